@@ -1,0 +1,15 @@
+export const rights = ["read", "control", "automate", "approve", "stop", "resume", "admin"] as const;
+export type Right = (typeof rights)[number];
+
+/** Who is asking. A channel sets it from a token or from its own config, never from what was said. */
+export interface Caller {
+  id: string;
+  role: string;
+  /** How the request arrived: `terminal`, `http`, `voice`, `mqtt`, `library`, `automation` and so on. */
+  channel: string;
+}
+
+export const libraryOwner: Caller = { id: "owner", role: "owner", channel: "library" };
+
+/** Bridle itself, for protective moves and `on_boot`. */
+export const systemCaller: Caller = { id: "bridle", role: "owner", channel: "system" };

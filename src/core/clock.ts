@@ -1,0 +1,89 @@
+import { randomUUID } from "node:crypto";
+import { existsSync, readFileSync } from "node:fs";
+
+export type Cancel = () => void;
+
+export interface Clock {
+  /** Changes when the board reboots, not when the process restarts. */
+  readonly bootId: string;
+  /** Counts from the board's boot, so it means the same to the next process. Use it for durations. */
+  monotonicMs(): number;
+  wallMs(): number;
+  /** False until the time of day is known to be right. A board with no clock chip boots with a stale one. */
+  isWallTrusted(): boolean;
+  after(delayMs: number, run: () => void): Cancel;
+}
+
+const bootIdFile = "/proc/sys/kernel/random/boot_id";
+const trustSigns = ["/run/systemd/timesync/synchronized"];
+const rtcSetClockFile = "/sys/class/rtc/rtc0/hctosys";
+const timeoutMaxMs = 2 ** 31 - 1;
+
+/** With `trusted`, the owner vouches for the time of day. */
+export function systemClock({ trusted }: { trusted?: boolean } = {}): Clock {
+  const monotonicMs = () => Number(process.hrtime.bigint()) / 1e6;
+  const setByRtc = existsSync(rtcSetClockFile) && readFileSync(rtcSetClockFile, "utf8").trim() === "1";
+  let synchronised = false;
+  return {
+    // Without a boot id every start counts as a reboot, which ends holds early and never late.
+    bootId: existsSync(bootIdFile) ? readFileSync(bootIdFile, "utf8").trim() : randomUUID(),
+    monotonicMs,
+    wallMs: Date.now,
+    isWallTrusted() {
+      synchronised ||= setByRtc || trustSigns.some(existsSync);
+      return trusted ?? synchronised;
+    },
+    after(delayMs, run) {
+      const dueMs = monotonicMs() + delayMs;
+      // Node's timers can wake a little early, and overflow after 24 days.
+      const arm = (): NodeJS.Timeout =>
+        setTimeout(wake, Math.min(Math.max(Math.ceil(dueMs - monotonicMs()), 0), timeoutMaxMs));
+      const wake = () => {
+        if (monotonicMs() >= dueMs) run();
+        else timeout = arm();
+      };
+      let timeout = arm();
+      return () => clearTimeout(timeout);
+    },
+  };
+}
+
+export function every(clock: Clock, periodMs: number, run: () => void): Cancel {
+  const tick = () => {
+    cancel = clock.after(periodMs, tick);
+    run();
+  };
+  let cancel = clock.after(periodMs, tick);
+  return () => cancel();
+}
+
+/** Resolves after the delay, or at once when the signal aborts. Never rejects. */
+export function sleep(clock: Clock, delayMs: number, signal?: AbortSignal): Promise<void> {
+  return new Promise((resolve) => {
+    if (signal?.aborted) return resolve();
+    const wake = () => {
+      cancel();
+      signal?.removeEventListener("abort", wake);
+      resolve();
+    };
+    const cancel = clock.after(delayMs, wake);
+    signal?.addEventListener("abort", wake);
+  });
+}
+
+/** What `work` gives, or undefined if that takes too long. The work itself goes on. */
+export async function within<T>(clock: Clock, limitMs: number, work: Promise<T>): Promise<T | undefined> {
+  let cancel: Cancel | undefined;
+  const expiry = new Promise<undefined>((resolve) => {
+    cancel = clock.after(limitMs, () => resolve(undefined));
+  });
+  try {
+    return await Promise.race([work, expiry]);
+  } finally {
+    cancel?.();
+  }
+}
+
+export function isoTime(wallMs: number): string {
+  return new Date(wallMs).toISOString();
+}

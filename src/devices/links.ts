@@ -1,0 +1,163 @@
+import { EventEmitter } from "node:events";
+import type { Clock } from "../core/clock.js";
+import { messageOf } from "../core/errors.js";
+import type { Log } from "../observability/event-log.js";
+import type { Kind } from "./device.js";
+import type { Link, LinkHost, LinkType } from "./link.js";
+import type { DeviceRegistry } from "./registry.js";
+import { buildDevice, type DeviceSpec, mergeSpecs } from "./spec.js";
+
+/** Bounds what a flood of discovery messages can cost. */
+export const devicesMax = 10_000;
+
+export interface LinkConfig {
+  type: LinkType;
+  options: unknown;
+}
+
+/** With a `kind` and a `link` it declares a device; without, it amends one that a link will announce. */
+export interface DeviceConfig {
+  spec: DeviceSpec;
+  link?: string;
+  wiring?: unknown;
+  exclude?: boolean;
+}
+
+export interface LinkStatus {
+  name: string;
+  type: string;
+  connected: boolean;
+  problem?: string;
+}
+
+interface LinksParts {
+  registry: DeviceRegistry;
+  clock: Clock;
+  log: Log;
+  siteName: string;
+  resolvePath(path: string): string;
+  links: Record<string, LinkConfig>;
+  devices: Record<string, DeviceConfig>;
+}
+
+/** Creates the links of the config, and keeps each to its own devices. */
+export class Links extends EventEmitter<{ status: [LinkStatus] }> {
+  /** Discovery may not drop or redefine a device for which this is true. */
+  isHeld: (deviceId: string) => boolean = () => false;
+  private readonly links = new Map<string, Link>();
+  private readonly statuses = new Map<string, LinkStatus>();
+  private readonly configured: Map<string, DeviceConfig>;
+  private readonly postponed = new Map<string, () => void>();
+  private announcedCount = 0;
+
+  constructor(private readonly parts: LinksParts) {
+    super();
+    this.configured = new Map(Object.entries(parts.devices));
+    for (const [id, { spec, link, exclude }] of this.configured) {
+      if (!spec.kind || !link || exclude) continue;
+      parts.registry.put(buildDevice(id, link, { ...spec, kind: spec.kind }, "configured"));
+    }
+  }
+
+  async start(): Promise<void> {
+    for (const [name, { type, options }] of Object.entries(this.parts.links)) {
+      const wired = [...this.configured].flatMap(([id, { spec, link, wiring, exclude }]) =>
+        link === name && spec.kind && !exclude ? [{ id, spec: { ...spec, kind: spec.kind }, wiring }] : [],
+      );
+      this.statuses.set(name, { name, type: type.type, connected: false });
+      const host = this.hostFor(name);
+      try {
+        const link = await type.create(options, wired, host);
+        this.links.set(name, link);
+        await link.start();
+      } catch (error) {
+        // One broken link must not keep the outputs of the others from being made safe.
+        host.setConnected(false, messageOf(error));
+      }
+    }
+  }
+
+  async stop(): Promise<void> {
+    await Promise.allSettled([...this.links.values()].map(async (link) => link.stop()));
+    this.links.clear();
+  }
+
+  get(name: string): Link | undefined {
+    return this.links.get(name);
+  }
+
+  status(): LinkStatus[] {
+    return [...this.statuses.values()];
+  }
+
+  problem(name: string): string | undefined {
+    return this.statuses.get(name)?.problem;
+  }
+
+  /** Carries out the update or removal that waited for this device's hold to end. */
+  released(deviceId: string): void {
+    const change = this.postponed.get(deviceId);
+    this.postponed.delete(deviceId);
+    change?.();
+  }
+
+  private hostFor(name: string): LinkHost {
+    const { registry, clock, log, siteName, resolvePath } = this.parts;
+    const owns = (id: string) => registry.device(id)?.link === name;
+    return {
+      name,
+      siteName,
+      clock,
+      resolvePath,
+      log: (level, type, data) => log(level, type, { link: name, ...data }),
+      announce: (id, spec) => this.announce(name, id, spec),
+      withdraw: (id) => owns(id) && this.withdraw(id),
+      report: (id, values, options) =>
+        owns(id) && registry.report(id, values, options?.retained ? "retained" : "live"),
+      setPresence: (id, presence) => owns(id) && registry.setPresence(id, presence),
+      setConnected: (connected, problem) => this.setConnected(name, connected, problem),
+    };
+  }
+
+  private announce(link: string, id: string, announced: DeviceSpec & { kind: Kind }): boolean {
+    const { registry } = this.parts;
+    const config = this.configured.get(id);
+    const known = registry.device(id);
+    if (config?.exclude || (known?.link ?? config?.link ?? link) !== link) return false;
+    if (!known && this.announcedCount >= devicesMax) return false;
+    if (!known) this.announcedCount++;
+    const spec = { ...mergeSpecs(announced, config?.spec ?? {}), kind: config?.spec.kind ?? announced.kind };
+    const put = () =>
+      registry.put(buildDevice(id, link, spec, config?.spec.kind ? "configured" : "discovered"));
+    this.postponed.delete(id);
+    if (known && known.kind !== spec.kind && this.isHeld(id)) this.postponed.set(id, put);
+    else put();
+    return true;
+  }
+
+  private withdraw(id: string): void {
+    if (this.configured.get(id)?.spec.kind) return;
+    if (this.isHeld(id)) {
+      this.postponed.set(id, () => this.withdraw(id));
+      return;
+    }
+    this.announcedCount--;
+    this.parts.registry.remove(id);
+  }
+
+  private setConnected(name: string, connected: boolean, problem?: string): void {
+    const { registry, log } = this.parts;
+    const before = this.statuses.get(name);
+    if (!before) return;
+    if (!connected) {
+      for (const device of registry.devices()) {
+        if (device.link === name) registry.setPresence(device.id, "unavailable");
+      }
+    }
+    if (before.connected === connected && before.problem === problem) return;
+    const status = { ...before, connected, problem };
+    this.statuses.set(name, status);
+    log(connected ? "info" : "warn", "link", { link: name, connected, problem });
+    this.emit("status", status);
+  }
+}

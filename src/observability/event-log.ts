@@ -1,0 +1,108 @@
+import { EventEmitter } from "node:events";
+import { type Clock, isoTime } from "../core/clock.js";
+import type { Redact } from "../core/redact.js";
+import type { Store } from "../store/store.js";
+
+const migrations = [
+  `CREATE TABLE events (
+    seq INTEGER PRIMARY KEY AUTOINCREMENT, ts_ms INTEGER NOT NULL, level TEXT NOT NULL, type TEXT NOT NULL,
+    run TEXT, session TEXT, layer TEXT, step INTEGER, data TEXT NOT NULL);
+  CREATE INDEX events_by_run ON events (run) WHERE run IS NOT NULL;
+  CREATE INDEX events_for_outside ON events (seq) WHERE type IN ('action', 'alert');`,
+];
+
+export const levels = ["debug", "info", "warn", "error"] as const;
+export type Level = (typeof levels)[number];
+
+/** Where in a turn something happened. */
+export interface EventScope {
+  run?: string;
+  session?: string;
+  layer?: string;
+  step?: number;
+}
+
+export interface LogEvent extends EventScope {
+  ts: string;
+  level: Level;
+  type: string;
+  data: Record<string, unknown>;
+}
+
+export type StoredEvent = LogEvent & { seq: number };
+
+/** Never throws, and never waits for the disk. */
+export type Log = (level: Level, type: string, data?: Record<string, unknown>, scope?: EventScope) => void;
+
+interface Row extends Record<keyof EventScope, string | number | null> {
+  seq: number;
+  ts_ms: number;
+  level: Level;
+  type: string;
+  data: string;
+}
+
+/** The one record behind logs, traces, the audit trail and alerts. Secrets are gone before anything sees an event. */
+export class EventLog extends EventEmitter<{ event: [LogEvent] }> {
+  constructor(
+    private readonly store: Store,
+    private readonly clock: Clock,
+    private readonly redact: Redact,
+  ) {
+    super();
+    store.migrate("events", migrations);
+  }
+
+  readonly log: Log = (level, type, data = {}, scope = {}) => {
+    const tsMs = Math.round(this.clock.wallMs());
+    const json = JSON.stringify(data, (_key, value) =>
+      typeof value === "string" ? this.redact(value) : value,
+    );
+    const { run = null, session = null, layer = null, step = null } = scope;
+    // Debug events outside a run, such as every sensor reading, would wear out an SD card.
+    if (level !== "debug" || run !== null) {
+      this.store.defer(() =>
+        this.store.run(
+          "INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)",
+          ...[tsMs, level, type, run, session, layer, step, json],
+        ),
+      );
+    }
+    if (this.listenerCount("event") > 0) {
+      this.emit("event", { ts: isoTime(tsMs), level, type, ...scope, data: JSON.parse(json) });
+    }
+  };
+
+  trace(run: string): StoredEvent[] {
+    this.store.flush();
+    return this.store.all<Row>("SELECT * FROM events WHERE run = ? ORDER BY seq", run).map(toEvent);
+  }
+
+  /** Synced `action` and `alert` events after `seq`, oldest first. They hold no conversation text. */
+  outbound(afterSeq: number, limit: number): StoredEvent[] {
+    const sql = "SELECT * FROM events WHERE type IN ('action', 'alert') AND seq > ? ORDER BY seq LIMIT ?";
+    return this.store.all<Row>(sql, afterSeq, limit).map(toEvent);
+  }
+
+  /** Actions and alerts outlast traces, since they may still be waiting for a connection. */
+  prune({ traceMs, auditMs, rowsMax }: { traceMs: number; auditMs: number; rowsMax: number }): void {
+    const nowMs = this.clock.wallMs();
+    const outside = "type IN ('action', 'alert')";
+    for (const [which, keepMs] of [
+      [`NOT ${outside}`, traceMs],
+      [outside, auditMs],
+    ] as const) {
+      this.store.run(
+        `DELETE FROM events WHERE ${which} AND (ts_ms < ? OR seq <=
+          (SELECT seq FROM events WHERE ${which} ORDER BY seq DESC LIMIT 1 OFFSET ?))`,
+        this.clock.isWallTrusted() ? nowMs - keepMs : 0,
+        rowsMax,
+      );
+    }
+  }
+}
+
+function toEvent({ seq, ts_ms, level, type, data, ...scope }: Row): StoredEvent {
+  const present: EventScope = Object.fromEntries(Object.entries(scope).filter(([, value]) => value !== null));
+  return { seq, ts: isoTime(ts_ms), level, type, ...present, data: JSON.parse(data) };
+}

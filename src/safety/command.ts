@@ -1,0 +1,68 @@
+import type { Caller } from "../core/caller.js";
+import type { State, Value } from "../devices/device.js";
+
+/** A value, or a change that the gate turns into one at the head of the device's queue. */
+export type Change = Value | { toggle: true } | Step;
+
+export interface Step {
+  by: number;
+  /** For "a bit more", where no amount was said: the step ends at the edge of the range, and short of zero. */
+  loose?: boolean;
+}
+
+export interface CommandRequest {
+  device: string;
+  set: Record<string, Change>;
+  /** Undo it after this long. */
+  forMs?: number;
+  caller: Caller;
+  /** A repeat with the same key, from the same caller, returns the first outcome. */
+  key?: string;
+  /** Monotonic time after which the request is void. */
+  expiresMs: number;
+  /** How often the emergency stop had been pressed when this was heard. */
+  stopCount: number;
+  /** A person has approved exactly this, now or when the deferred work was created. Waives nothing else. */
+  approved?: boolean;
+  /** Ties the command to a turn or an automation's run. */
+  run?: string;
+  session?: string;
+  /** Cancels it while it is still queued. */
+  signal?: AbortSignal;
+}
+
+export type CommandStatus = "confirmed" | "sent" | "failed" | "unknown" | "refused" | "needs_approval";
+
+export type RefusalCode =
+  | "unknown_device"
+  | "forbidden"
+  | "invalid"
+  | "stopped"
+  | "expired"
+  | "busy"
+  | "unavailable"
+  | "unsettled"
+  | "interlock"
+  | "no_reading"
+  | "max_on"
+  | "max_per_day"
+  | "min_off"
+  | "storage";
+
+export interface CommandOutcome {
+  device: string;
+  /** Absolute values, once the gate has worked them out. */
+  set: State;
+  status: CommandStatus;
+  /** Why it was refused, failed or is unknown, or why it needs approval: a whole sentence. */
+  reason?: string;
+  code?: RefusalCode;
+  commandId?: string;
+  approvalId?: string;
+  /** The output goes off after this long. `limit` says that a safety limit, not the request, set the time. */
+  hold?: { forMs: number; timer: "device" | "host"; limit?: "max_on" | "max_per_day" };
+  /** The earlier state comes back after this long. */
+  restoreAfterMs?: number;
+  /** A protective move that has not been confirmed and is still being sent. */
+  retrying?: boolean;
+}

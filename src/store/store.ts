@@ -1,0 +1,132 @@
+import Database from "better-sqlite3";
+import type { Cancel, Clock } from "../core/clock.js";
+import { BridleError } from "../core/errors.js";
+
+const deferredWindowMs = 1_000;
+/** While the disk is full the oldest deferred writes are dropped, so that memory stays flat. */
+const deferredMax = 10_000;
+
+/** The one connection to the database. A commit that returns has reached the disk. */
+export class Store {
+  readonly db: Database.Database;
+  private readonly statements = new Map<string, Database.Statement>();
+  private readonly inTransaction: (work: () => unknown) => unknown;
+  private deferred: (() => void)[] = [];
+  private cancelFlush: Cancel | undefined;
+
+  /** `source` is a file, `:memory:`, or a serialised database. */
+  constructor(
+    source: string | Buffer,
+    private readonly clock: Clock,
+  ) {
+    this.db = new Database(source);
+    try {
+      this.db.pragma("journal_mode = WAL");
+      // In WAL mode this build falls back to NORMAL, which loses commits in a power cut.
+      this.db.pragma("synchronous = FULL");
+      this.db.pragma("journal_size_limit = 8388608");
+      this.db.exec(
+        "CREATE TABLE IF NOT EXISTS schema_versions (owner TEXT PRIMARY KEY, version INTEGER NOT NULL)",
+      );
+    } catch (error) {
+      this.db.close();
+      throw error;
+    }
+    this.inTransaction = this.db.transaction((work: () => unknown) => work());
+  }
+
+  /** Brings one folder's tables up to date. Step N is version N + 1; a released step never changes. */
+  migrate(owner: string, steps: readonly string[]): void {
+    const version =
+      this.get<{ version: number }>("SELECT version FROM schema_versions WHERE owner = ?", owner)?.version ??
+      0;
+    if (version > steps.length) {
+      throw new BridleError(
+        "newer_schema",
+        `${this.db.name} was written by a newer Bridle (${owner} schema ${version}; this one knows ${steps.length}). Upgrade Bridle, or restore an older backup.`,
+      );
+    }
+    if (version === steps.length) return;
+    this.inTransaction(() => {
+      for (const step of steps.slice(version)) this.db.exec(step);
+      this.run("INSERT OR REPLACE INTO schema_versions VALUES (?, ?)", owner, steps.length);
+    });
+  }
+
+  run(sql: string, ...parameters: unknown[]): Database.RunResult {
+    return this.prepared(sql).run(...parameters);
+  }
+
+  get<Row>(sql: string, ...parameters: unknown[]): Row | undefined {
+    return this.prepared(sql).get(...parameters) as Row | undefined;
+  }
+
+  all<Row>(sql: string, ...parameters: unknown[]): Row[] {
+    return this.prepared(sql).all(...parameters) as Row[];
+  }
+
+  /** Runs `work` in one synced commit, which deferred writes share. Throws if the disk refuses it. */
+  transaction<T>(work: () => T): T {
+    if (this.db.inTransaction) return work();
+    const riders = this.deferred;
+    this.deferred = [];
+    try {
+      return this.inTransaction(() => {
+        for (const write of riders) write();
+        return work();
+      }) as T;
+    } catch (error) {
+      this.deferred = riders.concat(this.deferred).slice(-deferredMax);
+      throw error;
+    }
+  }
+
+  /** For a write that need not cost a sync of its own: it joins the next commit, within a second. Never throws. */
+  defer(write: () => void): void {
+    if (!this.db.open) return;
+    if (this.deferred.push(write) > 2 * deferredMax) this.deferred = this.deferred.slice(-deferredMax);
+    this.scheduleFlush();
+  }
+
+  /** Commits now if the disk allows, and otherwise as soon as it does. For what must not fail on a full disk. */
+  writeWhenPossible(write: () => void): boolean {
+    this.defer(write);
+    return this.flush();
+  }
+
+  /** Commits what was deferred. False if the disk refused, in which case it is tried again later. */
+  flush(): boolean {
+    if (this.deferred.length === 0 || this.db.inTransaction) return true;
+    try {
+      this.transaction(() => {});
+      return true;
+    } catch {
+      this.scheduleFlush();
+      return false;
+    }
+  }
+
+  close(): void {
+    if (!this.db.open) return;
+    this.flush();
+    this.cancelFlush?.();
+    this.deferred = [];
+    this.db.close();
+  }
+
+  private scheduleFlush(): void {
+    this.cancelFlush ??= this.clock.after(deferredWindowMs, () => {
+      this.cancelFlush = undefined;
+      this.flush();
+    });
+  }
+
+  private prepared(sql: string): Database.Statement {
+    let statement = this.statements.get(sql);
+    if (!statement) {
+      statement = this.db.prepare(sql);
+      this.statements.set(sql, statement);
+    }
+    return statement;
+  }
+}
