@@ -1,0 +1,43 @@
+import { messageOf, systemCodeOf } from "../core/errors.js";
+import { type BrokerSettings, brokerAddress } from "./settings.js";
+
+/** By Node's error code, or the reason code of MQTT 3.1.1 or 5. The first match wins. */
+const explanations: [RegExp, string][] = [
+  [/^ECONNREFUSED$/, "the connection was refused. Check that the broker is running, and its port"],
+  [/^(ENOTFOUND|EAI_AGAIN)$/, "its name is not known. Check the address and the network"],
+  [/^(EHOSTUNREACH|ENETUNREACH|ETIMEDOUT)$/, "there is no route to it. Check the address and the network"],
+  [/^(4|5|134|135)$/, "it did not accept the user name and password"],
+  [/^(1|132)$/, "it does not speak this version of MQTT. Change protocol_version"],
+  [/^(2|133)$/, "it did not accept the client id. Change client_id"],
+  [/^142$/, "another client connected with the same client id. Give each its own client_id"],
+  [/^(3|136|137)$/, "it is not taking connections now"],
+  [
+    /^CERT_(NOT_YET_VALID|HAS_EXPIRED)$/,
+    "its TLS certificate is out of date, or this board's clock is wrong",
+  ],
+  [/ALTNAME/, "its TLS certificate is for another name. Use that name in url"],
+  [
+    /ALERT_.*(CERTIFICATE|UNKNOWN_CA|HANDSHAKE)/,
+    "it wants a TLS client certificate that it trusts. Check cert and key",
+  ],
+  [
+    /SELF_SIGNED|UNABLE_TO_(VERIFY|GET)|CERT_/,
+    "its TLS certificate is not trusted. Set ca to the file of the authority that signed it",
+  ],
+  [
+    /WRONG_VERSION_NUMBER|PACKET_LENGTH/,
+    "that port does not speak TLS. Use mqtt:// or the broker's TLS port",
+  ],
+  [
+    /^ERR_OSSL/,
+    "the TLS files cannot be used. Check that ca, cert and key are PEM files, and that the key is the certificate's",
+  ],
+  [/^(ECONNRESET|EPIPE)$/, "it closed the connection. Check that the port suits mqtt:// or mqtts://"],
+];
+
+/** Why a connection failed or ended, with the likely fix. */
+export function describeProblem(settings: BrokerSettings, error: unknown): string {
+  const code = systemCodeOf(error) ?? "";
+  const cause = explanations.find(([pattern]) => pattern.test(code))?.[1] ?? messageOf(error);
+  return `No connection to the MQTT broker at ${brokerAddress(settings)}: ${cause}.`;
+}
