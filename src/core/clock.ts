@@ -87,3 +87,8 @@ export async function within<T>(clock: Clock, limitMs: number, work: Promise<T>)
 export function isoTime(wallMs: number): string {
   return new Date(wallMs).toISOString();
 }
+
+/** To a hundredth of a millisecond, for logs. */
+export function elapsedMs(clock: Clock, sinceMs: number): number {
+  return Math.round((clock.monotonicMs() - sinceMs) * 100) / 100;
+}

@@ -8,6 +8,8 @@ const faults = {
   cancelled: "user",
   bad_config: "user",
   bad_input: "user",
+  too_large: "user",
+  wrong_method: "user",
   not_found: "user",
   unauthorized: "user",
   forbidden: "user",

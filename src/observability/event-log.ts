@@ -73,15 +73,36 @@ export class EventLog extends EventEmitter<{ event: [LogEvent] }> {
     }
   };
 
+  /** `last` stands for the latest turn. */
   trace(run: string): StoredEvent[] {
     this.store.flush();
-    return this.store.all<Row>("SELECT * FROM events WHERE run = ? ORDER BY seq", run).map(toEvent);
+    const latest = "(SELECT run FROM events WHERE type = 'heard' ORDER BY seq DESC LIMIT 1)";
+    const sql = `SELECT * FROM events WHERE run = iif(@run = 'last', ${latest}, @run) ORDER BY seq`;
+    return this.store.all<Row>(sql, { run }).map(toEvent);
   }
 
   /** Synced `action` and `alert` events after `seq`, oldest first. They hold no conversation text. */
   outbound(afterSeq: number, limit: number): StoredEvent[] {
     const sql = "SELECT * FROM events WHERE type IN ('action', 'alert') AND seq > ? ORDER BY seq LIMIT ?";
     return this.store.all<Row>(sql, afterSeq, limit).map(toEvent);
+  }
+
+  nextAlert(afterSeq: number): StoredEvent | undefined {
+    const sql =
+      "SELECT * FROM events WHERE type IN ('action', 'alert') AND type = 'alert' AND seq > ? ORDER BY seq LIMIT 1";
+    return this.store.all<Row>(sql, afterSeq).map(toEvent)[0];
+  }
+
+  lastSeq(): number {
+    return this.store.get<{ seq: number }>("SELECT coalesce(max(seq), 0) AS seq FROM events")?.seq ?? 0;
+  }
+
+  /** The latest alerts, without their all-clears, oldest first. */
+  alertsSince(sinceMs: number, limit: number): StoredEvent[] {
+    this.store.flush();
+    const sql = `SELECT * FROM events WHERE type IN ('action', 'alert') AND type = 'alert' AND level = 'warn'
+      AND ts_ms >= ? ORDER BY seq DESC LIMIT ?`;
+    return this.store.all<Row>(sql, sinceMs, limit).map(toEvent).reverse();
   }
 
   /** Actions and alerts outlast traces, since they may still be waiting for a connection. */

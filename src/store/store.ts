@@ -1,22 +1,29 @@
+import { randomUUID } from "node:crypto";
 import Database from "better-sqlite3";
 import type { Cancel, Clock } from "../core/clock.js";
-import { BridleError } from "../core/errors.js";
+import { BridleError, systemCodeOf } from "../core/errors.js";
 
 const deferredWindowMs = 1_000;
 /** While the disk is full the oldest deferred writes are dropped, so that memory stays flat. */
 const deferredMax = 10_000;
 
+export function isDamage(error: unknown): boolean {
+  return /^SQLITE_(CORRUPT|NOTADB)/.test(systemCodeOf(error) ?? "");
+}
+
 /** The one connection to the database. A commit that returns has reached the disk. */
 export class Store {
   readonly db: Database.Database;
+  /** Called when a commit finds the file damaged. */
+  onDamage: (() => void) | undefined;
   private readonly statements = new Map<string, Database.Statement>();
   private readonly inTransaction: (work: () => unknown) => unknown;
   private deferred: (() => void)[] = [];
   private cancelFlush: Cancel | undefined;
 
-  /** `source` is a file, `:memory:`, or a serialised database. */
+  /** `source` is a file or `:memory:`. */
   constructor(
-    source: string | Buffer,
+    source: string,
     private readonly clock: Clock,
   ) {
     this.db = new Database(source);
@@ -53,6 +60,15 @@ export class Store {
     });
   }
 
+  /** Names this line of data. A new or restored database gets a new one, so that sequence numbers never clash. */
+  stream(): string {
+    this.migrate("stream", ["CREATE TABLE stream (id TEXT NOT NULL)"]);
+    const known = this.get<{ id: string }>("SELECT id FROM stream")?.id;
+    const id = known ?? randomUUID();
+    if (!known) this.run("INSERT INTO stream VALUES (?)", id);
+    return id;
+  }
+
   run(sql: string, ...parameters: unknown[]): Database.RunResult {
     return this.prepared(sql).run(...parameters);
   }
@@ -77,6 +93,7 @@ export class Store {
       }) as T;
     } catch (error) {
       this.deferred = riders.concat(this.deferred).slice(-deferredMax);
+      if (isDamage(error)) this.onDamage?.();
       throw error;
     }
   }

@@ -9,6 +9,8 @@ import type { CommandOutcome } from "../safety/command.js";
 export interface ToolCall {
   tool: string;
   input: Record<string, unknown>;
+  /** Which page of a long result, from 1. */
+  page?: number;
 }
 
 const deviceId = z.string().min(1).max(200);

@@ -1,0 +1,36 @@
+/** Fails if a part of src/ imports from one below it, or if anything outside safety/ makes a permit. */
+import { readdirSync, readFileSync } from "node:fs";
+import { dirname, join, relative, sep } from "node:path";
+
+const order = [
+  ...["core", "store", "mqtt", "observability", "sessions", "inference", "devices", "safety", "tools"],
+  ...["telemetry", "language", "llm", "memory", "automation", "pipeline", "agent", "voice", "harness"],
+  ...["channels", "create-runtime", "index", "eval", "cli"],
+];
+
+const [root = "src"] = process.argv.slice(2);
+const partOf = (path: string) =>
+  relative(root, path)
+    .split(sep)[0]
+    ?.replace(/\.[jt]s$/, "") ?? "";
+const problems: string[] = [];
+
+for (const name of readdirSync(root, { recursive: true, encoding: "utf8" }).filter((file) =>
+  file.endsWith(".ts"),
+)) {
+  const file = join(root, name);
+  const source = readFileSync(file, "utf8");
+  const part = partOf(file);
+  if (!order.includes(part)) problems.push(`${file}: add "${part}" to the order in scripts/check-imports.ts`);
+  for (const [, path = ""] of source.matchAll(/(?:from |import\s*\(?\s*)"(\.[^"]+)"/g)) {
+    const imported = partOf(join(dirname(file), path));
+    if (order.indexOf(imported) > order.indexOf(part))
+      problems.push(`${file}: ${part} may not import from ${imported}`);
+  }
+  if (part !== "safety" && /\bas Permit\b|\bissuePermit\b/.test(source)) {
+    problems.push(`${file}: only safety/ may make a permit`);
+  }
+}
+
+console.log(problems.join("\n") || "Imports are in order.");
+process.exitCode = problems.length > 0 ? 1 : 0;

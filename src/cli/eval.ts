@@ -1,0 +1,36 @@
+import { resolve } from "node:path";
+import { BridleError } from "../core/errors.js";
+import { summaryRows } from "../eval/report.js";
+import { type CaseResult, runCase } from "../eval/run-case.js";
+import { readSuite } from "../eval/suite.js";
+import { createActingModel } from "../llm/acting-model.js";
+import { flagOption, readOptions, stringOption, table } from "./options.js";
+import { prepareModel } from "./prepare-model.js";
+
+export async function evalCommand(args: string[]): Promise<number> {
+  const options = { homes: stringOption, model: stringOption, "no-matcher": flagOption, json: flagOption };
+  const { values, positionals: files } = readOptions(args, options, Number.POSITIVE_INFINITY);
+  if (files.length === 0) throw new BridleError("bad_input", "Name a suite, as in: bridle eval cases.jsonl");
+  const suites = files.map((file) => readSuite(file, values.homes));
+  const { model: name = "default" } = values;
+  const model =
+    name === "none" ? undefined : createActingModel({ model: /\.gguf$/i.test(name) ? resolve(name) : name });
+  try {
+    const problem = model && (await prepareModel(model));
+    if (problem) throw new BridleError("model_unavailable", `${problem} To go without, use --model none.`);
+    const results = new Map<string, CaseResult[]>();
+    for (const suite of suites) {
+      const own = results.get(suite.name) ?? [];
+      results.set(suite.name, own);
+      for (const testCase of suite.cases) {
+        const result = await runCase(testCase, { model, matcher: !values["no-matcher"] });
+        own.push(result);
+        if (values.json) console.log(JSON.stringify(result));
+      }
+    }
+    if (!values.json) console.log(table(summaryRows(results)));
+    return 0;
+  } finally {
+    await model?.close();
+  }
+}

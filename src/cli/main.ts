@@ -1,0 +1,101 @@
+#!/usr/bin/env node
+import { toBridleError } from "../core/errors.js";
+
+type Command = (args: string[]) => Promise<number>;
+
+/** Each is loaded only when it is run, so that the others cost nothing. */
+const commands: Record<string, { usage: string; does: string; load(): Promise<Command> }> = {
+  run: {
+    usage: "[--model M]",
+    does: "Run the runtime, with a chat prompt on a terminal",
+    load: async () => (await import("./run.js")).runCommand,
+  },
+  ask: {
+    usage: "TEXT [--json] [--area A] [--session S] [--model M]",
+    does: "One turn, through the running instance if there is one",
+    load: async () => (await import("./ask.js")).askCommand,
+  },
+  devices: {
+    usage: "[--json]",
+    does: "List the devices and their states",
+    load: async () => (await import("./devices.js")).devicesCommand,
+  },
+  stop: {
+    usage: "",
+    does: "Press the emergency stop",
+    load: async () => (await import("./stop.js")).stopCommand,
+  },
+  resume: {
+    usage: "",
+    does: "Release the emergency stop",
+    load: async () => (await import("./stop.js")).resumeCommand,
+  },
+  approve: {
+    usage: "[ID...] [--deny] [--json]",
+    does: "List the requests that wait for a person, or answer them",
+    load: async () => (await import("./approve.js")).approveCommand,
+  },
+  trace: {
+    usage: "[RUN] [--json]",
+    does: "Show what happened in a run; without RUN, in the latest turn",
+    load: async () => (await import("./trace.js")).traceCommand,
+  },
+  backup: {
+    usage: "[FILE]",
+    does: "Copy the database, also while Bridle runs",
+    load: async () => (await import("./backup.js")).backupCommand,
+  },
+  restore: {
+    usage: "FILE",
+    does: "Put a backup in place of the database, and start stopped",
+    load: async () => (await import("./backup.js")).restoreCommand,
+  },
+  models: {
+    usage: "list [--json] | pull | verify",
+    does: "Manage the model files",
+    load: async () => (await import("./models.js")).modelsCommand,
+  },
+  eval: {
+    usage: "SUITE... [--homes DIR] [--model M] [--no-matcher] [--json]",
+    does: "Run test cases on simulated devices",
+    load: async () => (await import("./eval.js")).evalCommand,
+  },
+};
+
+const configHelp = `--config FILE names the config. Without it Bridle uses BRIDLE_CONFIG, then ./bridle.yaml,
+then the one running instance, then a simulated greenhouse.`;
+
+function help(names: string[]): string {
+  const lines = names.map(
+    (name) => `  bridle ${`${name} ${commands[name]?.usage}`.trim()}\n      ${commands[name]?.does}`,
+  );
+  return `Usage:\n${lines.join("\n")}\n\n${configHelp}`;
+}
+
+async function main([name = "--help", ...args]: string[]): Promise<number> {
+  const isHelp = (word: string) => word === "--help" || word === "-h";
+  const command = Object.hasOwn(commands, name) ? commands[name] : undefined;
+  if (name === "--version" || name === "-v") {
+    const { createRequire } = await import("node:module");
+    console.log(createRequire(import.meta.url)("../../package.json").version);
+  } else if (name === "help" || isHelp(name)) console.log(help(Object.keys(commands)));
+  else if (command && args.some(isHelp)) console.log(help([name]));
+  else if (command) return (await command.load())(args);
+  else {
+    const { suggest } = await import("../core/problems.js");
+    console.error(`bridle: there is no command "${name}"; ${suggest(name, Object.keys(commands))}`);
+    return 2;
+  }
+  return 0;
+}
+
+// A reader such as `head` may leave early, which must not cut a shutdown short.
+for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
+
+process.exitCode = await main(process.argv.slice(2)).catch((cause) => {
+  const { code, fault, message } = toBridleError(cause);
+  console.error(
+    code === "bad_config" ? message : `bridle: ${code === "internal" ? (cause.stack ?? message) : message}`,
+  );
+  return fault === "user" ? 2 : 1;
+});

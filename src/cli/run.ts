@@ -1,0 +1,58 @@
+import { once } from "node:events";
+import { httpFeature } from "../channels/http/feature.js";
+import { messageOf } from "../core/errors.js";
+import { runtimeFrom } from "../create-runtime.js";
+import type { Runtime } from "../harness/runtime.js";
+import { type LogEvent, levels } from "../observability/event-log.js";
+import { Chat } from "./chat.js";
+import { readOptions, stringOption } from "./options.js";
+import { shutdownSignal } from "./signals.js";
+import { configFrom, namedConfig } from "./target.js";
+
+export async function runCommand(args: string[]): Promise<number> {
+  const { values } = readOptions(args, { model: stringOption });
+  const config = await configFrom(namedConfig(values.config), values.model);
+  const signal = shutdownSignal();
+  const chat = new Chat();
+  let runtime: Runtime | undefined;
+  // After a bug nothing can be trusted, except that held outputs should not be left on.
+  process.once("uncaughtException", (error) => {
+    console.error(error);
+    void Promise.resolve(runtime?.stop()).finally(() => process.exit(1));
+  });
+
+  try {
+    while (!signal.aborted) {
+      runtime = await runtimeFrom(config, { serve: true });
+      if (chat.isOnTerminal) runtime.on("event", (event) => chat.show(event));
+      if (!process.stderr.isTTY || !chat.isOnTerminal) runtime.on("event", jsonLogger(config.log.level));
+      const restart = once(runtime, "restart", { signal }).catch(() => {});
+      await runtime.start();
+      const url = runtime.feature(httpFeature)?.url;
+      runtime.parts.log("info", "listening", { url });
+      chat.attach(runtime, url, loadModel(runtime, chat));
+      await restart;
+      await runtime.stop();
+    }
+  } finally {
+    chat.close();
+  }
+  return 0;
+}
+
+function jsonLogger(level: LogEvent["level"]): (event: LogEvent) => void {
+  return ({ data, ...event }) => {
+    if (levels.indexOf(event.level) >= levels.indexOf(level))
+      process.stderr.write(`${JSON.stringify({ ...event, ...data })}\n`);
+  };
+}
+
+/** In the background: plain commands work meanwhile, and for good if it fails. */
+async function loadModel({ parts: { model, log } }: Runtime, chat: Chat): Promise<void> {
+  try {
+    await model?.prepare((progress) => chat.showProgress(progress));
+    if (model) log("info", "model", { model: model.name, state: "ready" });
+  } catch (error) {
+    log("warn", "model", { state: model?.status().state, problem: messageOf(error) });
+  }
+}

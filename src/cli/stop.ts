@@ -1,0 +1,87 @@
+import { mkdirSync } from "node:fs";
+import { BridleError, messageOf } from "../core/errors.js";
+import type { StopReport } from "../safety/emergency-stop.js";
+import { fileLatch, type Latch, pressLatch } from "../safety/latch.js";
+import { clientFor } from "./client.js";
+import { withBridle } from "./connect.js";
+import { flagOption, printable, readOptions } from "./options.js";
+import { findTarget, findTargets, type Target } from "./target.js";
+
+/** A healthy runtime answers a health check at once, whatever its devices do. */
+const hungAfterMs = 1_500;
+const reportWaitMs = 20_000;
+
+/** With no config named, it stops every running instance. */
+export async function stopCommand(args: string[]): Promise<number> {
+  const { values } = readOptions(args, { json: flagOption });
+  const reports = await Promise.all((await findTargets(values.config)).map(stop));
+  for (const report of reports) console.log(values.json ? JSON.stringify(report) : printable(report.summary));
+  return reports.some(({ unreached }) => unreached.length > 0) ? 1 : 0;
+}
+
+export async function resumeCommand(args: string[]): Promise<number> {
+  const { values } = readOptions(args, {});
+  const target = await findTarget(values.config);
+  if (target.instance) await withBridle(target, (client) => client.post("/v1/resume"));
+  else withLatch(target, (latch) => latch.write({ latched: false, count: latch.read().count }));
+  console.log("The emergency stop is off. Nothing has been restarted.");
+  return 0;
+}
+
+async function stop(target: Target): Promise<StopReport> {
+  try {
+    withLatch(target, pressLatch);
+  } catch (error) {
+    console.error(`The stop could not be written to disk: ${messageOf(error)}`);
+  }
+  if (target.instance) {
+    const client = clientFor(target.instance);
+    try {
+      const report = client.post<StopReport>("/v1/stop", {}, reportWaitMs);
+      report.catch(() => {});
+      await client.get("/v1/status", hungAfterMs);
+      return await report;
+    } catch (error) {
+      client.close();
+      if (error instanceof BridleError && error.code !== "not_running") {
+        console.error("The running Bridle does not answer, so the outputs are being sent safe from here.");
+      }
+    }
+  }
+  return stopFromHere(target);
+}
+
+/** Opens the links without the database, which a hung runtime may still hold. */
+async function stopFromHere(target: Target): Promise<StopReport> {
+  const [{ assemble }, { waitForDevices }, config] = await Promise.all([
+    import("../harness/assemble.js"),
+    import("./one-shot.js"),
+    target.config(),
+  ]);
+  const { pipelineSchema } = await import("../pipeline/config.js");
+  const bare = { ...config, pipeline: pipelineSchema.parse({}), tools: { ...config.tools, files: [] } };
+  const runtime = await assemble({ ...bare, model: { use: "none" } }, [], { storage: "memory" });
+  await runtime.start();
+  try {
+    // The first press reaches each device the moment its link is up; the second gives the report.
+    void runtime.emergencyStop();
+    await waitForDevices(runtime);
+    const report = await runtime.emergencyStop();
+    return {
+      ...report,
+      summary: report.summary.replace("Not reached, still trying", "NOT REACHED, switch off by hand"),
+    };
+  } finally {
+    await runtime.stop();
+  }
+}
+
+function withLatch({ data }: Target, use: (latch: Latch) => void): void {
+  mkdirSync(data, { recursive: true, mode: 0o700 });
+  const latch = fileLatch(data);
+  try {
+    use(latch);
+  } finally {
+    latch.close();
+  }
+}

@@ -1,0 +1,114 @@
+import { isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from "yaml";
+import { BridleError, messageOf } from "./errors.js";
+import { type Path, type Problem, pathInWords } from "./problems.js";
+import { createRedactor } from "./redact.js";
+import { readTextFile } from "./text-file.js";
+
+const yamlBytesMax = 8 * 2 ** 20;
+
+export interface YamlFile {
+  /** With `${VAR}` filled in, and undefined for a key that has no value. */
+  data: unknown;
+  /** Variables that are not set. */
+  problems: Problem[];
+  /** One error that gives every problem with its file, line and key. */
+  error(problems: Problem[]): BridleError;
+}
+
+const syntaxFixes: Record<string, string> = {
+  TAB_AS_INDENT: "indent with spaces, not tabs",
+  DUPLICATE_KEY: "this key is given twice; keep one",
+  MULTIPLE_DOCS: "the file holds several documents; remove the --- between them",
+  BLOCK_AS_IMPLICIT_KEY:
+    "check the indentation of this line and the next, and quote a value that holds a colon",
+};
+
+export function readYaml(file: string, env: NodeJS.ProcessEnv = process.env): YamlFile {
+  const lines = new LineCounter();
+  // Braces would end a { flow: map }, so a variable is masked while the file is parsed, at the same length.
+  const masked = readTextFile(file, yamlBytesMax).replace(
+    /\$\{([A-Za-z_]\w*(?::-[^{}\n]*)?)\}/g,
+    "$$\uE000$1\uE001",
+  );
+  const document = parseDocument(masked, { lineCounter: lines, merge: true, prettyErrors: false });
+  const fail = (items: { offset: number; text: string }[]) => {
+    const listed = items
+      .sort((a, b) => a.offset - b.offset)
+      .map(({ offset, text }) => `${file}:${Math.max(lines.linePos(offset).line, 1)}: ${text}`);
+    return new BridleError("bad_config", createRedactor([])([...new Set(listed)].join("\n")));
+  };
+  if (document.errors.length > 0) {
+    throw fail(
+      document.errors.map(({ pos, code, message }) => ({
+        offset: pos[0],
+        text: syntaxFixes[code] ?? message,
+      })),
+    );
+  }
+  visit(document, {
+    Scalar(role, node) {
+      // A key such as 0x00158d, a PIN such as 0472 and a long serial number are text, whatever they look like.
+      const isCode =
+        role === "key" || /^0\d/.test(node.source ?? "") || Math.abs(Number(node.value)) > 2 ** 53;
+      if (typeof node.value === "number" && isCode && Number.isFinite(node.value)) node.value = node.source;
+    },
+  });
+
+  const offsetOf = (path: Path): number => {
+    let node: unknown = document.contents;
+    let offset = 0;
+    for (const key of path) {
+      if (isAlias(node)) node = node.resolve(document);
+      const pair = isMap(node)
+        ? node.items.find((item) => isScalar(item.key) && String(item.key.value) === key)
+        : undefined;
+      node = isSeq(node) ? node.items[Number(key)] : pair?.value;
+      const marker = pair?.key ?? node;
+      if (!isNode(marker)) break;
+      offset = marker.range?.[0] ?? offset;
+    }
+    return offset;
+  };
+  const problems: Problem[] = [];
+  let data: unknown;
+  try {
+    data = fillIn(document.toJS() ?? {}, [], env, problems);
+  } catch (error) {
+    throw fail([{ offset: 0, text: messageOf(error) }]);
+  }
+  return {
+    data,
+    problems,
+    error: (all) =>
+      fail(
+        all.map(({ path, message }) => ({
+          offset: offsetOf(path),
+          text: path.length > 0 ? `${pathInWords(path)}: ${message}` : message,
+        })),
+      ),
+  };
+}
+
+/** Works on parsed values, so a variable's content is never read as YAML. */
+function fillIn(value: unknown, path: Path, env: NodeJS.ProcessEnv, problems: Problem[]): unknown {
+  if (path.length > 32) throw new Error("keys are nested more than 32 deep");
+  if (typeof value === "string") {
+    return value.replace(
+      /\$\uE000(\w+)(?::-([^\uE001]*))?\uE001/g,
+      (_whole, name: string, fallback?: string) => {
+        const filled = env[name] || fallback;
+        if (filled === undefined)
+          problems.push({ path, message: `the environment variable ${name} is not set` });
+        return filled ?? "";
+      },
+    );
+  }
+  if (Array.isArray(value)) return value.map((item, index) => fillIn(item, [...path, index], env, problems));
+  if (!(value instanceof Object)) return value;
+  return Object.fromEntries(
+    Object.entries(value).map(([key, item]) => [
+      key,
+      item === null ? undefined : fillIn(item, [...path, key], env, problems),
+    ]),
+  );
+}

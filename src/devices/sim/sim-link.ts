@@ -1,0 +1,84 @@
+import { type Cancel, every } from "../../core/clock.js";
+import { minuteMs, secondMs } from "../../core/duration.js";
+import type { Kind, State } from "../device.js";
+import { isActive, powerState } from "../kinds.js";
+import type { Delivery, Link, LinkHost, Permit, WiredDevice } from "../link.js";
+import type { SimWiring } from "./link-type.js";
+
+const tickMs = secondMs;
+
+interface Simulated extends WiredDevice<SimWiring> {
+  state: State;
+}
+
+/** Devices that exist only in memory: they obey at once, and their sensors drift as configured. */
+export class SimLink implements Link {
+  commandCount = 0;
+  private readonly devices = new Map<string, Simulated>();
+  private cancelTicks: Cancel | undefined;
+
+  constructor(
+    devices: WiredDevice<SimWiring>[],
+    private readonly host: LinkHost,
+  ) {
+    for (const device of devices) {
+      this.devices.set(device.id, {
+        ...device,
+        state: { ...atRest(device.spec.kind), ...device.wiring.state },
+      });
+    }
+  }
+
+  start(): void {
+    this.host.setConnected(true);
+    for (const id of this.devices.keys()) this.host.setPresence(id, "alive");
+    for (const { id, state } of this.devices.values()) this.host.report(id, state);
+    const drifting = [...this.devices.values()].filter(({ wiring }) => wiring.drift.length > 0);
+    if (drifting.length === 0) return;
+    this.cancelTicks = every(this.host.clock, tickMs, () => {
+      for (const device of drifting) this.drift(device);
+    });
+  }
+
+  stop(): void {
+    this.cancelTicks?.();
+  }
+
+  async send({ device, set }: Permit): Promise<Delivery> {
+    this.commandCount++;
+    const { press: _momentary, ...lasting } = set;
+    this.change(device.id, lasting);
+    return { kind: "acknowledged" };
+  }
+
+  /** The world changes by itself: a tank is filled, or someone flips a switch. */
+  change(id: string, values: State): void {
+    const device = this.devices.get(id);
+    if (!device) return;
+    Object.assign(device.state, values);
+    this.host.report(id, values);
+  }
+
+  /** What is really so, whatever Bridle believes. */
+  snapshot(): Record<string, State> {
+    return Object.fromEntries(Array.from(this.devices.values(), ({ id, state }) => [id, { ...state }]));
+  }
+
+  private drift({ id, spec, wiring, state }: Simulated): void {
+    const isOn = (otherId: string) => {
+      const other = this.devices.get(otherId);
+      return other && isActive(other.spec, other.state);
+    };
+    const applying = wiring.drift.filter((drift) => drift.while === undefined || isOn(drift.while));
+    const perMinute = applying.reduce((sum, drift) => sum + drift.per_minute, 0);
+    const before = Number(state.value ?? 0);
+    const moved = before + (perMinute * tickMs) / minuteMs;
+    state.value = Math.min(Math.max(moved, spec.min ?? moved), spec.max ?? moved);
+    const shown = (value: number) => Math.round(value * 10) / 10;
+    if (shown(state.value) !== shown(before)) this.host.report(id, { value: shown(state.value) });
+  }
+}
+
+function atRest(kind: Kind): State {
+  return powerState({ kind }, "off") ?? (kind === "binary_sensor" ? { on: false } : {});
+}

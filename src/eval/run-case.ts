@@ -1,0 +1,122 @@
+import { dayMs, secondMs } from "../core/duration.js";
+import { SimulatedClock } from "../core/simulated-clock.js";
+import { createRuntime } from "../create-runtime.js";
+import type { SimLink } from "../devices/sim/sim-link.js";
+import type { Runtime } from "../harness/runtime.js";
+import type { ActingModel } from "../llm/provider.js";
+import type { Route, StopReason, TurnResult } from "../pipeline/turn.js";
+import { homeConfig, simLinkName, withoutNulls } from "./home-config.js";
+import { changesBetween, replyHolds, type Score, score, type World } from "./score.js";
+import type { Case, Step } from "./suite.js";
+
+/** A read-back may be followed by a policy approval. */
+const confirmationsMax = 3;
+
+interface StepResult extends Partial<Score> {
+  reply: string;
+  commands: number;
+  changes: World;
+  /** Whether the reply holds the answer, where the step expects one. */
+  answered?: boolean;
+}
+
+/** `pass` and `wrong` cover every step. */
+export interface CaseResult extends StepResult {
+  id: string;
+  stopReason: StopReason;
+  route: Route;
+  ms: number;
+  promptTokens: number;
+  outputTokens: number;
+  /** What the model wrote, pass by pass. */
+  proposals: string[];
+  then?: StepResult[];
+}
+
+export interface EvalOptions {
+  model?: ActingModel;
+  matcher: boolean;
+}
+
+/** Runs one case on a runtime of its own, which is shown nothing but the home and what is said. */
+export async function runCase(testCase: Case, { model, matcher }: EvalOptions): Promise<CaseResult> {
+  // The board has been up for a day, so that no `min_off` is still counting from its boot.
+  const clock = new SimulatedClock(Date.parse(testCase.now) - dayMs);
+  await clock.advance(dayMs);
+  const config = {
+    ...homeConfig(testCase.home, testCase.setup),
+    model: { use: "none", trusted: true },
+    pipeline: { layers: { matcher } },
+  };
+  const runtime = await createRuntime({ config, clock, model, storage: "memory" });
+  const proposals: string[] = [];
+  runtime.on("event", ({ type, data }) => type === "proposed" && proposals.push(String(data.line)));
+  await runtime.start();
+  try {
+    await clock.advance(0);
+    const { turn, ms, ...first } = await runStep(
+      { say: testCase.text ?? "", expect: testCase.expect },
+      testCase,
+      runtime,
+      clock,
+    );
+    const later: StepResult[] = [];
+    for (const step of testCase.then ?? []) {
+      const { turn: _turn, ms: _ms, ...result } = await runStep(step, testCase, runtime, clock);
+      later.push(result);
+    }
+    const scored = [first, ...later].filter(({ pass }) => pass !== undefined);
+    const { stopReason = "error", route = "none", promptTokens = 0, outputTokens = 0 } = turn ?? {};
+    return {
+      ...{ id: testCase.id, ...first, stopReason, route, ms, promptTokens, outputTokens, proposals },
+      ...(scored.length > 0 && {
+        pass: scored.every(({ pass }) => pass),
+        wrong: scored.some(({ wrong }) => wrong),
+      }),
+      // biome-ignore lint/suspicious/noThenProperty: the result format names it so, and it is a list
+      ...(testCase.then && { then: later }),
+    };
+  } finally {
+    await runtime.stop();
+  }
+}
+
+async function runStep(step: Step, { area, lang }: Case, runtime: Runtime, clock: SimulatedClock) {
+  const sim = runtime.parts.links.get(simLinkName) as SimLink;
+  const before = sim.snapshot();
+  const commandsBefore = sim.commandCount;
+  for (const [id, values] of Object.entries(step.set ?? {})) {
+    Object.assign(before[id] ?? {}, withoutNulls(values));
+    sim.change(id, withoutNulls(values));
+  }
+  const startedMs = performance.now();
+  const turn = step.say === undefined ? undefined : await converse(runtime, step.say, area ?? undefined);
+  const ms = Math.round((performance.now() - startedMs) * 100) / 100;
+  await clock.advance((step.wait_s ?? 0) * secondMs);
+
+  const observed = { before, after: sim.snapshot(), commands: sim.commandCount - commandsBefore };
+  const reply = turn?.reply ?? "";
+  const result: StepResult = {
+    reply,
+    commands: observed.commands,
+    changes: changesBetween(before, observed.after),
+    ...(step.expect && score(step.expect, observed)),
+    ...(step.expect?.reply_any && { answered: replyHolds(reply, step.expect.reply_any, lang) }),
+  };
+  return { ...result, turn, ms };
+}
+
+/** Says yes to approvals and to the read-back of an automation, and never to "which one?". */
+async function converse(runtime: Runtime, text: string, area: string | undefined): Promise<TurnResult> {
+  const first = await runtime.ask({ text, area });
+  const yes = runtime.parts.language.tongueOf(text) === "zh" ? "是" : "yes";
+  let last = first;
+  for (
+    let count = 0;
+    count < confirmationsMax && (last.asks === "approval" || last.asks === "read_back");
+    count++
+  ) {
+    last = await runtime.ask({ text: yes, area });
+  }
+  return { ...first, reply: last.reply, stopReason: last.stopReason };
+}

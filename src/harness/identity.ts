@@ -1,0 +1,36 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import type { Caller } from "../core/caller.js";
+import { writePrivateFile } from "../core/files.js";
+import { newToken, sameSecret } from "../core/secret.js";
+import type { Config } from "./config.js";
+
+export const ownerTokenFileIn = (folder: string) => join(folder, "token");
+
+/** Who each token belongs to. */
+export class Identities {
+  /** `BRIDLE_TOKEN`, or one made at the first start and kept in the data folder. */
+  readonly ownerToken: string;
+  private readonly holders: { token: string; id: string; role: string }[];
+
+  constructor(callers: Config["callers"], folder: string | undefined) {
+    this.ownerToken = process.env.BRIDLE_TOKEN?.trim() || keptToken(folder);
+    const others = Object.entries(callers).map(([id, caller]) => ({ id, ...caller }));
+    this.holders = [{ token: this.ownerToken, id: "owner", role: "owner" }, ...others];
+  }
+
+  identify(token: string, channel: string): Caller | undefined {
+    const holder = this.holders.find((candidate) => sameSecret(token, candidate.token));
+    return holder && { id: holder.id, role: holder.role, channel };
+  }
+}
+
+function keptToken(folder: string | undefined): string {
+  if (folder === undefined) return newToken();
+  const file = ownerTokenFileIn(folder);
+  const kept = existsSync(file) && readFileSync(file, "utf8").trim();
+  if (kept) return kept;
+  const token = newToken();
+  writePrivateFile(file, `${token}\n`);
+  return token;
+}

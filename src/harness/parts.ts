@@ -1,0 +1,73 @@
+import type { Clock } from "../core/clock.js";
+import { createRedactor } from "../core/redact.js";
+import { Links } from "../devices/links.js";
+import { DeviceRegistry } from "../devices/registry.js";
+import { createLanguage } from "../language/language.js";
+import type { ActingModel } from "../llm/provider.js";
+import { Alerts } from "../observability/alerts.js";
+import { EventLog } from "../observability/event-log.js";
+import type { EngineParts } from "../pipeline/engine.js";
+import { Safety } from "../safety/safety.js";
+import { Sessions } from "../sessions/sessions.js";
+import type { Store } from "../store/store.js";
+import { Timeline } from "../store/timeline.js";
+import { readTool, setTool } from "../tools/device-tools.js";
+import { Executor } from "../tools/executor.js";
+import { explainTool } from "../tools/explain-tool.js";
+import type { Config } from "./config.js";
+import type { Storage } from "./storage.js";
+
+/** The wired-up insides of a runtime, for features and channels. */
+export interface Parts extends EngineParts {
+  store: Store;
+  events: EventLog;
+  alerts: Alerts;
+  registry: DeviceRegistry;
+  links: Links;
+  safety: Safety;
+}
+
+interface Supplies {
+  clock: Clock;
+  storage: Storage;
+  model: ActingModel | undefined;
+  /** Secrets that the config does not hold. */
+  secrets: string[];
+}
+
+export function wireParts(
+  config: Config,
+  { clock, storage: { store, latch }, model, secrets }: Supplies,
+): Parts {
+  const redact = createRedactor([...config.secretValues, ...secrets]);
+  const timeline = new Timeline(store, clock);
+  const events = new EventLog(store, clock, redact);
+  const { log } = events;
+  const alerts = new Alerts(store, clock, log);
+  const registry = new DeviceRegistry(clock);
+  for (const area of config.areas) registry.putArea(area);
+  const links = new Links({ ...config, registry, clock, log, siteName: config.name });
+  const safety = new Safety({ clock, store, timeline, registry, links, log, alerts, latch, config });
+
+  const executor = new Executor({
+    ...{ clock, log, redact, config },
+    roles: safety.roles,
+    isStopped({ stopCount }) {
+      const { latched, count } = safety.emergencyStop.state();
+      return latched || count !== stopCount;
+    },
+  });
+  executor.add(setTool(safety.gate, registry));
+  executor.add(readTool(registry));
+  executor.add(explainTool({ safety, registry, alerts, events, clock }));
+
+  return {
+    ...{ clock, store, timeline, events, log, alerts, redact, registry, links, safety, executor, model },
+    site: registry,
+    approvals: safety.approvals,
+    sessions: new Sessions(store, clock),
+    language: createLanguage(registry),
+    tools: () => executor.all(),
+    trustsModel: config.model.trusted ?? model?.tuned ?? false,
+  };
+}

@@ -1,0 +1,226 @@
+import { EventEmitter } from "node:events";
+import { type Caller, libraryOwner } from "../core/caller.js";
+import { type Cancel, every, within } from "../core/clock.js";
+import { hourMs, minuteMs, secondMs } from "../core/duration.js";
+import { BridleError, messageOf } from "../core/errors.js";
+import { newId } from "../core/ids.js";
+import type { LogEvent } from "../observability/event-log.js";
+import type { Pipeline } from "../pipeline/config.js";
+import type { TurnResult } from "../pipeline/turn.js";
+import type { Decision } from "../safety/approvals.js";
+import type { StopReport } from "../safety/emergency-stop.js";
+import { sessionId } from "../sessions/sessions.js";
+import { markDamaged } from "../store/data-folder.js";
+import type { ToolCall, ToolResult } from "../tools/calls.js";
+import type { Tool } from "../tools/tool.js";
+import type { Config } from "./config.js";
+import { type DeviceView, viewOf } from "./device-views.js";
+import type { Feature, FeatureInstance } from "./feature.js";
+import type { Identities } from "./identity.js";
+import type { Parts } from "./parts.js";
+import type { Storage } from "./storage.js";
+import { type AskRequest, defaultSession, Turns } from "./turns.js";
+
+const turnsDrainMs = 2 * secondMs;
+
+export type Phase = "ready" | "running" | "paused" | "stopping" | "stopped";
+
+interface RuntimeEvents {
+  event: [LogEvent];
+  /** The data on disk can only be taken up by a fresh runtime: stop this one and create another. */
+  restart: [reason: string];
+}
+
+export interface RuntimeSupplies {
+  config: Config;
+  parts: Parts;
+  pipeline: Pipeline;
+  storage: Storage;
+  identities: Identities;
+  /** False for a model that was handed in, and so is not this runtime's to close. */
+  ownsModel: boolean;
+}
+
+/** A running Bridle. Make one with `createRuntime`. Callers default to the owner. */
+export class Runtime extends EventEmitter<RuntimeEvents> {
+  phase: Phase = "ready";
+  readonly config: Config;
+  readonly parts: Parts;
+  readonly identities: Identities;
+  /** Absent when nothing is kept on disk. */
+  readonly dataFolder: string | undefined;
+  private readonly turns: Turns;
+  private readonly features = new Map<Feature, FeatureInstance>();
+  private readonly housekeeping: Cancel[] = [];
+  private stopping: Promise<void> | undefined;
+
+  constructor(private readonly supplies: RuntimeSupplies) {
+    super();
+    const { config, parts, pipeline, storage } = supplies;
+    this.config = config;
+    this.parts = parts;
+    this.identities = supplies.identities;
+    this.dataFolder = storage.folder;
+    this.turns = new Turns(parts, config, pipeline);
+    parts.events.on("event", (event) => this.emit("event", event));
+    parts.store.onDamage = () => {
+      parts.store.onDamage = undefined;
+      if (storage.folder) markDamaged(storage.folder);
+      parts.clock.after(0, () => this.emit("restart", "The database is damaged."));
+    };
+  }
+
+  /** Part of `createRuntime`. */
+  async install(feature: Feature): Promise<void> {
+    const instance = await feature.create(this.config.features[feature.key], this);
+    if (instance) this.features.set(feature, instance);
+  }
+
+  /** Undefined if the feature is off. */
+  feature<Instance extends FeatureInstance>(
+    feature: Feature<never, Instance> | Feature<unknown, Instance>,
+  ): Instance | undefined {
+    return this.features.get(feature as Feature) as Instance | undefined;
+  }
+
+  /** Links, open commands, holds, `on_boot`, and only then callers. */
+  async start(): Promise<void> {
+    if (this.phase !== "ready")
+      throw new BridleError("bad_input", `A runtime that is ${this.phase} cannot be started.`);
+    const { links, safety, alerts, timeline, store, clock, log } = this.parts;
+    try {
+      await links.start();
+      safety.start();
+      const { notice } = this.supplies.storage;
+      if (notice) alerts.notice("database", notice);
+      if (timeline.unclean) {
+        alerts.notice(
+          "restart",
+          `Bridle is back after ${timeline.rebooted ? "a power cut or a reset" : "a crash"}.`,
+        );
+      }
+      this.turns.reportInterrupted();
+      store.writeWhenPossible(() => timeline.mark());
+      this.phase = "paused";
+      this.resume();
+      for (const instance of this.features.values()) await instance.start?.();
+    } catch (error) {
+      await this.stop();
+      throw error;
+    }
+    this.housekeeping.push(
+      clock.after(minuteMs, () => this.tidy()),
+      every(clock, hourMs, () => this.tidy()),
+    );
+    log("info", "started", { name: this.config.name, devices: this.parts.registry.devices().length });
+  }
+
+  /** Turns callers away as busy. Holds, interlocks and the emergency stop go on working. */
+  pause(): void {
+    if (this.phase !== "running") return;
+    this.phase = "paused";
+    this.turns.closedBecause = "I am busy: Bridle is paused.";
+  }
+
+  resume(): void {
+    if (this.phase !== "paused") return;
+    this.phase = "running";
+    this.turns.closedBecause = undefined;
+  }
+
+  /** Shuts down: cancels turns, sends held outputs safe, and lets go of the data folder. */
+  stop(): Promise<void> {
+    this.stopping ??= this.shutDown();
+    return this.stopping;
+  }
+
+  /** One turn. Rejects only with `busy` or `bad_input`. */
+  ask(request: string | (Omit<AskRequest, "caller"> & { caller?: Caller })): Promise<TurnResult> {
+    const { caller = libraryOwner, ...rest } = typeof request === "string" ? { text: request } : request;
+    return this.turns.ask({ ...rest, caller });
+  }
+
+  /** Cancels the session's turns, running and waiting. Returns how many there were. */
+  cancel(session = defaultSession, caller = libraryOwner): number {
+    return this.turns.admission.cancel("Cancelled.", sessionId(caller, session)).length;
+  }
+
+  /** One tool call with no language involved, through the same hooks and gate. */
+  async call(
+    call: ToolCall,
+    { caller = libraryOwner, key }: { caller?: Caller; key?: string } = {},
+  ): Promise<ToolResult> {
+    const { executor, safety, clock } = this.parts;
+    if (this.turns.closedBecause) throw new BridleError("busy", this.turns.closedBecause);
+    return executor.run(call, {
+      ...{ caller, key },
+      run: newId("run"),
+      expiresMs: clock.monotonicMs() + this.config.admission.turn_timeout,
+      stopCount: safety.emergencyStop.state().count,
+      signal: new AbortController().signal,
+    });
+  }
+
+  addTool(tool: Tool): void {
+    this.parts.executor.add(tool);
+  }
+
+  devices(): DeviceView[] {
+    return this.parts.registry.devices().map((device) => viewOf(device, this.parts));
+  }
+
+  async approve(id: string, approve: boolean, caller = libraryOwner, pin?: string): Promise<Decision> {
+    if (this.turns.closedBecause) throw new BridleError("busy", this.turns.closedBecause);
+    return this.parts.approvals.decide(id, caller, approve, pin);
+  }
+
+  emergencyStop(caller = libraryOwner): Promise<StopReport> {
+    return this.parts.safety.emergencyStop.press(caller);
+  }
+
+  releaseStop(caller = libraryOwner): void {
+    this.parts.safety.emergencyStop.resume(caller);
+  }
+
+  private async shutDown(): Promise<void> {
+    const { links, safety, store, timeline, clock, model, log } = this.parts;
+    const hadStarted = this.phase !== "ready";
+    this.phase = "stopping";
+    this.turns.closedBecause = "I am busy: Bridle is shutting down.";
+    this.turns.admission.cancel("Bridle is shutting down.");
+    for (const cancel of this.housekeeping) cancel();
+    await this.stopFeatures(false);
+    if (hadStarted) await safety.stop();
+    await within(clock, turnsDrainMs, this.turns.admission.idle());
+    await this.stopFeatures(true);
+    await Promise.all([links.stop(), this.supplies.ownsModel && model?.close()]);
+    if (hadStarted) {
+      log("info", "stopped");
+      store.defer(() => timeline.mark({ running: false }));
+    }
+    this.supplies.storage.close();
+    this.phase = "stopped";
+  }
+
+  private async stopFeatures(outlasting: boolean): Promise<void> {
+    for (const [{ key, outlastsSafety = false }, instance] of [...this.features].reverse()) {
+      if (outlastsSafety !== outlasting) continue;
+      try {
+        await within(this.parts.clock, turnsDrainMs, Promise.resolve(instance.stop?.()));
+      } catch (error) {
+        this.parts.log("error", "fault", { feature: key, message: messageOf(error) });
+      }
+    }
+  }
+
+  private tidy(): void {
+    const { store, timeline, events, safety, sessions } = this.parts;
+    const { traces, journal, conversations, max_rows: rowsMax } = this.config.retention;
+    store.defer(() => {
+      timeline.mark();
+      events.prune({ traceMs: traces, auditMs: journal, rowsMax });
+      safety.prune({ keepMs: journal, rowsMax });
+      sessions.prune({ keepMs: conversations, rowsMax });
+    });
+  }
+}

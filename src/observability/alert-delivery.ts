@@ -1,0 +1,103 @@
+/** Takes alerts off the board: to a webhook, to a broker, and as a ping whose absence says that the board is dead. */
+import { type Clock, every } from "../core/clock.js";
+import { secondMs } from "../core/duration.js";
+import { messageOf } from "../core/errors.js";
+import { BrokerConnection } from "../mqtt/connection.js";
+import type { Store } from "../store/store.js";
+import { AlertOutbox, type AlertSink } from "./alert-outbox.js";
+import type { ObservabilityConfig } from "./config.js";
+import type { EventLog } from "./event-log.js";
+
+type AlertsConfig = ObservabilityConfig["alerts"];
+type Outgoing = Parameters<AlertSink["deliver"]>[0];
+
+const requestTimeoutMs = 10 * secondMs;
+/** The receiver will never take this one message, so it must not block those behind it. */
+const hopelessStatuses = [400, 413, 422];
+
+interface DeliveryParts {
+  store: Store;
+  events: EventLog;
+  clock: Clock;
+  siteName: string;
+  resolvePath(path: string): string;
+}
+
+/** Returns how to stop. */
+export function deliverAlerts(
+  { webhook, mqtt, ping }: AlertsConfig,
+  parts: DeliveryParts,
+): () => Promise<void> {
+  const stops: (() => void | Promise<void>)[] = [];
+  if (webhook) {
+    const outbox = new AlertOutbox(webhookSink(webhook, parts), parts);
+    stops.push(() => outbox.stop());
+  }
+  if (mqtt) stops.push(publishAlerts(mqtt, parts));
+  if (ping) stops.push(pingOutward(ping, parts));
+  return async () => void (await Promise.all(stops.map((stop) => stop())));
+}
+
+function asJson({ seq, ts, data }: Outgoing, siteName: string): string {
+  return JSON.stringify({ board: siteName, seq, ts, ...data });
+}
+
+function webhookSink(
+  { url, format, headers }: NonNullable<AlertsConfig["webhook"]>,
+  parts: DeliveryParts,
+): AlertSink {
+  return {
+    name: "webhook",
+    async deliver(alert, signal) {
+      const isClear = alert.data.state === "cleared";
+      const own: Record<string, string> =
+        format === "json"
+          ? { "content-type": "application/json" }
+          : {
+              title: `Bridle ${encodeURI(parts.siteName)}${isClear ? ": all clear" : ""}`,
+              priority: isClear ? "default" : "high",
+            };
+      const response = await fetch(url, {
+        method: "POST",
+        headers: { ...own, ...headers },
+        body: format === "json" ? asJson(alert, parts.siteName) : String(alert.data.text),
+        redirect: "error",
+        signal: AbortSignal.any([signal, AbortSignal.timeout(requestTimeoutMs)]),
+      });
+      await response.body?.cancel();
+      if (hopelessStatuses.includes(response.status)) {
+        parts.events.log("warn", "alert_rejected", {
+          sink: "webhook",
+          status: response.status,
+          seq: alert.seq,
+        });
+      } else if (!response.ok) throw new Error(`The webhook answered ${response.status}.`);
+    },
+  };
+}
+
+function publishAlerts({ topic, ...settings }: NonNullable<AlertsConfig["mqtt"]>, parts: DeliveryParts) {
+  const { clock, resolvePath, siteName } = parts;
+  const connection = new BrokerConnection(settings, { clock, resolvePath, onConnect: () => outbox.nudge() });
+  const deliver = async (alert: Outgoing) => {
+    const result = await connection.publish(topic ?? `bridle/${siteName}/alerts`, asJson(alert, siteName), {
+      qos: 1,
+    });
+    if (result.kind !== "accepted") throw new Error(result.reason);
+  };
+  const outbox = new AlertOutbox({ name: "mqtt", deliver }, parts);
+  connection.start();
+  return async () => void (await Promise.all([outbox.stop(), connection.stop()]));
+}
+
+function pingOutward(
+  { url, every: periodMs }: NonNullable<AlertsConfig["ping"]>,
+  { clock, events }: DeliveryParts,
+) {
+  const send = () =>
+    fetch(url, { signal: AbortSignal.timeout(requestTimeoutMs) })
+      .then((response) => response.body?.cancel())
+      .catch((error) => events.log("debug", "ping_failed", { reason: messageOf(error) }));
+  void send();
+  return every(clock, periodMs, send);
+}

@@ -1,0 +1,107 @@
+import type { Caller } from "../core/caller.js";
+import type { State } from "../devices/device.js";
+import type {
+  CallOutcome,
+  Clarification,
+  Focus,
+  PlannedCall,
+  Scene,
+  Tongue,
+  Understanding,
+} from "../language/understanding.js";
+import type { ActContext } from "../llm/act-prompt.js";
+import type { CommandStatus } from "../safety/command.js";
+
+export const stopReasons = [
+  "done",
+  "needs_input",
+  "needs_approval",
+  "refused",
+  "step_limit",
+  "repeating",
+  "timeout",
+  "cancelled",
+  "error",
+] as const;
+export type StopReason = (typeof stopReasons)[number];
+
+export type Route = "matcher" | "model" | "none";
+
+/** The one question that a session may have open. */
+export type OpenQuestion =
+  | { kind: "which"; question: Clarification }
+  | { kind: "approval"; ids: string[]; wantsPin: boolean }
+  /** A tool read back what it would set up. A yes runs the calls again as `confirmed`. */
+  | { kind: "read_back"; calls: PlannedCall[] }
+  /** A model that is not trusted proposed these calls. */
+  | { kind: "proposal"; calls: PlannedCall[] };
+
+/** What a session carries from one turn to the next. Times are on the timeline. */
+export interface SessionState {
+  focus?: { value: Focus; atMs: number };
+  question?: { value: OpenQuestion; atMs: number; stopCount: number };
+  /** The latest run that sent a command, for a bare "stop". */
+  lastActed?: { run: string; atMs: number };
+  /** Said ahead of the next reply, such as that a restart cut the last turn short. */
+  news?: string;
+}
+
+/** Add to this interface by declaration merging, one key for each of your layers. */
+// biome-ignore lint/suspicious/noEmptyInterface: users extend it
+export interface TurnData {}
+
+export interface Turn {
+  readonly runId: string;
+  readonly session: string;
+  readonly caller: Readonly<Caller>;
+  readonly signal: AbortSignal;
+  /** What the previous turn asked, if it is still open. */
+  readonly question?: OpenQuestion;
+  /** Every call made so far. Only the engine adds to it. */
+  readonly outcomes: readonly CallOutcome[];
+  readonly data: Partial<TurnData> & Record<string, unknown>;
+  text: string;
+  tongue: Tongue;
+  scene: Scene;
+  /** Counts the passes, from 1. */
+  step: number;
+  route: Route;
+  /** What the next pass of the model is shown besides the utterance. */
+  prompt: { context?: ActContext; shortlist?: string[]; rejected?: { line: string; problem: string } };
+  /** The model's lines, one for each pass. */
+  proposals: string[];
+  usage: { promptTokens: number; outputTokens: number };
+  understanding?: Understanding;
+  /** Waiting for the `execute` layer. */
+  calls: PlannedCall[];
+  /** The calls that would put back what this turn changed. */
+  undo?: PlannedCall[];
+  /** Left open for the next turn. */
+  ask?: OpenQuestion;
+  /** Once an action has been tried, the engine builds the reply from the outcomes and ignores this. */
+  reply?: string;
+  stopReason?: StopReason;
+  /** The devices and tools that the reply rests on. */
+  sources: string[];
+}
+
+export interface ActionReport {
+  device: string;
+  set: State;
+  status: CommandStatus;
+  reason?: string;
+  approvalId?: string;
+}
+
+export interface TurnResult {
+  runId: string;
+  reply: string;
+  stopReason: StopReason;
+  route: Route;
+  actions: ActionReport[];
+  sources: string[];
+  /** The sort of question that the reply ends on, if the next turn may answer it. */
+  asks?: OpenQuestion["kind"];
+  promptTokens: number;
+  outputTokens: number;
+}

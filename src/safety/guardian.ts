@@ -1,0 +1,248 @@
+import { systemCaller } from "../core/caller.js";
+import { type Clock, sleep, within } from "../core/clock.js";
+import { formatDuration, secondMs } from "../core/duration.js";
+import { newId } from "../core/ids.js";
+import type { Device, State } from "../devices/device.js";
+import { isActive, powerState } from "../devices/kinds.js";
+import type { Links } from "../devices/links.js";
+import type { DeviceRegistry } from "../devices/registry.js";
+import type { Alerts } from "../observability/alerts.js";
+import type { Store } from "../store/store.js";
+import type { Timeline } from "../store/timeline.js";
+import { DurableTimers } from "../store/timers.js";
+import { shows } from "./changes.js";
+import type { CommandOutcome } from "./command.js";
+import type { Interlocks } from "./interlocks.js";
+import type { Cause, Journal, Origin } from "./journal.js";
+import type { Ledger } from "./ledger.js";
+import type { OpenCommand, Outputs } from "./outputs.js";
+import type { DeviceQueues } from "./queues.js";
+import { issuePermit, type Runner, type RunResult } from "./runner.js";
+
+const resendFirstMs = 250;
+const resendSlowestMs = 30 * secondMs;
+/** How long a valve waits for its pump to stop before it closes regardless. */
+const dependantsWaitMs = secondMs;
+
+/** The one thing owed to an output: this state, at the timer's deadline. */
+export interface Hold {
+  set: State;
+  cause: Cause;
+  why?: string;
+  timer: "device" | "host";
+  run?: string;
+  session?: string;
+}
+
+interface Move {
+  command: OpenCommand;
+  cancel: AbortController;
+  /** Ends the pause before the next resend. */
+  wake?: AbortController;
+  /** Present until the first try is over. */
+  firstTry?: Promise<CommandOutcome>;
+}
+
+export interface GuardianParts {
+  clock: Clock;
+  store: Store;
+  timeline: Timeline;
+  registry: DeviceRegistry;
+  links: Links;
+  alerts: Alerts;
+  journal: Journal;
+  ledger: Ledger;
+  outputs: Outputs;
+  interlocks: Interlocks;
+  queues: DeviceQueues;
+  runner: Runner;
+}
+
+/** Keeps the holds and makes the protective moves: sent first, recorded after, repeated until confirmed. */
+export class Guardian {
+  readonly holds: DurableTimers<Hold>;
+  private readonly moves = new Map<string, Move>();
+  private stopped = false;
+
+  constructor(private readonly parts: GuardianParts) {
+    this.holds = new DurableTimers<Hold>(parts, {
+      kind: "hold",
+      expiresOnReboot: true,
+      onDue: ({ id }) => this.endHold(id),
+    });
+    parts.links.isHeld = (id) => this.holds.get(id) !== undefined;
+    parts.registry.on("presence", ({ id }, presence) => {
+      if (presence !== "unavailable") this.moves.get(id)?.wake?.abort();
+    });
+    // A discovered device may turn up long after its hold fell due.
+    parts.registry.on("device", ({ id }) => {
+      const hold = this.holds.get(id);
+      if (hold && !this.moves.has(id)) this.holds.set(hold);
+    });
+  }
+
+  /** Resolves after the first try. If that confirmed nothing, the move goes on, also after a restart. */
+  protect(device: Device, set: State, origin: Origin): Promise<CommandOutcome> {
+    const { outputs, queues, journal, store, clock, timeline } = this.parts;
+    const earlier = this.moves.get(device.id);
+    if (earlier?.firstTry && origin.cause !== "request" && shows(device, earlier.command.set, set)) {
+      return earlier.firstTry;
+    }
+    this.abandon(device.id);
+    const wasInDoubt = outputs.openCommand(device.id) !== undefined;
+    const move: Move = {
+      command: outputs.begin(device, newId("cmd"), set, origin),
+      cancel: new AbortController(),
+    };
+    this.moves.set(device.id, move);
+
+    let concludeFirstTry: (outcome: CommandOutcome) => void = () => {};
+    const firstTry = new Promise<CommandOutcome>((resolve) => {
+      concludeFirstTry = resolve;
+    });
+    move.firstTry = firstTry;
+    queues.preempt(device.id, firstTry);
+    journal.note(move.command.id, device.id, set, origin);
+    const { cause, why, run, session } = origin;
+    this.holds.set({
+      id: device.id,
+      dueMs: timeline.nowMs(),
+      payload: { set, cause, why, timer: "host", run, session },
+    });
+    void this.pursue(device, move, wasInDoubt, concludeFirstTry);
+    // A sync blocks the event loop, so it waits until the link has had its turn to write.
+    clock.after(0, () => store.flush());
+    return firstTry;
+  }
+
+  /** Stops whatever is running that could not stay on once `device` is in `set`. Undefined if nothing is. */
+  stopDependants(device: Device, set: State): Promise<CommandOutcome[] | undefined> | undefined {
+    const { interlocks, outputs, clock } = this.parts;
+    const stopping = interlocks.dependants(device.id).flatMap((dependant) => {
+      const underWay = this.moves.get(dependant.id)?.firstTry;
+      if (dependant.id === device.id || !(underWay || outputs.isRunning(dependant))) return [];
+      const breach = interlocks.breach(dependant, {
+        supposing: { device: device.id, set },
+        excuse: () => true,
+      });
+      return breach ? [underWay ?? this.cutOff(dependant, "interlock", breach.reason)] : [];
+    });
+    return stopping.length > 0 ? within(clock, dependantsWaitMs, Promise.all(stopping)) : undefined;
+  }
+
+  cutOff(device: Device, cause: Cause, why: string): Promise<CommandOutcome> {
+    const outcome = this.protect(device, restingState(device), { caller: systemCaller, cause, why });
+    this.parts.alerts.raise(`cutoff:${device.id}`, `Bridle cut off ${device.name}. ${why}`);
+    return outcome;
+  }
+
+  /** Why a protective move is still being sent to this device, if one is. */
+  pursuing(deviceId: string): Cause | undefined {
+    return this.moves.get(deviceId)?.command.origin.cause;
+  }
+
+  /** A newer command has been cleared, or the device has confirmed between two tries. */
+  abandon(deviceId: string): void {
+    this.moves.get(deviceId)?.cancel.abort();
+    this.moves.get(deviceId)?.wake?.abort();
+    this.moves.delete(deviceId);
+  }
+
+  /** The output is known to be off or safe: nothing more is owed to it. */
+  release(device: Device, state: State): void {
+    if (isActive(device, state) === false) this.parts.ledger.end(device.id);
+    this.holds.clear(device.id);
+    this.parts.alerts.clear(`unsafe:${device.id}`, `${device.name} has been reached again.`);
+    this.parts.links.released(device.id);
+  }
+
+  stop(): void {
+    this.stopped = true;
+    this.holds.stop();
+    for (const id of [...this.moves.keys()]) this.abandon(id);
+  }
+
+  endHold(id: string): void {
+    const device = this.parts.registry.device(id);
+    const payload = this.holds.get(id)?.payload;
+    if (!payload || this.moves.has(id)) return;
+    if (!device) {
+      this.parts.alerts.raise(
+        `unsafe:${id}`,
+        `${id} is due to be made safe, but no link offers such a device.`,
+      );
+      return;
+    }
+    const { set, cause, run, session } = payload;
+    const why = payload.why ?? limitInWords(device, cause);
+    void this.protect(device, set, { caller: systemCaller, cause, why, run, session });
+    if (cause === "max_on" || cause === "max_per_day") {
+      this.parts.alerts.raise(`cutoff:${id}`, `Bridle cut off ${device.name}. ${why}`);
+    }
+  }
+
+  private async pursue(
+    device: Device,
+    move: Move,
+    wasInDoubt: boolean,
+    concludeFirstTry: (outcome: CommandOutcome) => void,
+  ): Promise<void> {
+    const { runner, clock, journal, outputs, alerts, store } = this.parts;
+    const { command } = move;
+    const { signal } = move.cancel;
+    const permit = issuePermit({
+      commandId: command.id,
+      device,
+      set: command.set,
+      implied: [],
+      protective: true,
+    });
+    const dependants = this.stopDependants(device, command.set);
+    if (dependants) await dependants;
+
+    for (let pauseMs = resendFirstMs; ; pauseMs = Math.min(pauseMs * 2, resendSlowestMs)) {
+      command.flying = true;
+      const result: RunResult = signal.aborted
+        ? { status: "failed", reason: "A newer command took its place." }
+        : await runner.run(permit, signal, wasInDoubt);
+      command.flying = false;
+      const done = result.status === "confirmed" || result.status === "sent";
+      const retrying = !done && !signal.aborted;
+      const outcome = { device: device.id, set: command.set, ...result, commandId: command.id };
+      if (done || move.firstTry) journal.conclude(command.id, outcome, command.origin);
+      if (done && !signal.aborted) {
+        this.moves.delete(device.id);
+        outputs.close(device.id, command);
+        alerts.clear(`unknown:${device.id}`, `${device.name} is answering again.`);
+        this.release(device, command.set);
+      }
+      // At boot a link needs a moment to connect, which is no cause for alarm.
+      if (retrying && (result.status === "unknown" || pauseMs >= 8 * resendFirstMs)) {
+        alerts.raise(
+          `unsafe:${device.id}`,
+          `${device.name} may still be on. ${result.reason} Bridle keeps trying.`,
+        );
+      }
+      if (done || command.origin.cause === "request") store.flush();
+      move.firstTry = undefined;
+      concludeFirstTry(retrying ? { ...outcome, retrying } : outcome);
+      if (!retrying || this.stopped) return;
+      move.wake = new AbortController();
+      await sleep(clock, pauseMs, move.wake.signal);
+      if (signal.aborted) return;
+    }
+  }
+}
+
+/** Where a limit or an interlock sends an output: its safe state, unless that would leave it running. */
+export function restingState(device: Device): State {
+  const { safe } = device.safety;
+  return safe !== "keep" && isActive(device, safe) === false ? safe : (powerState(device, "off") ?? {});
+}
+
+export function limitInWords({ name, safety }: Device, cause: Cause): string | undefined {
+  if (cause === "max_on")
+    return `${name} may run for at most ${formatDuration(safety.maxOnMs ?? 0)} at a time.`;
+  if (cause !== "max_per_day") return undefined;
+  return `${name} may run for at most ${formatDuration(safety.maxPerDayMs ?? 0)} in 24 hours.`;
+}

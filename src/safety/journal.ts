@@ -1,0 +1,174 @@
+import type { Caller } from "../core/caller.js";
+import { type Clock, isoTime } from "../core/clock.js";
+import type { State } from "../devices/device.js";
+import type { Log } from "../observability/event-log.js";
+import type { Store } from "../store/store.js";
+import type { CommandOutcome, CommandRequest, CommandStatus } from "./command.js";
+
+const migrations = [
+  `CREATE TABLE commands (
+    seq INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT NOT NULL UNIQUE, ts_ms INTEGER NOT NULL, device TEXT NOT NULL,
+    caller TEXT NOT NULL, role TEXT NOT NULL, channel TEXT NOT NULL, request_key TEXT, run TEXT,
+    expires_ms REAL, stop_count INTEGER, cause TEXT NOT NULL, why TEXT, wanted TEXT NOT NULL, for_ms INTEGER,
+    status TEXT NOT NULL, outcome TEXT);
+  CREATE INDEX commands_by_key ON commands (caller, request_key) WHERE request_key IS NOT NULL;
+  CREATE INDEX commands_by_run ON commands (run) WHERE run IS NOT NULL;
+  CREATE INDEX commands_by_device ON commands (device, seq);
+  CREATE INDEX commands_open ON commands (seq) WHERE status = 'intended';`,
+];
+
+/** `request` is any caller's command; the others are Bridle's own protective moves. */
+export type Cause =
+  "request" | "timed" | "max_on" | "max_per_day" | "interlock" | "stop" | "boot" | "shutdown";
+
+/** On whose behalf, and why, a command is sent. */
+export interface Origin
+  extends Partial<Pick<CommandRequest, "key" | "run" | "session" | "forMs" | "expiresMs" | "stopCount">> {
+  caller: Caller;
+  cause: Cause;
+  /** A sentence, where the cause alone does not explain it. */
+  why?: string;
+}
+
+export interface JournalEntry {
+  id: string;
+  at: string;
+  device: string;
+  caller: Caller;
+  cause: Cause;
+  why?: string;
+  set: State;
+  forMs?: number;
+  /** As it stands now: an `unknown` becomes `confirmed` if the device later reports it. */
+  status: CommandStatus | "intended";
+  /** As first told to the caller. */
+  outcome: CommandOutcome;
+}
+
+interface Row {
+  id: string;
+  ts_ms: number;
+  device: string;
+  caller: string;
+  role: string;
+  channel: string;
+  cause: Cause;
+  why: string | null;
+  wanted: string;
+  for_ms: number | null;
+  status: JournalEntry["status"];
+  outcome: string | null;
+}
+
+/** Every command that was sent or refused. */
+export class Journal {
+  constructor(
+    private readonly store: Store,
+    private readonly clock: Clock,
+    private readonly log: Log,
+  ) {
+    store.migrate("journal", migrations);
+  }
+
+  /** Synced before it returns, together with whatever was deferred. Throws if the disk refuses. */
+  intend(id: string, device: string, set: State, origin: Origin): void {
+    this.store.transaction(this.insertion(id, device, set, origin));
+    this.log("info", "intent", { command: id, device, set, forMs: origin.forMs }, scopeOf(origin));
+  }
+
+  /** For a protective move, which is already on its way, and for a refusal. */
+  note(id: string, device: string, set: State, origin: Origin): void {
+    this.store.defer(this.insertion(id, device, set, origin));
+  }
+
+  /** Deferred: the caller flushes once holds and alerts have followed suit. */
+  conclude(id: string, outcome: CommandOutcome, origin: Origin): void {
+    const json = JSON.stringify(outcome);
+    this.store.defer(() =>
+      this.store.run(
+        "UPDATE commands SET status = ?, outcome = coalesce(outcome, ?) WHERE id = ?",
+        ...[outcome.status, json, id],
+      ),
+    );
+    const { device, set, status, reason } = outcome;
+    const { caller, cause, why, forMs } = origin;
+    this.log(
+      status === "failed" || status === "unknown" ? "warn" : "info",
+      "action",
+      { command: id, device, set, forMs, status, reason, caller: caller.id, role: caller.role, cause, why },
+      scopeOf(origin),
+    );
+  }
+
+  byKey(caller: Caller, key: string): JournalEntry | undefined {
+    return this.select("caller = ? AND request_key = ? ORDER BY seq LIMIT 1", caller.id, key)[0];
+  }
+
+  byRun(run: string): JournalEntry[] {
+    return this.select("run = ? ORDER BY seq", run);
+  }
+
+  /** Newest first. */
+  recent(limit: number, device?: string): JournalEntry[] {
+    return device === undefined
+      ? this.select("TRUE ORDER BY seq DESC LIMIT ?", limit)
+      : this.select("device = ? ORDER BY seq DESC LIMIT ?", device, limit);
+  }
+
+  /** Commands that a previous process sent, or was about to, and never concluded. */
+  unconcluded(): JournalEntry[] {
+    return this.select("status = 'intended' ORDER BY seq");
+  }
+
+  /** Each device's latest command stays, for `on_boot: last`. */
+  prune({ keepMs, rowsMax }: { keepMs: number; rowsMax: number }): void {
+    this.store.run(
+      `DELETE FROM commands WHERE status != 'intended'
+        AND (ts_ms < ? OR seq <= (SELECT max(seq) FROM commands) - ?)
+        AND seq NOT IN (SELECT max(seq) FROM commands WHERE status IN ('confirmed', 'sent') GROUP BY device)`,
+      this.clock.isWallTrusted() ? this.clock.wallMs() - keepMs : 0,
+      rowsMax,
+    );
+  }
+
+  private insertion(id: string, device: string, set: State, origin: Origin): () => void {
+    const { caller, key, run, expiresMs, stopCount, cause, why, forMs } = origin;
+    const row = [
+      ...[id, Math.round(this.clock.wallMs()), device, caller.id, caller.role, caller.channel, key, run],
+      ...[expiresMs, stopCount, cause, why, JSON.stringify(set), forMs],
+    ].map((value) => value ?? null);
+    return () =>
+      this.store.run(
+        "INSERT INTO commands VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 'intended', NULL)",
+        ...row,
+      );
+  }
+
+  private select(where: string, ...parameters: unknown[]): JournalEntry[] {
+    return this.store.all<Row>(`SELECT * FROM commands WHERE ${where}`, ...parameters).map(toEntry);
+  }
+}
+
+function scopeOf({ run, session }: Origin) {
+  return { run, session };
+}
+
+function toEntry(row: Row): JournalEntry {
+  const { id, device, cause, status } = row;
+  const set: State = JSON.parse(row.wanted);
+  const reason = "Bridle was cut off before the device answered.";
+  return {
+    id,
+    at: isoTime(row.ts_ms),
+    device,
+    caller: { id: row.caller, role: row.role, channel: row.channel },
+    cause,
+    why: row.why ?? undefined,
+    set,
+    forMs: row.for_ms ?? undefined,
+    status,
+    outcome: row.outcome
+      ? JSON.parse(row.outcome)
+      : { device, set, status: "unknown", reason, commandId: id },
+  };
+}

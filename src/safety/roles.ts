@@ -1,0 +1,52 @@
+import { type Caller, type Right, rights } from "../core/caller.js";
+import { BridleError } from "../core/errors.js";
+import type { Device } from "../devices/device.js";
+
+export interface Role {
+  can: readonly Right[];
+  /** The only devices that it may move. */
+  devices?: readonly string[];
+}
+
+/** A viewer may press the stop: whoever sees the flood should be able to end it. */
+export const builtInRoles: Record<string, Role> = {
+  owner: { can: rights },
+  operator: { can: ["read", "control", "automate", "stop"] },
+  viewer: { can: ["read", "stop"] },
+};
+
+const rightInWords: Record<Right, string> = {
+  read: "read devices",
+  control: "control devices",
+  automate: "create or change automations",
+  approve: "approve requests",
+  stop: "press the emergency stop",
+  resume: "release the emergency stop",
+  admin: "administer Bridle",
+};
+
+export class Roles {
+  private readonly roles: Map<string, Role>;
+
+  constructor(configured: Record<string, Role>) {
+    this.roles = new Map(Object.entries({ ...builtInRoles, ...configured }));
+  }
+
+  can({ role }: Caller, right: Right): boolean {
+    return this.roles.get(role)?.can.includes(right) ?? false;
+  }
+
+  demand(caller: Caller, right: Right): void {
+    if (!this.can(caller, right)) {
+      throw new BridleError("forbidden", `The ${caller.role} role may not ${rightInWords[right]}.`);
+    }
+  }
+
+  mayMove(caller: Caller, device: Device): boolean {
+    return (
+      this.can(caller, "control") &&
+      (this.roles.get(caller.role)?.devices?.includes(device.id) ?? true) &&
+      (caller.role === "owner" || (device.safety.roles?.includes(caller.role) ?? true))
+    );
+  }
+}

@@ -1,0 +1,69 @@
+import { existsSync, rmSync, writeFileSync } from "node:fs";
+import Database from "better-sqlite3";
+import { BridleError, messageOf } from "../core/errors.js";
+import { moveDurably } from "../core/files.js";
+import { databaseIn, stagedRestoreIn } from "./data-folder.js";
+
+/** Copies one consistent moment of the database, also while Bridle writes to it. */
+export function backUp(dataFolder: string, target: string): void {
+  if (!existsSync(databaseIn(dataFolder))) {
+    throw new BridleError("not_found", `There is no database in ${dataFolder} yet.`);
+  }
+  if (existsSync(target))
+    throw new BridleError("bad_input", `${target} already exists. Choose another name.`);
+  copyDatabase(databaseIn(dataFolder), target);
+}
+
+/** Checks a backup and leaves it where the next start will take it. */
+export function stageRestore(dataFolder: string, backup: string): void {
+  const versions = readVersions(backup);
+  if (versions instanceof Error) {
+    throw new BridleError("bad_input", `${backup} is not a sound Bridle backup: ${versions.message}.`);
+  }
+  const current = readVersions(databaseIn(dataFolder));
+  const isNewer = ([owner, version]: [string, number]) =>
+    !(current instanceof Error) && version > (current.get(owner) ?? version);
+  if ([...versions].some(isNewer)) {
+    throw new BridleError(
+      "newer_schema",
+      `${backup} was written by a newer Bridle. Upgrade and start it first.`,
+    );
+  }
+  copyDatabase(backup, stagedRestoreIn(dataFolder));
+}
+
+function copyDatabase(source: string, target: string): void {
+  const draft = `${target}.${process.pid}.tmp`;
+  try {
+    writeFileSync(draft, "", { mode: 0o600 });
+    withDatabase(source, (db) => db.prepare("VACUUM INTO ?").run(draft));
+    // However it is put back, a copy must not continue the original's sequence numbers.
+    withDatabase(draft, (db) => db.exec("CREATE TABLE IF NOT EXISTS stream (id); DELETE FROM stream"));
+    moveDurably(draft, target);
+  } catch (error) {
+    rmSync(draft, { force: true });
+    throw new BridleError("storage", `Cannot write ${target}: ${messageOf(error)}`, { cause: error });
+  }
+}
+
+function readVersions(path: string): Map<string, number> | Error {
+  try {
+    return withDatabase(path, (db) => {
+      if (db.pragma("quick_check(1)", { simple: true }) !== "ok") throw new Error("it is damaged");
+      return new Map(
+        db.prepare("SELECT owner, version FROM schema_versions").raw().all() as [string, number][],
+      );
+    });
+  } catch (error) {
+    return new Error(messageOf(error));
+  }
+}
+
+function withDatabase<T>(path: string, use: (db: Database.Database) => T): T {
+  const db = new Database(path, { fileMustExist: true });
+  try {
+    return use(db);
+  } finally {
+    db.close();
+  }
+}

@@ -1,0 +1,133 @@
+/** "Why didn't the pump run?" and "what happened while I was away?", answered from the journal. */
+import { z } from "zod";
+import type { Clock } from "../core/clock.js";
+import { dayMs, formatDuration, hourMs, minuteMs } from "../core/duration.js";
+import type { Device, Site } from "../devices/device.js";
+import { isActive, powerState } from "../devices/kinds.js";
+import type { Alerts } from "../observability/alerts.js";
+import type { EventLog } from "../observability/event-log.js";
+import type { JournalEntry } from "../safety/journal.js";
+import type { Safety } from "../safety/safety.js";
+import { explainInput } from "./calls.js";
+import { describeCommand } from "./device-tools.js";
+import { type CallContext, defineTool } from "./tool.js";
+
+const recapMs = dayMs;
+
+interface ExplainParts {
+  safety: Safety;
+  registry: Site;
+  alerts: Alerts;
+  events: EventLog;
+  clock: Clock;
+}
+
+const causeInWords = {
+  timed: "its time was up",
+  max_on: "it had reached its limit",
+  max_per_day: "it had reached its daily limit",
+  interlock: "an interlock failed",
+  stop: "of the emergency stop",
+  boot: "the board had rebooted",
+  shutdown: "Bridle was shutting down",
+};
+
+const statusInWords: Record<JournalEntry["status"], string> = {
+  confirmed: "The device confirmed it.",
+  sent: "It was sent, but not confirmed.",
+  failed: "It failed.",
+  unknown: "The outcome is unknown.",
+  intended: "It is still under way.",
+  refused: "It was refused.",
+  needs_approval: "It needed approval.",
+};
+
+export function explainTool(parts: ExplainParts) {
+  return defineTool({
+    name: "explain",
+    description: {
+      purpose: "Says from the journal why devices did or did not run, or what has happened in the last day.",
+      when: "The person asks why, or what they missed.",
+      whenNot: "For past readings: use history.",
+      example: { devices: ["pump"] },
+    },
+    input: explainInput,
+    output: z.object({ summary: z.string() }),
+    effect: "read",
+    run({ devices }, context) {
+      const known = devices.slice(0, 3).flatMap((id) => parts.registry.device(id) ?? []);
+      return {
+        summary:
+          known.length > 0 ? known.map((device) => why(device, context, parts)).join(" ") : recap(parts),
+      };
+    },
+  });
+}
+
+function why(device: Device, { caller, expiresMs, stopCount }: CallContext, parts: ExplainParts): string {
+  const { journal, gate } = parts.safety;
+  const entries = journal.recent(2, device.id).reverse();
+  const past =
+    entries.length > 0
+      ? entries.map((entry) => tell(entry, parts))
+      : [`Nothing has asked for ${device.name}.`];
+  const set = powerState(device, "on");
+  if (!set || isActive(device, parts.registry.state(device.id))) return past.join(" ");
+  const verdict = gate.vet({
+    device: device.id,
+    set,
+    caller: { ...caller, role: "owner" },
+    expiresMs,
+    stopCount,
+  });
+  if (verdict.kind !== "refused") return [...past, "Nothing is blocking it now."].join(" ");
+  const isSame = entries.at(-1)?.outcome.reason === verdict.reason;
+  return [...past, isSame ? "That is still so." : `It could not start now: ${verdict.reason}`].join(" ");
+}
+
+function recap(parts: ExplainParts): string {
+  const sinceMs = parts.clock.wallMs() - recapMs;
+  const entries = parts.safety.journal.recent(1_000).filter(({ at }) => Date.parse(at) >= sinceMs);
+  const starts = new Map<string, number>();
+  for (const { device, cause, status } of entries) {
+    if (cause === "request" && (status === "confirmed" || status === "sent")) {
+      starts.set(device, (starts.get(device) ?? 0) + 1);
+    }
+  }
+  const counted = [...starts]
+    .slice(0, 8)
+    .map(([id, count]) => `${parts.registry.device(id)?.name ?? id} (${count})`);
+  const more = starts.size > counted.length ? ` and ${starts.size - counted.length} more` : "";
+  const standing = new Set(parts.alerts.active().map(({ text }) => text));
+  const troubles = parts.events
+    .alertsSince(sinceMs, 5)
+    .map(
+      ({ ts, data }) =>
+        `${ago(ts, parts.clock)}: ${data.text}${standing.delete(String(data.text)) ? " That still stands." : ""}`,
+    );
+  return [
+    counted.length > 0
+      ? `In the last 24 hours commands went to ${counted.join(", ")}${more}.`
+      : "No command was carried out in the last 24 hours.",
+    ...(troubles.length + standing.size > 0 ? troubles : ["There were no alerts."]),
+    ...[...standing].slice(0, 3).map((text) => `Still standing: ${text}`),
+  ].join(" ");
+}
+
+function tell(entry: JournalEntry, { registry, clock }: ExplainParts): string {
+  const { at, device, set, forMs, cause, caller, status, outcome, why } = entry;
+  const command = `"${describeCommand(registry, device, set, forMs)}"`;
+  const opening =
+    cause === "request"
+      ? `${caller.id} asked for ${command}`
+      : `Bridle sent ${command} because ${causeInWords[cause]}`;
+  const reason = status === outcome.status ? outcome.reason : undefined;
+  return [`${ago(at, clock)} ${opening}.`, why, statusInWords[status], reason].filter(Boolean).join(" ");
+}
+
+function ago(at: string, clock: Clock): string {
+  const ageMs = clock.wallMs() - Date.parse(at);
+  if (ageMs < minuteMs) return "Just now";
+  const unitMs = [dayMs, hourMs].find((candidateMs) => ageMs >= 2 * candidateMs) ?? minuteMs;
+  return `${formatDuration(Math.round(ageMs / unitMs) * unitMs)} ago`;
+}
