@@ -28,7 +28,7 @@ export interface Message {
 }
 
 export type Publication =
-  /** The broker has it. At QoS 0, only that it was handed to the network. */
+  /** The broker has it. At QoS 0 without `proof`, only that it was handed to the network. */
   | { kind: "accepted" }
   /** No byte of it left this process. */
   | { kind: "not_written"; reason: string }
@@ -41,6 +41,11 @@ export interface PublishOptions {
   /** 1 unless given. */
   qos?: 0 | 1;
   retain?: boolean;
+  /**
+   * At QoS 0, waits for proof that the broker has read it. Unlike QoS 1, this leaves no broker holding the
+   * message for a subscriber that is away.
+   */
+  proof?: boolean;
   /** When it passes the connection is dropped too, so that the message cannot arrive much later. */
   timeoutMs?: number;
 }
@@ -133,12 +138,16 @@ export class BrokerConnection {
         this.drop(client, new Error("it stopped answering"));
       });
       this.waiting.add(lost);
-      client.publish(topic, payload, { qos, retain }, (error) => {
+      const answered = (error?: Error) => {
         if (!error) settle({ kind: "accepted" });
         else if ("code" in error && typeof error.code === "number") {
           settle({ kind: "rejected", reason: `The MQTT broker refused it (${error.message}).` });
         } else unacknowledged(`It may not have reached the MQTT broker (${messageOf(error)}).`);
-      });
+      };
+      const needsProof = qos === 0 && options.proof;
+      client.publish(topic, payload, { qos, retain }, needsProof ? ignore : answered);
+      // A broker reads packets in order, and answers every UNSUBSCRIBE.
+      if (needsProof) client.unsubscribe("bridle/proof", (_error, packet) => packet && answered());
     });
   }
 

@@ -1,0 +1,204 @@
+/** One device on the broker: what it has said, whether it is there, and what to send it. */
+import type { Cancel } from "../../core/clock.js";
+import { messageOf } from "../../core/errors.js";
+import type { BrokerConnection } from "../../mqtt/connection.js";
+import { matchesFilter } from "../../mqtt/topics.js";
+import type { State, Value } from "../device.js";
+import { isActive, powerState } from "../kinds.js";
+import type { Delivery, LinkHost, Permit, Presence } from "../link.js";
+import type { Entity, Heard, Order, Outgoing, Plan } from "./entity.js";
+import type { Payload } from "./payload.js";
+import type { Troubles } from "./troubles.js";
+
+export interface EndpointParts {
+  host: LinkHost;
+  connection: BrokerConnection;
+  troubles: Troubles;
+  poll(request: Outgoing): void;
+}
+
+/** What starting the entity would send. Empty if it has no such command. */
+export function startMessages(entity: Entity, forMs?: number): Outgoing[] {
+  const set = powerState(entity.spec, "on");
+  try {
+    return (set && entity.plan?.({ set, implied: [], protective: false, forMs, last: {} }).messages) || [];
+  } catch {
+    return [];
+  }
+}
+
+export class Endpoint {
+  readonly filters: string[];
+  wasCommanded: boolean;
+  private readonly last: State;
+  /** By availability topic, with the most recently heard last. */
+  private readonly online: Map<string, boolean>;
+  /** The filters on which this connection has brought a message, and whether one was live. */
+  private readonly heardLive = new Map<string, boolean>();
+  /** The definition by which it was last started, if it has not been stopped since. */
+  private startedAs: Entity | undefined;
+  private subscribed = false;
+  private presence: Presence = "unavailable";
+  private cancelOffDelay: Cancel | undefined;
+  private carriesTime: boolean | undefined;
+
+  /** `earlier` is the same device before its definition changed. */
+  constructor(
+    readonly id: string,
+    readonly entity: Entity,
+    private readonly parts: EndpointParts,
+    earlier?: Endpoint,
+  ) {
+    const watched = entity.availability?.sources.map(({ topic }) => topic) ?? [];
+    this.filters = [...new Set([...watched, ...entity.feeds.map(({ topic }) => topic)])];
+    this.last = { ...earlier?.last };
+    this.online = new Map([...(earlier?.online ?? [])].filter(([topic]) => watched.includes(topic)));
+    this.startedAs = earlier?.startedAs;
+    this.wasCommanded = earlier?.wasCommanded ?? false;
+    for (const [filter, live] of earlier?.heardLive ?? []) this.heardLive.set(filter, live);
+    if (earlier?.cancelOffDelay) this.armOffDelay();
+    earlier?.close();
+  }
+
+  /** Whether a run's length changes what is sent. */
+  get holdsTime(): boolean {
+    const sent = (forMs: number) => JSON.stringify(startMessages(this.entity, forMs));
+    this.carriesTime ??= sent(1_000) !== sent(120_000);
+    return this.carriesTime;
+  }
+
+  onSubscribed(refused: string[]): void {
+    const { troubles } = this.parts;
+    for (const filter of refused) {
+      troubles.problem({ device: this.id }, `The broker does not let Bridle subscribe to ${filter}.`);
+    }
+    this.subscribed = refused.length === 0;
+    this.showPresence();
+  }
+
+  onDisconnected(): void {
+    this.subscribed = false;
+    this.presence = "unavailable";
+    this.heardLive.clear();
+  }
+
+  close(): void {
+    this.cancelOffDelay?.();
+  }
+
+  /** Says whether the message meant anything to this device. */
+  hear(filter: string, payload: Payload, retained: boolean): boolean {
+    // A retained message comes again with every new subscription, and may be older than a live one.
+    if (retained && this.heardLive.get(filter)) return true;
+    this.heardLive.set(filter, !retained);
+    const firm: Heard = {};
+    const tentative: Heard = {};
+    for (const feed of this.entity.feeds) {
+      if (feed.topic !== filter) continue;
+      Object.assign(feed.tentative ? tentative : firm, defined(feed.read(payload, this.last)));
+    }
+    const understood = [this.report(firm, retained), this.report(tentative, true)];
+    if (firm.on !== undefined) this.armOffDelay();
+    for (const { topic, read } of this.entity.availability?.sources ?? []) {
+      const isOnline = topic === filter ? read(payload) : undefined;
+      if (isOnline === undefined) continue;
+      this.online.delete(topic);
+      this.online.set(topic, isOnline);
+      this.showPresence();
+      understood.push(true);
+    }
+    return understood.includes(true);
+  }
+
+  async send(permit: Permit): Promise<Delivery> {
+    const { connection } = this.parts;
+    let plan: Plan;
+    try {
+      plan = this.planFor(permit);
+    } catch (error) {
+      return { kind: "failed", reason: `I cannot command ${permit.device.name}. ${messageOf(error)}` };
+    }
+    if (!connection.connected) return { kind: "failed", reason: String(connection.problem) };
+    const starts = isActive(permit.device, permit.set);
+    this.wasCommanded = true;
+    if (starts) this.startedAs ??= this.entity;
+    // At QoS 1 a broker keeps a message for a device that is away, which suits only a move to safety.
+    const qos = permit.protective ? 1 : this.entity.qos;
+    const results = await Promise.all(
+      plan.messages.map(({ topic, payload }) => connection.publish(topic, payload, { qos, proof: true })),
+    );
+    const trouble = results.find((result) => result.kind !== "accepted");
+    if (trouble) {
+      const hadNoEffect = results.every(({ kind }) => kind === "not_written" || kind === "rejected");
+      const { reason } = trouble;
+      return hadNoEffect ? { kind: "failed", reason } : { kind: "unknown", reason, repeatable: false };
+    }
+    if (starts === false) this.startedAs = undefined;
+    // Where state and command share a topic, Bridle would hear its own command and take it for an answer.
+    const echoes = plan.messages.some(({ topic }) => this.filters.some((one) => matchesFilter(one, topic)));
+    return { kind: "sent", expect: echoes ? {} : (defined(plan.expect) as State) };
+  }
+
+  refresh(): void {
+    if (this.entity.poll) this.parts.poll(this.entity.poll);
+  }
+
+  private planFor({ device, set, implied, protective, forMs }: Permit): Plan {
+    // The time travels with ON, so a speed alone is not enough to start a timed run.
+    const timed = forMs !== undefined && this.holdsTime;
+    const order: Order = { set, implied: timed ? [] : implied, protective, forMs, last: this.last };
+    const plan = this.entity.plan?.(order);
+    if (!plan?.messages.length) throw new Error("It has no topic for that command.");
+    if (!this.startedAs || this.startedAs === this.entity || isActive(device, set) !== false) return plan;
+    // It was redefined while it ran, and what was started is what has to stop.
+    const isNew = (old: Outgoing) =>
+      !plan.messages.some(({ topic, payload }) => topic === old.topic && payload === old.payload);
+    const earlier = this.startedAs.plan?.(order).messages.filter(isNew) ?? [];
+    return { ...plan, messages: [...earlier, ...plan.messages] };
+  }
+
+  private report(heard: Heard, retained: boolean): boolean {
+    const entries = Object.entries(heard);
+    for (const [field, value] of entries) {
+      if (value === null || value === undefined) delete this.last[field];
+      else this.last[field] = value;
+    }
+    if (entries.length > 0) this.parts.host.report(this.id, defined(heard), { retained });
+    return entries.length > 0;
+  }
+
+  private armOffDelay(): void {
+    const { offDelayMs } = this.entity;
+    this.cancelOffDelay?.();
+    this.cancelOffDelay = undefined;
+    if (!offDelayMs || !this.last.on) return;
+    this.cancelOffDelay = this.parts.host.clock.after(offDelayMs, () => this.report({ on: false }, false));
+  }
+
+  private showPresence(): void {
+    const before = this.presence;
+    this.presence = this.subscribed ? this.reportedPresence() : "unavailable";
+    this.parts.host.setPresence(this.id, this.presence);
+    if (before === "unavailable" && this.presence !== before) this.refresh();
+  }
+
+  private reportedPresence(): Presence {
+    const { availability } = this.entity;
+    if (!availability) return "assumed";
+    const topics = availability.sources.map(({ topic }) => topic);
+    const isOnline = (topic: string) => this.online.get(topic) === true;
+    const latest = [...this.online.values()].at(-1);
+    const verdicts = { all: topics.every(isOnline), any: topics.some(isOnline), latest };
+    if (!verdicts[availability.mode]) return "unavailable";
+    // Word from before a reconnect proves nothing now, and Zigbee2MQTT's bridge stays up when a sensor dies.
+    const vouches = (topic: string) =>
+      isOnline(topic) && this.heardLive.has(topic) && !topic.endsWith("/bridge/state");
+    return topics.some(vouches) ? "alive" : "assumed";
+  }
+}
+
+function defined(heard: Heard): Record<string, Value | null> {
+  const values: Record<string, Value | null> = {};
+  for (const [field, value] of Object.entries(heard)) if (value !== undefined) values[field] = value;
+  return values;
+}

@@ -1,0 +1,69 @@
+/** What a configured, a discovered and a Tasmota device all become: how to read it, and how to command it. */
+import type { Kind, State, Value } from "../device.js";
+import type { DeviceSpec } from "../spec.js";
+import type { Payload } from "./payload.js";
+
+/** `null` forgets a field, and `undefined` says nothing about it. */
+export type Heard = Record<string, Value | null | undefined>;
+
+export interface Feed {
+  /** May hold wildcards. */
+  topic: string;
+  /** `last` is what the device has reported so far. */
+  read(payload: Payload, last: Readonly<State>): Heard;
+  /** What it reads is shown, but confirms no command: a jammed lock is neither locked nor unlocked as asked. */
+  tentative?: boolean;
+}
+
+export interface Order {
+  set: Readonly<State>;
+  implied: readonly string[];
+  protective: boolean;
+  forMs?: number;
+  last: Readonly<State>;
+}
+
+export interface Outgoing {
+  topic: string;
+  payload: string;
+}
+
+export interface Plan {
+  messages: Outgoing[];
+  /** What the feeds will read once it is done. */
+  expect: Heard;
+}
+
+export interface Availability {
+  mode: "all" | "any" | "latest";
+  sources: { topic: string; read(payload: Payload): boolean | undefined }[];
+}
+
+export interface Behaviour {
+  spec: DeviceSpec;
+  feeds: Feed[];
+  /** Throws when the command cannot be written. */
+  plan?(order: Order): Plan;
+  /** A binary sensor that only ever says "on" goes off after this long. */
+  offDelayMs?: number;
+  /** Asks for a report, and moves nothing. */
+  poll?: Outgoing;
+}
+
+export interface Entity extends Behaviour {
+  spec: DeviceSpec & { kind: Kind };
+  qos: 0 | 1;
+  availability?: Availability;
+  /** Templates that can never render. */
+  defects: string[];
+}
+
+/** The caller asked for `on` itself, and did not only give a speed or a mode. */
+export function asksForPower({ set, implied }: Order): boolean {
+  return "on" in set && !implied.includes("on");
+}
+
+/** The names whose value is truthy. */
+export function featuresOf(candidates: Record<string, unknown>): string[] {
+  return Object.keys(candidates).filter((name) => candidates[name]);
+}

@@ -1,0 +1,74 @@
+import { asksForPower, featuresOf, type Plan } from "../entity.js";
+import { numberOrUnknown } from "../payload.js";
+import { defineKind, feed, int, invalid, key, message, onOff } from "./keys.js";
+
+/** A speed rounds up to the next of `count` steps, so that the slowest request still turns the fan. */
+export function fanSteps(count: number) {
+  return {
+    toStep: (percent: number) => Math.ceil((count * percent) / 100),
+    toPercent: (step: number) => Math.max(Math.floor((step * 100) / count), Math.min(step, 1)),
+  };
+}
+
+export const fanKind = defineKind(
+  {
+    command_topic: key.command,
+    command_template: key.template,
+    state_topic: key.state,
+    state_value_template: key.template,
+    value_template: key.template,
+    payload_on: key.word,
+    payload_off: key.word,
+    percentage_command_topic: key.command,
+    percentage_command_template: key.template,
+    percentage_state_topic: key.state,
+    percentage_value_template: key.template,
+    payload_reset_percentage: key.word,
+    speed_range_min: key.positive,
+    speed_range_max: key.positive,
+  },
+  (config) => {
+    const { payload_on = "ON", payload_off = "OFF", speed_range_min = 1, speed_range_max = 100 } = config;
+    if (!config.command_topic) invalid("It needs a command_topic, such as fan/set.");
+    if (speed_range_min > speed_range_max) invalid("Its speed_range_min is above its speed_range_max.");
+    const stopped = speed_range_min - 1;
+    const { toStep, toPercent } = fanSteps(speed_range_max - stopped);
+    return {
+      spec: { features: featuresOf({ on: true, speed: config.percentage_command_topic }) },
+      feeds: [
+        ...feed(config.state_topic, config.state_value_template ?? config.value_template, (text) => ({
+          on: onOff(text, payload_on, payload_off),
+        })),
+        ...feed(config.percentage_state_topic, config.percentage_value_template, (text) => {
+          const step = numberOrUnknown(text, config.payload_reset_percentage);
+          if (typeof step !== "number") return { speed: step };
+          return step >= stopped && step <= speed_range_max ? { speed: toPercent(step - stopped) } : {};
+        }),
+      ],
+      plan(order) {
+        const { on, speed } = order.set;
+        const plan: Plan = { messages: [], expect: {} };
+        const sendsPower = asksForPower(order) || order.protective;
+        if (sendsPower) {
+          const word = on ? payload_on : payload_off;
+          plan.messages.push(message(order, config.command_topic, word, config.command_template));
+        }
+        // Whether a speed alone starts or stops a fan is up to its firmware, so it has to say so.
+        if (config.state_topic && (sendsPower || order.last.on === !on)) plan.expect.on = on;
+        if (typeof speed === "number" && (on || !sendsPower)) {
+          const step = toStep(speed);
+          plan.messages.push(
+            message(
+              order,
+              config.percentage_command_topic,
+              int(step + stopped),
+              config.percentage_command_template,
+            ),
+          );
+          if (config.percentage_state_topic) plan.expect.speed = toPercent(step);
+        }
+        return plan;
+      },
+    };
+  },
+);

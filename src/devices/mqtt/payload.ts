@@ -1,0 +1,73 @@
+import { fromJson } from "./template/json.js";
+import { member } from "./template/operators.js";
+import { describeTemplateError, stepsPerRenderMax, type Template } from "./template/template.js";
+import { type Py, parseFloatText, type TemplateError } from "./template/values.js";
+
+/** However many devices share a topic, one message costs no more than this. */
+const stepsPerMessageMax = 10 * stepsPerRenderMax;
+
+/** A message's body, parsed and rendered once for all the devices that read it. */
+export class Payload {
+  /** What went wrong for the device that is reading it now. */
+  trouble: string | undefined;
+  private parsed: { json: Py } | undefined;
+  private renders: Map<Template, string | TemplateError> | undefined;
+  private readonly allowance = { steps: stepsPerMessageMax };
+
+  constructor(readonly text: string) {}
+
+  get json(): Py {
+    this.parsed ??= { json: fromJson(this.text) };
+    return this.parsed.json;
+  }
+
+  /** What the JSON holds at a path of keys and indexes. */
+  at(...path: (string | number)[]): Py {
+    return path.reduce<Py>(
+      (value, key) =>
+        value instanceof Object ? member(value, typeof key === "number" ? BigInt(key) : key) : undefined,
+      this.json,
+    );
+  }
+
+  /**
+   * The template's output, or without one the text. Empty when it has nothing to say. With `orText`, plain text
+   * passes a template that expects JSON unchanged, as in Home Assistant.
+   */
+  through(template: Template | undefined, { orText = false, variables = noVariables } = {}): string {
+    if (!template) return this.text.trim();
+    if (template.defect) return "";
+    this.renders ??= new Map();
+    const shared = variables === noVariables;
+    const output =
+      (shared ? this.renders.get(template) : undefined) ??
+      template.render({ ...variables, value: this.text, value_json: this.json }, this.allowance);
+    if (shared) this.renders.set(template, output);
+    if (typeof output === "string") return output;
+    if (output.kind === "missing" && this.json !== undefined) return "";
+    if (output.kind === "missing" && orText) return this.text.trim();
+    this.trouble = `Its template ${describeTemplateError(output)}.`;
+    return "";
+  }
+}
+
+const noVariables: Record<string, Py> = {};
+
+export function finiteNumber(value: Py): number | undefined {
+  const number =
+    typeof value === "string" ? parseFloatText(value) : typeof value === "bigint" ? Number(value) : value;
+  return typeof number === "number" && Number.isFinite(number) ? number : undefined;
+}
+
+/** Home Assistant's word for "unknown" is None. */
+export function numberOrUnknown(text: string, unknown = "None"): number | null | undefined {
+  return text === unknown ? null : finiteNumber(text);
+}
+
+/** The meaning of the first word that the text is. A template writes True where JSON and YAML write true. */
+export function meaningOf<T>(text: string, words: [word: string | undefined, meaning: T][]): T | undefined {
+  const alike = /^(true|false)$/i.test(text) ? text.toLowerCase() : undefined;
+  return words.find(
+    ([word]) => text && (word?.trim() === text || (alike && word?.toLowerCase() === alike)),
+  )?.[1];
+}
