@@ -1,0 +1,160 @@
+/**
+ * SmolLM2's safetensors and a LoRA adapter become one GGUF, a slice of a tensor at a time so that a
+ * small board has the memory. The arithmetic is the same everywhere, so the result has a known hash.
+ */
+import { readFile } from "node:fs/promises";
+import { type GgufValue, ggufHeader, padding } from "./gguf.js";
+import { formats, type Quantisation } from "./quantise.js";
+import { openSafetensors, type Safetensors } from "./safetensors.js";
+
+export interface Conversion {
+  weightsPath: string;
+  configPath: string;
+  tokenizerPath: string;
+  adapterPath: string;
+  quantisation: Quantisation;
+}
+
+interface LlamaConfig {
+  hidden_size: number;
+  intermediate_size: number;
+  max_position_embeddings: number;
+  num_attention_heads: number;
+  num_hidden_layers: number;
+  num_key_value_heads: number;
+  rms_norm_eps: number;
+  rope_theta: number;
+  bos_token_id: number;
+  eos_token_id: number;
+}
+
+interface TokenizerFile {
+  added_tokens: { id: number }[];
+  model: { vocab: Record<string, number>; merges: string[] };
+}
+
+const ggufNames = {
+  "model.embed_tokens": "token_embd",
+  "model.norm": "output_norm",
+  "model.layers": "blk",
+  input_layernorm: "attn_norm",
+  post_attention_layernorm: "ffn_norm",
+  "self_attn.q_proj": "attn_q",
+  "self_attn.k_proj": "attn_k",
+  "self_attn.v_proj": "attn_v",
+  "self_attn.o_proj": "attn_output",
+  "mlp.gate_proj": "ffn_gate",
+  "mlp.up_proj": "ffn_up",
+  "mlp.down_proj": "ffn_down",
+};
+const headsPerSlice = 4;
+
+/** Yields the bytes of the GGUF in order. */
+export async function* convertToGguf(conversion: Conversion): AsyncGenerator<Uint8Array> {
+  const config: LlamaConfig = JSON.parse(await readFile(conversion.configPath, "utf8"));
+  const headRows = config.hidden_size / config.num_attention_heads;
+  const base = await openSafetensors(conversion.weightsPath);
+  const adapter = await openSafetensors(conversion.adapterPath);
+  try {
+    const tensors = [...base.shapes].map(([source, shape]) => {
+      const format = formats[shape.length === 1 ? "f32" : conversion.quantisation];
+      const name = Object.entries(ggufNames).reduce((n, [from, to]) => n.replace(from, to), source);
+      const weights = shape.reduce((product, size) => product * size);
+      return { source, name, shape, weights, bytes: weights * format.bytesPerWeight, ...format };
+    });
+    yield ggufHeader(await describeModel(config, conversion), tensors);
+    for (const { source, name, shape, weights, bytes, encode } of tensors) {
+      const columns = shape.at(-1) as number;
+      const sliceWeights = headsPerSlice * headRows * columns;
+      const factors = await adapterFactors(adapter, source);
+      for (let start = 0; start < weights; start += sliceWeights) {
+        const slice = await base.read(source, start, Math.min(sliceWeights, weights - start));
+        if (factors) addProduct(slice, start / columns, columns, factors);
+        yield encode(/attn_[qk]\./.test(name) ? interleaveHeads(slice, headRows, columns) : slice);
+      }
+      yield padding(bytes);
+    }
+  } finally {
+    await Promise.all([base.close(), adapter.close()]);
+  }
+}
+
+async function describeModel(
+  config: LlamaConfig,
+  { tokenizerPath, quantisation }: Conversion,
+): Promise<Record<string, GgufValue>> {
+  const { model, added_tokens }: TokenizerFile = JSON.parse(await readFile(tokenizerPath, "utf8"));
+  const tokens: string[] = [];
+  for (const [token, id] of Object.entries(model.vocab)) tokens[id] = token;
+  const [normalToken, controlToken] = [1, 3];
+  const tokenTypes = new Int32Array(tokens.length).fill(normalToken);
+  for (const { id } of added_tokens) tokenTypes[id] = controlToken;
+  return {
+    "general.architecture": "llama",
+    "general.name": "Bridle acting model",
+    "general.file_type": formats[quantisation].fileType,
+    "llama.block_count": config.num_hidden_layers,
+    "llama.context_length": config.max_position_embeddings,
+    "llama.embedding_length": config.hidden_size,
+    "llama.feed_forward_length": config.intermediate_size,
+    "llama.attention.head_count": config.num_attention_heads,
+    "llama.attention.head_count_kv": config.num_key_value_heads,
+    "llama.attention.layer_norm_rms_epsilon": { float: config.rms_norm_eps },
+    "llama.rope.freq_base": { float: config.rope_theta },
+    "tokenizer.ggml.model": "gpt2",
+    "tokenizer.ggml.pre": "smollm",
+    "tokenizer.ggml.tokens": tokens,
+    "tokenizer.ggml.token_type": tokenTypes,
+    "tokenizer.ggml.merges": model.merges,
+    "tokenizer.ggml.bos_token_id": config.bos_token_id,
+    "tokenizer.ggml.eos_token_id": config.eos_token_id,
+    "tokenizer.ggml.add_bos_token": true,
+  };
+}
+
+interface Factors {
+  /** Rank by columns. */
+  a: Float32Array;
+  /** Rows by rank. */
+  b: Float32Array;
+}
+
+async function adapterFactors(adapter: Safetensors, source: string): Promise<Factors | undefined> {
+  const name = (factor: string) => source.replace(/weight$/, `lora_${factor}.weight`);
+  if (!adapter.shapes.has(name("A"))) return undefined;
+  return { a: await adapter.read(name("A")), b: await adapter.read(name("B")) };
+}
+
+/** Adds b·a to a slice of rows, four ranks at a time to save trips through memory. */
+function addProduct(slice: Float32Array, firstRow: number, columns: number, { a, b }: Factors) {
+  const rank = a.length / columns;
+  if (rank % 4 !== 0) throw new Error(`The adapter's rank is ${rank}, not a multiple of 4`);
+  for (let row = 0; row * columns < slice.length; row++) {
+    for (let r = 0; r < rank; r += 4) {
+      const at = (firstRow + row) * rank + r;
+      const b0 = b[at] as number;
+      const b1 = b[at + 1] as number;
+      const b2 = b[at + 2] as number;
+      const b3 = b[at + 3] as number;
+      for (let i = row * columns, j = r * columns; j < (r + 1) * columns; i++, j++) {
+        slice[i] =
+          (slice[i] as number) +
+          b0 * (a[j] as number) +
+          b1 * (a[j + columns] as number) +
+          b2 * (a[j + 2 * columns] as number) +
+          b3 * (a[j + 3 * columns] as number);
+      }
+    }
+  }
+}
+
+/** The publisher's rotary embedding pairs a head's two halves; llama.cpp's pairs neighbours. */
+function interleaveHeads(slice: Float32Array, headRows: number, columns: number): Float32Array {
+  const result = new Float32Array(slice.length);
+  for (let row = 0; row * columns < slice.length; row++) {
+    const inHead = row % headRows;
+    const from = row - inHead + (inHead >> 1) + (inHead % 2) * (headRows / 2);
+    result.set(slice.subarray(from * columns, (from + 1) * columns), row * columns);
+  }
+  return result;
+}

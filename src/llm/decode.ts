@@ -1,0 +1,127 @@
+/** Greedy decoding under a grammar, in as few passes through the model as it can. */
+import type { Choice, Question, TokenModel } from "../inference/token-model.js";
+
+export interface DecodeTask {
+  prompt: readonly number[];
+  /** The pieces of text that may follow those given. None when the text is complete. */
+  nextPieces(pieces: readonly string[]): string[];
+  /** A guess at the answer's tokens. It changes how long decoding takes, never its result. */
+  guess: readonly number[];
+  tokensMax: number;
+  signal: AbortSignal;
+}
+
+/** The start of an answer, or all of it. */
+export interface Path {
+  tokens: number[];
+  probability: number;
+}
+
+export interface Decoded extends Path {
+  text: string;
+  /** The likeliest start that was passed over. */
+  runnerUp?: Path;
+}
+
+/** One way to read the tokens so far: whole pieces, of which the last still owes `owed`. */
+interface Reading {
+  pieces: readonly string[];
+  owed: readonly number[];
+}
+
+/** llama.cpp takes as long over two or three tokens together as one by one, so short guesses only lose. */
+const guessedTokensMin = 3;
+const guessedTokensMax = 7;
+
+/** Carries on from `start`. Undefined when the answer runs past `tokensMax`. */
+export async function decode(
+  model: TokenModel,
+  task: DecodeTask,
+  start: Path = { tokens: [], probability: 1 },
+): Promise<Decoded | undefined> {
+  const { first, advance } = tokenGrammar(model, task);
+  const tokens = [...start.tokens];
+  let readings = tokens.reduce(advance, first);
+  let { probability } = start;
+  let runnerUp: Path | undefined;
+
+  while (tokens.length <= task.tokensMax) {
+    const finished = readings.find(({ owed }) => owed.length === 0);
+    if (finished) return { text: finished.pieces.join(""), tokens, probability, runnerUp };
+
+    const steps = layOut(readings, continueGuess(task.guess, tokens), advance);
+    const read = [...task.prompt, ...tokens];
+    const questions: Question[] = steps
+      .map(({ among }, i) => ({ after: read.length + i, among }))
+      .filter(({ among }) => among.length > 1);
+    const input = [...read, ...steps.flatMap(({ token }) => token ?? [])].slice(0, questions.at(-1)?.after);
+    const rankings = questions.length > 0 ? await model.rank(input, questions, task.signal) : [];
+
+    for (const { among, token } of steps) {
+      const forced = [{ token: among[0], probability: 1 }];
+      const [best, second] = (among.length > 1 ? rankings.shift() : forced) as [Choice, Choice?];
+      if (second && probability * second.probability > (runnerUp?.probability ?? -1)) {
+        runnerUp = { tokens: [...tokens, second.token], probability: probability * second.probability };
+      }
+      tokens.push(best.token);
+      probability *= best.probability;
+      readings = advance(readings, best.token);
+      if (best.token !== token) break;
+    }
+  }
+  return undefined;
+}
+
+type Advance = (readings: Reading[], token: number) => Reading[];
+
+function tokenGrammar(model: TokenModel, { nextPieces }: DecodeTask): { first: Reading[]; advance: Advance } {
+  const tokenized = new Map<string, number[]>();
+  const begin = (pieces: readonly string[]): Reading[] => {
+    const next = nextPieces(pieces);
+    if (next.length === 0) return [{ pieces, owed: [] }];
+    return next.map((piece) => {
+      const owed = tokenized.get(piece) ?? model.tokenize(piece);
+      tokenized.set(piece, owed);
+      return { pieces: [...pieces, piece], owed };
+    });
+  };
+  return {
+    first: begin([]),
+    advance: (readings, token) =>
+      readings
+        .filter(({ owed }) => owed[0] === token)
+        .flatMap(({ pieces, owed }) => (owed.length > 1 ? { pieces, owed: owed.slice(1) } : begin(pieces))),
+  };
+}
+
+/** The steps of the next pass: each token that is forced or guessed, then one that is neither. */
+function layOut(start: Reading[], guessed: readonly number[], advance: Advance) {
+  const steps: { among: number[]; token?: number }[] = [];
+  for (let readings = start, onGuess = true; ; ) {
+    const among = [...new Set(readings.flatMap(({ owed }) => owed[0] ?? []))];
+    if (among.length === 0) return steps;
+    const wanted: number | undefined = onGuess ? guessed[steps.length] : undefined;
+    const token: number | undefined =
+      among.length === 1 ? among[0] : among.find((allowed) => allowed === wanted);
+    steps.push({ among, token });
+    if (token === undefined) return steps;
+    onGuess = token === wanted;
+    readings = advance(readings, token);
+  }
+}
+
+/** What the guess has after the place where it best matches the end of what is written. */
+function continueGuess(guess: readonly number[], written: readonly number[]): readonly number[] {
+  // The prompt's pass is long already, so there even a short guess rides cheaply.
+  if (written.length === 0) return guess.slice(0, guessedTokensMax);
+  // A first token that matches nothing is another verb, and the rest may still be right.
+  let from = written.length === 1 ? 1 : guess.length;
+  let longest = 0;
+  for (let end = 1; end <= guess.length; end++) {
+    let length = 0;
+    while (length < end && guess[end - 1 - length] === written.at(-1 - length)) length++;
+    if (length > longest) [from, longest] = [end, length];
+  }
+  const rest = guess.slice(from, from + guessedTokensMax);
+  return rest.length >= guessedTokensMin ? rest : [];
+}
