@@ -1,0 +1,87 @@
+import { z } from "zod";
+import { dayMs, secondMs } from "../../core/duration.js";
+import { flag, text } from "../../core/schemas.js";
+import type { Kind } from "../device.js";
+import { kindTraits } from "../kinds.js";
+import { defineLink, type WiredDevice } from "../link.js";
+import { durationBetween, wholeNumber } from "../serial/settings.js";
+
+const poll = durationBetween(100, dayMs, "100ms to 1d");
+
+const options = z.strictObject({
+  /** A GPIO chip's label. Absent: the one behind a Raspberry Pi's header. */
+  chip: text(32).optional(),
+  poll: poll.default(10 * secondMs),
+  sysfs: text(500).default("/sys"),
+});
+
+const wiring = z
+  .strictObject({
+    pin: z.preprocess(
+      (input) => (typeof input === "string" ? input.replace(/^(gpio|bcm) ?/i, "") : input),
+      wholeNumber(0, 1_023),
+    ),
+    chip: text(32),
+    active_low: flag,
+    pull: z.enum(["up", "down", "none"]),
+    debounce: durationBetween(2, 10 * secondMs, "2ms to 10s"),
+    onewire: text(32).pipe(
+      z.string().regex(/^[\da-f]{2}-[\da-f]{12}$/i, "expected an id such as 28-0316a2794aff"),
+    ),
+    iio: text(64),
+    hwmon: text(64),
+    channel: text(64).pipe(
+      z.string().regex(/^[a-z][\w-]*$/, "expected a channel such as temp, temp1 or voltage0"),
+    ),
+    poll,
+  })
+  .partial();
+
+export type BoardOptions = z.output<typeof options>;
+export type BoardWiring = z.output<typeof wiring>;
+
+const pinKinds: Kind[] = ["switch", "light", "fan", "valve", "cover", "lock", "binary_sensor"];
+
+function problemsWith({ spec, wiring: given }: WiredDevice<BoardWiring>): string[] {
+  const { kind } = spec;
+  const [source, ...others] = (["pin", "onewire", "iio", "hwmon"] as const).filter(
+    (key) => given[key] !== undefined,
+  );
+  if (!source || others.length > 0) return ["Give exactly one of pin, onewire, iio and hwmon under board."];
+  const isPin = source === "pin";
+  if (isPin && !pinKinds.includes(kind))
+    return [`A pin is on or off, so it can be a ${pinKinds.join(", ")}.`];
+  if (!isPin && kind !== "sensor") return [`${source} gives readings, so the kind must be sensor.`];
+  const hasChannels = source === "iio" || source === "hwmon";
+  const isInputPin = kind === "binary_sensor";
+  const applies = {
+    chip: isPin,
+    active_low: isPin,
+    pull: isInputPin,
+    debounce: isInputPin,
+    channel: hasChannels,
+    poll: !isPin,
+  };
+  const problems = (Object.keys(applies) as (keyof typeof applies)[])
+    .filter((key) => given[key] !== undefined && !applies[key])
+    .map((key) => `${key} has no effect on this ${kind}. Remove it.`);
+  if (hasChannels && !given.channel)
+    problems.push(`Say which channel to read, such as ${source === "iio" ? "temp" : "temp1"}.`);
+  if (spec.features?.some((field) => field !== kindTraits[kind].main))
+    problems.push("A pin can only be switched.");
+  return problems;
+}
+
+export const boardLink = defineLink<BoardOptions, BoardWiring>({
+  type: "board",
+  options,
+  wiring,
+  checkDevice: problemsWith,
+  async create(given, devices, host) {
+    const [{ BoardLink }, { kernelGpio }] = await Promise.all([
+      import("./board-link.js"),
+      import("./gpio.js"),
+    ]);
+    return new BoardLink(given, devices, host, kernelGpio);
+  },
+});
