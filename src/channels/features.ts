@@ -1,5 +1,6 @@
 import type { Feature } from "../harness/feature.js";
+import { homeAssistantFeature } from "./home-assistant/feature.js";
 import { httpFeature } from "./http/feature.js";
 
 /** In the order in which they start. */
-export const channelFeatures: Feature[] = [httpFeature];
+export const channelFeatures: Feature[] = [httpFeature, homeAssistantFeature];

@@ -1,8 +1,8 @@
-import { createHash, timingSafeEqual } from "node:crypto";
 import { once } from "node:events";
 import { createServer, type Socket } from "node:net";
 import { Aedes } from "aedes";
 import { BridleError, messageOf, systemCodeOf } from "../../core/errors.js";
+import { sameSecret } from "../../core/secret.js";
 
 const clientsMax = 1_000;
 
@@ -13,16 +13,11 @@ interface BuiltInSettings {
   password?: string;
 }
 
-const digest = (secret: string | Buffer = "") => createHash("sha256").update(secret).digest();
-
 /** For owners who have no broker. It keeps retained messages in memory only. Gives the function that stops it. */
 export async function startBuiltInBroker({ host, port, username, password }: BuiltInSettings) {
   const aedes = await Aedes.createBroker({
     authenticate: (_client, givenName, givenPassword, done) =>
-      done(
-        null,
-        !password || (timingSafeEqual(digest(givenPassword), digest(password)) && givenName === username),
-      ),
+      done(null, !password || (sameSecret(String(givenPassword ?? ""), password) && givenName === username)),
   });
   const sockets = new Set<Socket>();
   const server = createServer({ noDelay: true }, (socket) => {

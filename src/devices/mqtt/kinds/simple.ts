@@ -63,7 +63,8 @@ export function sensorValue(
   isNumeric: boolean,
   payload: Payload,
 ): number | string | null | undefined {
-  if (text === "" || text === "None") return text ? null : undefined;
+  if (text === "None" || payload.trouble) return null;
+  if (text === "") return undefined;
   // A serial number such as 0042 stays text.
   const number = isNumeric || /^-?(0|[1-9]\d{0,14})(\.\d+)?$/.test(text) ? finiteNumber(text) : undefined;
   if (number !== undefined) return number;

@@ -173,7 +173,7 @@ export const filters = table({
   truncate: takes(
     "length killwords end leeway",
     (value, most = 255n, killWords, end = "...", leeway = 5n) => {
-      const all = toText(value);
+      const all = value === undefined ? "" : text(value);
       if (all.length <= whole(most) + whole(leeway)) return all;
       const kept = all.slice(0, Number(most) - text(end).length);
       return (
