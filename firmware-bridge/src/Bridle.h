@@ -111,15 +111,17 @@ class Board : public detail::Runner {
 }  // namespace bridle
 
 /* Declares the object `board`, and its devices in flash. A mistake in a declaration fails the compilation. */
-#define BRIDLE_BOARD(board, ...)                                                                          \
-  namespace bridle {                                                                                      \
-  constexpr char board##_name[] BRIDLE_FLASH = #board;                                                    \
-  constexpr bridle_rules board##_rules[] BRIDLE_FLASH = {__VA_ARGS__};                                    \
+#define BRIDLE_BOARD(board, ...)                                                                           \
+  namespace bridle {                                                                                       \
+  constexpr char board##_name[] BRIDLE_FLASH = #board;                                                     \
+  constexpr bridle_rules board##_rules[] BRIDLE_FLASH = {__VA_ARGS__};                                     \
   constexpr detail::TextRow<detail::widestText(__VA_ARGS__)> board##_texts[] BRIDLE_FLASH = {__VA_ARGS__}; \
-  constexpr detail::Wiring board##_wirings[] BRIDLE_FLASH = {__VA_ARGS__};                                \
-  static_assert(sizeof board##_name <= BRIDLE_ID_MAX + 1, "A board's name has at most 20 characters."); \
-  }                                                                                                       \
-  ::bridle::Board<sizeof ::bridle::board##_rules / sizeof(bridle_rules)> board(                           \
+  constexpr detail::Wiring board##_wirings[] BRIDLE_FLASH = {__VA_ARGS__};                                 \
+  static_assert(sizeof board##_name <= BRIDLE_ID_MAX + 1, "A board's name has at most 20 characters.");    \
+  static_assert(!detail::anyClash(false, __VA_ARGS__), "Two devices have the same id.");                   \
+  static_assert(!detail::anyClash(true, __VA_ARGS__), "Two devices have the same pin.");                   \
+  }                                                                                                        \
+  ::bridle::Board<sizeof ::bridle::board##_rules / sizeof(bridle_rules)> board(                            \
       ::bridle::board##_name, ::bridle::board##_rules, ::bridle::board##_texts, ::bridle::board##_wirings)
 
 #endif

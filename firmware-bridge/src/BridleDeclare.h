@@ -37,6 +37,9 @@ constexpr bool isIdLetter(char letter) {
   return letter == '_' || isWithin(letter, 'a', 'z') || isWithin(letter, 'A', 'Z') || isWithin(letter, '0', '9');
 }
 constexpr bool isId(const char *text) { return isIdLetter(*text) && (!text[1] || isId(text + 1)); }
+constexpr bool isSame(const char *one, const char *other) {
+  return *one == *other && (!*one || isSame(one + 1, other + 1));
+}
 constexpr int32_t tenToThe(uint32_t power) { return power > 0 ? 10 * tenToThe(power - 1) : 1; }
 constexpr uint32_t toMs(double ms) {
   return (ms >= 0 && ms < 1e9) || mistake::a_time_is_at_most_11_days() ? static_cast<uint32_t>(ms + 0.5) : 0;
@@ -117,6 +120,9 @@ class Declaration {
                                     safeLevel(), whole(MaxOn), whole(MinOff),  whole(Every)}
                      : bridle_rules();
   }
+
+  constexpr bool sharesId(Declaration other) const { return isSame(texts.at[Id], other.texts.at[Id]); }
+  constexpr bool sharesPin(Declaration other) const { return whole(Pin) != noPin && whole(Pin) == other.whole(Pin); }
 
   constexpr unsigned textBytes(unsigned from = Id) const {
     return from < TextCount ? lengthOf(texts.at[from]) + 1 + textBytes(from + 1) : 0;
@@ -230,6 +236,17 @@ class Declaration {
     return TextRow<Bytes>{{textByte(Id, Index)...}};
   }
 };
+
+constexpr bool clashes(bool, Declaration) { return false; }
+template <typename... Rest>
+constexpr bool clashes(bool byPin, Declaration one, Declaration other, Rest... rest) {
+  return (byPin ? one.sharesPin(other) : one.sharesId(other)) || clashes(byPin, one, rest...);
+}
+constexpr bool anyClash(bool) { return false; }
+template <typename... Rest>
+constexpr bool anyClash(bool byPin, Declaration first, Rest... rest) {
+  return clashes(byPin, first, rest...) || anyClash(byPin, rest...);
+}
 
 constexpr unsigned larger(unsigned one, unsigned other) { return one > other ? one : other; }
 constexpr unsigned widestText() { return 0; }
