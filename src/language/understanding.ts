@@ -26,9 +26,22 @@ export interface Clarification {
   utterance: string;
   actions: Action[];
   candidates: string[];
+  /** Which words of which action are in doubt. */
+  about?: string;
+  /** The answers to earlier questions about the same utterance, by their `about`. */
+  chosen?: Record<string, string[]>;
 }
 
-export type PlannedCall = ToolCall;
+/** A question that wants a yes or no, a list or a count. `state` is a meaning of the lexicon, such as `open`. */
+export interface Enquiry {
+  form: "is" | "any" | "all" | "which" | "count";
+  state: string;
+}
+
+export interface PlannedCall extends ToolCall {
+  /** On a `read`, for the reply. */
+  asks?: Enquiry;
+}
 
 export type Understanding =
   /** Every target is resolved. `actions` and `devices` become the next turn's focus. */

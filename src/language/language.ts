@@ -1,0 +1,25 @@
+import { interpret } from "./checks/interpret.js";
+import { match } from "./matcher/matcher.js";
+import { buildReply } from "./replies/reply.js";
+import { tongueOf, wordings } from "./replies/wording.js";
+import { answerQuestion } from "./resolver/answer.js";
+import { Catalogue } from "./resolver/catalogue.js";
+import type { Hearing } from "./resolver/resolve.js";
+import type { CreateLanguage, Scene } from "./understanding.js";
+import { toWords } from "./words.js";
+
+export const createLanguage: CreateLanguage = (site) => {
+  let catalogue: Catalogue | undefined;
+  const hear = (utterance: string, scene: Scene): Hearing => {
+    if (catalogue?.version !== site.version) catalogue = new Catalogue(site);
+    return { utterance, words: catalogue.speller.respell(toWords(utterance)), scene, catalogue };
+  };
+  return {
+    tongueOf,
+    match: (utterance, scene) => match(hear(utterance, scene)),
+    interpret: (actions, utterance, scene, shortlist) =>
+      interpret(actions, hear(utterance, scene), shortlist),
+    answer: (question, utterance, scene) => answerQuestion(question, hear(utterance, scene)),
+    reply: (outcomes, tongue) => buildReply(outcomes, site, wordings[tongue]),
+  };
+};

@@ -1,0 +1,77 @@
+/** Understands plain speech without a model. It answers only when it accounts for every word. */
+import type { Action, Verb } from "../action.js";
+import { phraseAt, phrasesAt, skip } from "../lexicon/lexicon.js";
+import { wordingFor } from "../replies/wording.js";
+import { type Hearing, resolve } from "../resolver/resolve.js";
+import type { Understanding } from "../understanding.js";
+import { isChinese, toWords } from "../words.js";
+import { parseCommands } from "./commands.js";
+import { parseQuestion, parseScheduleRequest } from "./questions.js";
+
+const wordsMax = 120;
+const parsesMax = 8;
+
+export function match(hearing: Hearing): Understanding | undefined {
+  const { words, utterance } = hearing;
+  if (words.length === 0 || words.length > wordsMax) return undefined;
+  const whole = wholeUtterance(hearing);
+  if (whole === "none") return { kind: "nothing", text: wordingFor(utterance).dismissed };
+  const request = whole ? { verb: whole as Verb, target: "", when: [] } : parseScheduleRequest(hearing);
+  if (request) return resolve([request], hearing);
+  return (isInquiring(hearing) ? undefined : matchCommand(hearing)) ?? matchQuestion(hearing);
+}
+
+function wholeUtterance({ words }: Hearing): string | undefined {
+  for (const start of [0, skip(words, 0, "filler", "opener")]) {
+    const phrase = phrasesAt(words, start).find(
+      ({ role, end }) => role === "utterance" && skip(words, end, "filler") === words.length,
+    );
+    if (phrase) return phrase.meaning;
+  }
+  return undefined;
+}
+
+/** "Porch light on?" asks, and "turn the porch light on?" does not. */
+function isInquiring({ words, utterance }: Hearing): boolean {
+  if (!/[?？]\s*$/.test(utterance)) return false;
+  const start = skip(words, 0, "filler");
+  const isPolite = words.some((word, at) => phraseAt(words, at, "opener") || /^(please|请)$/.test(word.key));
+  const isNounFirst =
+    !isChinese(utterance) && phraseAt(words, start, "sort") && !phraseAt(words, start + 1, "determiner");
+  return (
+    !isPolite && (!phraseAt(words, start, "verb", "turn", "wish", "likewise", "and") || Boolean(isNounFirst))
+  );
+}
+
+function matchCommand(hearing: Hearing): Understanding | undefined {
+  let likeliest: Understanding | undefined;
+  let tried = 0;
+  parseCommands(hearing, (actions) => {
+    const understanding = resolve(actions, hearing);
+    const isSettled = understanding.kind === "calls";
+    if (isSettled || (tried === 0 && isWorthSaying(understanding, actions))) likeliest = understanding;
+    // Another parse may find a device that the first did not, but must not talk its way round a doubt.
+    return isSettled || understanding.kind === "question" || ++tried >= parsesMax;
+  });
+  return likeliest;
+}
+
+/** A refusal or a question needs a clear noun behind it. Anything vaguer may be a wish, which the model reads better. */
+function isWorthSaying(understanding: Understanding, actions: Action[]): boolean {
+  if (understanding.kind === "question") return true;
+  return actions.every(({ target, topic }) => {
+    const words = toWords(target);
+    return (
+      !topic ||
+      words.length === 0 ||
+      isChinese(target) ||
+      words.some((_, at) => phraseAt(words, at, "sort", "thing", "room"))
+    );
+  });
+}
+
+function matchQuestion(hearing: Hearing): Understanding | undefined {
+  const action = parseQuestion(hearing);
+  const understanding = action && resolve([action], hearing);
+  return understanding?.kind === "calls" || isChinese(hearing.utterance) ? understanding : undefined;
+}

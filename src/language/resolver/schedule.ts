@@ -1,0 +1,90 @@
+/** Turns resolved commands into calls: at once, for a time, or as one automation. */
+import { isDeepStrictEqual } from "node:util";
+import type { Change } from "../../safety/command.js";
+import type { Action } from "../action.js";
+import { mentions } from "../lexicon/lexicon.js";
+import { plainDurationMs } from "../timing.js";
+import type { PlannedCall } from "../understanding.js";
+import type { Word } from "../words.js";
+
+type Command = { device: string; set: Record<string, Change>; for?: string };
+
+export interface Step {
+  action: Action;
+  commands: Command[];
+  devices: string[];
+}
+
+interface Rule {
+  when: string[];
+  commands: Command[];
+}
+
+/** Undefined if two commands want different things of one device at the same time. */
+export function commandCalls(
+  steps: Step[],
+  said: { utterance: string; words: Word[] },
+): PlannedCall[] | undefined {
+  const inSequence = mentions(said.words, "sequel");
+  const rules: Rule[] = [];
+  let lasting: { ms: number; devices: string[] } | undefined;
+  for (const { action, commands, devices } of steps) {
+    const durations = action.when.flatMap((phrase) => plainDurationMs(phrase) ?? []);
+    if (durations.length > 1 || durations[0] === 0) return undefined;
+    const [ms] = durations;
+    let when = action.when.filter((phrase) => plainDurationMs(phrase) === undefined);
+    if (when.length === 0) {
+      const ends = action.verb === "off" || action.verb === "close";
+      // "Run it for a minute, then turn it off" says the end twice.
+      if (
+        lasting &&
+        ends &&
+        ms === undefined &&
+        isDeepStrictEqual(devices, lasting.devices) &&
+        startsRun(rules.at(-1))
+      )
+        continue;
+      when = rules.at(-1)?.when ?? [];
+      if (lasting && inSequence) when = [...when, `after ${lasting.ms / 1_000} seconds`];
+    }
+    const timed = commands.map((command) =>
+      ms === undefined ? command : { ...command, for: `${ms / 1_000}s` },
+    );
+    const rule = rules.find((earlier) => isDeepStrictEqual(earlier.when, when));
+    if (rule) rule.commands.push(...timed);
+    else rules.push({ when, commands: timed });
+    lasting = ms === undefined ? undefined : { ms, devices };
+  }
+  for (const rule of rules) {
+    const commands = onePerDevice(rule.commands);
+    if (!commands) return undefined;
+    rule.commands = commands;
+  }
+  if (rules.every(({ when }) => when.length === 0)) {
+    return rules.flatMap(({ commands }) => commands.map((input) => ({ tool: "set", input })));
+  }
+  return [{ tool: "automate", input: { op: "create", said: said.utterance, rules } }];
+}
+
+function startsRun(rule: Rule | undefined): boolean {
+  const set = rule?.commands.at(-1)?.set ?? {};
+  return set.on !== false && set.position !== 0;
+}
+
+function onePerDevice(commands: Command[]): Command[] | undefined {
+  const merged = new Map<string, Command>();
+  for (const command of commands) {
+    const earlier = merged.get(command.device);
+    const set = { ...earlier?.set, ...command.set };
+    if (earlier) {
+      const differs = Object.entries(earlier.set).some(
+        ([field, value]) => !isDeepStrictEqual(set[field], value),
+      );
+      const setsWhileOff = set.on === false && Object.keys(set).length > 1;
+      if (differs || setsWhileOff || (earlier.for && command.for && earlier.for !== command.for))
+        return undefined;
+    }
+    merged.set(command.device, { ...earlier, ...command, set });
+  }
+  return [...merged.values()];
+}

@@ -1,0 +1,224 @@
+/** What a verb means for one device. */
+import { type Device, fieldOf, type State } from "../../devices/device.js";
+import { kindTraits } from "../../devices/kinds.js";
+import type { Change } from "../../safety/command.js";
+import type { CommandVerb, Topic } from "../action.js";
+import type { Quantity } from "../values.js";
+import { keyOf, toWords } from "../words.js";
+import { propertyOfTopic } from "./sorts.js";
+
+export interface Order {
+  verb: CommandVerb;
+  topic?: Topic;
+  property?: string;
+  quantity?: Quantity;
+  /** "A bit" was said. */
+  slightly: boolean;
+  /** "Stop" was said. */
+  halting: boolean;
+  /** The target is what plays, not the player. */
+  aboutMusic: boolean;
+}
+
+export interface Setting {
+  set: Record<string, Change>;
+  /** The verb is not the device's own, as in "close the light", so any device whose verb it is comes first. */
+  stretched?: boolean;
+}
+
+const mainLevel: Partial<Record<Device["kind"], string>> = {
+  light: "brightness",
+  fan: "speed",
+  cover: "position",
+  valve: "position",
+  climate: "target_temperature",
+  media_player: "volume",
+  number: "value",
+  select: "value",
+};
+
+const looseSteps: Record<string, number> = { volume: 10, color_temp: -500, target_temperature: 1 };
+const looseStepPercent = 20;
+
+/** Undefined if the device cannot do it. */
+export function settingFor(device: Device, order: Order, state: State): Setting | undefined {
+  const setting = propose(device, order, state);
+  if (!setting) return undefined;
+  const { activity } = setting.set;
+  if (typeof activity === "string" && !fieldOf(device, "activity")?.settable) {
+    setting.set = { action: { cleaning: "start", idle: "stop" }[activity] ?? "return_to_base" };
+  }
+  return Object.keys(setting.set).every((field) => fieldOf(device, field)?.settable) ? setting : undefined;
+}
+
+function propose(device: Device, order: Order, state: State): Setting | undefined {
+  const { kind } = device;
+  const { verb } = order;
+  const only = (wanted: Device["kind"], set: Setting["set"]) => (kind === wanted ? { set } : undefined);
+  const stretch = (to: CommandVerb): Setting | undefined => {
+    const setting = propose(device, { ...order, verb: to }, state);
+    return setting && { ...setting, stretched: true };
+  };
+  switch (verb) {
+    case "on":
+    case "off":
+      return power(device, order, state);
+    case "open":
+    case "close": {
+      const opens = verb === "open";
+      if (kind === "lock") return stretch(opens ? "unlock" : "lock");
+      if (kind !== "cover" && kind !== "valve")
+        return kind === "button" ? undefined : stretch(opens ? "on" : "off");
+      if (order.slightly) return step(device, { ...order, verb: opens ? "up" : "down" }, state);
+      return { set: { position: opens ? 100 : 0 } };
+    }
+    case "toggle":
+      return kindTraits[kind].power && { set: { [kindTraits[kind].main]: { toggle: true } } };
+    case "lock":
+    case "unlock":
+      return only("lock", { locked: verb === "lock" });
+    case "set":
+      return absolute(device, order, state);
+    case "up":
+    case "down":
+      return step(device, order, state);
+    case "play":
+    case "pause":
+      if (fieldOf(device, "playback")?.settable)
+        return { set: { playback: verb === "play" ? "playing" : "paused" } };
+      return kind === "cover" || kind === "button" ? undefined : stretch(verb === "play" ? "on" : "off");
+    case "next":
+    case "previous":
+      return only("media_player", { track: { by: verb === "next" ? 1 : -1 } });
+    case "mute":
+    case "unmute":
+      if (verb === "mute" && !fieldOf(device, "muted")) return only("media_player", { volume: 0 });
+      return only("media_player", { muted: verb === "mute" });
+    case "dock":
+      return only("vacuum", { activity: "returning" });
+    case "press":
+      return only("button", { press: true });
+  }
+}
+
+function power(device: Device, order: Order, state: State): Setting | undefined {
+  const on = order.verb === "on";
+  const { main, power } = kindTraits[device.kind];
+  if (device.kind === "button") return on ? { set: { press: true }, stretched: true } : undefined;
+  if (!power || device.kind === "lock") return undefined;
+  if (device.kind === "cover") {
+    // Stopping a door is not closing it, and whether a blind is "on" when up or down is anyone's guess.
+    if (order.halting || (order.topic !== "air" && order.topic !== "shade")) return undefined;
+    return { set: { position: on === (order.topic === "air") ? 100 : 0 }, stretched: order.topic === "air" };
+  }
+  if (device.kind === "media_player") {
+    if (order.property === "volume" || order.topic === "volume") return { set: { muted: !on } };
+    const isPlayback = on ? order.aboutMusic && state.on !== false : order.halting;
+    if (fieldOf(device, "playback")?.settable && (isPlayback || !fieldOf(device, "on")?.settable)) {
+      return { set: { playback: on ? "playing" : "paused" } };
+    }
+  }
+  return { set: { [main]: on ? power.on : power.off } };
+}
+
+function levelField(device: Device, { property, topic }: Order): string | undefined {
+  const wanted = property ?? (topic && propertyOfTopic[topic]);
+  if (!wanted || device.kind === "number" || device.kind === "select") return mainLevel[device.kind];
+  if (wanted === "temperature" || wanted === "target") {
+    if (device.kind === "fan" && topic === "cool") return "speed";
+    return device.kind === "light" && property ? "color_temp" : "target_temperature";
+  }
+  return wanted;
+}
+
+function step(device: Device, order: Order, state: State): Setting | undefined {
+  const name = levelField(device, order);
+  const field = name === undefined ? undefined : fieldOf(device, name);
+  const { quantity, topic } = order;
+  let sign = order.verb === "up" ? 1 : -1;
+  if (!name || !field?.settable) {
+    // More light or heat from a device with no dial is to turn it on.
+    const isWish = topic !== undefined && topic !== "temperature" && sign > 0 && !quantity && !order.property;
+    const setting =
+      isWish && topic !== "volume" && topic !== "speed"
+        ? power(device, { ...order, verb: "on" }, state)
+        : undefined;
+    return setting && { ...setting, stretched: true };
+  }
+  if (field.type !== "number") return undefined;
+  if (name === "target_temperature" && topic === "cool") sign = -1;
+  if (quantity) {
+    const by = inUnitOf(field.unit, quantity, name, "difference");
+    return by === undefined ? undefined : { set: { [name]: { by: sign * Math.abs(by) } } };
+  }
+  if (name === "position" && device.kind === "cover" && topic === "shade") sign = -sign;
+  if (name === "position" && (field.options || (!order.slightly && device.kind === "cover"))) {
+    return { set: { position: sign > 0 ? 100 : 0 } };
+  }
+  const span = (field.max ?? 100) - (field.min ?? 0);
+  const usual = name === "value" ? Math.max(field.step ?? 0, Math.round(span / 10)) : looseSteps[name];
+  const size = (usual ?? looseStepPercent) * (/f$/i.test(field.unit ?? "") ? 2 : 1);
+  return { set: { [name]: { by: sign * size, loose: true } } };
+}
+
+function absolute(device: Device, order: Order, state: State): Setting | undefined {
+  const { quantity, property } = order;
+  if (!quantity) return undefined;
+  for (const name of ["value", "mode"]) {
+    const option = fieldOf(device, name)?.options?.find(
+      (listed) => keyOf(toWords(String(listed))) === quantity.key || listed === quantity.mode,
+    );
+    if (option !== undefined) return { set: { [name]: option } };
+  }
+  if (device.kind === "light" && (quantity.kelvin || quantity.color)) {
+    if (property === "brightness") return undefined;
+    return { set: quantity.kelvin ? { color_temp: quantity.kelvin } : { color: quantity.color as string } };
+  }
+  const isKelvin =
+    quantity.unit === "kelvin" || (!property && !quantity.unit && (quantity.number ?? 0) >= 1_000);
+  const name = device.kind === "light" && isKelvin ? "color_temp" : levelField(device, order);
+  const field = name === undefined ? undefined : fieldOf(device, name);
+  if (!name || field?.type !== "number") {
+    const isFull = quantity.level === "max" && !property;
+    return isFull && device.kind !== "select" ? power(device, { ...order, verb: "on" }, state) : undefined;
+  }
+  const { level } = quantity;
+  if (level === "max" || level === "min") {
+    const edge = level === "min" && (name === "brightness" || name === "speed") ? 1 : field[level];
+    return edge === undefined ? undefined : { set: { [name]: edge } };
+  }
+  if (level && name === "speed") return { set: { speed: level === "high" ? 100 : 33 } };
+  if (level) {
+    return step(
+      device,
+      { ...order, verb: level === "high" ? "up" : "down", quantity: undefined, slightly: true },
+      state,
+    );
+  }
+  const value = inUnitOf(field.unit, quantity, name, "absolute");
+  if (value === undefined || (name === "color_temp" && !isKelvin && value < 200)) return undefined;
+  // "Put the TV on 5" is more likely a channel.
+  if (name === "volume" && !property && !order.topic && !quantity.unit && device.class === "tv")
+    return undefined;
+  return { set: { [name]: value } };
+}
+
+/** Undefined if the unit that was said is not one of this field's. */
+function inUnitOf(
+  fieldUnit: string | undefined,
+  { number, unit }: Quantity,
+  name: string,
+  as: "absolute" | "difference",
+): number | undefined {
+  if (number === undefined || unit === undefined) return number;
+  if (unit === "percent") return fieldUnit === "%" || (name === "value" && !fieldUnit) ? number : undefined;
+  if (unit === "kelvin") return fieldUnit === "K" ? number : undefined;
+  if (unit !== "degrees" && unit !== "celsius" && unit !== "fahrenheit") {
+    return name === "value" && unit === keyOf(toWords(fieldUnit ?? unit)) ? number : undefined;
+  }
+  if (!/°|^[cf]$/i.test(fieldUnit ?? "")) return undefined;
+  const own = /f$/i.test(fieldUnit ?? "") ? "fahrenheit" : "celsius";
+  if (unit === "degrees" || unit === own) return number;
+  const offset = as === "absolute" ? 32 : 0;
+  return Math.round((own === "celsius" ? (number - offset) / 1.8 : number * 1.8 + offset) * 10) / 10;
+}

@@ -1,0 +1,152 @@
+/** Reads misspelt, misheard, split and run-together words as the site's own. */
+import { distance } from "fastest-levenshtein";
+import { isLexiconWord, phraseAt } from "../lexicon/lexicon.js";
+import { merge, type Word } from "../words.js";
+
+const wordLengthMax = 24;
+const joinedWordsMax = 4;
+
+export class Speller {
+  #byInitial: Map<string, { key: string; sound: string }[]> | undefined;
+
+  constructor(
+    private readonly vocabulary: ReadonlySet<string>,
+    private readonly numbered: ReadonlySet<string>,
+  ) {}
+
+  /** Changes keys only: each word keeps the text that was said. */
+  respell(words: readonly Word[]): Word[] {
+    const spelt: Word[] = [];
+    for (let at = 0; at < words.length; at++) {
+      const joined = this.#joinAt(words, at);
+      if (joined) {
+        spelt.push(joined.word);
+        at = joined.end - 1;
+      } else spelt.push(...(this.#asNumber(words, at) ?? this.#mend(words[at] as Word)));
+    }
+    return spelt;
+  }
+
+  #isKnown(key: string): boolean {
+    return this.vocabulary.has(key) || isLexiconWord(key);
+  }
+
+  /** "wave maker" and "u v", unless the site uses each part by itself. */
+  #joinAt(words: readonly Word[], start: number): { word: Word; end: number } | undefined {
+    let key = "";
+    let found: { word: Word; end: number } | undefined;
+    for (let at = start; at < Math.min(words.length, start + joinedWordsMax); at++) {
+      const word = words[at] as Word;
+      if (word.number !== undefined || (at > start && word.pause)) break;
+      if (at > start && this.vocabulary.has(key + word.key)) {
+        const parts = words.slice(start, at + 1);
+        const isApart =
+          parts.every((part) => this.vocabulary.has(part.key)) ||
+          (parts.some((part) => part.key.length > 1) &&
+            phraseAt(words, start, "verb", "turn")?.end === at + 1);
+        if (!isApart) found = { word: merge(parts, key + word.key), end: at + 1 };
+      }
+      key += word.text;
+    }
+    return found;
+  }
+
+  /** "bay to valve". Before a value, as in "set the bay to half", the word is what it seems. */
+  #asNumber(words: readonly Word[], at: number): Word[] | undefined {
+    if (!this.numbered.has(words[at - 1]?.key ?? "")) return undefined;
+    const word = words[at] as Word;
+    if (word.key === "1") return [{ ...word, text: "1" }];
+    const digit = phraseAt(words, at, "homophone")?.meaning;
+    const next = words[at + 1];
+    const isInName =
+      !next || next.key === "to" || next.key === "for" || phraseAt(words, at + 1, "sort", "thing");
+    if (!digit || !isInName || this.vocabulary.has(word.key)) return undefined;
+    return [{ ...word, text: digit, key: digit, number: Number(digit) }];
+  }
+
+  #mend(word: Word): Word[] {
+    const { key } = word;
+    if (word.number !== undefined || this.#isKnown(key) || !/^[a-z]+$/.test(key)) return [word];
+    if (key.length > wordLengthMax) return [word];
+    const swapped = swapsOf(key).filter((swap) => this.#isKnown(swap));
+    const [only, rival] = swapped.length > 0 ? swapped : this.#nearest(key);
+    if (only !== undefined) return [rival === undefined ? { ...word, key: only } : word];
+    for (let cut = 2; cut <= key.length - 2; cut++) {
+      const [first, second] = [key.slice(0, cut), key.slice(cut)];
+      if (!this.vocabulary.has(first) || !this.vocabulary.has(second)) continue;
+      return [
+        { ...word, text: first, key: first, plural: false, end: word.start + cut },
+        { ...word, text: word.text.slice(cut), key: second, pause: false, start: word.start + cut },
+      ];
+    }
+    return [word];
+  }
+
+  /** A short word one letter off is as likely another word, so it must also sound the same. */
+  #nearest(key: string): string[] {
+    const sound = soundOf(key);
+    const editsMax = key.length >= 9 ? 2 : key.length >= 5 ? 1 : 0;
+    let nearest: string[] = [];
+    let least = Number.POSITIVE_INFINITY;
+    for (const known of this.#startingWith(sound.charAt(0))) {
+      if (Math.abs(known.key.length - key.length) > 3) continue;
+      const edits = known.sound === sound && key.length > 2 ? 0 : distance(key, known.key);
+      const isOtherWord =
+        edits > 0 && key.length < 7 && key.length === known.key.length && !sameConsonants(key, known.key);
+      if (edits > editsMax || edits > least || isOtherWord) continue;
+      nearest = edits < least ? [known.key] : [...nearest, known.key];
+      least = edits;
+    }
+    return nearest;
+  }
+
+  #startingWith(initial: string) {
+    if (!this.#byInitial) {
+      this.#byInitial = new Map();
+      for (const key of this.vocabulary) {
+        if (!/^[a-z]{3,}$/.test(key)) continue;
+        const sound = soundOf(key);
+        const alike = this.#byInitial.get(sound.charAt(0)) ?? [];
+        alike.push({ key, sound });
+        this.#byInitial.set(sound.charAt(0), alike);
+      }
+    }
+    return this.#byInitial.get(initial) ?? [];
+  }
+}
+
+function swapsOf(key: string): string[] {
+  if (key.length < 4) return [];
+  return Array.from(
+    { length: key.length - 2 },
+    (_, at) => key.slice(0, at + 1) + key.charAt(at + 2) + key.charAt(at + 1) + key.slice(at + 3),
+  );
+}
+
+function sameConsonants(a: string, b: string): boolean {
+  return a.replace(/[aeiouy]/g, "_") === b.replace(/[aeiouy]/g, "_");
+}
+
+/** Soundex and Metaphone drop vowels, and so take "fin" for "fan" and "lake" for "lock". These rules keep them. */
+const soundRules: [RegExp, string][] = [
+  [/^wr/, "r"],
+  [/^kn/, "n"],
+  [/wh/g, "w"],
+  [/ph/g, "f"],
+  [/eigh/g, "A"],
+  [/igh/g, "I"],
+  [/c(?=[eiy])|z/g, "s"],
+  [/ck|c(?!h)|q/g, "k"],
+  [/ai|ay|a(?=[^aeiou]e(?:r|d)?$)/g, "A"],
+  [/[iy](?=[^aeiou]e(?:r|d)?$)/g, "I"],
+  [/oa|ow$|o(?=[^aeiou]e(?:r|d)?$)/g, "O"],
+  [/ee|ea|ie/g, "E"],
+  [/oo|ew|ue/g, "U"],
+  [/(?<=...)(?:or|ar|re|our)$/, "er"],
+  [/(?<=..)e$/, ""],
+  [/(.)\1/g, "$1"],
+];
+
+function soundOf(key: string): string {
+  return soundRules.reduce((sound, [spelling, said]) => sound.replace(spelling, said), key);
+}

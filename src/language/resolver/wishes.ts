@@ -1,0 +1,107 @@
+/** Wishes that name a need and whom it is for, as in "water the beans", rather than a device. */
+import type { Topic } from "../action.js";
+import { mentions, spansOf } from "../lexicon/lexicon.js";
+import { toWords, type Word } from "../words.js";
+import type { Catalogue } from "./catalogue.js";
+import { type Entry, Fit, fitOf, plays, topicHandle } from "./entry.js";
+import { type Finding, find, impliedTerm, prefer, type Search } from "./find.js";
+import type { Mention } from "./target.js";
+import { isContent, isNoun, isPlace, type Term, toTerms } from "./terms.js";
+
+const shortlistMax = 6;
+
+export function findForWish(mention: Mention, topic: Topic, search: Search): Finding {
+  const need = impliedTerm("sort", topicHandle(topic));
+  const spoken = mention.terms.filter((term) => !isTopicWord(term, topic));
+  const direct = find({ ...mention, terms: [...spoken, need], head: mention.head ?? need }, search);
+  if (direct.kind !== "missing") return direct;
+  const named = find(mention, search);
+  const namesDevice = mention.head !== undefined || mention.literal;
+  if (
+    namesDevice &&
+    (named.kind === "found" || topic !== "clean") &&
+    !(named.kind === "missing" && isBeneficiary(mention, topic))
+  ) {
+    return named;
+  }
+  const servers = search.catalogue.lookUp([need]).filter((entry) => search.suits(entry) > 0);
+  if (topic === "clean") {
+    const isFloor = (term: Term) =>
+      isPlace(term) || term.role === "weak" || /^(floor|carpet|rug|dust|地|地板|面)$/.test(term.meaning);
+    const rest = spoken.filter((term) => !isFloor(term));
+    return rest.length < spoken.length
+      ? find({ ...mention, terms: [...rest, need], all: false }, search)
+      : direct;
+  }
+  const strangers = spoken.filter(
+    (term) => term.role !== "weak" && !servers.some((entry) => fitOf(entry, term)),
+  );
+  // A room or machine that no such device is in or for is another place's business.
+  if (strangers.some((term) => isPlace(term) || isNoun(term) || term.words[0]?.number !== undefined)) {
+    const [only, rival] = servers;
+    const warmsAll =
+      only && !rival && only.is.has("thermostat") && strangers.every(({ role }) => role === "place");
+    return warmsAll ? { kind: "found", entries: [only] } : direct;
+  }
+  const known = spoken.filter((term) => !strangers.includes(term) && term.role !== "weak");
+  const fitting = prefer(
+    servers.filter((entry) => known.every((term) => fitOf(entry, term))),
+    (entry) => fitOf(entry, need) === Fit.strict,
+  );
+  const [only, rival] = fitting;
+  if (!only || strangers.length === 0) return direct;
+  const isFree = !isDeclaredForElse(only, topic, spoken);
+  if (!rival && (isFree || (known.length > 0 && topic !== "water")))
+    return { kind: "found", entries: [only] };
+  return rival && fitting.length <= shortlistMax ? { kind: "unsure", entries: fitting } : direct;
+}
+
+function isBeneficiary({ head }: Mention, topic: Topic): boolean {
+  return head === undefined || isTopicWord(head, topic);
+}
+
+/** "Water" in "water for the beans" repeats the topic. */
+function isTopicWord(term: Term, topic: Topic): boolean {
+  return term.words[0]?.key === topic && term.words.length === 1 && !isNoun(term);
+}
+
+/** Whether its name or purpose holds a word that is neither about the topic nor about what it is. */
+function isDeclaredForElse({ device, labels, placed }: Entry, topic: Topic, said: Term[]): boolean {
+  const purpose = toTerms(toWords(device.purpose ?? "")).filter(isContent);
+  const isAboutTopic = (words: Word[]) => spansOf(words, "serves").some(({ meaning }) => meaning === topic);
+  const isNeutral = (term: Term) =>
+    term.role === "sort" ||
+    term.role === "weak" ||
+    term.words[0]?.number !== undefined ||
+    isAboutTopic(term.words) ||
+    plays(term, "general") ||
+    plays(term, "carrier") ||
+    mentions(term.words, "to", "be") ||
+    said.some(({ handles }) => handles[0] === term.handles[0]) ||
+    (!isPlace(term) && placed.has(term.handles[0] ?? ""));
+  return ![...labels.flatMap(({ terms }) => terms), ...purpose].every(isNeutral);
+}
+
+/** The topics that the words hint at. */
+export function topicsCued(words: readonly Word[]): Topic[] {
+  return [...new Set(spansOf(words, "cue").map(({ meaning }) => meaning as Topic))];
+}
+
+/** The devices that share a word with the utterance or serve what it hints at, best first. */
+export function shortlistFor(words: readonly Word[], topics: Topic[], catalogue: Catalogue): Entry[] {
+  const scores = new Map<Entry, number>();
+  const score = (term: Term, weight: number) => {
+    const entries = catalogue.lookUp([term]);
+    for (const entry of entries) {
+      if (!Object.values(entry.device.fields).some(({ settable }) => settable)) continue;
+      scores.set(entry, (scores.get(entry) ?? 0) + (weight * fitOf(entry, term)) / Math.sqrt(entries.length));
+    }
+  };
+  for (const term of catalogue.termsOf(words)) if (isContent(term) && term.role !== "weak") score(term, 1);
+  for (const topic of new Set([...topics, ...topicsCued(words)]))
+    score(impliedTerm("sort", topicHandle(topic)), 1.5);
+  return [...scores]
+    .sort(([, a], [, b]) => b - a)
+    .slice(0, shortlistMax)
+    .map(([entry]) => entry);
+}
