@@ -9,7 +9,7 @@ const yamlBytesMax = 8 * 2 ** 20;
 export interface YamlFile {
   /** With `${VAR}` filled in, and undefined for a key that has no value. */
   data: unknown;
-  /** Variables that are not set. */
+  /** Variables that are not set, and nested keys that have no value. */
   problems: Problem[];
   /** One error that gives every problem with its file, line and key. */
   error(problems: Problem[]): BridleError;
@@ -106,9 +106,11 @@ function fillIn(value: unknown, path: Path, env: NodeJS.ProcessEnv, problems: Pr
   if (Array.isArray(value)) return value.map((item, index) => fillIn(item, [...path, index], env, problems));
   if (!(value instanceof Object)) return value;
   return Object.fromEntries(
-    Object.entries(value).map(([key, item]) => [
-      key,
-      item === null ? undefined : fillIn(item, [...path, key], env, problems),
-    ]),
+    Object.entries(value).map(([key, item]) => {
+      // An empty section is harmless, but `max_on:` with nothing after it would quietly mean no limit.
+      if (item === null && path.length > 1)
+        problems.push({ path: [...path, key], message: "it has no value; give one, or remove the key" });
+      return [key, item === null ? undefined : fillIn(item, [...path, key], env, problems)];
+    }),
   );
 }
