@@ -5,7 +5,6 @@ import { BridleError, messageOf } from "../core/errors.js";
 import {
   defaultModelsFolder,
   findModel,
-  hasRightSize,
   isPresent,
   listModels,
   modelPath,
@@ -40,14 +39,13 @@ export function createActingModel(options: ActingModelOptions): LocalActingModel
   const folder = options.modelsFolder ?? defaultModelsFolder();
   const entry = /\.gguf$/i.test(options.model) ? undefined : findModel(options.model, "act");
   const path = entry ? modelPath(entry, folder) : resolve(options.model);
-  const tuned = listModels().some(
-    ({ build }) =>
-      build?.output.name === basename(path) && (entry || hasRightSize({ ...build.output, path })),
-  );
+  const tunedSha256 = listModels().find(({ build }) => build?.output.name === basename(path))?.build?.output
+    .sha256;
+  const tuned = tunedSha256 !== undefined;
   const supervisor = new Supervisor({
     scriptPath: packagePath("dist/llm/act-child.js"),
     label: "The model's process",
-    loadRequest: { path, tuned, threads: options.threads ?? defaultThreads() } satisfies LoadRequest,
+    loadRequest: { path, tunedSha256, threads: options.threads ?? defaultThreads() } satisfies LoadRequest,
     silenceMaxMs: silenceMaxMs[tuned ? "tuned" : "untuned"],
     idleUnloadMs: options.idleUnloadMs,
   });
