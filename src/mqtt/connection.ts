@@ -69,6 +69,8 @@ export interface ConnectionParts {
   onOversized?(topic: string, bytes: number): void;
 }
 
+export const loadClientLibrary = () => import("mqtt");
+
 export class BrokerConnection {
   /** Why there is no connection. */
   problem: string | undefined = "Not connected to the MQTT broker yet.";
@@ -177,7 +179,7 @@ export class BrokerConnection {
 
   private async attempt(): Promise<void> {
     try {
-      const [{ connect }, options] = await Promise.all([import("mqtt"), this.clientOptions()]);
+      const [{ connect }, options] = await Promise.all([loadClientLibrary(), this.clientOptions()]);
       if (this.running && !this.client) this.adopt(connect(this.settings.url, options));
     } catch (error) {
       this.retry(describeProblem(this.settings, error));

@@ -17,14 +17,24 @@ export interface EndpointParts {
   poll(request: Outgoing): void;
 }
 
-/** What starting the entity would send. Empty if it has no such command. */
-export function startMessages(entity: Entity, forMs?: number): Outgoing[] {
-  const set = powerState(entity.spec, "on");
+function planWith(entity: Entity, order: Order): Plan {
+  const plan = entity.plan?.(order);
+  if (!plan?.messages.length) throw new Error("It has no topic for that command.");
+  return plan;
+}
+
+/** Empty if the entity has no such command. */
+function messagesFor(entity: Entity, order: Order): Outgoing[] {
   try {
-    return (set && entity.plan?.({ set, implied: [], protective: false, forMs, last: {} }).messages) || [];
+    return planWith(entity, order).messages;
   } catch {
     return [];
   }
+}
+
+export function startMessages(entity: Entity, forMs?: number): Outgoing[] {
+  const set = powerState(entity.spec, "on");
+  return set ? messagesFor(entity, { set, implied: [], protective: false, forMs, last: {} }) : [];
 }
 
 export class Endpoint {
@@ -37,7 +47,7 @@ export class Endpoint {
   private readonly heardLive = new Map<string, boolean>();
   /** The definition by which it was last started, if it has not been stopped since. */
   private startedAs: Entity | undefined;
-  private subscribed = false;
+  private subscribed: boolean;
   private presence: Presence = "unavailable";
   private cancelOffDelay: Cancel | undefined;
   private carriesTime: boolean | undefined;
@@ -53,7 +63,8 @@ export class Endpoint {
     this.filters = [...new Set([...watched, ...entity.feeds.map(({ topic }) => topic)])];
     this.last = { ...earlier?.last };
     this.online = new Map([...(earlier?.online ?? [])].filter(([topic]) => watched.includes(topic)));
-    this.startedAs = earlier?.startedAs;
+    this.startedAs = earlier?.startedAs ?? (isActive(entity.spec, this.last) ? earlier?.entity : undefined);
+    this.subscribed = earlier?.subscribed ?? false;
     this.wasCommanded = earlier?.wasCommanded ?? false;
     for (const [filter, live] of earlier?.heardLive ?? []) this.heardLive.set(filter, live);
     if (earlier?.cancelOffDelay) this.armOffDelay();
@@ -147,14 +158,14 @@ export class Endpoint {
     // The time travels with ON, so a speed alone is not enough to start a timed run.
     const timed = forMs !== undefined && this.holdsTime;
     const order: Order = { set, implied: timed ? [] : implied, protective, forMs, last: this.last };
-    const plan = this.entity.plan?.(order);
-    if (!plan?.messages.length) throw new Error("It has no topic for that command.");
-    if (!this.startedAs || this.startedAs === this.entity || isActive(device, set) !== false) return plan;
-    // It was redefined while it ran, and what was started is what has to stop.
-    const isNew = (old: Outgoing) =>
-      !plan.messages.some(({ topic, payload }) => topic === old.topic && payload === old.payload);
-    const earlier = this.startedAs.plan?.(order).messages.filter(isNew) ?? [];
-    return { ...plan, messages: [...earlier, ...plan.messages] };
+    const { entity, startedAs = entity } = this;
+    if (startedAs === entity || isActive(device, set) !== false) return planWith(entity, order);
+    // It was redefined while it ran. What was started has to stop, whatever the new definition says.
+    const earlier = messagesFor(startedAs, order);
+    const later = messagesFor(entity, order);
+    if (later.length === 0) return planWith(startedAs, order);
+    const isSame = JSON.stringify(earlier) === JSON.stringify(later);
+    return { ...planWith(entity, order), messages: isSame ? later : [...earlier, ...later] };
   }
 
   private report(heard: Heard, retained: boolean): boolean {

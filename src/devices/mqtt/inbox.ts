@@ -2,6 +2,7 @@ import type { Clock } from "../../core/clock.js";
 import type { Message } from "../../mqtt/connection.js";
 
 const sliceMs = 10;
+const lastSliceMs = 500;
 const waitMaxMs = 1_000;
 const messagesMax = 50_000;
 const bytesMax = 32 * 1_024 * 1_024;
@@ -36,17 +37,18 @@ export class Inbox {
     this.scheduled ??= setImmediate(() => this.work());
   }
 
-  /** Handles what waits, as far as one slice goes, and drops the rest. */
+  /** Handles what waits, for a bounded time, and drops the rest. */
   close(): void {
-    this.thin();
-    this.work();
+    this.work(lastSliceMs);
     clearImmediate(this.scheduled);
     this.scheduled = undefined;
+    const [oldest] = this.waiting;
+    if (oldest) this.onDropped(this.waiting.length, oldest.message.topic);
     this.waiting = [];
     this.bytes = 0;
   }
 
-  private work(): void {
+  private work(forMs = sliceMs): void {
     const startedMs = this.clock.monotonicMs();
     if (startedMs - Math.max(this.waiting[0]?.arrivedMs ?? startedMs, this.thinnedMs) > waitMaxMs)
       this.thin();
@@ -56,7 +58,7 @@ export class Inbox {
       handled++;
       this.bytes -= sizeOf(message);
       this.handle(message);
-      if (this.clock.monotonicMs() - startedMs >= sliceMs) break;
+      if (this.clock.monotonicMs() - startedMs >= forMs) break;
     }
     this.waiting.splice(0, handled);
     this.scheduled = this.waiting.length > 0 ? setImmediate(() => this.work()) : undefined;

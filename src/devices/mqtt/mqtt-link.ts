@@ -1,5 +1,5 @@
 import { messageOf } from "../../core/errors.js";
-import { BrokerConnection, type Message } from "../../mqtt/connection.js";
+import { BrokerConnection, loadClientLibrary, type Message } from "../../mqtt/connection.js";
 import type { Delivery, Link, LinkHost, Permit, WiredDevice } from "../link.js";
 import type { EntityConfig } from "./build-entity.js";
 import { configuredEntity } from "./configured.js";
@@ -74,6 +74,8 @@ export class MqttLink implements Link {
       const { startBuiltInBroker } = await import("./built-in-broker.js");
       this.stopBroker = await startBuiltInBroker({ ...broker, username, password });
     }
+    // Loaded before callers are let in, so that a broker nearby is connected by the time they ask.
+    await loadClientLibrary();
     this.connection.start();
   }
 

@@ -11,7 +11,7 @@ const problemsRememberedMax = 5_000;
 export class Troubles {
   private readonly untold = new Map<DropCause, { count: number; topic: string }>();
   private readonly toldProblems = new Set<string>();
-  private problemsThisPeriod = 0;
+  private problemQuota = { left: 0, untilMs: Number.NEGATIVE_INFINITY };
   private cancelPeriod: Cancel | undefined;
 
   constructor(
@@ -32,12 +32,13 @@ export class Troubles {
   problem(about: { device: string } | { topic: string }, problem: string): void {
     const data = { ...about, problem: problem.slice(0, 300) };
     const key = JSON.stringify(data);
-    if (this.toldProblems.has(key) || this.problemsThisPeriod >= problemsPerPeriodMax) return;
+    const nowMs = this.clock.monotonicMs();
+    if (nowMs >= this.problemQuota.untilMs)
+      this.problemQuota = { left: problemsPerPeriodMax, untilMs: nowMs + periodMs };
+    if (this.toldProblems.has(key) || this.problemQuota.left-- <= 0) return;
     if (this.toldProblems.size >= problemsRememberedMax) this.toldProblems.clear();
     this.toldProblems.add(key);
-    this.problemsThisPeriod++;
     this.log("warn", "mqtt_problem", data);
-    if (!this.cancelPeriod) this.tell();
   }
 
   stop(): void {
@@ -51,7 +52,6 @@ export class Troubles {
     this.untold.clear();
     this.cancelPeriod = this.clock.after(periodMs, () => {
       this.cancelPeriod = undefined;
-      this.problemsThisPeriod = 0;
       if (this.untold.size > 0) this.tell();
     });
   }

@@ -1,7 +1,7 @@
 /** The types of Home Assistant's keys, and what every kind does with them. */
 import { z } from "zod";
 import { BridleError } from "../../../core/errors.js";
-import { flag, numeric } from "../../../core/schemas.js";
+import { flag, listOf, numeric } from "../../../core/schemas.js";
 import { filterSchema, topicSchema } from "../../../mqtt/topics.js";
 import type { Behaviour, Feed, Heard, Order, Outgoing } from "../entity.js";
 import { meaningOf, type Payload } from "../payload.js";
@@ -22,7 +22,7 @@ export const key = {
   word: word.optional(),
   /** `null` says that the device has no such command. */
   wordOrNone: word.nullish(),
-  words: z.array(word).max(1_000).optional(),
+  words: listOf(word.refine((one) => /^\P{Cc}{0,255}$/u.test(one), "expected one short line")).optional(),
   template: z.string({ error: 'expected a template in quotes, such as "{{ value_json.level }}"' }).optional(),
   number: numeric(z.number()).optional(),
   positive: numeric(z.number().positive()).optional(),

@@ -112,7 +112,8 @@ export const coverKind = defineKind(
         }),
         ...feed(
           position_topic,
-          config.position_template,
+          // Before it had a key of its own, the position's template was `value_template`.
+          config.position_template ?? (config.state_topic ? undefined : config.value_template),
           (text) => {
             const value = finiteNumber(memberOrText(text, "position"));
             return at(value === undefined ? undefined : toPercent(value));

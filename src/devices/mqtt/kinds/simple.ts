@@ -1,6 +1,5 @@
 /** The kinds with one field. */
 import { z } from "zod";
-import { text } from "../../../core/schemas.js";
 import { vacuumActivities } from "../../kinds.js";
 import { featuresOf } from "../entity.js";
 import { finiteNumber, meaningOf, numberOrUnknown, type Payload } from "../payload.js";
@@ -9,7 +8,13 @@ import { defineKind, feed, int, invalid, key, message, onOff } from "./keys.js";
 const reading = { state_topic: key.state, value_template: key.template };
 const commanding = { command_topic: key.command, command_template: key.template };
 const powerWords = { payload_on: key.word, payload_off: key.word };
-const unit = { unit_of_measurement: z.string().trim().max(40).optional() };
+const unit = {
+  unit_of_measurement: z
+    .string()
+    .trim()
+    .regex(/^\P{Cc}{0,40}$/u, "expected a short unit, such as %")
+    .optional(),
+};
 const sensorTextLengthMax = 255;
 
 function needs(topic: string | undefined, name: string, example: string): void {
@@ -68,13 +73,13 @@ export function sensorValue(
   // A serial number such as 0042 stays text.
   const number = isNumeric || /^-?(0|[1-9]\d{0,14})(\.\d+)?$/.test(text) ? finiteNumber(text) : undefined;
   if (number !== undefined) return number;
-  if (!isNumeric && text.length <= sensorTextLengthMax) return text;
+  if (!isNumeric && text.length <= sensorTextLengthMax) return text.replace(/\p{Cc}/gu, " ");
   payload.trouble = isNumeric ? "It sent a reading that is not a number." : "It sent over 255 characters.";
   return null;
 }
 
 export const sensorKind = defineKind(
-  { ...reading, ...unit, state_class: text().optional(), expire_after: key.number },
+  { ...reading, ...unit, state_class: key.word, expire_after: key.number },
   (config) => {
     needs(config.state_topic, "state_topic", "tank/level");
     const isNumeric = Boolean(config.unit_of_measurement || config.state_class);
