@@ -20,7 +20,7 @@ const numeral = "[零〇一二两三四五六七八九十百千]";
 const letter = String.raw`(?:(?!\p{sc=Han})[\p{L}\p{M}])`;
 const piece = new RegExp(
   [
-    String.raw`百分[之比]|[ap]\.m\b\.?|a/c\b|\d+(?:[:/]\d+)+|\d+(?:st|nd|rd|th)\b`,
+    String.raw`百分[之比]|'s\b|[ap]\.m\b\.?|a/c\b|\d+(?:[:/]\d+)+|\d+(?:st|nd|rd|th)\b`,
     String.raw`((?:(?<![a-z\d-])-)?(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+(?:\.\d+)?|(?<![\p{L}.])\.\d+))`,
     `(${numeral}(?:(?!百分)${numeral})*(?:点${numeral}(?=度|摄))?)`,
     String.raw`\p{sc=Han}|${letter}+(?:'${letter}+)?`,
@@ -67,6 +67,7 @@ export function toWords(text: string): Word[] {
 
 function expand(word: string): string[] {
   if (word === "whats") return ["what", "is"];
+  if (word === "'s") return [word];
   if (/^[ap]\.m|^a\/c/.test(word)) return [word.replace(/[./]/g, "")];
   const [, auxiliary, can] = negated.exec(word) ?? [];
   const stem = auxiliary ?? can;

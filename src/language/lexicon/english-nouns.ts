@@ -78,7 +78,7 @@ export const englishNouns: Lexicon = {
     bottom|lower, first|1st, second|2nd, third|3rd, co 2|carbon dioxide, circulation|circulating|circ,
     dosing|dose, louvre|louver, christmas|xmas, energy|consumption|usage, rain|rainwater`,
   weak: `smart, electric, device, unit, system, level, setting, power, number, room, area, thing, machine, percentage,
-    1`,
+    damn, damned, bloody, stupid, blasted, darn, noisy, annoying, wretched, 1`,
   carrier:
     "switch, plug, socket, outlet, relay, power, opener, controller, control, unit, system, motor, dimmer",
   side: "left, right, north, south, east, west, front, back, rear, top, bottom, upper, lower, a, b, c, d",

@@ -4,7 +4,7 @@ import type { Lexicon } from "./roles.js";
 export const english: Lexicon = {
   filler: `please, pls, plz, kindly, thanks, thank you, cheers, ta, now, right now, right away, straight away,
     immediately, at once, asap, quickly, just, for me, for us, again, back, ok, okay, hey, hi, hello, bridle,
-    assistant, um, uh, er, erm, oh, well, so, alright, all right, actually, currently, at the moment, mate,
+    assistant, um, uh, er, erm, oh, well, so, alright, all right, currently, at the moment, mate,
     would you, will you, could you, can you, if you would, if you could, if you can, if you please,
     if you do not mind, if possible, and leave it on, and leave it off, and leave it running, and leave it open,
     and keep it on, and keep it off, and keep it running, and keep it open`,
@@ -13,7 +13,7 @@ export const english: Lexicon = {
     we need to, we want to, go ahead and, go and, try to, try and, help me, help me to, is it possible to,
     would it be possible to, are you able to, do you think you could, may i ask you to, can i ask you to,
     would you be so kind as to, be so kind as to, do me a favor and, do me a favour and, time to,
-    it is time to, you can, right, would you mind, do you mind`,
+    it is time to, you can, right, actually, would you mind, do you mind`,
   wish: `i want, i need, i would like, we want, we need, we would like, i would love, make sure, make sure that,
     make certain, ensure, ensure that, see that, see to it that, get, have, keep, need, can i have, can i get,
     could i have, could i get, can we have, can we get, could we have, could we get, may i have,
@@ -31,7 +31,7 @@ export const english: Lexicon = {
   },
   turn: `turn, switch, set, put, make, change, adjust, bring, flip, flick, power, shift, move, crank, ramp, bump,
     knock, take, dial, roll, pull, wind, go, tune, alter, modify, send, tell, pop, whack, nudge, shine, glow,
-    color, colour, paint, turning, switching, setting, putting, changing`,
+    color, colour, paint, to turn, to switch, to change, to go, turning, switching, setting, putting, changing`,
   verb: {
     on: `activate, enable, start, run, begin, engage, energise, energize, fire up, power up, boot, boot up,
       spin up, kick off, start running, starting`,
@@ -154,7 +154,7 @@ export const english: Lexicon = {
   },
   askFiller: `there, still, current, present, set, set to, set at, at, to, reading, value, say, showing, doing, like,
     left, remaining, today, been, that, turned, switched, see, to see, know, do you know, find out, you, i, have,
-    got, or not, answer with yes or no, answer yes or no, yes or no, "`,
+    got, or not, answer with yes or no, answer with "yes" or "no", answer yes or no, yes or no`,
   state: {
     on: "on, running, going, active, lit, working, enabled, activated, cleaning, watering, powered",
     off: "off, stopped, inactive, idle, disabled, deactivated",

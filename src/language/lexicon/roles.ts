@@ -99,6 +99,12 @@ export type Role =
   | "predicate"
   // What a model must not overlook
   | "negation"
+  /** May stand between a negation and its verb: ever. */
+  | "bridge"
+  /** Gives an order that only the model can read: give. */
+  | "urge"
+  /** A verb that tells what someone did. */
+  | "past"
   | "retraction"
   | "correction"
   /** Marks speech that is reported, past, imagined or asks how. */

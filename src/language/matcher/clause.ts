@@ -105,7 +105,10 @@ export function extend(
     case "determiner": {
       const before = clause.target.length - 1;
       const startsNoun =
-        before < 0 || (last && opensNoun.includes(last)) || phraseAt(clause.target, before, "property");
+        before < 0 ||
+        (last !== "noun" && phraseAt(clause.target, 0, "preposition")) ||
+        (last && opensNoun.includes(last)) ||
+        phraseAt(clause.target, before, "property");
       return startsNoun || isZh || clause.verb === "next"
         ? { ...next, target: [...clause.target, ...said] }
         : undefined;
@@ -142,14 +145,15 @@ export function extend(
     case "turn": {
       const followsNoun = clause.hasNoun && phraseAt(words, start, "sort", "property", "weak");
       if (followsNoun && !phraseAt(words, reading.end, "particle", "pronoun")) return undefined;
-      return clause.hasTurn || clause.value || (clause.verb && !isZh)
-        ? undefined
-        : { ...next, hasTurn: true };
+      const isSecond =
+        clause.hasTurn && !(clause.hasNoun && !followsNoun && phraseAt(words, reading.end, "to"));
+      return isSecond || clause.value || (clause.verb && !isZh) ? undefined : { ...next, hasTurn: true };
     }
     case "verb": {
       // In "shed door lock" and "turn the hall light up", the noun is a noun.
       const isNoun = phraseAt(words, start, "sort", "property", "thing") !== undefined;
-      if (clause.verb || clause.value || (!isZh && clause.hasNoun && isNoun)) return undefined;
+      if (clause.verb || clause.value || (!isZh && (clause.hasNoun || clause.extent) && isNoun))
+        return undefined;
       if (clause.hasTurn && !isZh && !(clause.hasNoun && !isNoun)) return undefined;
       if (isZh && isNoun && clause.hasNoun && said.length === 1) return undefined;
       const { verb, topic } = actionOf(reading.meaning);
@@ -171,7 +175,10 @@ export function extend(
     case "value": {
       const isBareNumber = said.length === 1 && said[0]?.number !== undefined;
       const isInName = isBareNumber && catalogue.numbered.has(words[start - 1]?.key ?? "");
-      return clause.value || isInName ? undefined : { ...next, value: said };
+      // In "turn on the hall warm light", warm is part of a name.
+      const isAdjective =
+        clause.verb !== undefined && !isZh && phraseAt(words, reading.end, "sort", "thing", "room");
+      return clause.value || isInName || isAdjective ? undefined : { ...next, value: said };
     }
     case "slightly":
       // Ahead of its verb, 一点 is one o'clock.

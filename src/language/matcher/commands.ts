@@ -39,6 +39,8 @@ export function parseCommands(
     const isListed = isParted && clause.last === "noun" && at < lastAndAt;
     for (const reading of readings) {
       const { role, end } = reading;
+      // After a whole command, "speed up" starts the next one.
+      if (clause.verb && role === "noun" && readings[0]?.role === "verb" && readings[0].end > end) continue;
       const isItem = isListed && (role === "noun" || role === "determiner");
       const from = isItem
         ? { ...clause, target: [...clause.target, ...comma], last: "and" as const }

@@ -1,5 +1,6 @@
 /** Understands plain speech without a model. It answers only when it accounts for every word. */
 import type { Action, Verb } from "../action.js";
+import { marked } from "../checks/reading.js";
 import { phraseAt, phrasesAt, skip } from "../lexicon/lexicon.js";
 import { wordingFor } from "../replies/wording.js";
 import { type Hearing, resolve } from "../resolver/resolve.js";
@@ -18,6 +19,7 @@ export function match(hearing: Hearing): Understanding | undefined {
   if (whole === "none") return { kind: "nothing", text: wordingFor(utterance).dismissed };
   const request = whole ? { verb: whole as Verb, target: "", when: [] } : parseScheduleRequest(hearing);
   if (request) return resolve([request], hearing);
+  if (isSecondThought(hearing)) return undefined;
   return (isInquiring(hearing) ? undefined : matchCommand(hearing)) ?? matchQuestion(hearing);
 }
 
@@ -29,6 +31,16 @@ function wholeUtterance({ words }: Hearing): string | undefined {
     if (phrase) return phrase.meaning;
   }
   return undefined;
+}
+
+/** "Open the hatch, actually the door" is no list. */
+function isSecondThought(hearing: Hearing): boolean {
+  const { words } = hearing;
+  const first = skip(words, 0, "filler", "opener", "correction");
+  return marked(hearing, "correction").some(
+    ({ start }) =>
+      start > first && !/^(and|then)$/.test(words[start - 1]?.key ?? "") && words[start]?.key !== "wait",
+  );
 }
 
 /** "Porch light on?" asks, and "turn the porch light on?" does not. */

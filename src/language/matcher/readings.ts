@@ -18,12 +18,12 @@ const nounRoles: readonly Role[] = ["sort", "property", "thing", "storey", "room
 
 /** Among readings of the same length. Roles that are not here mean nothing to a command. */
 const order: Reading["role"][] = [
-  "moment",
-  "duration",
   "opener",
   "wish",
-  "particle",
   "slightly",
+  "moment",
+  "duration",
+  "particle",
   "verb",
   "turn",
   "value",

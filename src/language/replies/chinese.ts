@@ -167,6 +167,7 @@ function tally({ asks: { form, state }, matching, others, isPartial }: Tally): s
 export const chineseWording: Wording = {
   nothing: "我没听出要做什么。我可以开关和调节设备、查询状态、设置定时。",
   dismissed: "好的。",
+  leftAlone: "我什么都没动。",
   unclear: "我不确定你的意思，所以什么都没动。请换个说法。",
   tooMuch: "一次说得太多了，请分几次说。",
   contradictory: "这些指令互相矛盾，所以什么都没动。",

@@ -126,6 +126,7 @@ const needs = {
 export const englishWording: Wording = {
   nothing: "I found nothing to do in that. I can switch and set your devices, read them and schedule them.",
   dismissed: "All right.",
+  leftAlone: "I changed nothing.",
   unclear: "I am not sure what you want, so I changed nothing. Please say it another way.",
   tooMuch: "That is too much at once. Please ask for a few things at a time.",
   contradictory: "Those instructions conflict, so I changed nothing.",

@@ -20,6 +20,7 @@ export interface Tally {
 export interface Wording {
   nothing: string;
   dismissed: string;
+  leftAlone: string;
   unclear: string;
   tooMuch: string;
   contradictory: string;

@@ -1,14 +1,15 @@
 /** From a whole target to its devices: lists, exceptions, pronouns and what the verb implies. */
 import { isActive } from "../../devices/kinds.js";
 import type { Action, Topic, Verb } from "../action.js";
-import { spansOf } from "../lexicon/lexicon.js";
+import { phraseAt, skip, spansOf } from "../lexicon/lexicon.js";
 import type { Quantity } from "../values.js";
-import { isChinese, type Word } from "../words.js";
+import { isChinese, toWords, type Word } from "../words.js";
+import type { Catalogue } from "./catalogue.js";
 import { type Entry, Fit, fitOf, isNamedBy } from "./entry.js";
 import { type Finding, find, impliedTerm, type Search } from "./find.js";
 import { propertyOfTopic } from "./sorts.js";
 import type { Mention, Target } from "./target.js";
-import { areaHandle, isPlace, sense, type Term } from "./terms.js";
+import { areaHandle, isContent, isPlace, sense, type Term } from "./terms.js";
 import { findForWish } from "./wishes.js";
 
 /** `mention` is the part of the target that could not be settled. */
@@ -185,6 +186,17 @@ function theOther(mention: Mention, recent: Entry[], search: Search): Finding {
   if (entries.length === 0) return { kind: "missing" };
   const isSet = mention.all || mention.plural || /\b(others|ones)\b/.test(mention.said);
   return { kind: entries.length === 1 || isSet ? "found" : "unsure", entries };
+}
+
+/** What a condition is about, which "it" then means, and which tells the place: "if the den is cold, heat it". */
+export function subjectOf(when: string[], catalogue: Catalogue): Entry[] {
+  const words = when.map(toWords).find((phrase) => phraseAt(phrase, 0, "condition"));
+  if (!words) return [];
+  const subject = words.slice(skip(words, 0, "condition"));
+  const end = subject.findIndex((_, at) => phraseAt(subject, at, "predicate", "state"));
+  const terms = catalogue.termsOf(subject.slice(0, Math.max(end, 0))).filter(isContent);
+  const entries = terms.length > 0 ? catalogue.lookUp(terms) : [];
+  return entries.every(({ device }) => device.area === entries[0]?.device.area) ? entries : [];
 }
 
 /** The property that a question asks about without naming it, as "how warm" does. */

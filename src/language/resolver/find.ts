@@ -163,6 +163,7 @@ function settle(
   const goTogether =
     every(({ is }) => ["light", "lamp", "curtain", "blind"].some((sort) => is.has(sense(sort)))) ||
     (!isSpoken && every(({ device }) => device.kind === "climate")) ||
+    (isFloorSaid(mention) && every(({ device }) => device.kind === "fan")) ||
     (isChinese(mention.said) && every(({ device }) => device.kind === "fan" || device.kind === "cover"));
   const isWholePlace =
     inOneArea || (isPlaced && (!isSpoken || isChinese(mention.said) || isFloorSaid(mention)));

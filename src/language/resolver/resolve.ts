@@ -7,7 +7,7 @@ import type { PlannedCall, Scene, Understanding } from "../understanding.js";
 import { parseQuantity } from "../values.js";
 import { isChinese, type Word } from "../words.js";
 import type { Catalogue } from "./catalogue.js";
-import { type Located, locate, propertyTermOf } from "./devices.js";
+import { type Located, locate, propertyTermOf, subjectOf } from "./devices.js";
 import { enquiryOf, isOwnState } from "./enquiry.js";
 import { type Entry, Fit } from "./entry.js";
 import type { Search } from "./find.js";
@@ -106,7 +106,19 @@ function resolveCommand(
   };
   const isBlindVolume = verb === "set" && scene.area === undefined;
   const likely = isBlindVolume ? [] : (likelyPlayers[verb] ?? playing);
-  const search = { catalogue, area: scene.area, recent, suits, likely, reading: false };
+  const subject = subjectOf(action.when, catalogue).filter(
+    (entry) => target.mentions[0]?.terms.length || suits(entry),
+  );
+  const area = scene.area ?? subject[0]?.device.area;
+  const isAboutSubject = subject.length === 1 && target.mentions[0]?.pronoun;
+  const search = {
+    catalogue,
+    area,
+    recent: isAboutSubject ? subject.map(({ device }) => device.id) : recent,
+    suits,
+    likely,
+    reading: false,
+  };
   const located = locate(target, { ...action, verb }, quantity, search, chosenFor(index, hearing));
   if (located.kind !== "found") {
     if (quantity?.unit === "amount") return { kind: "declined", text: wording.amount };

@@ -84,6 +84,7 @@ function propose(device: Device, order: Order, state: State): Setting | undefine
       return step(device, order, state);
     case "play":
     case "pause":
+      if (verb === "play" && order.property === "volume") return only("media_player", { muted: false });
       if (fieldOf(device, "playback")?.settable)
         return { set: { playback: verb === "play" ? "playing" : "paused" } };
       return kind === "cover" || kind === "button" ? undefined : stretch(verb === "play" ? "on" : "off");

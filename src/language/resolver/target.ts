@@ -91,7 +91,8 @@ function toMention(said: Term[], catalogue: Catalogue): Mention {
   const head = core.findLast(isNoun);
   const contentWords = content.filter(({ role }) => role !== "property").flatMap((term) => term.words);
   const literal =
-    catalogue.labels.at(contentWords, 0)[0]?.end === contentWords.length && !(isZh && has("preposition"));
+    catalogue.labels.at(contentWords, 0)[0]?.end === contentWords.length &&
+    !(isZh && said.slice(0, said.findLastIndex(isNoun)).some(({ role }) => role === "preposition"));
   const counted = head ?? core.findLast((term) => !isPlace(term) && term.role !== "property");
   return {
     said: textOf(words),

@@ -1,0 +1,52 @@
+/** For a wish that fits no device, the model may choose from a shortlist. Its choice needs a footing in what was said. */
+import type { Action } from "../action.js";
+import { skip } from "../lexicon/lexicon.js";
+import { wordingFor } from "../replies/wording.js";
+import { type Entry, fitOf, topicHandle } from "../resolver/entry.js";
+import type { Hearing } from "../resolver/resolve.js";
+import { parseTarget } from "../resolver/target.js";
+import { isContent, isNoun, isPlace } from "../resolver/terms.js";
+import { shortlistFor, topicsCued } from "../resolver/wishes.js";
+import type { Understanding } from "../understanding.js";
+
+type Declined = Extract<Understanding, { kind: "declined" }>;
+type Calls = Extract<Understanding, { kind: "calls" }>;
+
+export function offerShortlist(declined: Declined, actions: Action[], hearing: Hearing): Declined {
+  const [action, second] = actions;
+  if (!action || second || action.value !== undefined || namesDevice(action, hearing)) return declined;
+  const names = shortlistFor(hearing.words, action.topic ? [action.topic] : [], hearing.catalogue).map(
+    ({ device }) => device.name,
+  );
+  return names.length > 0 ? { ...declined, shortlist: names } : declined;
+}
+
+/** A device that was asked for by name and is not there must not become another. */
+function namesDevice({ target, topic }: Action, { words, catalogue }: Hearing): boolean {
+  if (parseTarget(target, catalogue).mentions.some(({ head }) => head)) return true;
+  const start = skip(words, 0, "filler", "opener");
+  const isPlain = skip(words, start, "verb", "turn") > start || words.length <= 5;
+  return !topic && isPlain;
+}
+
+export function checkSecondPass(understanding: Calls, shortlist: string[], hearing: Hearing): Understanding {
+  const { utterance, words, catalogue } = hearing;
+  const wording = wordingFor(utterance);
+  const [chosen, second] = understanding.devices.flatMap((id) => catalogue.entries.get(id) ?? []);
+  if (!chosen || second || !shortlist.includes(chosen.device.name)) {
+    return { kind: "mismatch", problem: "choose one of the devices listed, or none", text: wording.unclear };
+  }
+  const terms = catalogue.termsOf(words).filter((term) => isContent(term) && term.role !== "weak");
+  const topics = topicsCued(words).map(topicHandle);
+  const footing = (entry: Entry) =>
+    terms.filter((term) => fitOf(entry, term) > 0).length +
+    Number(topics.some((topic) => entry.is.has(topic)));
+  const rivals = shortlistFor(words, [], catalogue).filter((entry) => entry !== chosen);
+  const isNamedInPart = terms.some((term) => fitOf(chosen, term) > 0 && topicsCued(term.words).length === 0);
+  const namesOther = terms.some((term) => (isNoun(term) || isPlace(term)) && fitOf(chosen, term) === 0);
+  const isBest = rivals.every((entry) => footing(entry) < footing(chosen));
+  if (isBest && isNamedInPart && !namesOther && footing(chosen) > 1) return understanding;
+  const { actions } = understanding;
+  const text = wording.which([chosen.device.name]);
+  return { kind: "question", question: { text, utterance, actions, candidates: [chosen.device.id] } };
+}

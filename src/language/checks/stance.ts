@@ -1,0 +1,193 @@
+/** Whether the speaker meant it: a command that is negated, taken back, reported or only asked about is none. */
+import { type Action, parseActions, type Verb } from "../action.js";
+import { phraseAt, skip, spansOf } from "../lexicon/lexicon.js";
+import { nounEndsAt } from "../matcher/readings.js";
+import type { Hearing } from "../resolver/resolve.js";
+import { toWords } from "../words.js";
+import { holds, marked, orders, type Range, segmentAt } from "./reading.js";
+
+const opposites: [Verb[], Verb[]][] = [
+  [
+    ["on", "open", "play"],
+    ["off", "close", "pause"],
+  ],
+  [["lock"], ["unlock"]],
+  [["up"], ["down"]],
+  [["mute"], ["unmute"]],
+  [["next"], ["previous"]],
+];
+
+function sidesOf(verb: Verb): { same: Verb[]; opposite: Verb[] } {
+  const [same = [verb], opposite = []] =
+    opposites.flatMap((pair) => [pair, pair.toReversed()]).find(([side]) => side?.includes(verb)) ?? [];
+  return { same, opposite };
+}
+
+/** The verbs said. "On" counts only where it is no preposition. */
+function verbsSaid(hearing: Hearing): (Range & { verb: Verb; isOrder: boolean })[] {
+  const { words } = hearing;
+  const ordered = orders(hearing);
+  return marked(hearing, "verb", "particle", "participle").flatMap(({ role, meaning, start, end }) => {
+    const parsed = parseActions(meaning);
+    const verb = parsed.ok ? parsed.actions[0]?.verb : undefined;
+    const turn = ordered.findLast(
+      (order) => order.start <= start && holds(segmentAt(words, start), order.start),
+    );
+    const isPlacing = words[start]?.key === "on" && turn?.end !== start && phraseAt(words, end, "determiner");
+    const isOrder = role === "particle" ? turn?.role === "turn" : turn?.start === start;
+    return verb && !isPlacing ? [{ verb, start, end, isOrder }] : [];
+  });
+}
+
+export function isRetracted(hearing: Hearing): boolean {
+  const { words, catalogue } = hearing;
+  const end = words.findLastIndex((_, at) => skip(words, at, "filler") < words.length) + 1;
+  if (end > 2 && /^(no|not|nope|nah)$/.test(words[end - 1]?.key ?? "") && words[end - 2]?.key !== "or")
+    return true;
+  const last = words.flatMap((_, at) => phraseAt(words, at, "retraction") ?? []).at(-1);
+  if (!last) return false;
+  const lead = words[last.end - 2]?.key;
+  if (lead === "leave" && words[last.end - 3]?.key === "and") return false;
+  const segment = segmentAt(words, Math.min(last.end, words.length - 1));
+  const namesMore = words.some(
+    (_, at) => at >= last.end && holds(segment, at) && nounEndsAt(words, at, catalogue).length > 0,
+  );
+  const ordersMore = orders(hearing).some(({ start }) => start >= last.end);
+  const turnsMore =
+    lead !== "leave" && holds(segment, last.end) && phraseAt(words, last.end, "particle", "color", "level");
+  return !ordersMore && !turnsMore && (!namesMore || lead === "leave");
+}
+
+/** Reported, past, imagined, quoted or asked about, with no order standing apart from that. */
+export function isUnreal(hearing: Hearing): boolean {
+  const { words } = hearing;
+  const ranges: Range[] = marked(hearing, "unreal").map(({ start, end }) => ({
+    start: segmentAt(words, start).start,
+    // "She said, open it" runs on past its comma.
+    end: segmentAt(
+      words,
+      words[end]?.pause && /^(said|say|read|wrote)$/.test(words[end - 1]?.key ?? "") ? end : start,
+    ).end,
+  }));
+  const first = skip(words, 0, "filler");
+  const isRequest = phraseAt(words, first, "opener", "wish", "likewise", "idiom") !== undefined;
+  const asks = /^(is|are|was|were|did|does|has|how|why|who|which|what|where)$/.test(words[first]?.key ?? "");
+  if (asks && !isRequest) ranges.push(segmentAt(words, first));
+  for (const { start } of marked(hearing, "past")) {
+    const segment = segmentAt(words, start);
+    const isWished = spansOf(words.slice(segment.start, start), "wish", "opener", "be", "urge").length > 0;
+    const next = orders(hearing).find((order) => order.start > start);
+    if (start > segment.start && !isWished)
+      ranges.push({ start: segment.start, end: Math.min(segment.end, next?.start ?? segment.end) });
+  }
+  if (ranges.length === 0) return false;
+  const isReal = (at: number) => !ranges.some((range) => holds(range, at));
+  const ordered = orders(hearing);
+  if (ordered.some(({ start }) => isReal(start))) return false;
+  const wishes = spansOf(words, "wish", "opener").some(({ start }) => isReal(start));
+  return (
+    !wishes && (ordered.length > 0 || words.every((_, at) => isReal(at) || skip(words, at, "filler") > at))
+  );
+}
+
+/** The stretches that say what not to do: "do not open the hatch", "I never want it on". */
+export function negatedOrders(hearing: Hearing): Range[] {
+  const { words } = hearing;
+  const ordered = orders(hearing);
+  return marked(hearing, "negation").flatMap(({ start, end }) => {
+    const at = skip(words, end, "bridge");
+    const isWanting = words.slice(end, at).some(({ key }) => key === "want" || key === "need");
+    if (
+      !isWanting &&
+      !ordered.some((order) => holds(order, at) || holds({ start: end, end: at }, order.start))
+    )
+      return [];
+    const segment = segmentAt(words, start);
+    const next = ordered.find(
+      (order) => order.start > at + 1 && !/^(or|and|to)$/.test(words[order.start - 1]?.key ?? ""),
+    );
+    return [{ start, end: Math.min(Math.max(segment.end, at + 1), next?.start ?? words.length) }];
+  });
+}
+
+/** The stretches that say which device is not meant: "not the left one". */
+export function negatedNames(hearing: Hearing): Range[] {
+  const { words, catalogue } = hearing;
+  return marked(hearing, "negation").flatMap(({ start, end: first }) => {
+    if (words[start]?.key !== "not" || /^(is|are|am|was|do|does|did)$/.test(words[start - 1]?.key ?? ""))
+      return [];
+    let end = skip(words, first, "determiner", "preposition");
+    const limit = segmentAt(words, start).end;
+    const from = end;
+    while (end < limit && nounEndsAt(words, end, catalogue).length > 0)
+      end = Math.max(...nounEndsAt(words, end, catalogue));
+    return end > from ? [{ start: first, end }] : [];
+  });
+}
+
+export function isNegated(action: Action, hearing: Hearing): boolean {
+  const { words } = hearing;
+  const ranges = negatedOrders(hearing);
+  if (ranges.length === 0) return false;
+  const isInside = (at: number) => ranges.some((range) => holds(range, at));
+  const { same, opposite } = sidesOf(action.verb);
+  const said = verbsSaid(hearing);
+  const isAskedElsewhere =
+    orders(hearing).some(({ start }) => !isInside(start)) ||
+    said.some(({ start, verb }) => !isInside(start) && same.includes(verb));
+  const forbidden = said.filter(({ start }) => isInside(start)).map(({ verb }) => verb);
+  const isWanting = ranges.every(({ start, end }) =>
+    words.slice(start, end).some(({ key }) => key === "want" || key === "need"),
+  );
+  // "I do not want the fan on" may well mean off. "Do not turn the fan on" does not.
+  if (!isAskedElsewhere) {
+    const hasOrder = orders(hearing).length > 0;
+    return (
+      hasOrder ||
+      !isWanting ||
+      !(
+        forbidden.some((verb) => opposite.includes(verb)) ||
+        (forbidden.length === 0 && action.verb === "off")
+      )
+    );
+  }
+  const keys = toWords(action.target).filter(
+    (word) => !phraseAt([word], 0, "preposition", "determiner", "and", "all"),
+  );
+  const isOnlyInside = keys.some(
+    ({ key }) =>
+      words.some((word) => word.key === key) && words.every((word, at) => word.key !== key || isInside(at)),
+  );
+  const isRestated =
+    said.some(({ start, verb }) => !isInside(start) && same.includes(verb)) &&
+    !forbidden.some((verb) => same.includes(verb));
+  return (
+    isOnlyInside &&
+    !isRestated &&
+    !/\b(except|but)\b/.test(action.target) &&
+    !(action.verb === "set" && forbidden.length > 0)
+  );
+}
+
+/** The speaker ordered the opposite, and never this. */
+export function isReversed({ verb }: Action, hearing: Hearing): boolean {
+  const { same, opposite } = sidesOf(verb);
+  const negated = negatedOrders(hearing);
+  const said = verbsSaid(hearing).filter(({ start }) => !negated.some((range) => holds(range, start)));
+  const isTerse =
+    hearing.words.length <= 5 && !hearing.words.some(({ key }) => key === "is" || key === "are");
+  return (
+    said.some((word) => (word.isOrder || isTerse) && opposite.includes(word.verb)) &&
+    !said.some((word) => same.includes(word.verb))
+  );
+}
+
+/** "On and off", "open or close". */
+export function isTorn(hearing: Hearing): boolean {
+  const said = verbsSaid(hearing);
+  return said.some(({ verb, end }, at) => {
+    const next = said[at + 1];
+    const isJoined = next?.start === end + 1 && /^(and|or)$/.test(hearing.words[end]?.key ?? "");
+    return isJoined && sidesOf(verb).opposite.includes(next.verb);
+  });
+}

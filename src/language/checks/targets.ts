@@ -1,0 +1,133 @@
+/** A target must keep every word that says which device is meant. */
+import { phraseAt, skip } from "../lexicon/lexicon.js";
+import { nounEndsAt } from "../matcher/readings.js";
+import type { Hearing } from "../resolver/resolve.js";
+import { isNoun, isPlace } from "../resolver/terms.js";
+import { textOf, toWords, type Word } from "../words.js";
+import { holds, marked, orders, type Range, rangeOf, segmentAt } from "./reading.js";
+
+const and = toWords("and");
+const gapMax = 4;
+
+/** The positions of the target's words, with those beside them that the model left out. */
+export function widen(positions: number[], hearing: Hearing, isUsed: (at: number) => boolean): number[] {
+  const { words, catalogue } = hearing;
+  const verbs = orders(hearing);
+  const isFree = (at: number) =>
+    at >= 0 && at < words.length && !isUsed(at) && !verbs.some((verb) => holds(verb, at));
+  const isGrammar = (at: number) =>
+    phraseAt(
+      words,
+      at,
+      "particle",
+      "participle",
+      "filler",
+      "slightly",
+      "more",
+      "be",
+      "level",
+      "color",
+      "white",
+      "fully",
+    ) !== undefined;
+  const isName = (at: number) =>
+    isFree(at) &&
+    nounEndsAt(words, at, catalogue).length > 0 &&
+    (!isGrammar(at) || (catalogue.vocabulary.has(words[at]?.key ?? "") && words[at - 1]?.key === "the"));
+  const isLink = (at: number) =>
+    phraseAt(words, at, "determiner", "preposition", "and", "all", "except") !== undefined;
+  const kept = new Set(positions);
+  for (const [index, at] of positions.entries()) {
+    const gap = words.map((_, position) => position).slice(at + 1, positions[index + 1] ?? at);
+    if (
+      gap.length <= gapMax &&
+      gap.every((position) => isFree(position) && (isName(position) || isLink(position)))
+    ) {
+      for (const position of gap)
+        if (isName(position) || phraseAt(words, position, "except", "and")) kept.add(position);
+    }
+  }
+  let { start, end } = rangeOf(positions);
+  if (phraseAt(words, start, "pronoun") && end === start + 1) return positions;
+  while (!words[start]?.pause && isName(start - 1)) kept.add(--start);
+  // Whatever stands between "the" and a noun tells that one from others, known to the site or not.
+  const article = [2, 3].find((back) => /^(the|my|our)$/.test(words[start - back]?.key ?? ""));
+  const between = Array.from({ length: (article ?? 1) - 1 }, (_, back) => start - 1 - back);
+  if (
+    between.every((at) => isFree(at) && !isLink(at) && !isGrammar(at) && !words[at + 1]?.pause) &&
+    phraseAt(words, start, "sort", "thing")
+  ) {
+    for (const at of between) kept.add(at);
+  }
+  const quantifier = [1, 2, 3].find(
+    (back) =>
+      phraseAt(words, start - back, "all") && skip(words, start - back, "all", "determiner") === start,
+  );
+  if (quantifier && isFree(start - quantifier)) kept.add(start - quantifier);
+  while (
+    !words[end]?.pause &&
+    isName(end) &&
+    (words[end]?.number === undefined || catalogue.numbered.has(words[end - 1]?.key ?? ""))
+  )
+    kept.add(end++);
+  return [...kept].sort((a, b) => a - b);
+}
+
+/** The words at those positions as a target, with "and" for each comma of a list. */
+export function targetAt(positions: number[], words: readonly Word[]): string {
+  const isListed = positions.some((at) => words[at]?.key === "and");
+  return textOf(
+    positions.flatMap((at, index) => {
+      const before = positions[index - 1];
+      const isParted =
+        isListed && before !== undefined && words.slice(before + 1, at + 1).some(({ pause }) => pause);
+      const isJoined =
+        phraseAt(words, at, "and", "except", "preposition") || phraseAt(words, before ?? at, "and", "except");
+      return isParted && !isJoined ? [...and, words[at] as Word] : [words[at] as Word];
+    }),
+  );
+}
+
+/** Each "in the loft" that no action took. */
+export function unusedPlaces(hearing: Hearing, isUsed: (at: number) => boolean): Range[] {
+  const { words, catalogue } = hearing;
+  return words.flatMap((word, at) => {
+    const start = skip(words, at + 1, "determiner");
+    if (!/^(in|on|inside|at)$/.test(word.key) || isUsed(start)) return [];
+    const end = nameEndAt(start, hearing, isUsed);
+    const terms = catalogue.termsOf(words.slice(start, end));
+    return terms.some(isPlace) && !terms.some(isNoun) ? [{ start: at, end }] : [];
+  });
+}
+
+/** Each "but the heater", and each "and the fan" that ends a list, that no action took. */
+export function unusedItems(hearing: Hearing, isUsed: (at: number) => boolean): Range[] {
+  const { words } = hearing;
+  return marked(hearing, "except", "and").flatMap(({ role, start: at, end: after }) => {
+    const start = skip(words, after, "determiner", "preposition");
+    const end = nameEndAt(start, hearing, isUsed);
+    const isPlainException = role === "except" && words[at]?.key !== "but";
+    if (isUsed(start) || start >= words.length) return [];
+    if (end === start) return isPlainException ? [{ start: at, end: segmentAt(words, start).end }] : [];
+    const isWhole =
+      skip(words, end, "filler", "likewise", "particle") >= segmentAt(words, start).end || isUsed(end);
+    return isPlainException || isWhole ? [{ start: at, end }] : [];
+  });
+}
+
+export function nameEndAt(start: number, hearing: Hearing, isUsed: (at: number) => boolean): number {
+  const { words, catalogue } = hearing;
+  const verbs = orders(hearing);
+  let end = start;
+  while (
+    end < words.length &&
+    !isUsed(end) &&
+    (end === start || !words[end]?.pause) &&
+    !verbs.some((verb) => holds(verb, end))
+  ) {
+    const next = Math.max(end, ...nounEndsAt(words, end, catalogue));
+    if (next === end) break;
+    end = next;
+  }
+  return end;
+}

@@ -1,0 +1,120 @@
+/** No phrase of time or condition may be dropped or cut short, since the command would then act at once. */
+import type { Action } from "../action.js";
+import { phraseAt, skip } from "../lexicon/lexicon.js";
+import type { Hearing } from "../resolver/resolve.js";
+import { durationAt, timeEndsAt } from "../timing.js";
+import { keyOf, textOf, toWords } from "../words.js";
+import {
+  holds,
+  marked,
+  orders,
+  overlaps,
+  positionsOf,
+  type Range,
+  rangeOf,
+  segmentAt,
+  setPhrases,
+} from "./reading.js";
+
+/** Such phrases give a reason to act now, and no time. */
+const reason =
+  /^(?:while|whilst) (?:i|we)\b|^before (?!\d|noon|midnight|sun|dawn|dusk|bed)|^(?:so|because|since|as) (?!soon|long)/;
+const remarkedTime =
+  /^(?:today|tonight|all day|all night|overnight|this (?:morning|afternoon|evening|week|weekend))$/;
+
+function timesSaid(hearing: Hearing, used: ReadonlySet<number>): Range[] {
+  const { words } = hearing;
+  const fixed = setPhrases(hearing);
+  const ranges: Range[] = [];
+  for (let start = 0; start < words.length; start++) {
+    const isParticle = words[start]?.key === "on" && !phraseAt(words, start + 1, "time");
+    const end = Math.max(
+      durationAt(words, start)?.end ?? 0,
+      isParticle ? 0 : (timeEndsAt(words, start)[0] ?? 0),
+    );
+    const range = { start, end };
+    if (end === 0 || fixed.some((phrase) => holds(phrase, end - 1))) continue;
+    const isValue = used.has(end - 1) && words[end - 1]?.number !== undefined && end - start === 2;
+    if (!isValue && !isRemark(range, hearing)) ranges.push(range);
+    start = end - 1;
+  }
+  return ranges;
+}
+
+/** "It is hot today, open the vent", "it has been running for an hour, stop it". */
+function isRemark(range: Range, hearing: Hearing): boolean {
+  const { words } = hearing;
+  const segment = segmentAt(words, range.start);
+  const before = words.slice(segment.start, range.start).map(({ key }) => key);
+  if (orders(hearing).some(({ start }) => holds(segment, start) && start < range.start)) return false;
+  if (before.some((key) => /^(want|need|should|like|be)$/.test(key))) return false;
+  const isToday = remarkedTime.test(keyOf(words.slice(range.start, range.end)));
+  return (
+    before.includes("been") ||
+    (isToday && segment.end < words.length && before.some((key) => /^(is|are|am|was|'s)$/.test(key)))
+  );
+}
+
+/**
+ * The actions with each `when` as it was said in full, and the positions of those words; or what was left out.
+ * `used` holds the positions of the actions' values.
+ */
+export function checkTimes(
+  actions: Action[],
+  hearing: Hearing,
+  used: ReadonlySet<number>,
+): { actions: Action[]; taken: Range[] } | { unused: string } {
+  const { words, catalogue } = hearing;
+  const said = timesSaid(hearing, used);
+  const taken: Range[] = [];
+  const textAt = ({ start, end }: Range) => textOf(words.slice(start, end));
+  const complete = (phrase: string): string[] => {
+    const wanted = catalogue.speller.respell(toWords(phrase));
+    const positions = positionsOf(wanted, words);
+    if (!positions) return [phrase];
+    const range = rangeOf(positions);
+    const parts = said.filter((time) => overlaps(time, range));
+    const isCondition = phraseAt(wanted, 0, "condition") !== undefined;
+    const isEmpty =
+      skip(wanted, 0, "filler") === wanted.length ||
+      (phraseAt(words, range.start, "idiom") && words[range.start]?.key !== "if") ||
+      /^if you\b/.test(phrase);
+    const whole = {
+      start: Math.min(range.start, parts[0]?.start ?? range.start),
+      end: Math.max(range.end, parts.at(-1)?.end ?? 0),
+    };
+    taken.push(whole);
+    if (parts.length === 0) return isEmpty || reason.test(phrase) ? [] : [phrase];
+    if (isCondition) return [textAt(whole)];
+    const rest = textAt({ start: parts.at(-1)?.end ?? 0, end: whole.end });
+    const isAllTime =
+      whole.start === parts[0]?.start && (rest === "" || reason.test(rest) || /^of\b/.test(rest));
+    return isAllTime ? parts.map(textAt) : [textAt(whole)];
+  };
+  const completed = actions.map((action) => ({
+    ...action,
+    when: [...new Set(action.when.flatMap(complete))],
+  }));
+  const isLeft = (range: Range) => !taken.some((phrase) => overlaps(phrase, range));
+  const condition = marked(hearing, "condition").find(
+    (span) =>
+      isLeft(span) &&
+      !said.some((time) => overlaps(time, span)) &&
+      span.end < words.length &&
+      !reason.test(textAt({ start: span.start, end: words.length })),
+  );
+  if (condition)
+    return { unused: textAt({ start: condition.start, end: segmentAt(words, condition.start).end }) };
+  const left = said.filter(isLeft);
+  const [only, second] = completed;
+  if (left.length === 0) return { actions: completed, taken };
+  const isCorrected = marked(hearing, "correction").some(
+    ({ start }) => start >= (left.at(-1)?.end ?? 0) && taken.some((range) => range.start > start),
+  );
+  if (isCorrected) return { actions: completed, taken: [...taken, ...left] };
+  const isBeside = left.every(({ start }) =>
+    orders(hearing).some((order) => holds(segmentAt(words, start), order.start)),
+  );
+  if (!only || second || !isBeside || only.when.length > 0) return { unused: textAt(left[0] as Range) };
+  return { actions: [{ ...only, when: left.map(textAt) }], taken: [...taken, ...left] };
+}
