@@ -5,6 +5,7 @@ import { hourMs, minuteMs, secondMs } from "../core/duration.js";
 import { BridleError, messageOf } from "../core/errors.js";
 import { newId } from "../core/ids.js";
 import type { LogEvent } from "../observability/event-log.js";
+import type { Gauge } from "../observability/metrics.js";
 import type { Pipeline } from "../pipeline/config.js";
 import type { TurnResult } from "../pipeline/turn.js";
 import type { Decision } from "../safety/approvals.js";
@@ -19,6 +20,7 @@ import type { Feature, FeatureInstance } from "./feature.js";
 import type { Identities } from "./identity.js";
 import type { Parts } from "./parts.js";
 import type { Storage } from "./storage.js";
+import { reachesAlike } from "./site-config.js";
 import { type AskRequest, defaultSession, Turns } from "./turns.js";
 
 const turnsDrainMs = 2 * secondMs;
@@ -49,6 +51,8 @@ export class Runtime extends EventEmitter<RuntimeEvents> {
   readonly identities: Identities;
   /** Absent when nothing is kept on disk. */
   readonly dataFolder: string | undefined;
+  /** Set by whatever can replace this runtime. It reads the config for the next `restart`, and throws if that is bad. */
+  reload: (() => Promise<void>) | undefined;
   private readonly turns: Turns;
   private readonly features = new Map<Feature, FeatureInstance>();
   private readonly housekeeping: Cancel[] = [];
@@ -63,6 +67,7 @@ export class Runtime extends EventEmitter<RuntimeEvents> {
     this.dataFolder = storage.folder;
     this.turns = new Turns(parts, config, pipeline);
     parts.events.on("event", (event) => this.emit("event", event));
+    parts.store.onBadWrite = (error) => parts.log("error", "fault", { message: messageOf(error) });
     parts.store.onDamage = () => {
       parts.store.onDamage = undefined;
       if (storage.folder) markDamaged(storage.folder);
@@ -81,6 +86,10 @@ export class Runtime extends EventEmitter<RuntimeEvents> {
     feature: Feature<never, Instance> | Feature<unknown, Instance>,
   ): Instance | undefined {
     return this.features.get(feature as Feature) as Instance | undefined;
+  }
+
+  gauges(): Gauge[] {
+    return [...this.features.values()].flatMap((instance) => instance.gauges?.() ?? []);
   }
 
   /** Links, open commands, holds, `on_boot`, and only then callers. */
@@ -128,9 +137,12 @@ export class Runtime extends EventEmitter<RuntimeEvents> {
     this.turns.closedBecause = undefined;
   }
 
-  /** Shuts down: cancels turns, sends held outputs safe, and lets go of the data folder. */
-  stop(): Promise<void> {
-    this.stopping ??= this.shutDown();
+  /**
+   * Shuts down: cancels turns, sends held outputs safe, and lets go of the data folder. If a runtime on the
+   * `successor` config follows at once, the holds that it can take over are left running.
+   */
+  stop({ successor }: { successor?: Config } = {}): Promise<void> {
+    this.stopping ??= this.shutDown(successor);
     return this.stopping;
   }
 
@@ -182,7 +194,7 @@ export class Runtime extends EventEmitter<RuntimeEvents> {
     this.parts.safety.emergencyStop.resume(caller);
   }
 
-  private async shutDown(): Promise<void> {
+  private async shutDown(successor: Config | undefined): Promise<void> {
     const { links, safety, store, timeline, clock, model, log } = this.parts;
     const hadStarted = this.phase !== "ready";
     this.phase = "stopping";
@@ -190,13 +202,14 @@ export class Runtime extends EventEmitter<RuntimeEvents> {
     this.turns.admission.cancel("Bridle is shutting down.");
     for (const cancel of this.housekeeping) cancel();
     await this.stopFeatures(false);
-    if (hadStarted) await safety.stop();
+    if (hadStarted) await safety.stop((id) => successor !== undefined && reachesAlike(this.config, successor, this.parts.registry.device(id)));
     await within(clock, turnsDrainMs, this.turns.admission.idle());
     await this.stopFeatures(true);
     await Promise.all([links.stop(), this.supplies.ownsModel && model?.close()]);
     if (hadStarted) {
       log("info", "stopped");
-      store.defer(() => timeline.mark({ running: false }));
+      // With a key it goes after the other writes, some of which mark the timeline as running.
+      store.defer(() => timeline.mark({ running: false }), "last mark");
     }
     this.supplies.storage.close();
     this.phase = "stopped";

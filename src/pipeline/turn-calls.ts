@@ -49,7 +49,7 @@ export class TurnCalls {
     return this.inTurn(async () => {
       for (const id of ids) {
         if (this.terms.signal.aborted) throw new BridleError("cancelled", "Cancelled.");
-        const decision = await approvals.decide(id, this.terms.caller, approve, pin);
+        const decision = await approvals.decide(id, this.terms.caller, approve, pin, this.terms.run);
         const at = isoTime(clock.wallMs());
         if ("device" in decision) {
           const call = { tool: "set", input: { device: decision.device, set: decision.set } };

@@ -148,8 +148,14 @@ export class Approvals {
     return this.parts.config.pin === undefined ? "other_channel" : "pin";
   }
 
-  /** Throws `not_found` or `forbidden`. Anyone may withdraw a request of their own. */
-  async decide(id: string, approver: Caller, approve: boolean, pin?: string): Promise<Decision> {
+  /** Throws `not_found` or `forbidden`. Anyone may withdraw a request of their own. `run` is the turn that answers. */
+  async decide(
+    id: string,
+    approver: Caller,
+    approve: boolean,
+    pin?: string,
+    run?: string,
+  ): Promise<Decision> {
     const { store, roles } = this.parts;
     const approval = this.pending().find((candidate) => candidate.id === id);
     if (approve || approval?.caller.id !== approver.id) roles.demand(approver, "approve");
@@ -165,7 +171,7 @@ export class Approvals {
       return { status: "refused", reason: "I cannot write to the disk, so nothing was changed." };
     const handler = this.handlers.get(approval.kind);
     if (!handler) throw new BridleError("internal", `Nothing handles approvals of kind ${approval.kind}.`);
-    return handler(approval);
+    return handler({ ...approval, run: run ?? approval.run });
   }
 
   prune(keepMs: number): void {

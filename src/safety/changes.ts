@@ -141,6 +141,19 @@ function label(field: string): string {
   return field === "on" || field === "locked" ? `"${field}" setting` : field.replaceAll("_", " ");
 }
 
+/** Whether it stops the device and sets nothing else, so that no other value rides on the rights of a stop. */
+export function onlyStops(device: Device, set: State): boolean {
+  const { main } = kindTraits[device.kind];
+  return (
+    isActive(device, set) === false &&
+    Object.entries(set).every(([name, value]) => name === main || value === 0 || value === "off")
+  );
+}
+
+export function overlaps(a: State, b: State): boolean {
+  return Object.keys(a).some((field) => field in b);
+}
+
 /** Whether `state` holds every value of `wanted`. Devices round a percentage to their own scale. */
 export function shows(device: Device, state: State, wanted: State): boolean {
   return Object.entries(wanted).every(([name, value]) => {

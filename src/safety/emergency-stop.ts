@@ -6,9 +6,11 @@ import { type Condition, compare, comparisonsOf, evaluate } from "../devices/con
 import type { Device, State } from "../devices/device.js";
 import { isActive, kindTraits } from "../devices/kinds.js";
 import type { Report } from "../devices/registry.js";
+import type { Timer } from "../store/timers.js";
 import { shows } from "./changes.js";
 import type { CommandOutcome } from "./command.js";
 import type { GateParts } from "./gate.js";
+import type { Hold } from "./guardian.js";
 import type { Cause } from "./journal.js";
 import type { Latch, LatchState } from "./latch.js";
 
@@ -121,12 +123,23 @@ export class EmergencyStop extends EventEmitter<{ pressed: []; resumed: [] }> {
     return essential ? undefined : this.parts.guardian.holds.get(device.id)?.payload.set;
   }
 
+  /** Unless its policy says to, a stop does not set a door closing, now or when its time is up. */
+  private wouldStartMotion({ id, payload }: Timer<Hold>): boolean {
+    const device = this.parts.registry.device(id);
+    if (device?.kind !== "cover" || payload.cause !== "timed" || this.parts.guardian.pursuing(id))
+      return false;
+    const { safe, maxOnMs, maxPerDayMs } = device.safety;
+    return safe === "keep" && (maxOnMs ?? maxPerDayMs) === undefined;
+  }
+
   private async act(caller: Caller, how: string): Promise<StopReport> {
-    const { registry, queues, delayed, alerts, approvals } = this.parts;
+    const { registry, queues, delayed, alerts, approvals, guardian } = this.parts;
     this.actedOnCount = this.state().count;
+    const leftOpen = guardian.holds.all().filter((hold) => this.wouldStartMotion(hold));
+    for (const { id } of leftOpen) guardian.holds.clear(id);
     const moves = this.sendSafe((device) => this.stopStateOf(device), "stop", caller);
     queues.preemptAll();
-    const dropped = delayed.timers.all().map(({ id }) => id);
+    const dropped = [...leftOpen, ...delayed.timers.all()].map(({ id }) => id);
     for (const id of dropped) delayed.timers.clear(id);
     approvals.pending();
     this.emit("pressed");

@@ -4,9 +4,8 @@ import { newId } from "../core/ids.js";
 import type { Device, State } from "../devices/device.js";
 import { isActive } from "../devices/kinds.js";
 import type { Approvals } from "./approvals.js";
-import { refuse } from "./changes.js";
+import { overlaps, refuse } from "./changes.js";
 import type { CommandOutcome, CommandRequest, RefusalCode } from "./command.js";
-import type { DelayedCommands } from "./delayed.js";
 import type { Origin } from "./journal.js";
 import { type Clearance, type JudgeParts, judge, type Verdict } from "./judge.js";
 import { issuePermit } from "./runner.js";
@@ -14,14 +13,17 @@ import { issuePermit } from "./runner.js";
 /** A run that the device's own policy refused is worth an alert. A slip of the tongue is not. */
 const alertingCodes: RefusalCode[] = ["interlock", "max_on", "max_per_day", "min_off"];
 
+const queueFull = refuse("busy", "Too many commands are waiting for that device. Try again.");
+const shuttingDown = refuse("busy", "Bridle is shutting down.");
+
 export interface GateParts extends JudgeParts {
   approvals: Approvals;
-  delayed: DelayedCommands;
 }
 
 /** The only way from any caller to any device. It emits `outcome` for every request that it concludes. */
 export class Gate extends EventEmitter<{ outcome: [CommandOutcome, CommandRequest] }> {
   private readonly underWay = new Map<string, Promise<CommandOutcome>>();
+  private closed = false;
 
   constructor(private readonly parts: GateParts) {
     super();
@@ -36,20 +38,39 @@ export class Gate extends EventEmitter<{ outcome: [CommandOutcome, CommandReques
   submit(request: CommandRequest): Promise<CommandOutcome> {
     if (request.key === undefined) return this.admit(request);
     const key = JSON.stringify([request.caller.id, request.key]);
-    const earlier = this.underWay.get(key) ?? this.parts.journal.byKey(request.caller, request.key)?.outcome;
-    if (earlier) return Promise.resolve(earlier);
+    try {
+      const earlier =
+        this.underWay.get(key) ?? this.parts.journal.byKey(request.caller, request.key)?.outcome;
+      if (earlier) return Promise.resolve(earlier);
+    } catch {
+      return this.admit(
+        request,
+        refuse("storage", "I cannot read the journal, so I cannot tell if this is a repeat."),
+      );
+    }
     const outcome = this.admit(request).finally(() => this.underWay.delete(key));
     this.underWay.set(key, outcome);
     return outcome;
   }
 
-  private async admit(request: CommandRequest): Promise<CommandOutcome> {
+  /** For a shutdown: voids what is waiting, and takes only protective moves from now on. */
+  close(): void {
+    this.closed = true;
+    this.parts.queues.preemptAll();
+  }
+
+  /** `bar` turns away anything but a protective move. */
+  private async admit(
+    request: CommandRequest,
+    bar = this.closed ? shuttingDown : undefined,
+  ): Promise<CommandOutcome> {
     const isAbsolute = Object.values(request.set).every((change) => typeof change !== "object");
     const early = isAbsolute ? this.vet(request) : undefined;
+    const enqueue = () =>
+      this.parts.queues.enqueue(request.device, (preempted) => this.atHeadOfQueue(request, preempted));
     const outcome = await (early?.kind === "cleared" && early.protective
       ? this.protect(early, request)
-      : (this.parts.queues.enqueue(request.device, (preempted) => this.atHeadOfQueue(request, preempted)) ??
-        this.decline(refuse("busy", "Too many commands are waiting for that device. Try again."), request)));
+      : ((bar ? undefined : enqueue()) ?? this.decline(bar ?? queueFull, request)));
     this.emit("outcome", outcome, request);
     return outcome;
   }
@@ -59,7 +80,10 @@ export class Gate extends EventEmitter<{ outcome: [CommandOutcome, CommandReques
     if (verdict.kind === "cleared" && !verdict.protective && !preempted.aborted) {
       const stopping = this.parts.guardian.stopDependants(verdict.device, verdict.set);
       if (stopping) {
-        const stopped = (await stopping)?.every(({ status }) => status === "confirmed" || status === "sent");
+        // Looking again also catches one that was started meanwhile.
+        const stopped =
+          (await stopping)?.every(({ status }) => status === "confirmed" || status === "sent") &&
+          !this.parts.guardian.stopDependants(verdict.device, verdict.set);
         const reason = `Something that depends on ${verdict.device.name} has not confirmed that it stopped.`;
         verdict = stopped ? this.vet(request) : { ...refuse("interlock", reason), set: verdict.set };
       }
@@ -67,7 +91,9 @@ export class Gate extends EventEmitter<{ outcome: [CommandOutcome, CommandReques
     if (verdict.kind !== "cleared") return this.decline(verdict, request);
     if (verdict.protective) return this.protect(verdict, request);
     if (preempted.aborted) {
-      const reason = `${verdict.device.name} was made safe while this was waiting.`;
+      const reason = this.closed
+        ? shuttingDown.reason
+        : `${verdict.device.name} was made safe while this was waiting.`;
       return this.decline({ ...refuse("expired", reason), set: verdict.set }, request);
     }
     return this.carryOut(verdict, request, preempted);
@@ -97,11 +123,12 @@ export class Gate extends EventEmitter<{ outcome: [CommandOutcome, CommandReques
       const reason = `${toBridleError(error).message} I send nothing that I cannot record.`;
       return this.decline({ ...refuse("storage", reason), set }, request);
     }
+    const wasPursued = guardian.pursuing(device.id) !== undefined;
     guardian.abandon(device.id);
     const earlier = outputs.openCommand(device.id);
     const command = outputs.begin(device, commandId, set, origin);
     const permit = issuePermit({ commandId, device, set, implied, forMs: hold?.forMs, protective: false });
-    const result = await runner.run(permit, preempted, earlier !== undefined);
+    const { moving: _moving, ...result } = await runner.run(permit, preempted, earlier !== undefined);
     command.flying = false;
 
     const { status } = result;
@@ -109,7 +136,7 @@ export class Gate extends EventEmitter<{ outcome: [CommandOutcome, CommandReques
     if (status === "failed" && isLatest) {
       outputs.close(device.id, command, earlier);
       takeBack();
-    } else if (status === "unknown") {
+    } else if (status === "unknown" && isLatest) {
       this.parts.alerts.raise(
         `unknown:${device.id}`,
         `${device.name} may or may not have obeyed. ${result.reason}`,
@@ -123,8 +150,10 @@ export class Gate extends EventEmitter<{ outcome: [CommandOutcome, CommandReques
       );
       this.afterSuccess(device, set);
     }
+    // An off that this command cut short, and did not replace, is still owed.
+    if (wasPursued) guardian.rearm(device.id);
     const bare = { device: device.id, set, ...result, commandId };
-    const outcome = status === "failed" ? bare : withTerms(bare, clearance);
+    const outcome = status === "failed" || !isLatest ? bare : withTerms(bare, clearance);
     journal.conclude(commandId, outcome, origin);
     store.flush();
     return outcome;
@@ -137,8 +166,9 @@ export class Gate extends EventEmitter<{ outcome: [CommandOutcome, CommandReques
     const active = isActive(device, set);
     const earlierHold = holds.get(device.id);
     const unstart = active ? ledger.start(device) : undefined;
+    const replacesHold = active ?? overlaps(earlierHold?.payload.set ?? {}, set);
     if (hold) holds.set({ id: device.id, dueMs: timeline.nowMs() + hold.forMs, payload: hold.payload });
-    else if (active) holds.clear(device.id);
+    else if (replacesHold) holds.clear(device.id);
     const unreplace = delayed.replace(device.id, restore, request, set);
     return () => {
       unstart?.();

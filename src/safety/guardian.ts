@@ -41,6 +41,8 @@ interface Move {
   wake?: AbortController;
   /** Present until the first try is over. */
   firstTry?: Promise<CommandOutcome>;
+  /** The first try of a later move to the same state, which answers for this one too. */
+  heir?: Promise<CommandOutcome>;
 }
 
 export interface GuardianParts {
@@ -62,6 +64,7 @@ export interface GuardianParts {
 export class Guardian {
   readonly holds: DurableTimers<Hold>;
   private readonly moves = new Map<string, Move>();
+  private readonly pursuits = new Set<Promise<void>>();
   private stopped = false;
 
   constructor(private readonly parts: GuardianParts) {
@@ -70,26 +73,29 @@ export class Guardian {
       expiresOnReboot: true,
       onDue: ({ id }) => this.endHold(id),
     });
+    // A device may have gone on to its deadline without the board. A whole day's allowance is too much to assume.
+    for (const { id, cutShortMs, payload } of this.holds.all()) {
+      if (cutShortMs === undefined) continue;
+      parts.ledger.chargeHiddenTime(
+        id,
+        payload.cause === "max_per_day" && payload.timer === "host" ? 0 : cutShortMs,
+      );
+    }
     parts.links.isHeld = (id) => this.holds.get(id) !== undefined;
     parts.registry.on("presence", ({ id }, presence) => {
       if (presence !== "unavailable") this.moves.get(id)?.wake?.abort();
     });
     // A discovered device may turn up long after its hold fell due.
-    parts.registry.on("device", ({ id }) => {
-      const hold = this.holds.get(id);
-      if (hold && !this.moves.has(id)) this.holds.set(hold);
-    });
+    parts.registry.on("device", ({ id }) => this.rearm(id));
   }
 
   /** Resolves after the first try. If that confirmed nothing, the move goes on, also after a restart. */
   protect(device: Device, set: State, origin: Origin): Promise<CommandOutcome> {
-    const { outputs, queues, journal, store, clock, timeline } = this.parts;
+    const { outputs, queues, journal, timeline } = this.parts;
     const earlier = this.moves.get(device.id);
-    if (earlier?.firstTry && origin.cause !== "request" && shows(device, earlier.command.set, set)) {
-      return earlier.firstTry;
-    }
     this.abandon(device.id);
-    const wasInDoubt = outputs.openCommand(device.id) !== undefined;
+    const wasInDoubt =
+      outputs.openCommand(device.id) !== undefined || (!isActive(device, set) && outputs.isRunning(device));
     const move: Move = {
       command: outputs.begin(device, newId("cmd"), set, origin),
       cancel: new AbortController(),
@@ -101,6 +107,7 @@ export class Guardian {
       concludeFirstTry = resolve;
     });
     move.firstTry = firstTry;
+    if (earlier && shows(device, set, earlier.command.set)) earlier.heir = firstTry;
     queues.preempt(device.id, firstTry);
     journal.note(move.command.id, device.id, set, origin);
     const { cause, why, run, session } = origin;
@@ -109,9 +116,10 @@ export class Guardian {
       dueMs: timeline.nowMs(),
       payload: { set, cause, why, timer: "host", run, session },
     });
-    void this.pursue(device, move, wasInDoubt, concludeFirstTry);
-    // A sync blocks the event loop, so it waits until the link has had its turn to write.
-    clock.after(0, () => store.flush());
+    const pursuit = this.pursue(device, move, wasInDoubt, concludeFirstTry);
+    this.pursuits.add(pursuit);
+    void pursuit.then(() => this.pursuits.delete(pursuit));
+    this.flushSoon();
     return firstTry;
   }
 
@@ -141,6 +149,23 @@ export class Guardian {
     return this.moves.get(deviceId)?.command.origin.cause;
   }
 
+  /** Whether a protective move is still trying to stop this device. */
+  isStopping(device: Device): boolean {
+    const move = this.moves.get(device.id);
+    return move !== undefined && !isActive(device, move.command.set);
+  }
+
+  /** Takes up a hold again that nothing is pursuing. */
+  rearm(deviceId: string): void {
+    const hold = this.holds.get(deviceId);
+    if (hold && !this.moves.has(deviceId)) this.holds.set(hold);
+  }
+
+  /** Resolves once every move now under way has been confirmed or given up. */
+  async idle(): Promise<void> {
+    await Promise.all(this.pursuits);
+  }
+
   /** A newer command has been cleared, or the device has confirmed between two tries. */
   abandon(deviceId: string): void {
     this.moves.get(deviceId)?.cancel.abort();
@@ -150,7 +175,9 @@ export class Guardian {
 
   /** The output is known to be off or safe: nothing more is owed to it. */
   release(device: Device, state: State): void {
-    if (isActive(device, state) === false) this.parts.ledger.end(device.id);
+    const active = isActive(device, state);
+    if (active) this.parts.ledger.start(device);
+    if (active === false) this.parts.ledger.end(device.id);
     this.holds.clear(device.id);
     this.parts.alerts.clear(`unsafe:${device.id}`, `${device.name} has been reached again.`);
     this.parts.links.released(device.id);
@@ -187,7 +214,7 @@ export class Guardian {
     wasInDoubt: boolean,
     concludeFirstTry: (outcome: CommandOutcome) => void,
   ): Promise<void> {
-    const { runner, clock, journal, outputs, alerts, store } = this.parts;
+    const { runner, clock, journal, outputs, alerts, store, interlocks, links } = this.parts;
     const { command } = move;
     const { signal } = move.cancel;
     const permit = issuePermit({
@@ -201,14 +228,26 @@ export class Guardian {
     if (dependants) await dependants;
 
     for (let pauseMs = resendFirstMs; ; pauseMs = Math.min(pauseMs * 2, resendSlowestMs)) {
+      // Where on is the safe state, an interlock still outranks it.
+      const breach = isActive(device, command.set) && !signal.aborted ? interlocks.breach(device) : undefined;
+      if (breach) {
+        this.abandon(device.id);
+        this.holds.clear(device.id);
+      }
       command.flying = true;
-      const result: RunResult = signal.aborted
-        ? { status: "failed", reason: "A newer command took its place." }
+      const { moving, ...result }: RunResult = signal.aborted
+        ? { status: "failed", reason: breach?.reason ?? "A newer command took its place." }
         : await runner.run(permit, signal, wasInDoubt);
       command.flying = false;
-      const done = result.status === "confirmed" || result.status === "sent";
+      const done = result.status === "confirmed" || (result.status === "sent" && !moving);
       const retrying = !done && !signal.aborted;
-      const outcome = { device: device.id, set: command.set, ...result, commandId: command.id };
+      const inherited = !done && move.firstTry && move.heir && (await move.heir);
+      const outcome = {
+        ...(inherited || result),
+        device: device.id,
+        set: command.set,
+        commandId: command.id,
+      };
       if (done || move.firstTry) journal.conclude(command.id, outcome, command.origin);
       if (done && !signal.aborted) {
         this.moves.delete(device.id);
@@ -216,21 +255,27 @@ export class Guardian {
         alerts.clear(`unknown:${device.id}`, `${device.name} is answering again.`);
         this.release(device, command.set);
       }
-      // At boot a link needs a moment to connect, which is no cause for alarm.
-      if (retrying && (result.status === "unknown" || pauseMs >= 8 * resendFirstMs)) {
-        alerts.raise(
-          `unsafe:${device.id}`,
-          `${device.name} may still be on. ${result.reason} Bridle keeps trying.`,
-        );
+      // A link needs a moment to connect at boot, and a vent longer to close. Neither is cause for alarm.
+      const isLate = pauseMs >= (moving ? resendSlowestMs : 8 * resendFirstMs);
+      if (retrying && (result.status === "unknown" || isLate)) {
+        const reason = result.reason ?? "It has not arrived.";
+        alerts.raise(`unsafe:${device.id}`, `${device.name} may not be safe. ${reason} Bridle keeps trying.`);
+        links.get(device.link)?.refresh?.(device.id);
       }
-      if (done || command.origin.cause === "request") store.flush();
+      if (command.origin.cause === "request") store.flush();
+      else if (done) this.flushSoon();
       move.firstTry = undefined;
-      concludeFirstTry(retrying ? { ...outcome, retrying } : outcome);
+      concludeFirstTry(retrying && !moving ? { ...outcome, retrying } : outcome);
       if (!retrying || this.stopped) return;
       move.wake = new AbortController();
       await sleep(clock, pauseMs, move.wake.signal);
       if (signal.aborted) return;
     }
+  }
+
+  /** A sync blocks the event loop, so it waits until the links have had their turn to write. */
+  private flushSoon(): void {
+    this.parts.clock.after(0, () => this.parts.store.flush());
   }
 }
 

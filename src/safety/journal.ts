@@ -1,8 +1,10 @@
 import type { Caller } from "../core/caller.js";
 import { type Clock, isoTime } from "../core/clock.js";
+import { dayMs } from "../core/duration.js";
 import type { State } from "../devices/device.js";
 import type { Log } from "../observability/event-log.js";
 import type { Store } from "../store/store.js";
+import type { Timeline } from "../store/timeline.js";
 import type { CommandOutcome, CommandRequest, CommandStatus } from "./command.js";
 
 const migrations = [
@@ -15,6 +17,7 @@ const migrations = [
   CREATE INDEX commands_by_run ON commands (run) WHERE run IS NOT NULL;
   CREATE INDEX commands_by_device ON commands (device, seq);
   CREATE INDEX commands_open ON commands (seq) WHERE status = 'intended';`,
+  "ALTER TABLE commands ADD COLUMN timeline_ms REAL NOT NULL DEFAULT 0",
 ];
 
 /** `request` is any caller's command; the others are Bridle's own protective moves. */
@@ -66,6 +69,7 @@ export class Journal {
     private readonly store: Store,
     private readonly clock: Clock,
     private readonly log: Log,
+    private readonly timeline: Timeline,
   ) {
     store.migrate("journal", migrations);
   }
@@ -105,14 +109,25 @@ export class Journal {
   }
 
   byRun(run: string): JournalEntry[] {
+    this.store.flush();
     return this.select("run = ? ORDER BY seq", run);
   }
 
   /** Newest first. */
   recent(limit: number, device?: string): JournalEntry[] {
+    this.store.flush();
     return device === undefined
       ? this.select("TRUE ORDER BY seq DESC LIMIT ?", limit)
       : this.select("device = ? ORDER BY seq DESC LIMIT ?", device, limit);
+  }
+
+  /** The device's latest command that may have had an effect, of those that set `field` if one is named. */
+  lastSent(device: string, field?: string): JournalEntry | undefined {
+    return this.select(
+      `device = @device AND status NOT IN ('refused', 'needs_approval', 'failed')
+        AND (@field IS NULL OR json_type(wanted, '$.' || @field) IS NOT NULL) ORDER BY seq DESC LIMIT 1`,
+      { device, field: field ?? null },
+    )[0];
   }
 
   /** Commands that a previous process sent, or was about to, and never concluded. */
@@ -120,13 +135,17 @@ export class Journal {
     return this.select("status = 'intended' ORDER BY seq");
   }
 
-  /** Each device's latest command stays, for `on_boot: last`. */
+  /**
+   * Each device's latest command stays, for `on_boot: last`. So does the last day by the timeline, or setting the
+   * clock right would forget the request keys of a minute ago.
+   */
   prune({ keepMs, rowsMax }: { keepMs: number; rowsMax: number }): void {
     this.store.run(
       `DELETE FROM commands WHERE status != 'intended'
-        AND (ts_ms < ? OR seq <= (SELECT max(seq) FROM commands) - ?)
+        AND (ts_ms < ? AND timeline_ms < ? OR seq <= (SELECT max(seq) FROM commands) - ?)
         AND seq NOT IN (SELECT max(seq) FROM commands WHERE status IN ('confirmed', 'sent') GROUP BY device)`,
       this.clock.isWallTrusted() ? this.clock.wallMs() - keepMs : 0,
+      this.timeline.nowMs() - Math.min(keepMs, dayMs),
       rowsMax,
     );
   }
@@ -135,11 +154,11 @@ export class Journal {
     const { caller, key, run, expiresMs, stopCount, cause, why, forMs } = origin;
     const row = [
       ...[id, Math.round(this.clock.wallMs()), device, caller.id, caller.role, caller.channel, key, run],
-      ...[expiresMs, stopCount, cause, why, JSON.stringify(set), forMs],
+      ...[expiresMs, stopCount, cause, why, JSON.stringify(set), forMs, this.timeline.nowMs()],
     ].map((value) => value ?? null);
     return () =>
       this.store.run(
-        "INSERT INTO commands VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 'intended', NULL)",
+        "INSERT INTO commands VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 'intended', NULL, ?)",
         ...row,
       );
   }

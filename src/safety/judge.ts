@@ -1,24 +1,16 @@
 /** The gate's decision. It reads, and changes nothing. */
-import { dayMs, formatDuration } from "../core/duration.js";
+import { formatDuration } from "../core/duration.js";
 import type { Device, State } from "../devices/device.js";
 import { isActive, kindTraits } from "../devices/kinds.js";
 import { approvalReason } from "./approval-policy.js";
-import { type Refusal, refuse, settleChanges, shows } from "./changes.js";
+import { onlyStops, type Refusal, refuse, settleChanges, shows } from "./changes.js";
 import type { CommandRequest } from "./command.js";
+import type { DelayedCommands, Restore } from "./delayed.js";
+import { type Ending, planEnding } from "./ending.js";
 import { type Guardian, type GuardianParts, type Hold, limitInWords, restingState } from "./guardian.js";
 import type { LatchState } from "./latch.js";
 import type { Roles } from "./roles.js";
 import { asSentence } from "./runner.js";
-
-export const timedCommandMaxMs = 7 * dayMs;
-
-/** Puts an earlier state back, as an ordinary command. */
-export interface Restore {
-  set: State;
-  afterMs: number;
-  /** What was left of a timed run that this command interrupted. */
-  forMs?: number;
-}
 
 export interface Clearance {
   kind: "cleared";
@@ -39,6 +31,7 @@ export type Verdict =
 
 export interface JudgeParts extends GuardianParts {
   guardian: Guardian;
+  delayed: DelayedCommands;
   roles: Roles;
   stopState(): LatchState;
 }
@@ -80,7 +73,7 @@ function isProtective(device: Device, set: State, forMs: number | undefined, par
     essential ? undefined : parts.guardian.holds.get(device.id)?.payload.set,
   ];
   const isExactly = (target: State | undefined) =>
-    target && shows(device, set, target) && (isActive(device, set) === false || shows(device, target, set));
+    target && shows(device, set, target) && (onlyStops(device, set) || shows(device, target, set));
   if (!targets.some(isExactly)) return false;
   // Where on is the safe state, an interlock still outranks it, and a timed run of it ends in off.
   return !isActive(device, set) || (forMs === undefined && !parts.interlocks.breach(device));
@@ -97,7 +90,8 @@ function checkStanding(
   const stopsIt = isActive(device, set) === false;
   const stop = parts.stopState();
   // Closing a door is motion too, so under the stop only switching off is allowed.
-  const onlyCutsPower = stopsIt && kindTraits[device.kind].main === "on" && !device.safety.essential;
+  const isSwitched = kindTraits[device.kind].main === "on" || set.activity === "idle";
+  const onlyCutsPower = onlyStops(device, set) && isSwitched && !device.safety.essential;
   if (stop.latched && !(onlyCutsPower && request.forMs === undefined)) {
     return refuse("stopped", "The emergency stop is on. Release it with `bridle resume`.");
   }
@@ -136,7 +130,7 @@ function overdueCause(device: Device, { guardian, timeline }: JudgeParts) {
 function checkPolicy(
   device: Device,
   set: State,
-  { interlocks, outputs, ledger }: JudgeParts,
+  { interlocks, outputs, ledger, registry, clock }: JudgeParts,
 ): Refusal | undefined {
   const active = isActive(device, set);
   const breach = active === false ? undefined : interlocks.breach(device);
@@ -146,57 +140,14 @@ function checkPolicy(
   if (outputs.openCommand(device.id)) {
     return refuse("min_off", `${device.name} needs its rest, and has not confirmed its last command.`);
   }
-  const restLeftMs = outputs.isRunning(device) ? 0 : ledger.restLeftMs(device);
+  // A run that is only presumed may have ended with the power, so it takes a report to skip the rest.
+  const reading = registry.reading(device.id, kindTraits[device.kind].main);
+  const readsOn = isActive(device, registry.state(device.id));
+  if (readsOn && reading?.source !== "retained") return undefined;
+  const offForMs = reading && !readsOn ? clock.monotonicMs() - reading.monotonicMs : undefined;
+  const restLeftMs = ledger.restLeftMs(device, offForMs);
   if (restLeftMs === 0) return undefined;
   return refuse("min_off", `${device.name} must rest for another ${formatDuration(restLeftMs)}.`);
-}
-
-type Ending = { kind: "planned"; runForMs?: number; restore?: Restore; note?: string } | Refusal;
-
-/** "For ten minutes" either times a run, which ends in off, or ends by putting back what was there. */
-function planEnding(
-  device: Device,
-  set: State,
-  current: State,
-  forMs: number | undefined,
-  parts: JudgeParts,
-): Ending {
-  if (forMs === undefined) return { kind: "planned" };
-  if (!(forMs > 0 && forMs <= timedCommandMaxMs)) {
-    return refuse(
-      "invalid",
-      `A timed command lasts more than no time and at most ${formatDuration(timedCommandMaxMs)}.`,
-    );
-  }
-  if (device.kind === "button") return refuse("invalid", `${device.name} cannot be held for a time.`);
-  const wasActive = isActive(device, current);
-  const unchanged = shows(device, current, set);
-  if (isActive(device, set) && (!wasActive || unchanged)) return { kind: "planned", runForMs: forMs };
-  if (unchanged) return { kind: "planned", note: "It was already so, and will stay so afterwards." };
-
-  const earlier: State = {};
-  for (const field of Object.keys(set)) {
-    const value = current[field];
-    if (value === undefined) {
-      return refuse(
-        "no_reading",
-        `I do not know the present state of ${device.name}, so I could not put it back.`,
-      );
-    }
-    earlier[field] = value;
-  }
-  const hold = parts.guardian.holds.get(device.id);
-  if (!hold || isActive(device, set) !== false)
-    return { kind: "planned", restore: { set: earlier, afterMs: forMs } };
-  const leftMs = Math.floor(hold.dueMs - parts.timeline.nowMs());
-  if (leftMs <= 0)
-    return { kind: "planned", note: "It was already being stopped, and will stay off afterwards." };
-  const restore = {
-    set: earlier,
-    afterMs: forMs,
-    forMs: hold.payload.cause === "timed" ? leftMs : undefined,
-  };
-  return { kind: "planned", restore };
 }
 
 /** The move to safety goes ahead whatever is wrong with the way back. */

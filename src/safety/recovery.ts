@@ -14,8 +14,18 @@ export const bootWindowMs = 2 * minuteMs;
 /** Marks each command that was cut off as `unknown`, until its device says how it stands. */
 export function reopenCommands({ journal, registry, outputs, alerts, clock, links }: GateParts): void {
   const unseen = new Map<string, () => void>();
-  for (const { id, device: deviceId, set, caller, cause, outcome } of journal.unconcluded()) {
-    journal.conclude(id, outcome, { caller, cause });
+  // An earlier doubt outlasts a restart too, for as long as its alert stands.
+  const inDoubt = alerts
+    .active()
+    .flatMap(({ key }) =>
+      key.startsWith("unknown:") ? (journal.lastSent(key.slice("unknown:".length)) ?? []) : [],
+    )
+    .filter(({ status }) => status === "unknown");
+  for (const { id, device: deviceId, set, caller, cause, status, outcome } of [
+    ...inDoubt,
+    ...journal.unconcluded(),
+  ]) {
+    if (status === "intended") journal.conclude(id, outcome, { caller, cause });
     // Bridle's own protective moves live on as holds, and are simply sent again.
     if (cause !== "request") continue;
     const name = registry.device(deviceId)?.name ?? deviceId;
@@ -61,11 +71,7 @@ export function applyOnBoot(devices: Device[], parts: GateParts, emergencyStop: 
 /** The last commanded state. A run that had a deadline is over, so it is never started again. */
 function lastState(device: Device, { journal, guardian }: GateParts): State | undefined {
   if (guardian.holds.get(device.id) || device.kind === "button") return undefined;
-  const sent = journal
-    .recent(100, device.id)
-    .filter(({ status }) => status !== "refused" && status !== "needs_approval" && status !== "failed");
-  const { main } = kindTraits[device.kind];
-  const last = sent.find(({ set }) => main in set);
-  if (!last || last.status === "unknown" || last.outcome.hold) return undefined;
-  return last.set;
+  const last = journal.lastSent(device.id, kindTraits[device.kind].main);
+  const tookEffect = last?.status === "confirmed" || last?.status === "sent";
+  return tookEffect && last.forMs === undefined && !last.outcome.hold ? last.set : undefined;
 }

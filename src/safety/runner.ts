@@ -2,6 +2,7 @@ import { type Clock, sleep, within } from "../core/clock.js";
 import { secondMs } from "../core/duration.js";
 import { messageOf } from "../core/errors.js";
 import type { State } from "../devices/device.js";
+import { isActive } from "../devices/kinds.js";
 import type { Delivery, Permit } from "../devices/link.js";
 import type { Links } from "../devices/links.js";
 import type { DeviceRegistry, Report } from "../devices/registry.js";
@@ -16,6 +17,8 @@ const slowKinds = ["cover", "valve", "vacuum"];
 export interface RunResult {
   status: "confirmed" | "sent" | "failed" | "unknown";
   reason?: string;
+  /** The device has accepted it, and has not arrived yet. */
+  moving?: true;
 }
 
 /** Only the gate and the guardian call this, and each only for what it has cleared. */
@@ -57,17 +60,24 @@ export class Runner {
       if (expected && shows(device, heard, expected)) answered.abort();
     });
     try {
-      const delivery = await this.deliver(permit, signal);
+      let delivery = await this.deliver(permit, signal);
       if (delivery.kind === "failed" || delivery.kind === "unknown") {
         return { status: delivery.kind, reason: asSentence(delivery.reason) };
       }
       if (delivery.kind === "acknowledged") {
-        if (!signal.aborted)
-          this.assume(permit, (field) => !(field in heard) && !(field in registry.state(device.id)));
-        return { status: "confirmed" };
+        // A welded relay acknowledges too, so a report that it still runs outweighs that.
+        const isBelied = permit.protective && isActive(device, heard) && !isActive(device, permit.set);
+        if (!isBelied) {
+          const state = registry.state(device.id);
+          if (!signal.aborted)
+            this.assume(permit, (field) => !(field in heard) && state[field] !== permit.set[field]);
+          return { status: "confirmed" };
+        }
+        delivery = { kind: "sent", expect: permit.set };
       }
-      expected = delivery.expect;
-      if (!signal.aborted) this.assume(permit, (field) => !(field in delivery.expect));
+      const { expect } = delivery;
+      expected = expect;
+      if (!signal.aborted) this.assume(permit, (field) => !(field in expect));
       if (!delivery.moving && !shows(device, heard, expected)) {
         const giveUp = () => answered.abort();
         signal.addEventListener("abort", giveUp);
@@ -76,10 +86,11 @@ export class Runner {
       }
       if (shows(device, heard, expected)) {
         const asked = Object.keys(permit.set).filter((field) => !permit.implied.includes(field));
-        return { status: asked.every((field) => field in delivery.expect) ? "confirmed" : "sent" };
+        return { status: asked.every((field) => field in expect) ? "confirmed" : "sent" };
       }
+      if (delivery.moving) return { status: "sent", moving: true };
       const heardAny = Object.keys(expected).some((field) => field in heard);
-      const underWay = delivery.moving || (heardAny && !permit.protective && slowKinds.includes(device.kind));
+      const underWay = heardAny && !permit.protective && slowKinds.includes(device.kind);
       // Some firmware says nothing when told to be what it already is.
       const nothingToSay = !heardAny && shows(device, knownBefore, expected);
       if (underWay || nothingToSay) return { status: "sent" };
@@ -90,15 +101,19 @@ export class Runner {
   }
 
   private async deliver(permit: Permit, signal: AbortSignal): Promise<Delivery> {
+    const { clock } = this.parts;
+    const startedMs = clock.monotonicMs();
     let delivery = await this.attempt(permit, signal);
     for (
       let attempt = 1;
       attempt < attemptsMax && delivery.kind === "unknown" && delivery.repeatable;
       attempt++
     ) {
-      await sleep(this.parts.clock, retryPauseMs * attempt, signal);
+      await sleep(clock, retryPauseMs * attempt, signal);
       if (signal.aborted) break;
-      const again = await this.attempt(permit, signal);
+      // A device that times the run itself must not be given the whole time again.
+      const forMs = permit.forMs && Math.max(Math.floor(permit.forMs - (clock.monotonicMs() - startedMs)), 1);
+      const again = await this.attempt(issuePermit({ ...permit, forMs }), signal);
       // That a retry had no effect proves nothing about the try before it.
       delivery =
         again.kind === "failed" ? { kind: "unknown", reason: again.reason, repeatable: false } : again;

@@ -14,16 +14,18 @@ import { DelayedCommands } from "./delayed.js";
 import { EmergencyStop } from "./emergency-stop.js";
 import { Gate, type GateParts } from "./gate.js";
 import { Guardian } from "./guardian.js";
+import { InterlockWatch } from "./interlock-watch.js";
 import { Interlocks } from "./interlocks.js";
 import { Journal } from "./journal.js";
 import type { Latch } from "./latch.js";
 import { Ledger } from "./ledger.js";
+import { OutputWatch } from "./output-watch.js";
 import { Outputs } from "./outputs.js";
 import { DeviceQueues } from "./queues.js";
 import { applyOnBoot, bootWindowMs, reopenCommands } from "./recovery.js";
 import { Roles } from "./roles.js";
 import { Runner } from "./runner.js";
-import { Watch } from "./watch.js";
+import { SensorWatch } from "./sensor-watch.js";
 
 const shutdownWaitMs = 5 * secondMs;
 
@@ -58,15 +60,17 @@ export class Safety {
   readonly approvals: Approvals;
   readonly emergencyStop: EmergencyStop;
   private readonly parts: GateParts;
-  private readonly watch: Watch;
+  private readonly outputWatch: OutputWatch;
+  private readonly interlockWatch: InterlockWatch;
+  private readonly sensorWatch: SensorWatch;
   private cancelBootWindow: Cancel | undefined;
 
   /** Construct it before the links start, so that it hears their first reports. */
   constructor(given: SafetyParts) {
     const { store, clock, timeline, registry, log, config, latch } = given;
     const stopState = () => this.emergencyStop.state();
-    const journal = new Journal(store, clock, log);
-    const ledger = new Ledger(store, timeline);
+    const journal = new Journal(store, clock, log, timeline);
+    const ledger = new Ledger(store, timeline, clock);
     const outputs = new Outputs(registry, ledger);
     const roles = new Roles(config.roles);
     const base = {
@@ -86,12 +90,18 @@ export class Safety {
     this.roles = roles;
     this.approvals = approvals;
     this.emergencyStop = new EmergencyStop(this.parts, latch, config.stop.when);
-    this.watch = new Watch({ ...this.parts, log });
+    // In this order, so that interlocks are judged once a report has settled its command.
+    this.outputWatch = new OutputWatch({ ...this.parts, log });
+    this.interlockWatch = new InterlockWatch(this.parts);
+    this.sensorWatch = new SensorWatch(this.parts);
 
     // A device that gives no answer sends no report that would start the watch on its interlocks.
-    this.gate.on("outcome", ({ device: id }) => {
+    this.gate.on("outcome", ({ device: id, status }) => {
       const device = registry.device(id);
-      if (device) this.watch.enforce(device);
+      if (!device || status === "refused" || status === "needs_approval") return;
+      if (status === "failed") this.outputWatch.review(device);
+      else this.outputWatch.forgetTimedRun(id);
+      this.interlockWatch.enforceAround(device);
     });
     approvals.onApproved("command", ({ id, subject, caller, stopCount, run, session }) =>
       this.gate.submit({
@@ -107,7 +117,7 @@ export class Safety {
 
   /** Call it once the links have been started, and before any caller is admitted. */
   start(): void {
-    const { guardian, delayed, timeline, registry, clock } = this.parts;
+    const { guardian, delayed, ledger, timeline, registry, clock } = this.parts;
     this.emergencyStop.start();
     const overdue = new Set(
       guardian.holds
@@ -115,7 +125,7 @@ export class Safety {
         .filter(({ dueMs }) => dueMs <= timeline.nowMs())
         .map(({ id }) => id),
     );
-    if (timeline.rebooted && !this.emergencyStop.state().latched) {
+    if (timeline.owesBoot && !this.emergencyStop.state().latched) {
       const booted = new Set<string>();
       const boot = (devices: Device[]) => {
         for (const { id } of devices) booted.add(id);
@@ -126,35 +136,45 @@ export class Safety {
       registry.on("device", bootLatecomer);
       this.cancelBootWindow = clock.after(bootWindowMs, () => registry.off("device", bootLatecomer));
     }
+    timeline.owesBoot = false;
+    for (const device of registry.devices()) if (ledger.isRunning(device.id)) ledger.start(device);
     const heldFirst = registry.devices().filter(({ id }) => overdue.has(id));
     for (const { id } of this.parts.interlocks.dependantsFirst(heldFirst)) guardian.endHold(id);
     guardian.holds.start();
     delayed.timers.start();
-    this.watch.start();
+    this.interlockWatch.enforceAll();
+    this.sensorWatch.start();
   }
 
   /** Sends held outputs safe, since nobody will be here at their deadline. What is not confirmed stays owed. */
-  async stop(): Promise<void> {
-    const { guardian, delayed, queues, clock } = this.parts;
+  async stop(isHandedOver: (deviceId: string) => boolean = () => false): Promise<void> {
+    const { guardian, delayed, queues, ledger, clock } = this.parts;
+    this.gate.close();
     this.cancelBootWindow?.();
     delayed.stop();
     const owed = ({ id, safety }: Device) => {
       const hold = guardian.holds.get(id)?.payload;
-      return safety.essential && hold?.cause === "timed" ? undefined : hold?.set;
+      return isHandedOver(id) || (safety.essential && hold?.cause === "timed") ? undefined : hold?.set;
     };
     this.emergencyStop.sendSafe(owed, "shutdown", systemCaller);
-    await within(clock, shutdownWaitMs, queues.idle());
-    this.watch.stop();
-    this.emergencyStop.stop();
-    queues.preemptAll();
-    guardian.stop();
+    await within(clock, shutdownWaitMs, Promise.all([guardian.idle(), queues.idle()]));
+    for (const part of [
+      this.outputWatch,
+      this.interlockWatch,
+      this.sensorWatch,
+      this.emergencyStop,
+      guardian,
+    ]) {
+      part.stop();
+    }
     await within(clock, secondMs, queues.idle());
+    ledger.stop();
   }
 
   timers(): RunningTimer[] {
-    const { guardian, delayed } = this.parts;
+    const { guardian, delayed, registry } = this.parts;
     const ids = new Set([...guardian.holds.all(), ...delayed.timers.all()].map(({ id }) => id));
-    return [...ids].flatMap((id) => this.timerOf(id) ?? []);
+    return [...ids].filter((id) => registry.device(id)).flatMap((id) => this.timerOf(id) ?? []);
   }
 
   timerOf(device: string): RunningTimer | undefined {

@@ -38,7 +38,9 @@ function copyDatabase(source: string, target: string): void {
     writeFileSync(draft, "", { mode: 0o600 });
     withDatabase(source, (db) => db.prepare("VACUUM INTO ?").run(draft));
     // However it is put back, a copy must not continue the original's sequence numbers.
-    withDatabase(draft, (db) => db.exec("CREATE TABLE IF NOT EXISTS stream (id); DELETE FROM stream"));
+    withDatabase(draft, (db) =>
+      db.exec("DROP TABLE IF EXISTS stream; DELETE FROM schema_versions WHERE owner = 'stream'"),
+    );
     moveDurably(draft, target);
   } catch (error) {
     rmSync(draft, { force: true });

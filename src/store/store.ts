@@ -4,29 +4,37 @@ import type { Cancel, Clock } from "../core/clock.js";
 import { BridleError, systemCodeOf } from "../core/errors.js";
 
 const deferredWindowMs = 1_000;
-/** While the disk is full the oldest deferred writes are dropped, so that memory stays flat. */
-const deferredMax = 10_000;
+/** While the disk refuses, older deferred writes are dropped: each new try replays them, and holds up a stop. */
+const deferredKeptMax = 1_000;
 
 export function isDamage(error: unknown): boolean {
   return /^SQLITE_(CORRUPT|NOTADB)/.test(systemCodeOf(error) ?? "");
 }
 
+/** The disk's fault, as opposed to the statement's. */
+function isDiskFault(error: unknown): boolean {
+  return /^SQLITE_(?!ERROR|CONSTRAINT|MISMATCH|RANGE|TOOBIG)/.test(systemCodeOf(error) ?? "");
+}
+
 /** The one connection to the database. A commit that returns has reached the disk. */
 export class Store {
   readonly db: Database.Database;
-  /** Called when a commit finds the file damaged. */
+  /** Called when a read or a commit finds the file damaged. */
   onDamage: (() => void) | undefined;
+  /** Called when a deferred write is itself at fault, and so is dropped. */
+  onBadWrite: ((error: unknown) => void) | undefined;
   private readonly statements = new Map<string, Database.Statement>();
   private readonly inTransaction: (work: () => unknown) => unknown;
   private deferred: (() => void)[] = [];
+  private standing = new Map<string, () => void>();
   private cancelFlush: Cancel | undefined;
 
-  /** `source` is a file or `:memory:`. */
+  /** `source` is a file, `:memory:` or an open connection. */
   constructor(
-    source: string,
+    source: string | Database.Database,
     private readonly clock: Clock,
   ) {
-    this.db = new Database(source);
+    this.db = typeof source === "string" ? new Database(source) : source;
     try {
       this.db.pragma("journal_mode = WAL");
       // In WAL mode this build falls back to NORMAL, which loses commits in a power cut.
@@ -74,34 +82,40 @@ export class Store {
   }
 
   get<Row>(sql: string, ...parameters: unknown[]): Row | undefined {
-    return this.prepared(sql).get(...parameters) as Row | undefined;
+    return this.watchingForDamage(() => this.prepared(sql).get(...parameters) as Row | undefined);
   }
 
   all<Row>(sql: string, ...parameters: unknown[]): Row[] {
-    return this.prepared(sql).all(...parameters) as Row[];
+    return this.watchingForDamage(() => this.prepared(sql).all(...parameters) as Row[]);
   }
 
   /** Runs `work` in one synced commit, which deferred writes share. Throws if the disk refuses it. */
   transaction<T>(work: () => T): T {
     if (this.db.inTransaction) return work();
-    const riders = this.deferred;
+    const { deferred, standing } = this;
     this.deferred = [];
+    this.standing = new Map();
+    const withRiders = () => {
+      for (const write of [...deferred, ...standing.values()]) this.ride(write);
+      return work();
+    };
     try {
-      return this.inTransaction(() => {
-        for (const write of riders) write();
-        return work();
-      }) as T;
+      return this.watchingForDamage(() => this.inTransaction(withRiders) as T);
     } catch (error) {
-      this.deferred = riders.concat(this.deferred).slice(-deferredMax);
-      if (isDamage(error)) this.onDamage?.();
+      this.deferred = deferred.concat(this.deferred).slice(isDiskFault(error) ? -deferredKeptMax : 0);
+      this.standing = new Map([...standing, ...this.standing]);
       throw error;
     }
   }
 
-  /** For a write that need not cost a sync of its own: it joins the next commit, within a second. Never throws. */
-  defer(write: () => void): void {
+  /**
+   * For a write that need not cost a sync of its own: it joins the next commit, within a second. Never throws.
+   * One with a `key` replaces its namesake, and is kept however long the disk stays full.
+   */
+  defer(write: () => void, key?: string): void {
     if (!this.db.open) return;
-    if (this.deferred.push(write) > 2 * deferredMax) this.deferred = this.deferred.slice(-deferredMax);
+    if (key === undefined) this.deferred.push(write);
+    else this.standing.set(key, write);
     this.scheduleFlush();
   }
 
@@ -113,7 +127,7 @@ export class Store {
 
   /** Commits what was deferred. False if the disk refused, in which case it is tried again later. */
   flush(): boolean {
-    if (this.deferred.length === 0 || this.db.inTransaction) return true;
+    if (this.deferred.length + this.standing.size === 0 || this.db.inTransaction) return true;
     try {
       this.transaction(() => {});
       return true;
@@ -128,7 +142,27 @@ export class Store {
     this.flush();
     this.cancelFlush?.();
     this.deferred = [];
+    this.standing.clear();
     this.db.close();
+  }
+
+  /** One bad write must not fail every later commit, and with them every command. */
+  private ride(write: () => void): void {
+    try {
+      write();
+    } catch (error) {
+      if (isDiskFault(error)) throw error;
+      this.onBadWrite?.(error);
+    }
+  }
+
+  private watchingForDamage<T>(work: () => T): T {
+    try {
+      return work();
+    } catch (error) {
+      if (isDamage(error)) this.onDamage?.();
+      throw error;
+    }
   }
 
   private scheduleFlush(): void {

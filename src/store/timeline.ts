@@ -5,6 +5,7 @@ const migrations = [
   `CREATE TABLE timeline (
     id INTEGER PRIMARY KEY CHECK (id = 1), boot_id TEXT NOT NULL, offset_ms REAL NOT NULL,
     marked_ms REAL NOT NULL, marked_wall_ms REAL, running INTEGER NOT NULL)`,
+  "ALTER TABLE timeline ADD COLUMN owes_boot INTEGER NOT NULL DEFAULT 0",
 ];
 
 interface Mark {
@@ -13,6 +14,7 @@ interface Mark {
   marked_ms: number;
   marked_wall_ms: number | null;
   running: number;
+  owes_boot: number;
 }
 
 /**
@@ -26,6 +28,8 @@ export class Timeline {
   readonly unclean: boolean;
   /** When the board booted, on this timeline. */
   readonly bootMs: number;
+  /** True from a reboot until whoever acts on it says so, even if a process dies in between. */
+  owesBoot: boolean;
 
   constructor(
     private readonly store: Store,
@@ -35,6 +39,7 @@ export class Timeline {
     const last = store.get<Mark>("SELECT * FROM timeline");
     this.rebooted = last !== undefined && last.boot_id !== clock.bootId;
     this.unclean = last?.running === 1;
+    this.owesBoot = this.rebooted || last?.owes_boot === 1;
     this.bootMs = last && this.rebooted ? last.marked_ms + this.outageMs(last) : (last?.offset_ms ?? 0);
   }
 
@@ -46,12 +51,13 @@ export class Timeline {
   mark({ running } = { running: true }): void {
     const wallMs = this.clock.isWallTrusted() ? this.clock.wallMs() : null;
     this.store.run(
-      "INSERT OR REPLACE INTO timeline VALUES (1, ?, ?, ?, ?, ?)",
+      "INSERT OR REPLACE INTO timeline VALUES (1, ?, ?, ?, ?, ?, ?)",
       this.clock.bootId,
       this.bootMs,
       this.nowMs(),
       wallMs,
       Number(running),
+      Number(this.owesBoot),
     );
   }
 

@@ -13,6 +13,8 @@ export interface Timer<Payload> {
   /** On the timeline. */
   dueMs: number;
   payload: Payload;
+  /** What it still had to run when a reboot made it due. */
+  cutShortMs?: number;
 }
 
 export interface TimerOptions<Payload> {
@@ -50,7 +52,8 @@ export class DurableTimers<Payload> {
     );
     for (const { id, boot_id, due_ms, payload } of rows) {
       const expired = options.expiresOnReboot && boot_id !== parts.clock.bootId;
-      this.timers.set(id, { id, dueMs: expired ? 0 : due_ms, payload: JSON.parse(payload) });
+      const due = expired ? { dueMs: 0, cutShortMs: due_ms - parts.timeline.bootMs } : { dueMs: due_ms };
+      this.timers.set(id, { id, ...due, payload: JSON.parse(payload) });
     }
   }
 
@@ -99,7 +102,7 @@ export class DurableTimers<Payload> {
   private persist(id: string): void {
     const { store, timeline, clock } = this.parts;
     const { kind } = this.options;
-    store.defer(() => {
+    const write = () => {
       const timer = this.timers.get(id);
       if (!timer) return void store.run("DELETE FROM timers WHERE kind = ? AND id = ?", kind, id);
       const payload = JSON.stringify(timer.payload);
@@ -112,6 +115,7 @@ export class DurableTimers<Payload> {
         payload,
       );
       timeline.mark();
-    });
+    };
+    store.defer(write, `timer ${kind} ${id}`);
   }
 }
