@@ -15,7 +15,7 @@ export interface RuntimeOptions extends AssemblyOptions {
   serve?: boolean;
 }
 
-const features = [...coreFeatures, ...channelFeatures];
+export const features = [...coreFeatures, ...channelFeatures];
 
 /** Throws `bad_config` with every problem in it. */
 export function readConfig(source: string | object, links: LinkType[] = []): Promise<Config> {

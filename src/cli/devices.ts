@@ -1,15 +1,16 @@
 import { formatDuration } from "../core/duration.js";
 import type { DeviceView } from "../harness/device-views.js";
-import { withBridle } from "./connect.js";
+import { clientFor } from "./client.js";
 import { flagOption, readOptions, table } from "./options.js";
 import { findTarget } from "./target.js";
 
 export async function devicesCommand(args: string[]): Promise<number> {
   const { values } = readOptions(args, { json: flagOption });
-  await withBridle(await findTarget(values.config), async (client) => {
-    const devices = await client.get<DeviceView[]>("/v1/devices");
-    console.log(values.json ? JSON.stringify(devices) : devicesTable(devices));
-  });
+  const { instance, config } = await findTarget(values.config);
+  const devices = instance
+    ? await clientFor(instance).get<DeviceView[]>("/v1/devices")
+    : (await (await import("./survey.js")).surveySite(await config())).devices;
+  console.log(values.json ? JSON.stringify(devices) : devicesTable(devices));
   return 0;
 }
 

@@ -1,5 +1,6 @@
 #!/usr/bin/env node
 import { toBridleError } from "../core/errors.js";
+import { bridleVersion } from "../core/version.js";
 
 type Command = (args: string[]) => Promise<number>;
 
@@ -9,6 +10,11 @@ const commands: Record<string, { usage: string; does: string; load(): Promise<Co
     usage: "[--model M]",
     does: "Run the runtime, with a chat prompt on a terminal",
     load: async () => (await import("./run.js")).runCommand,
+  },
+  init: {
+    usage: "[--broker URL]",
+    does: "Look for serial boards and a broker, and write bridle.yaml",
+    load: async () => (await import("./init.js")).initCommand,
   },
   ask: {
     usage: "TEXT [--json] [--area A] [--session S] [--model M]",
@@ -39,6 +45,26 @@ const commands: Record<string, { usage: string; does: string; load(): Promise<Co
     usage: "[RUN] [--json]",
     does: "Show what happened in a run; without RUN, in the latest turn",
     load: async () => (await import("./trace.js")).traceCommand,
+  },
+  doctor: {
+    usage: "[--json]",
+    does: "Check the board, the model and the links, and say how to fix what is wrong",
+    load: async () => (await import("./doctor.js")).doctorCommand,
+  },
+  reload: {
+    usage: "",
+    does: "Make the running instance take up its config again",
+    load: async () => (await import("./reload.js")).reloadCommand,
+  },
+  service: {
+    usage: "[FILE] [--user NAME]",
+    does: "Write a systemd unit",
+    load: async () => (await import("./service.js")).serviceCommand,
+  },
+  safe: {
+    usage: "",
+    does: "With Bridle not running, send outputs safe without latching the stop",
+    load: async () => (await import("./stop.js")).safeCommand,
   },
   backup: {
     usage: "[FILE]",
@@ -75,10 +101,8 @@ function help(names: string[]): string {
 async function main([name = "--help", ...args]: string[]): Promise<number> {
   const isHelp = (word: string) => word === "--help" || word === "-h";
   const command = Object.hasOwn(commands, name) ? commands[name] : undefined;
-  if (name === "--version" || name === "-v") {
-    const { createRequire } = await import("node:module");
-    console.log(createRequire(import.meta.url)("../../package.json").version);
-  } else if (name === "help" || isHelp(name)) console.log(help(Object.keys(commands)));
+  if (name === "--version" || name === "-v") console.log(bridleVersion());
+  else if (name === "help" || isHelp(name)) console.log(help(Object.keys(commands)));
   else if (command && args.some(isHelp)) console.log(help([name]));
   else if (command) return (await command.load())(args);
   else {

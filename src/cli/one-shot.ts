@@ -1,18 +1,16 @@
 /** A runtime that lives for one command, and for as long after it as it holds a timer. */
 import { httpFeature } from "../channels/http/feature.js";
 import { sleep } from "../core/clock.js";
-import { formatDuration, secondMs } from "../core/duration.js";
+import { formatDuration } from "../core/duration.js";
 import { runtimeFrom } from "../create-runtime.js";
-import { kindTraits } from "../devices/kinds.js";
 import type { Config } from "../harness/config.js";
 import type { Runtime } from "../harness/runtime.js";
 import { type Client, clientFor } from "./client.js";
 import { printable } from "./options.js";
 import { shutdownSignal } from "./signals.js";
+import { waitForDevices } from "./wait-for-devices.js";
 
-const connectWaitMs = 5 * secondMs;
-const readingsWaitMs = secondMs;
-const lookAgainMs = 20;
+const lookAgainMs = 200;
 
 export async function withOwnRuntime<T>(
   config: Config,
@@ -36,23 +34,6 @@ export async function withOwnRuntime<T>(
   }
 }
 
-/** Gives links a moment to connect, and then their devices a moment to report. */
-export async function waitForDevices({ parts, config }: Runtime, signal?: AbortSignal): Promise<void> {
-  const { links, registry, clock } = parts;
-  const waitUntil = async (limitMs: number, isDone: () => boolean) => {
-    const untilMs = clock.monotonicMs() + limitMs;
-    while (!isDone() && clock.monotonicMs() < untilMs && !signal?.aborted)
-      await sleep(clock, lookAgainMs, signal);
-  };
-  await waitUntil(connectWaitMs, () =>
-    links.status().every(({ connected, problem }) => connected || problem),
-  );
-  const discovers = Object.values(config.links).some(({ type, options }) => type.discovers?.(options));
-  const haveReported = () =>
-    registry.devices().every(({ id, kind }) => !registry.doubt(id, kindTraits[kind].main));
-  await waitUntil(readingsWaitMs, () => !discovers && haveReported());
-}
-
 async function waitForTimers(
   { parts: { safety, clock, registry } }: Runtime,
   signal: AbortSignal,
@@ -67,6 +48,6 @@ async function waitForTimers(
       console.error(printable(`${wait} ${names}. Ctrl-C sends what is running safe, and exits.`));
     }
     announced = names;
-    await sleep(clock, 10 * lookAgainMs, signal);
+    await sleep(clock, lookAgainMs, signal);
   }
 }

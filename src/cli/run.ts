@@ -1,40 +1,43 @@
-import { once } from "node:events";
 import { httpFeature } from "../channels/http/feature.js";
 import { messageOf } from "../core/errors.js";
-import { runtimeFrom } from "../create-runtime.js";
 import type { Runtime } from "../harness/runtime.js";
 import { type LogEvent, levels } from "../observability/event-log.js";
 import { Chat } from "./chat.js";
+import { Keeper } from "./keeper.js";
 import { readOptions, stringOption } from "./options.js";
 import { shutdownSignal } from "./signals.js";
+import { notifySystemd } from "./systemd.js";
 import { configFrom, namedConfig } from "./target.js";
 
 export async function runCommand(args: string[]): Promise<number> {
   const { values } = readOptions(args, { model: stringOption });
-  const config = await configFrom(namedConfig(values.config), values.model);
+  const file = namedConfig(values.config);
   const signal = shutdownSignal();
   const chat = new Chat();
-  let runtime: Runtime | undefined;
+  let stopNotifying: (() => void) | undefined;
+  const keeper = new Keeper(() => configFrom(file, values.model), {
+    created(runtime) {
+      if (chat.isOnTerminal) runtime.on("event", (event) => chat.show(event));
+      if (!process.stderr.isTTY || !chat.isOnTerminal)
+        runtime.on("event", jsonLogger(runtime.config.log.level));
+    },
+    started(runtime) {
+      const url = runtime.feature(httpFeature)?.url;
+      runtime.parts.log("info", "listening", { url });
+      stopNotifying ??= notifySystemd(runtime.parts.clock);
+      chat.attach(runtime, url, loadModel(runtime, chat));
+    },
+  });
   // After a bug nothing can be trusted, except that held outputs should not be left on.
   process.once("uncaughtException", (error) => {
     console.error(error);
-    void Promise.resolve(runtime?.stop()).finally(() => process.exit(1));
+    void Promise.resolve(keeper.runtime?.stop()).finally(() => process.exit(1));
   });
 
   try {
-    while (!signal.aborted) {
-      runtime = await runtimeFrom(config, { serve: true });
-      if (chat.isOnTerminal) runtime.on("event", (event) => chat.show(event));
-      if (!process.stderr.isTTY || !chat.isOnTerminal) runtime.on("event", jsonLogger(config.log.level));
-      const restart = once(runtime, "restart", { signal }).catch(() => {});
-      await runtime.start();
-      const url = runtime.feature(httpFeature)?.url;
-      runtime.parts.log("info", "listening", { url });
-      chat.attach(runtime, url, loadModel(runtime, chat));
-      await restart;
-      await runtime.stop();
-    }
+    await keeper.run(signal);
   } finally {
+    stopNotifying?.();
     chat.close();
   }
   return 0;

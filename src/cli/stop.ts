@@ -19,6 +19,19 @@ export async function stopCommand(args: string[]): Promise<number> {
   return reports.some(({ unreached }) => unreached.length > 0) ? 1 : 0;
 }
 
+/** The service's stop hook: a bare pin or a relay keeps its level when the process is killed. */
+export async function safeCommand(args: string[]): Promise<number> {
+  const target = await findTarget(readOptions(args, {}).values.config);
+  if (target.instance) throw new BridleError("already_running", "Bridle is running. Use: bridle stop");
+  const { safe, unreached } = await stopFromHere(target);
+  console.log(
+    printable(
+      `Sent safe: ${safe.join(", ") || "nothing"}. Not reached: ${unreached.join(", ") || "nothing"}.`,
+    ),
+  );
+  return unreached.length > 0 ? 1 : 0;
+}
+
 export async function resumeCommand(args: string[]): Promise<number> {
   const { values } = readOptions(args, {});
   const target = await findTarget(values.config);
@@ -55,7 +68,7 @@ async function stop(target: Target): Promise<StopReport> {
 async function stopFromHere(target: Target): Promise<StopReport> {
   const [{ assemble }, { waitForDevices }, config] = await Promise.all([
     import("../harness/assemble.js"),
-    import("./one-shot.js"),
+    import("./wait-for-devices.js"),
     target.config(),
   ]);
   const { pipelineSchema } = await import("../pipeline/config.js");

@@ -21,9 +21,12 @@ export interface DeviceView {
   fields: Record<string, Field>;
 }
 
-export function viewOf(device: Device, { registry, safety, links }: Parts): DeviceView {
+export function viewOf(
+  device: Device,
+  { registry, links, safety }: Pick<Parts, "registry" | "links"> & Partial<Parts>,
+): DeviceView {
   const { id, name, kind, link, fields } = device;
-  const running = safety.timerOf(id);
+  const running = safety?.timerOf(id);
   const isLimited = (device.safety.maxOnMs ?? device.safety.maxPerDayMs) !== undefined;
   const holder = links.get(link)?.holdsTime?.(id) ? "device" : "host";
   const { main, features } = kindTraits[kind];

@@ -1,9 +1,12 @@
 import type { z } from "zod";
 import type { Problem } from "../core/problems.js";
 import type { DeviceRegistry } from "../devices/registry.js";
+import type { Gauge } from "../observability/metrics.js";
 import type { Runtime } from "./runtime.js";
 
 export interface FeatureInstance {
+  /** Figures for `/metrics`, read at each scrape. */
+  gauges?(): Gauge[];
   /** Called once links and the gate are up. */
   start?(): void | Promise<void>;
   /** Called in reverse order: before outputs are sent safe, or with `outlastsSafety` after. */

@@ -1,5 +1,7 @@
 import { observabilityShape } from "../observability/config.js";
 import { defineFeature, type Feature } from "./feature.js";
+import { metricsFeature } from "./metrics-feature.js";
+import { historyFeature, uplinkFeature } from "./telemetry-features.js";
 
 const alertDelivery = defineFeature({
   key: "alerts",
@@ -13,5 +15,21 @@ const alertDelivery = defineFeature({
   },
 });
 
+const traceExport = defineFeature({
+  key: "otlp",
+  schema: observabilityShape.otlp,
+  async create(config, runtime) {
+    if (!config) return undefined;
+    const { OtlpExporter } = await import("../observability/otlp.js");
+    return new OtlpExporter(config, runtime.config.name, runtime.parts);
+  },
+});
+
 /** In the order in which they start. Channels are listed in `channels/features.ts`. */
-export const coreFeatures: Feature[] = [alertDelivery];
+export const coreFeatures: Feature[] = [
+  historyFeature,
+  uplinkFeature,
+  alertDelivery,
+  traceExport,
+  metricsFeature,
+];

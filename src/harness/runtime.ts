@@ -19,8 +19,8 @@ import { type DeviceView, viewOf } from "./device-views.js";
 import type { Feature, FeatureInstance } from "./feature.js";
 import type { Identities } from "./identity.js";
 import type { Parts } from "./parts.js";
-import type { Storage } from "./storage.js";
 import { reachesAlike } from "./site-config.js";
+import type { Storage } from "./storage.js";
 import { type AskRequest, defaultSession, Turns } from "./turns.js";
 
 const turnsDrainMs = 2 * secondMs;
@@ -160,14 +160,18 @@ export class Runtime extends EventEmitter<RuntimeEvents> {
   /** One tool call with no language involved, through the same hooks and gate. */
   async call(
     call: ToolCall,
-    { caller = libraryOwner, key }: { caller?: Caller; key?: string } = {},
+    {
+      caller = libraryOwner,
+      key,
+      expiresMs = Infinity,
+    }: Partial<Pick<AskRequest, "caller" | "key" | "expiresMs">> = {},
   ): Promise<ToolResult> {
     const { executor, safety, clock } = this.parts;
     if (this.turns.closedBecause) throw new BridleError("busy", this.turns.closedBecause);
     return executor.run(call, {
       ...{ caller, key },
       run: newId("run"),
-      expiresMs: clock.monotonicMs() + this.config.admission.turn_timeout,
+      expiresMs: Math.min(clock.monotonicMs() + this.config.admission.turn_timeout, expiresMs),
       stopCount: safety.emergencyStop.state().count,
       signal: new AbortController().signal,
     });
@@ -202,7 +206,11 @@ export class Runtime extends EventEmitter<RuntimeEvents> {
     this.turns.admission.cancel("Bridle is shutting down.");
     for (const cancel of this.housekeeping) cancel();
     await this.stopFeatures(false);
-    if (hadStarted) await safety.stop((id) => successor !== undefined && reachesAlike(this.config, successor, this.parts.registry.device(id)));
+    if (hadStarted)
+      await safety.stop(
+        (id) =>
+          successor !== undefined && reachesAlike(this.config, successor, this.parts.registry.device(id)),
+      );
     await within(clock, turnsDrainMs, this.turns.admission.idle());
     await this.stopFeatures(true);
     await Promise.all([links.stop(), this.supplies.ownsModel && model?.close()]);

@@ -1,9 +1,10 @@
 /** The `links`, `areas` and `devices` of the config, whose schemas depend on each other. */
+import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import type { Clock } from "../core/clock.js";
 import { check, type Path, type Problem, suggest } from "../core/problems.js";
 import { flag, identifier, listOf, text } from "../core/schemas.js";
-import type { Area, Kind } from "../devices/device.js";
+import type { Area, Device, Kind } from "../devices/device.js";
 import { kindTraits } from "../devices/kinds.js";
 import type { LinkType } from "../devices/link.js";
 import { type DeviceConfig, devicesMax, type LinkConfig } from "../devices/links.js";
@@ -22,7 +23,18 @@ const areaSchema = z
   .strictObject({ name: text().optional(), floor: text().optional(), aliases: listOf(text()).default([]) })
   .prefault({});
 
+const placementShape = { link: text().optional(), exclude: flag.optional() };
+
 export const siteKeys = ["links", "areas", "devices"] as const;
+
+/** Areas and devices as one schema each, for editors. `readSite` checks more than these can say. */
+export function siteShape(types: LinkType[]) {
+  const wiring = Object.fromEntries(types.map(({ type, wiring }) => [type, wiring.optional()]));
+  return {
+    areas: z.record(identifier, areaSchema).optional(),
+    devices: z.record(identifier, specSchema.extend({ ...wiring, ...placementShape })).optional(),
+  };
+}
 
 export function readSite(raw: Record<string, unknown>, types: LinkType[], problems: Problem[]): SiteConfig {
   const take = <T>(schema: z.ZodType<T>, input: unknown, path: Path): T | undefined => {
@@ -146,6 +158,15 @@ export function previewSite(
     registry,
     discovers: Object.values(site.links).some(({ type, options }) => type.discovers?.(options)),
   };
+}
+
+/** Whether both configs reach this device by the same link and wiring. */
+export function reachesAlike(before: SiteConfig, after: SiteConfig, device: Device | undefined): boolean {
+  const route = ({ links, devices }: SiteConfig) => {
+    const { spec, wiring, exclude, link = device?.link ?? "" } = devices[device?.id ?? ""] ?? {};
+    return [links[link]?.type.type, links[link]?.options, link, spec?.kind, wiring, exclude ?? false];
+  };
+  return isDeepStrictEqual(route(before), route(after));
 }
 
 export function policyProblems(known: Parameters<typeof checkPolicy>[1]): Problem[] {

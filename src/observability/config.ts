@@ -9,6 +9,8 @@ const webAddress = z.url({
   error: "expected an address that starts with http:// or https://",
 });
 
+const headers = z.record(z.string().regex(/^[\w-]+$/), text(4_096)).default({});
+
 export const observabilityShape = {
   log: z.strictObject({ level: z.enum(levels).default("info") }).prefault({}),
   alerts: z
@@ -18,13 +20,14 @@ export const observabilityShape = {
           url: webAddress,
           /** `text` is what ntfy takes. */
           format: z.enum(["text", "json"]).default("text"),
-          headers: z.record(z.string().regex(/^[\w-]+$/), text(4_096)).default({}),
+          headers,
         })
         .optional(),
       mqtt: z.strictObject({ ...brokerShape, topic: text(256).optional() }).optional(),
       ping: z.strictObject({ url: webAddress, every: duration.default(5 * minuteMs) }).optional(),
     })
     .prefault({}),
+  otlp: z.strictObject({ url: webAddress, headers }).optional(),
   retention: z
     .strictObject({
       traces: duration.default(14 * dayMs),

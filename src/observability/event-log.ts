@@ -29,6 +29,13 @@ export interface LogEvent extends EventScope {
   data: Record<string, unknown>;
 }
 
+/** In a `turn` event's `layers`. `atMs` counts from the start of the turn. */
+export interface LayerTiming {
+  name: string;
+  atMs: number;
+  ms: number;
+}
+
 export type StoredEvent = LogEvent & { seq: number };
 
 /** Never throws, and never waits for the disk. */
@@ -85,6 +92,18 @@ export class EventLog extends EventEmitter<{ event: [LogEvent] }> {
   outbound(afterSeq: number, limit: number): StoredEvent[] {
     const sql = "SELECT * FROM events WHERE type IN ('action', 'alert') AND seq > ? ORDER BY seq LIMIT ?";
     return this.store.all<Row>(sql, afterSeq, limit).map(toEvent);
+  }
+
+  /** How many of those lie above `afterSeq`, up to and including `upToSeq`. */
+  countOutbound(afterSeq: number, upToSeq: number): number {
+    const sql =
+      "SELECT count(*) AS count FROM events WHERE type IN ('action', 'alert') AND seq > ? AND seq <= ?";
+    return this.store.get<{ count: number }>(sql, afterSeq, upToSeq)?.count ?? 0;
+  }
+
+  /** For an event that was logged before the time of day was known. */
+  retime(seq: number, tsMs: number): void {
+    this.store.run("UPDATE events SET ts_ms = ? WHERE seq = ?", tsMs, seq);
   }
 
   nextAlert(afterSeq: number): StoredEvent | undefined {

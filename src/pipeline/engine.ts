@@ -3,7 +3,7 @@ import { elapsedMs } from "../core/clock.js";
 import { hourMs, minuteMs } from "../core/duration.js";
 import { type BridleError, toBridleError } from "../core/errors.js";
 import { type Redact, redactDeep } from "../core/redact.js";
-import type { Log } from "../observability/event-log.js";
+import type { LayerTiming, Log } from "../observability/event-log.js";
 import type { Approvals } from "../safety/approvals.js";
 import type { Sessions } from "../sessions/sessions.js";
 import type { Timeline } from "../store/timeline.js";
@@ -89,7 +89,7 @@ export async function runTurn(
     signal.addEventListener("abort", () => reject(signal.reason)),
   );
   aborted.catch(() => {});
-  const layerMs: Record<string, number> = {};
+  const layers: LayerTiming[] = [];
   let failure: BridleError | undefined;
 
   for (let stage = walk.next(); stage; stage = walk.next()) {
@@ -115,7 +115,8 @@ export async function runTurn(
         log("error", "fault", { message: failure.message, stack: Object(failure.cause).stack }, scope);
       walk.ended = true;
     }
-    layerMs[layer.name] = (layerMs[layer.name] ?? 0) + elapsedMs(clock, layerStartedMs);
+    const atMs = Math.round((layerStartedMs - startedMs) * 100) / 100;
+    layers.push({ name: layer.name, atMs, ms: elapsedMs(clock, layerStartedMs) });
     if (signal.aborted) break;
   }
 
@@ -147,7 +148,7 @@ export async function runTurn(
   log(
     "info",
     "turn",
-    { ...summary, ms: elapsedMs(clock, startedMs), layerMs },
+    { ...summary, ms: elapsedMs(clock, startedMs), layers },
     { run: runId, session, step: turn.step },
   );
   sessions.close(runId, "done", result);

@@ -155,3 +155,15 @@ test("a port that is taken is named", async () => {
     `cannot listen on 127.0.0.1:${port}: another program is using it`,
   );
 });
+
+test("the OpenAPI document holds each route with the schema that checks it", async () => {
+  const { paths } = (await (await serve()).send("GET", "/openapi.json")).body;
+  expect(paths["/v1/ask"].post.requestBody.content["application/json"].schema).toMatchObject({
+    required: ["text"],
+    additionalProperties: false,
+  });
+  expect(paths["/v1/devices/{id}"].post.parameters.map(({ name }) => name)).toEqual([
+    "id",
+    "Idempotency-Key",
+  ]);
+});

@@ -4,9 +4,12 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import { systemCodeOf } from "../../core/errors.js";
 import { writePrivateFile } from "../../core/files.js";
+import { newId } from "../../core/ids.js";
 
 export interface Instance {
   pid: number;
+  /** Differs after a reload, which keeps the process. */
+  startId: string;
   url: string;
   token: string;
   data: string;
@@ -21,11 +24,11 @@ const noteIn = (dataFolder: string) => join(dataFolder, "instance.json");
 const signpostsFolder = () => join(stateFolder(), "running");
 
 /** Leaves a note in the data folder, and a signpost to it for commands that name no config. Returns how to remove them. */
-export function announceInstance(instance: Omit<Instance, "pid">): () => void {
+export function announceInstance(instance: Omit<Instance, "pid" | "startId">): () => void {
   const note = noteIn(instance.data);
   const signpost = join(signpostsFolder(), `${process.pid}-${new URL(instance.url).port}`);
   try {
-    writePrivateFile(note, JSON.stringify({ ...instance, pid: process.pid }));
+    writePrivateFile(note, JSON.stringify({ ...instance, pid: process.pid, startId: newId("start") }));
     mkdirSync(signpostsFolder(), { recursive: true, mode: 0o700 });
     rmSync(signpost, { force: true });
     symlinkSync(note, signpost);

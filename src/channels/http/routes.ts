@@ -1,12 +1,15 @@
 import { z } from "zod";
 import { BridleError } from "../../core/errors.js";
 import { suggest } from "../../core/problems.js";
+import { metricsFeature } from "../../harness/metrics-feature.js";
 import { askSchema } from "../../harness/turns.js";
 import { sessionId } from "../../sessions/sessions.js";
 import { type SetResult, setInput } from "../../tools/calls.js";
+import { historyRoutes } from "./history-routes.js";
 import { defineRoute, type Route } from "./route.js";
 
 export const routes: Route[] = [
+  ...historyRoutes,
   defineRoute({
     method: "POST",
     path: "/v1/ask",
@@ -137,5 +140,33 @@ export const routes: Route[] = [
       response.once("close", () => runtime.emit("restart", "A restart was asked for."));
       return { restarting: true };
     },
+  }),
+  defineRoute({
+    method: "POST",
+    path: "/v1/reload",
+    summary: "Take up the config file again. A bad one is refused, and the old stays in force",
+    right: "admin",
+    async handle({ runtime, response }) {
+      if (!runtime.reload) throw new BridleError("forbidden", "This runtime cannot reload its config.");
+      await runtime.reload();
+      response.once("close", () => runtime.emit("restart", "The config was reloaded."));
+      return { restarting: true };
+    },
+  }),
+  defineRoute({
+    method: "GET",
+    path: "/metrics",
+    summary: "Prometheus metrics, as text",
+    right: "read",
+    async handle({ runtime, response }) {
+      const text = await runtime.feature(metricsFeature)?.text();
+      response.writeHead(200, { "content-type": "text/plain; version=0.0.4; charset=utf-8" }).end(text);
+    },
+  }),
+  defineRoute({
+    method: "GET",
+    path: "/openapi.json",
+    summary: "This API as an OpenAPI document",
+    handle: async (): Promise<object> => (await import("./openapi.js")).openApiDocument(routes),
   }),
 ];

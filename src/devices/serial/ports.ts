@@ -1,7 +1,10 @@
 /** Finding a serial port, and explaining why it would not open. */
-import { existsSync, readdirSync, realpathSync } from "node:fs";
+import { existsSync, readdirSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import type { Clock } from "../../core/clock.js";
 import { messageOf } from "../../core/errors.js";
+
+const shunMs = 30_000;
 
 function listFolder(folder: string): string[] {
   try {
@@ -21,6 +24,12 @@ function targetOf(path: string): string | undefined {
   }
 }
 
+/** Changes when a port is plugged in again, even under the same name. */
+function plugOf(path: string): string {
+  const stats = statSync(path, { throwIfNoEntry: false });
+  return `${path} ${stats?.ino} ${stats?.ctimeMs}`;
+}
+
 /** The paths that fit a pattern with `*` in its last part. */
 function matching(pattern: string): string[] {
   const parts = basename(pattern)
@@ -28,6 +37,14 @@ function matching(pattern: string): string[] {
     .map((part) => part.replace(/\W/g, "\\$&"));
   const fits = new RegExp(`^${parts.join(".*")}$`);
   return listFolder(dirname(pattern)).filter((path) => fits.test(basename(path)) && existsSync(path));
+}
+
+/** The USB serial ports that are plugged in, by their stable names if udev gives any. */
+export function listSerialPorts(devFolder = "/dev"): string[] {
+  const stable = listFolder(join(devFolder, "serial", "by-id"));
+  return stable.length > 0
+    ? stable
+    : ["ttyACM*", "ttyUSB*"].flatMap((name) => matching(join(devFolder, name)));
 }
 
 /**
@@ -38,10 +55,12 @@ export class PortFinder {
   /** udev's names for the adapter that was last open: what it is, and which socket it is in. */
   private aliases: string[] = [];
   private turn = 0;
+  private readonly shunned = new Map<string, { cause: string; untilMs: number }>();
 
   /** With `triesEach`, a pattern may fit several ports, because the board's name will tell them apart. */
   constructor(
     private readonly path: string,
+    private readonly clock: Clock,
     private readonly triesEach = false,
     private readonly devFolder = "/dev",
   ) {}
@@ -54,14 +73,25 @@ export class PortFinder {
   /** Throws the cause and the fix when there is none. */
   next(): string {
     const candidates = this.candidates();
-    const candidate = candidates[this.turn++ % candidates.length];
-    if (!candidate) throw new Error(`There is no serial port at ${this.path}. ${this.advice()}`);
+    const [first] = candidates;
+    if (!first) throw new Error(`There is no serial port at ${this.path}. ${this.advice()}`);
     if (candidates.length > 1 && !this.triesEach) {
       throw new Error(
         `${this.path} fits several ports: ${candidates.join(", ")}. Give the whole path of one.`,
       );
     }
+    for (const [plug, { untilMs }] of this.shunned) {
+      if (untilMs <= this.clock.monotonicMs()) this.shunned.delete(plug);
+    }
+    const worthTrying = candidates.filter((path) => !this.shunned.has(plugOf(path)));
+    const candidate = worthTrying[this.turn++ % worthTrying.length];
+    if (!candidate) throw new Error(this.shunned.get(plugOf(first))?.cause);
     return candidate;
+  }
+
+  /** Leaves a port with the wrong board on it to others for a while, or until it is plugged in again. */
+  shun(path: string, cause: string): void {
+    this.shunned.set(plugOf(path), { cause, untilMs: this.clock.monotonicMs() + shunMs });
   }
 
   opened(path: string): void {
@@ -81,11 +111,7 @@ export class PortFinder {
   }
 
   private advice(): string {
-    const stable = listFolder(join(this.devFolder, "serial", "by-id"));
-    const ports =
-      stable.length > 0
-        ? stable
-        : ["ttyACM*", "ttyUSB*"].flatMap((name) => matching(join(this.devFolder, name)));
+    const ports = listSerialPorts(this.devFolder);
     return ports.length > 0
       ? `Plug the board in, or set path to one of: ${ports.join(", ")}.`
       : "Plug the board in, with a USB cable that carries data.";

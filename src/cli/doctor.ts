@@ -1,0 +1,175 @@
+import { accessSync, constants, existsSync, statfsSync } from "node:fs";
+import { totalmem } from "node:os";
+import { dirname } from "node:path";
+import { systemClock } from "../core/clock.js";
+import { messageOf } from "../core/errors.js";
+import type { Config } from "../harness/config.js";
+import type { DeviceView } from "../harness/device-views.js";
+import { isIntact } from "../inference/files.js";
+import { defaultModelsFolder, findModel, isPresent, runtimeFiles } from "../inference/manifest.js";
+import type { Alert } from "../observability/alerts.js";
+import { clientFor } from "./client.js";
+import { flagOption, readOptions, table } from "./options.js";
+import { megabytes } from "./progress-bar.js";
+import { type Survey, surveySite } from "./survey.js";
+import { findTarget, type Target } from "./target.js";
+
+/** The core and the acting model's process, with room for the system. */
+const memoryWithModelBytes = 900e6;
+const diskLowBytes = 500e6;
+const diskCriticalBytes = 50e6;
+
+interface Finding {
+  check: string;
+  level: "ok" | "warn" | "fail";
+  /** Unless all is well, it ends with the fix. */
+  text: string;
+}
+
+type Verdict = [Finding["level"], string];
+
+export async function doctorCommand(args: string[]): Promise<number> {
+  const { values } = readOptions(args, { json: flagOption });
+  const target = await findTarget(values.config);
+  const config = await target.config();
+  const checks: Record<string, () => Verdict[] | Promise<Verdict[]>> = {
+    config: () => [["ok", `${config.file} is valid.`]],
+    model: () => checkModel(config),
+    memory: () => [checkMemory(config)],
+    disk: () => [checkDisk(config.data)],
+    clock: () => [checkClock(config)],
+    site: () => checkSite(target, config),
+  };
+  const findings: Finding[] = [];
+  for (const [check, run] of Object.entries(checks)) {
+    const verdicts = await Promise.resolve()
+      .then(run)
+      .catch((error): Verdict[] => [["fail", messageOf(error)]]);
+    findings.push(...verdicts.map(([level, text]) => ({ check, level, text })));
+  }
+  console.log(
+    values.json
+      ? JSON.stringify(findings)
+      : table(findings.map(({ level, check, text }) => [level, check, text])),
+  );
+  return findings.some(({ level }) => level === "fail") ? 1 : 0;
+}
+
+async function checkModel({ model: { use }, resolvePath }: Config): Promise<Verdict[]> {
+  if (use === "none") return [["ok", "Switched off: only plain commands are understood."]];
+  if (/\.gguf$/i.test(use)) {
+    const path = resolvePath(use);
+    return [
+      existsSync(path)
+        ? ["ok", `${path} is there.`]
+        : ["fail", `There is no file ${path}. Correct "model" in the config.`],
+    ];
+  }
+  const [entry, folder] = [findModel(use, "act"), defaultModelsFolder()];
+  if (!isPresent(entry, folder)) {
+    return [
+      [
+        "warn",
+        `"${use}" is not in ${folder} yet, so only plain commands work offline. Run: bridle models pull`,
+      ],
+    ];
+  }
+  const intact = await Promise.all(runtimeFiles(entry, folder).map((file) => isIntact(file)));
+  return [
+    intact.every(Boolean)
+      ? ["ok", `"${use}" matches its hash.`]
+      : ["fail", `"${use}" is damaged. Run: bridle models pull`],
+  ];
+}
+
+function checkMemory({ model }: Config): Verdict {
+  const bytes = Math.min(totalmem(), process.constrainedMemory() || Number.POSITIVE_INFINITY);
+  if (bytes >= memoryWithModelBytes || model.use === "none") return ["ok", `${megabytes(bytes)} in all.`];
+  return [
+    "warn",
+    `${megabytes(bytes)} is tight for the model. Set "model: none", or "model: { unload_after: 5m }".`,
+  ];
+}
+
+function checkDisk(data: string): Verdict {
+  let folder = data;
+  while (!existsSync(folder)) folder = dirname(folder);
+  try {
+    accessSync(folder, constants.W_OK);
+  } catch {
+    return [
+      "fail",
+      `This user cannot write to ${folder}. Change its owner, or set "data" to another folder.`,
+    ];
+  }
+  const { bavail, bsize } = statfsSync(folder);
+  const free = `${megabytes(bavail * bsize)} free for ${data}.`;
+  if (bavail * bsize >= diskLowBytes) return ["ok", free];
+  const level = bavail * bsize < diskCriticalBytes ? "fail" : "warn";
+  return [
+    level,
+    `Only ${free} On a full disk Bridle starts nothing. Free some space, or shorten "retention".`,
+  ];
+}
+
+function checkClock(config: Config): Verdict {
+  const now = new Date().toString();
+  if (systemClock(config.clock).isWallTrusted()) return ["ok", `It is ${now}.`];
+  const fix =
+    'Turn on NTP (timedatectl set-ntp true) or fit an RTC. If something else keeps it right, set "clock: { trusted: true }".';
+  return ["warn", `Nothing vouches that it is ${now}, so time-of-day schedules pause. ${fix}`];
+}
+
+async function checkSite({ instance }: Target, config: Config): Promise<Verdict[]> {
+  const client = instance && clientFor(instance);
+  const {
+    links,
+    devices,
+    alerts = [],
+  }: Survey & { alerts?: Alert[] } = client
+    ? { ...(await client.get<Survey>("/v1/status")), devices: await client.get<DeviceView[]>("/v1/devices") }
+    : await surveySite(config);
+  const connected = new Set(links.filter((link) => link.connected).map(({ name }) => name));
+  const about = (which: DeviceView[], text: string): Verdict[] => {
+    const ids =
+      which
+        .slice(0, 10)
+        .map(({ id }) => id)
+        .join(", ") + (which.length > 10 ? ` and ${which.length - 10} more` : "");
+    return which.length > 0 ? [["warn", `${ids}: ${text}`]] : [];
+  };
+  const shown = devices.filter(({ hidden }) => !hidden);
+  const isUnlimited = ({ kind, timer, class: sort = "" }: DeviceView) =>
+    !timer && (kind === "valve" || (kind === "switch" && /pump|heater/.test(sort)));
+  const unseen = Object.entries(config.devices).filter(
+    ([id, { exclude }]) => !exclude && !devices.some((device) => device.id === id),
+  );
+  return [
+    ...links.map(
+      ({ name, type, connected, problem = "It has not connected. Check its address." }): Verdict =>
+        connected
+          ? ["ok", `The ${type} link "${name}" is connected.`]
+          : ["fail", `The ${type} link "${name}" is down. ${problem}`],
+    ),
+    ...unseen.map(
+      ([id]): Verdict => [
+        "warn",
+        `No link has announced "${id}", so its settings apply to nothing. Check the id with: bridle devices`,
+      ],
+    ),
+    ...about(
+      shown.filter(({ available, link }) => !available && connected.has(link)),
+      "not available. Check power, wiring and topics.",
+    ),
+    ...about(
+      shown.filter(({ stale }) => stale),
+      "no fresh, possible reading. Check the sensor, or its stale_after, min and max.",
+    ),
+    ...about(
+      shown.filter(({ timer }) => timer === "host"),
+      "only Bridle holds the time limit, so the output stays on if this board fails. Use the Bridle firmware, or a command template that carries the duration.",
+    ),
+    ...about(shown.filter(isUnlimited), "may run for ever. Set safety.max_on."),
+    ...alerts.map(({ text }): Verdict => ["warn", text]),
+  ];
+}

@@ -1,0 +1,108 @@
+import { existsSync, writeFileSync } from "node:fs";
+import { basename, dirname, resolve } from "node:path";
+import { systemClock, within } from "../core/clock.js";
+import { BridleError } from "../core/errors.js";
+import { check, describeProblems } from "../core/problems.js";
+import { listSerialPorts } from "../devices/serial/ports.js";
+import { packagePath } from "../inference/package-root.js";
+import { BrokerConnection } from "../mqtt/connection.js";
+import { type BrokerSettings, brokerSchema } from "../mqtt/settings.js";
+import { readOptions, stringOption } from "./options.js";
+
+const localBroker = "mqtt://127.0.0.1:1883";
+const brokerWaitMs = 3_000;
+
+export interface Findings {
+  name: string;
+  ports: string[];
+  /** `problem` says why it could not be connected to. */
+  broker: { url: string; problem?: string };
+}
+
+/** It lists serial ports without opening them, since that would reset their boards, and asks only the one broker. */
+export async function initCommand(args: string[]): Promise<number> {
+  const { values } = readOptions(args, { broker: stringOption });
+  const file = resolve(values.config ?? "bridle.yaml");
+  if (existsSync(file))
+    throw new BridleError("bad_input", `${file} already exists. Name another with --config.`);
+  const settings = check(brokerSchema, { url: values.broker ?? localBroker });
+  if (!settings.ok) throw new BridleError("bad_input", describeProblems(settings.problems));
+
+  const broker = { url: settings.value.url, problem: await tryBroker(settings.value) };
+  const name = basename(dirname(file)).replace(/[^\p{L}\p{N}_]+/gu, "_") || "bridle";
+  const findings = { name, ports: listSerialPorts(), broker };
+  writeFileSync(file, configText(findings), { mode: 0o600 });
+  console.log(
+    [
+      findings.ports.length > 0
+        ? `Serial ports: ${findings.ports.join(", ")}`
+        : "No serial board is plugged in.",
+      broker.problem ? `${broker.problem} To use another, pass --broker URL.` : "Found the MQTT broker.",
+      `Wrote ${file}. Next: bridle doctor, then bridle run`,
+    ].join("\n"),
+  );
+  return 0;
+}
+
+async function tryBroker(settings: BrokerSettings): Promise<string | undefined> {
+  const clock = systemClock();
+  let connection: BrokerConnection | undefined;
+  const answer = new Promise<{ problem?: string }>((done) => {
+    connection = new BrokerConnection(settings, {
+      clock,
+      onConnect: () => done({}),
+      onDisconnect: (problem) => done({ problem }),
+    });
+    connection.start();
+  });
+  const { problem } = (await within(clock, brokerWaitMs, answer)) ?? {
+    problem: "The MQTT broker did not answer.",
+  };
+  await connection?.stop();
+  return problem;
+}
+
+export function configText({ name, ports, broker }: Findings): string {
+  const off = (lines: string[]) => lines.map((line) => line.replace(/^ {2}/, "  # "));
+  const serial = (path: string, index: number) => [
+    `  board${index === 0 ? "" : index + 1}: { type: serial, path: ${JSON.stringify(path)} }`,
+  ];
+  const mqtt = [`  house: { type: mqtt, url: ${JSON.stringify(broker.url)}, discovery: true }`];
+  const foundNothing = ports.length === 0 && broker.problem !== undefined;
+  const example = [
+    "  pump:",
+    "    kind: switch",
+    "    name: Water Pump",
+    "    purpose: waters the tomatoes",
+    ...(foundNothing
+      ? ["    link: bench"]
+      : ["    link: house", "    mqtt: { command_topic: pump/set, state_topic: pump/state }"]),
+    "    safety: { max_on: 10m }",
+  ];
+  return [
+    `# yaml-language-server: $schema=${packagePath("config/schema.json")}`,
+    `name: ${JSON.stringify(name)}`,
+    "data: ./data # the database, and the owner's token",
+    "model: default # or none, for plain commands only",
+    "http: { port: 8787 } # add host: 0.0.0.0 to reach it from other machines",
+    "",
+    "links:",
+    "  # A board that runs the Bridle library describes its own devices. Opening its port resets it:",
+    "  # remove any port here that belongs to something else.",
+    ...(ports.length > 0 ? ports.flatMap(serial) : off(serial("/dev/serial/by-id/usb-Arduino*", 0))),
+    "  # With discovery, what Zigbee2MQTT, ESPHome, Tasmota and the like announce needs no config.",
+    "  # Add username and password if the broker wants them, or use broker: true in place of url to run one.",
+    ...(broker.problem ? off(mqtt) : mqtt),
+    ...(foundNothing
+      ? ["  # Nothing was found, so here is a simulated link to try.", "  bench: { type: sim }"]
+      : []),
+    "",
+    "# Declare devices here, or give a discovered one a name, an area or limits under its id (see bridle devices).",
+    "devices:",
+    ...(foundNothing ? example : off(example)),
+    "",
+    "# alerts:",
+    '#   webhook: { url: "https://ntfy.example.com/my-topic" }',
+    "",
+  ].join("\n");
+}

@@ -1,0 +1,58 @@
+import { once } from "node:events";
+import { messageOf } from "../core/errors.js";
+import { runtimeFrom } from "../create-runtime.js";
+import type { Config } from "../harness/config.js";
+import type { Runtime } from "../harness/runtime.js";
+
+export const badReloadAlert = "config";
+
+interface Hooks {
+  created(runtime: Runtime): void;
+  started(runtime: Runtime): void;
+}
+
+/** Keeps one runtime going, and replaces it on a reload, a restore or a damaged database. */
+export class Keeper {
+  runtime: Runtime | undefined;
+
+  constructor(
+    private readonly readConfig: () => Promise<Config>,
+    private readonly hooks: Hooks,
+  ) {}
+
+  async run(shutdown: AbortSignal): Promise<void> {
+    let runtime = await this.start(await this.readConfig());
+    for (;;) {
+      const { config } = runtime;
+      let successor: Config | undefined;
+      runtime.reload = async () => {
+        const next = await this.readConfig();
+        if (next.data !== config.data) {
+          throw next.error([{ path: ["data"], message: "the data folder cannot change while Bridle runs" }]);
+        }
+        successor = next;
+      };
+      await once(runtime, "restart", { signal: shutdown }).catch(() => {});
+      if (shutdown.aborted) return runtime.stop();
+      await runtime.stop({ successor });
+      runtime = await this.start(successor ?? config).catch(async (error) => {
+        if (!successor) throw error;
+        return this.start(
+          config,
+          `The new config could not be started, so the old one stays in force. ${messageOf(error)}`,
+        );
+      });
+    }
+  }
+
+  private async start(config: Config, problem?: string): Promise<Runtime> {
+    const runtime = await runtimeFrom(config, { serve: true });
+    this.runtime = runtime;
+    this.hooks.created(runtime);
+    if (problem) runtime.parts.alerts.raise(badReloadAlert, problem);
+    else runtime.parts.alerts.clear(badReloadAlert, "The config file is in force.");
+    await runtime.start();
+    this.hooks.started(runtime);
+    return runtime;
+  }
+}
