@@ -13,7 +13,7 @@ const topicMark = piece(marks.topic);
 const valueMark = piece(marks.value);
 const whenMark = piece(marks.when);
 
-/** `said` is the words that may be copied, each as often in a clause as it appears there. */
+/** `said` is the words that may be copied, each as often in one phrase as it was said. */
 export function nextPieces(line: readonly string[], said: readonly string[]): string[] {
   const last = line.at(-1);
   if (last === undefined) return [...verbPieces, piece(noAction)];
@@ -23,20 +23,21 @@ export function nextPieces(line: readonly string[], said: readonly string[]): st
   if (last === topicMark) return topicPieces;
 
   const afterVerb = line.slice(line.findLastIndex((text) => text.endsWith(marks.next)) + 2);
+  const markAt = afterVerb.findLastIndex((text) => [topicMark, valueMark, whenMark].includes(text));
+  const openMark = afterVerb[markAt];
   const unused = said.map(piece);
-  for (const [i, text] of afterVerb.entries()) {
-    if (afterVerb[i - 1] !== topicMark && unused.includes(text)) unused.splice(unused.indexOf(text), 1);
+  for (const text of afterVerb.slice(markAt + 1)) {
+    if (unused.includes(text)) unused.splice(unused.indexOf(text), 1);
   }
   const words = [...new Set(unused)];
   // A tokenizer may join a closing symbol to the mark after it, as in "40%;".
   words.push(...words.filter((word) => /[%°]$/.test(word)).map((word) => word + marks.next));
   if (last === valueMark || last === whenMark) return words;
 
-  const openMark = afterVerb.findLast((text) => [topicMark, valueMark, whenMark].includes(text));
   const laterMarks = [
     ...(openMark === undefined ? [topicMark] : []),
-    ...(words.length > 0 && (openMark === undefined || openMark === topicMark) ? [valueMark] : []),
-    ...(words.length > 0 ? [whenMark] : []),
+    ...(said.length > 0 && (openMark === undefined || openMark === topicMark) ? [valueMark] : []),
+    ...(said.length > 0 ? [whenMark] : []),
   ];
   return [...(openMark === topicMark ? [] : words), ...laterMarks, marks.next, endOfLine];
 }

@@ -1,8 +1,9 @@
 /**
- * A rough guess at the action line, for speed alone. The model checks many guessed tokens in one
- * pass for less than it costs to write them one by one; a wrong guess wastes time and nothing else.
+ * A rough guess at how the action line starts, for speed alone. A guessed token that rides with the
+ * prompt costs under half of a pass of its own; a wrong guess wastes that time and nothing else.
  */
-import { commandVerbs, marks, noAction, type Verb } from "../language/action.js";
+import { commandVerbs, marks, type Verb } from "../language/action.js";
+import { copyableWords } from "./act-prompt.js";
 
 const wordSet = (text: string) => new Set(text.split(" "));
 const cuesFor = (verb: Verb, text: string) => text.split(" ").map((cue) => [cue, verb] as const);
@@ -16,33 +17,30 @@ const verbCues = new Map<string, Verb>([
   ...cuesFor("up", "increase raise brighten"),
   ...cuesFor("down", "decrease lower dim reduce"),
 ]);
-const questionOpeners = wordSet("what what's whats is are how how's which check");
-const articles = wordSet("the a an my our your some");
-const filler = wordSet(
-  "turn switch put make get give please can could would will you i i'd me we want need like to be now " +
-    "hey ok okay just for thanks thank bridle do go ahead back tell right",
+/** Words with which a sentence is too seldom a plain command for a guess to pay. */
+const doubts = wordSet(
+  "don't dont not never no what what's why how is are was were did if when i'm it's had has said told",
 );
-const timeOpeners = wordSet("when whenever if after until before once tomorrow tonight");
-const timePrepositions = wordSet("for in at every");
-const timeWord = /^(sec|min|hour|morning|evening|night|noon|[ap]m$|\d+(:\d\d|[ap]m))/;
+const filler = wordSet(
+  "the a an my our your some turn switch put make get give please can could would will you i i'd me we " +
+    "want need like to be now hey hi ok okay um uh just for thanks thank bridle go ahead back kindly",
+);
 
-export function guessLine(said: readonly string[]): string {
-  const opensTime = (word: string, i: number) =>
-    timeOpeners.has(word) ||
-    (timePrepositions.has(word) && said.slice(i + 1, i + 3).some((later) => timeWord.test(later)));
-  const timeAt = said.findIndex(opensTime);
-  const [command, time] = timeAt > 0 ? [said.slice(0, timeAt), said.slice(timeAt)] : [said, []];
+/** Empty when there is no good guess. */
+export function guessLine(utterance: string): string {
+  // Greetings and reasons tend to be set off by punctuation.
+  const parts = utterance.split(/[,.?!] /).map((part) => copyableWords(part));
+  const said = parts.findLast((words) => words.some((word) => verbCues.has(word))) ?? [];
+  const cue = said.find((word) => verbCues.has(word));
+  if (cue === undefined || said.some((word) => doubts.has(word))) return "";
 
-  const cue = questionOpeners.has(said[0] ?? "") ? said[0] : command.find((word) => verbCues.has(word));
-  const cuedVerb = cue === undefined ? noAction : (verbCues.get(cue) ?? "read");
-  const toAt = command.lastIndexOf("to");
-  const hasValue = toAt > 0 && (cuedVerb === "set" || /^\d/.test(command[toAt + 1] ?? ""));
-  const isKept = (word: string) =>
-    word !== cue && !articles.has(word) && !filler.has(word) && !questionOpeners.has(word);
-  return [
-    hasValue ? "set" : cuedVerb,
-    ...(hasValue ? command.slice(0, toAt) : command).filter(isKept),
-    ...(hasValue ? [marks.value, ...command.slice(toAt).filter(isKept)] : []),
-    ...(time.length > 0 ? [marks.when, ...time] : []),
-  ].join(" ");
+  const valueAt = said.findIndex(
+    (word, i) => word === "to" && (cue === "set" || /^\d/.test(said[i + 1] ?? "")),
+  );
+  const kept = (words: string[]) => words.filter((word) => word !== cue && !filler.has(word));
+  const line =
+    valueAt < 0
+      ? [verbCues.get(cue), ...kept(said)]
+      : ["set", ...kept(said.slice(0, valueAt)), marks.value, ...kept(said.slice(valueAt))];
+  return line.join(" ");
 }

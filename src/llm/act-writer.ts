@@ -10,6 +10,8 @@ import type { ActRequest, Proposal } from "./provider.js";
 
 const promptTokensMax = 384;
 const answerTokensMax = 96;
+/** Further in, a guess is wrong more often than it can afford. */
+const guessedTokensMax = 5;
 /** Room for the longest prompt and answer, and for an untuned model the instructions too. */
 export const contextTokens = { tuned: 512, untuned: 1280 };
 /** Pushed off a sure answer, a model says something unrelated. Below this, `none` is safer. */
@@ -29,7 +31,7 @@ export function actWriter(model: TokenModel, tuned: boolean): (request: ActReque
     const task: DecodeTask = {
       prompt: [...prefix, ...prompt],
       nextPieces: (line) => nextPieces(line, said),
-      guess: model.tokenize(` ${guessLine(copyableWords(utterance))}`),
+      guess: model.tokenize(` ${guessLine(utterance)}`).slice(0, guessedTokensMax),
       tokensMax: answerTokensMax,
       signal,
     };

@@ -5,7 +5,7 @@ export interface DecodeTask {
   prompt: readonly number[];
   /** The pieces of text that may follow those given. None when the text is complete. */
   nextPieces(pieces: readonly string[]): string[];
-  /** A guess at the answer's tokens. It changes how long decoding takes, never its result. */
+  /** A guess at the answer's first tokens. It changes how long decoding takes, never its result. */
   guess: readonly number[];
   tokensMax: number;
   signal: AbortSignal;
@@ -29,10 +29,6 @@ interface Reading {
   owed: readonly number[];
 }
 
-/** llama.cpp takes as long over two or three tokens together as one by one, so short guesses only lose. */
-const guessedTokensMin = 3;
-const guessedTokensMax = 7;
-
 /** Carries on from `start`. Undefined when the answer runs past `tokensMax`. */
 export async function decode(
   model: TokenModel,
@@ -49,7 +45,9 @@ export async function decode(
     const finished = readings.find(({ owed }) => owed.length === 0);
     if (finished) return { text: finished.pieces.join(""), tokens, probability, runnerUp };
 
-    const steps = layOut(readings, continueGuess(task.guess, tokens), advance);
+    // Only the prompt's pass is long enough for guessed tokens to be cheap: llama.cpp takes as long
+    // over two or three tokens together as over each alone.
+    const steps = layOut(readings, tokens.length === 0 ? task.guess : [], advance);
     const read = [...task.prompt, ...tokens];
     const questions: Question[] = steps
       .map(({ among }, i) => ({ after: read.length + i, among }))
@@ -108,20 +106,4 @@ function layOut(start: Reading[], guessed: readonly number[], advance: Advance) 
     onGuess = token === wanted;
     readings = advance(readings, token);
   }
-}
-
-/** What the guess has after the place where it best matches the end of what is written. */
-function continueGuess(guess: readonly number[], written: readonly number[]): readonly number[] {
-  // The prompt's pass is long already, so there even a short guess rides cheaply.
-  if (written.length === 0) return guess.slice(0, guessedTokensMax);
-  // A first token that matches nothing is another verb, and the rest may still be right.
-  let from = written.length === 1 ? 1 : guess.length;
-  let longest = 0;
-  for (let end = 1; end <= guess.length; end++) {
-    let length = 0;
-    while (length < end && guess[end - 1 - length] === written.at(-1 - length)) length++;
-    if (length > longest) [from, longest] = [end, length];
-  }
-  const rest = guess.slice(from, from + guessedTokensMax);
-  return rest.length >= guessedTokensMin ? rest : [];
 }

@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import type { TokenModel } from "../../src/inference/token-model.js";
 import { parseActions } from "../../src/language/action.js";
 import { nextPieces } from "../../src/llm/act-grammar.js";
+import { guessLine } from "../../src/llm/act-guess.js";
 import { copyableWords } from "../../src/llm/act-prompt.js";
 import { actWriter } from "../../src/llm/act-writer.js";
 import { decode } from "../../src/llm/decode.js";
@@ -50,6 +51,7 @@ test.each([
   ["give the ferns 2 litres at 6:30 for 20 days", "on ferns ~ water = 2 litres @ at 6:30 @ for 20 days"],
   ["water the roses with rain water", "on roses ~ water = rain water"],
   ["freezer to -18.5°c", "set freezer = -18.5°c"],
+  ["once the hatch shuts lock it", "lock hatch @ once the hatch shuts"],
   ["lamp on then off", "on lamp; off lamp"],
   ["打开 水泵", "on 水泵"],
   ["bit softer", "down ~ volume"],
@@ -98,8 +100,15 @@ test("whatever a model prefers, the line parses, copies whole words and does not
 });
 
 test("a plain command is guessed whole, and takes one pass", async () => {
-  const model = believing({ "on fan": 1 });
-  await actWriter(model, true)({ utterance: "please turn the fan on", signal });
+  const model = believing({ "on kiln fan": 1 });
+  const said = copyableWords("morning, please turn the kiln fan on");
+  const guess = tokenize(` ${guessLine("morning, please turn the kiln fan on")}`);
+  const task = {
+    prompt: tokenize("=>"),
+    nextPieces: (line: readonly string[]) => nextPieces(line, said),
+    signal,
+  };
+  expect((await decode(model, { ...task, guess, tokensMax: 50 }))?.text).toBe(" on kiln fan\n");
   expect(model.passes).toBe(1);
 });
 
