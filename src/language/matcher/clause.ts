@@ -1,5 +1,5 @@
 /** One clause of a command, filled a reading at a time in whatever order the tongue puts them. */
-import { type Action, type CommandVerb, parseActions, type Topic } from "../action.js";
+import { type Action, parseActions, type Topic, type Verb } from "../action.js";
 import { phraseAt } from "../lexicon/lexicon.js";
 import type { Catalogue } from "../resolver/catalogue.js";
 import { quantityAt } from "../values.js";
@@ -9,12 +9,10 @@ import type { Reading } from "./readings.js";
 export interface Clause {
   /** It began with "could you" or "make sure". */
   opened?: "opener" | "wish";
-  hasTurn?: boolean;
-  hasBe?: boolean;
-  verb?: CommandVerb;
+  /** The verb that waits for a particle or a value. */
+  turn?: string;
+  verb?: Verb;
   topic?: Topic;
-  /** Whether the verb came from a verb, which a particle may still follow. */
-  hasVerb?: boolean;
   hasParticle?: boolean;
   target: Word[];
   hasNoun?: boolean;
@@ -42,7 +40,7 @@ function actionOf(meaning: string): Action {
 }
 
 /** What a verb and the particle after it mean together, where that is not the same as each alone. */
-const phrasal: Record<string, CommandVerb> = {
+const phrasal: Record<string, Verb> = {
   "close off": "off",
   "close down": "close",
   "close up": "close",
@@ -51,7 +49,16 @@ const phrasal: Record<string, CommandVerb> = {
   "lock down": "lock",
   "on up": "on",
   "play on": "play",
-  "open down": "down",
+  "play next": "next",
+  "play previous": "previous",
+  "play unmute": "unmute",
+  "open mute": "mute",
+  "on mute": "mute",
+  "close mute": "unmute",
+  "off mute": "unmute",
+  "cancel mute": "unmute",
+  "mute cancel": "unmute",
+  "cancel pause": "play",
 };
 
 const opensNoun: Reading["role"][] = ["determiner", "preposition", "and", "except", "all", "other"];
@@ -67,7 +74,7 @@ export function extend(
   const { role } = reading;
   if (role === "filler") return clause;
   const said = words.slice(start, reading.end);
-  const isZh = isChinese(said[0]?.key ?? "");
+  const isZh = isChinese(said[0]?.text ?? "");
   const next: Clause = { ...clause, last: role };
   const { last } = clause;
   const awaitsValue = clause.link !== undefined && !clause.value;
@@ -80,7 +87,7 @@ export function extend(
     last === "and" ||
     last === "except" ||
     (last === "preposition" && !isChinese(clause.target.at(-1)?.key ?? ""));
-  const isFresh = !clause.verb && !clause.hasTurn && !clause.value && !clause.hasNoun;
+  const isFresh = !clause.verb && !clause.turn && !clause.value && !clause.hasNoun;
   const inTarget = (isNoun: boolean): Clause => ({
     ...next,
     target: [...clause.target, ...said],
@@ -99,14 +106,14 @@ export function extend(
     case "other":
       return inTarget(true);
     case "pronoun":
-      return last === "noun" && !clause.hasTurn && !clause.verb ? undefined : inTarget(true);
+      return last === "noun" && !clause.turn && !clause.verb ? undefined : inTarget(true);
     case "all":
       return inTarget(!isZh && clause.target.length === 0 && !phraseAt(words, reading.end, "sort"));
     case "determiner": {
       const before = clause.target.length - 1;
       const startsNoun =
         before < 0 ||
-        (last !== "noun" && phraseAt(clause.target, 0, "preposition")) ||
+        (last !== "noun" && (phraseAt(clause.target, 0, "preposition") || clause.topic === "clean")) ||
         (last && opensNoun.includes(last)) ||
         phraseAt(clause.target, before, "property");
       return startsNoun || isZh || clause.verb === "next"
@@ -139,33 +146,37 @@ export function extend(
     case "likewise":
       return isFresh || reading.end === words.length || isZh ? { ...clause, likewise: true } : undefined;
     case "be":
-      return clause.opened === "wish" && !clause.verb && clause.hasNoun
-        ? { ...next, hasBe: true }
-        : undefined;
+      return clause.opened === "wish" && !clause.verb && clause.hasNoun ? next : undefined;
     case "turn": {
       const followsNoun = clause.hasNoun && phraseAt(words, start, "sort", "property", "weak");
       if (followsNoun && !phraseAt(words, reading.end, "particle", "pronoun")) return undefined;
-      const isSecond =
-        clause.hasTurn && !(clause.hasNoun && !followsNoun && phraseAt(words, reading.end, "to"));
-      return isSecond || clause.value || (clause.verb && !isZh) ? undefined : { ...next, hasTurn: true };
+      const isSecond = clause.turn && !(clause.hasNoun && !followsNoun && phraseAt(words, reading.end, "to"));
+      return isSecond || clause.value || (clause.verb && !isZh) ? undefined : { ...next, turn: said[0]?.key };
     }
     case "verb": {
       // In "shed door lock" and "turn the hall light up", the noun is a noun.
       const isNoun = phraseAt(words, start, "sort", "property", "thing") !== undefined;
+      const { verb, topic } = actionOf(reading.meaning);
+      const joint = isZh && !clause.hasParticle ? phrasal[`${clause.verb} ${verb}`] : undefined;
+      if (joint) return { ...next, verb: joint, hasParticle: true };
       if (clause.verb || clause.value || (!isZh && (clause.hasNoun || clause.extent) && isNoun))
         return undefined;
-      if (clause.hasTurn && !isZh && !(clause.hasNoun && !isNoun)) return undefined;
+      if (clause.turn && !isZh && !(clause.hasNoun && !isNoun)) return undefined;
       if (isZh && isNoun && clause.hasNoun && said.length === 1) return undefined;
-      const { verb, topic } = actionOf(reading.meaning);
-      return { ...next, verb: verb as CommandVerb, topic, hasVerb: true };
+      // 灯关了 tells what happened, and 把灯关了 asks for it.
+      if (said.at(-1)?.key === "了" && clause.hasNoun && !words.some(({ key }) => /[把将给请吧]/.test(key)))
+        return undefined;
+      return { ...next, verb, topic };
     }
     case "participle":
     case "particle": {
       if (role === "participle" && (clause.opened !== "wish" || !clause.hasNoun)) return undefined;
-      if (clause.hasParticle || (clause.value && clause.link)) return undefined;
+      // To take a fan out or off is not to stop it.
+      const isRemoval =
+        /^(take|bring|move|roll|pull|send)$/.test(clause.turn ?? "") && reading.meaning === "off";
+      if (isRemoval || clause.hasParticle || (clause.value && clause.link)) return undefined;
       const { verb, topic = clause.topic } = actionOf(reading.meaning);
-      const joint =
-        !clause.verb || clause.verb === verb ? (verb as CommandVerb) : phrasal[`${clause.verb} ${verb}`];
+      const joint = !clause.verb || clause.verb === verb ? verb : phrasal[`${clause.verb} ${verb}`];
       if (!joint || (clause.topic && topic !== clause.topic)) return undefined;
       return { ...next, verb: joint, topic, hasParticle: true };
     }
@@ -204,15 +215,7 @@ export function extend(
   }
 }
 
-const standsAlone: (CommandVerb | undefined)[] = [
-  "play",
-  "pause",
-  "next",
-  "previous",
-  "mute",
-  "unmute",
-  "dock",
-];
+const standsAlone: (Verb | undefined)[] = ["play", "pause", "next", "previous", "mute", "unmute", "dock"];
 
 /** The clause's action. `before` is the action of the clause or turn before it, which lends what this one lacks. */
 export function finish(clause: Clause, before: Action | undefined, isFirst: boolean): Action | undefined {
@@ -220,7 +223,7 @@ export function finish(clause: Clause, before: Action | undefined, isFirst: bool
   const isZh = clause.target.some(({ key }) => isChinese(key));
   if ((link && !value) || last === "determiner" || last === "and" || last === "except" || last === "be")
     return undefined;
-  if (last === "preposition" && !isZh) return undefined;
+  if ((last === "preposition" && !isZh) || clause.verb === "cancel") return undefined;
   let { verb, topic } = clause;
   const target = textOf(clause.target);
   const lender = !isFirst || clause.likewise || /\bother\b|另/.test(target) ? before : undefined;
@@ -230,13 +233,14 @@ export function finish(clause: Clause, before: Action | undefined, isFirst: bool
   }
   if (!verb && (!value || link === "by")) {
     const repeats = lender && (clause.hasNoun || lender.verb === "up" || lender.verb === "down");
-    if (!repeats || clause.hasTurn) return undefined;
+    if (!repeats || clause.turn) return undefined;
     const lent = value ? textOf(value) : clause.hasNoun ? lender.value : undefined;
     const isTimed = when.length > 0 || !isFirst;
     return { ...lender, target, value: lent, when: isTimed ? when : lender.when };
   }
   const action = { target, ...(topic && { topic }), when };
-  const isBare = !clause.hasNoun && !topic && !standsAlone.includes(verb);
+  const isBare =
+    !clause.hasNoun && !topic && !standsAlone.includes(verb) && !(verb === "lock" && clause.hasParticle);
   if (!value) {
     if (!verb || (isBare && !before)) return undefined;
     const isStep = verb === "up" || verb === "down";
@@ -256,8 +260,10 @@ export function finish(clause: Clause, before: Action | undefined, isFirst: bool
     return verb === "open" || verb === "close"
       ? { ...valued, verb: verb === "open" ? "up" : "down" }
       : undefined;
-  if (isBareNumber && !hasProperty && !(clause.hasTurn && !verb)) return undefined;
-  if (!clause.hasNoun && !clause.hasTurn && !before) return undefined;
+  // "Fan 2" is more likely a name, and "fan 40" a speed.
+  if (isBareNumber && !hasProperty && (verb || (!clause.turn && (quantity.number ?? 0) < 10)))
+    return undefined;
+  if (!clause.hasNoun && !clause.turn && !before) return undefined;
   if (verb === "close" && !link && quantity?.number !== 50) return undefined;
   if (verb && verb !== "on" && verb !== "open" && verb !== "close") return undefined;
   return { ...valued, verb: verb === "on" ? "on" : "set" };

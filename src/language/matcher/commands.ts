@@ -41,6 +41,7 @@ export function parseCommands(
       const { role, end } = reading;
       // After a whole command, "speed up" starts the next one.
       if (clause.verb && role === "noun" && readings[0]?.role === "verb" && readings[0].end > end) continue;
+      if (abuts && clause.last === undefined && role !== "verb" && role !== "turn") continue;
       const isItem = isListed && (role === "noun" || role === "determiner");
       const from = isItem
         ? { ...clause, target: [...clause.target, ...comma], last: "and" as const }
@@ -48,7 +49,7 @@ export function parseCommands(
       const next = extend(from, reading, words, at, catalogue);
       if (next && walk(end, next, done, abuts)) return true;
       if (role !== "and" && role !== "sequel") continue;
-      if (!clause.verb && !clause.value && !clause.hasNoun && !clause.hasTurn) {
+      if (!clause.verb && !clause.value && !clause.hasNoun && !clause.turn) {
         if (walk(end, { ...clause, likewise: true }, done, abuts)) return true;
         continue;
       }

@@ -12,12 +12,15 @@ const frameRoles: Role[] = ["askAbout", "ask", "state", "askFiller", "filler", "
 export function parseQuestion(hearing: Hearing): Action | undefined {
   const { words, utterance, scene } = hearing;
   const start = skip(words, 0, "filler", "opener", "and", "likewise");
+  // These ask for a definition or an opinion.
+  if (/^(what is an? |do you (?!know))/.test(textOf(words.slice(start, start + 4)))) return undefined;
   const split = splitFrame(hearing, start);
   if (!split) return undefined;
   const { target, frame } = split;
   const isAsked = isChinese(utterance)
-    ? frame.some(({ role }) => role === "ask" || role === "askAbout" || role === "tag") &&
-      !/^[^有]*(所有|全部|都)[^吗么没是哪多几]*$/.test(utterance)
+    ? frame.some(
+        ({ role, meaning }) => role === "askAbout" || role === "tag" || (role === "ask" && meaning !== "all"),
+      )
     : startsQuestion(words, start) || words.at(-1)?.key === "status" || /\bwhat\b/.test(utterance);
   if (!isAsked && !/[?？]\s*$/.test(utterance)) return undefined;
   const isSurvey =

@@ -59,14 +59,31 @@ export function readingsAt(words: readonly Word[], start: number, catalogue: Cat
   for (const phrase of phrasesAt(words, start)) {
     // "Opens" and "lights" give no orders.
     const isInflected = (phrase.role === "verb" || phrase.role === "turn") && words[start]?.plural;
-    if (rank.has(phrase.role) && !isInflected) readings.push(phrase);
+    // 开大 is a verb, but not in 开大门.
+    const cutsName =
+      phrase.end > start + 1 && (catalogue.labels.at(words, phrase.end - 1)[0]?.end ?? 0) > phrase.end;
+    if (rank.has(phrase.role) && !isInflected && !(cutsName && isChinese(words[start]?.text ?? "")))
+      readings.push(phrase);
   }
-  for (const end of nounEndsAt(words, start, catalogue)) add("noun", end);
+  const nounEnds = nounEndsAt(words, start, catalogue);
+  for (const end of nounEnds) add("noun", end);
   add("value", quantityAt(words, start)?.end ?? catalogue.options.at(words, start)[0]?.end);
   add("duration", durationAt(words, start)?.end);
   for (const end of [...timeEndsAt(words, start), ...conditionEndsAt(words, start, catalogue)])
     add("moment", end);
-  return readings.sort((a, b) => b.end - a.end || (rank.get(a.role) ?? 0) - (rank.get(b.role) ?? 0));
+  // "Back" says nothing in "turn it back on", and much in "the back door".
+  const isModifier = ({ role, end }: Reading) =>
+    (role === "filler" || role === "likewise" || role === "opener") &&
+    end === start + 1 &&
+    !isChinese(words[start]?.text ?? "") &&
+    (nounEnds.includes(end) || words[start - 1]?.key === "the" || words[start]?.key === "right") &&
+    end < words.length &&
+    !words[end]?.pause &&
+    nounEndsAt(words, end, catalogue).length > 0 &&
+    !phraseAt(words, end, "particle", "turn");
+  return readings
+    .filter((reading) => !isModifier(reading))
+    .sort((a, b) => b.end - a.end || (rank.get(a.role) ?? 0) - (rank.get(b.role) ?? 0));
 }
 
 /** Where a name, a place or a single known noun that begins at `start` could end. */
@@ -92,7 +109,7 @@ const conditionWordsMax = 24;
 /** A subject, then what it does: "when the tank drops below 20". */
 function conditionEndsAt(words: readonly Word[], start: number, catalogue: Catalogue): number[] {
   const opening = phraseAt(words, start, "condition");
-  const isZh = isChinese(words[start]?.key ?? "");
+  const isZh = isChinese(words[start]?.text ?? "");
   if (!opening && !(isZh && start === 0 && words.some(({ key }) => key === "时"))) return [];
   const ends: number[] = [];
   let hasSubject = false;
@@ -100,6 +117,12 @@ function conditionEndsAt(words: readonly Word[], start: number, catalogue: Catal
     if (words[at]?.pause && at > start && ends.length > 0) break;
     const closing = phraseAt(words, at, "conditionEnd");
     if (closing) return ends.length > 0 ? [closing.end] : [];
+    const isOrder =
+      ends.length > 0 &&
+      !words[at]?.plural &&
+      phraseAt(words, at, "verb", "turn") &&
+      !phraseAt(words, at, "state");
+    if (isOrder && (words[at - 1]?.number !== undefined || phraseAt(words, at - 1, "state", "unit"))) break;
     const noun = Math.max(0, ...nounEndsAt(words, at, catalogue));
     const said = phraseAt(words, at, "predicate", "state", "unit", "unitBefore", "minus")?.end ?? 0;
     const predicate = Math.max(

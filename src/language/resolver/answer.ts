@@ -18,7 +18,7 @@ const ordinals: Record<string, number> = {
   last: -1,
   latter: -1,
 };
-const lead = /^(?:(?:i )?(?:mean|meant|said|want)|it is|no|yes|yeah|sorry|only|是|我是说|我说的是) ?/;
+const lead = /^(?:(?:i )?(?:mean|meant|said|want)|it is|no|yes|yeah|sorry|only)\b ?|^(?:是|我是说|我说的是)/;
 
 export function answerQuestion(question: Clarification, reply: Hearing): Understanding | undefined {
   const { catalogue, scene } = reply;

@@ -36,7 +36,10 @@ export function locate(
 ): Located {
   const entries = new Set<Entry>();
   for (const said of target.mentions) {
-    const mention = target.exceptions.length > 0 ? { ...said, plural: true, other: false } : said;
+    const mention = target.exceptions.length > 0 ? { ...said, plural: true, other: false } : { ...said };
+    // "Lock the doors" and "lock up" mean every one, wherever they are said.
+    if (action.verb === "lock" && !said.here && !said.pronoun && (said.plural || said.terms.length === 0))
+      mention.all = true;
     const answer = chosen(mention.said);
     const finding: Finding = answer
       ? { kind: "found", entries: answer }
@@ -84,10 +87,21 @@ function locateOne(
     if (mention.pronoun && !topic && !sortOfVerb[action.verb]) return { kind: "unable", entries: recent };
   }
   if (topic) return findForWish(mention, topic, search);
+  const [flowing, ...rest] = terms.filter((term) => !isPlace(term));
+  if (flowing?.meaning === "water" && rest.length === 0 && !mention.literal && !search.reading) {
+    return findForWish(mention, "water", search);
+  }
   const isPlaceOnly = terms.every((term) => isPlace(term) || isAreaWord(term, search));
   if (!isPlaceOnly || (terms.length === 0 && mention.literal)) {
     const finding = find(mention, search);
-    return finding.kind === "missing" ? (findRoaming(mention, search) ?? finding) : finding;
+    if (finding.kind !== "missing") return finding;
+    // A thermometer's name seldom says that it is in water or air.
+    const measured = terms.filter(({ meaning }) => meaning !== "water" && meaning !== "air");
+    const isMeasure =
+      search.reading && measured.length < terms.length && measured.some(({ role }) => role === "property");
+    return isMeasure
+      ? find({ ...mention, terms: measured }, search)
+      : (findRoaming(mention, search) ?? finding);
   }
   const named = mention.literal ? find(mention, search) : undefined;
   if (

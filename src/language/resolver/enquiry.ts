@@ -1,17 +1,17 @@
 /** What a question about state asks: its form and the state in question. */
 import type { Device, State } from "../../devices/device.js";
 import { isActive } from "../../devices/kinds.js";
-import { phraseAt, phrasesAt, skip, spansOf } from "../lexicon/lexicon.js";
+import { phraseAt, phrasesAt, spansOf } from "../lexicon/lexicon.js";
 import type { Enquiry } from "../understanding.js";
-import { isChinese, type Word } from "../words.js";
+import { textOf, type Word } from "../words.js";
 import type { Catalogue } from "./catalogue.js";
 import { nominalRoles } from "./terms.js";
 
 export function enquiryOf(words: readonly Word[], catalogue: Catalogue): Enquiry | undefined {
   const forms = new Set<string>();
-  let state: string | undefined;
+  const states: string[] = [];
   for (let at = 0; at < words.length; ) {
-    const phrase = phrasesAt(words, at)[0];
+    const phrase = phraseAt(words, at, "ask", "askAbout", "askFiller", "state", "filler", ...nominalRoles);
     const name = catalogue.labels.at(words, at)[0]?.end ?? 0;
     const end = Math.max(phrase?.end ?? at + 1, name);
     for (const { role, meaning, end: phraseEnd } of name === end && end > at + 1
@@ -20,25 +20,28 @@ export function enquiryOf(words: readonly Word[], catalogue: Catalogue): Enquiry
       if (phraseEnd !== end) continue;
       if (role === "ask") forms.add(meaning);
       if (role === "askAbout") forms.add("how");
-      if (role === "state" && !isOtherPart(words, at, state)) state ??= meaning;
+      if (role === "state" && !isOtherPart(words, at)) states.push(meaning);
     }
     at = end;
   }
-  if (state === undefined || forms.has("how")) return undefined;
-  const isNegated = spansOf(words, "negation").some(({ end }) => phraseAt(words, end, "state"));
-  const isOpenEnded = forms.has("value") && !forms.has("is") && !/^what$/.test(words[0]?.key ?? "");
+  const state = states.findLast((said) => said !== "on") ?? states[0];
+  const isEitherOr = new Set(states).size > 1 && /\bor\b|还是/.test(textOf(words));
+  if (state === undefined || forms.has("how") || isEitherOr) return undefined;
+  const isNegated = spansOf(words, "negation").some(
+    ({ start, end }) => phraseAt(words, end, "state") && !phraseAt(words, start, "state"),
+  );
+  if (words[0]?.key === "what" && forms.has("value") && words.length <= 4) forms.add("which");
+  const isOpenEnded = forms.has("value") && !forms.has("is");
   const form = (["count", "which", "all", "any"] as const).find((name) => forms.has(name));
   return isNegated || (isOpenEnded && !form) ? undefined : { form: form ?? "is", state };
 }
 
 /** "On" before a place is a preposition, and "lock" in "the lock" is a noun. */
-function isOtherPart(words: readonly Word[], at: number, state: string | undefined): boolean {
-  const word = words[at] as Word;
-  if (isChinese(word.key)) return false;
-  if (word.key === "on") return state === undefined && phraseAt(words, at + 1, "determiner") !== undefined;
-  const isNoun = phraseAt(words, at, ...nominalRoles) !== undefined;
+function isOtherPart(words: readonly Word[], at: number): boolean {
+  if (words[at]?.key === "on") return phraseAt(words, at + 1, "determiner") !== undefined;
   return (
-    isNoun && !phraseAt(words, skip(words, at + 1, "filler"), "all", "determiner") && word.key !== "flat"
+    /^(the|a|my|our)$/.test(words[at - 1]?.key ?? "") ||
+    (words[at]?.key === "lock" && !phraseAt(words, at + 1, "determiner", "all"))
   );
 }
 

@@ -87,9 +87,9 @@ export function buildEntry(device: Device, { placed, implied }: Whereabouts, pla
   if (device.fields.color_temp) maybe.add(sense("temperature"));
   if (/°/.test(device.fields.value?.unit ?? "")) has.add(sense("temperature"));
   addTopics(entry, heads, classTerms);
-  const isSpecific = [...heads, ...classTerms].some(
-    (term) => isNoun(term) && !sortsOf(device).includes(term.meaning),
-  );
+  const isSpecific =
+    device.class === "garage" ||
+    [...heads, ...classTerms].some((term) => isNoun(term) && !sortsOf(device).includes(term.meaning));
   for (const sort of isSpecific ? [] : (possiblyCalled[device.kind] ?? [])) {
     const needs = sort === "heater" ? "heat" : sort === "ac" ? "cool" : undefined;
     if (!needs || is.has(topicHandle(needs))) maybe.add(sense(sort));

@@ -98,7 +98,16 @@ function choose(matches: Entry[], mention: Mention, search: Search, isPlaced: bo
     if (!isPlaced)
       able = prefer(able, ({ device }) => device.area !== undefined && device.area === search.area);
   }
-  return settle(able, mention, search, isPlaced, whole.length > 0);
+  const finding = settle(able, mention, search, isPlaced, whole.length > 0);
+  const isGuess = !search.reading && able.some((entry) => terms.some((term) => isOtherRoom(entry, term)));
+  return isGuess ? { kind: "unsure", entries: able } : finding;
+}
+
+/** The study may be the office, but a device that is in no area shows only that someone called a room so. */
+function isOtherRoom({ device, named }: Entry, { role, words }: Term): boolean {
+  const first = words[0]?.key ?? "";
+  if (role !== "room" || device.area !== undefined || isChinese(first)) return false;
+  return ![...named].some((handle) => handle.startsWith(first.slice(0, 3)));
 }
 
 function wordsOf(term: Term): string[] {

@@ -1,7 +1,7 @@
 /** The one way from actions, whoever proposed them, to tool calls. */
 import type { State } from "../../devices/device.js";
 import { type Action, type CommandVerb, isCommandVerb } from "../action.js";
-import { mentions } from "../lexicon/lexicon.js";
+import { mentions, phraseAt, skip, spansOf } from "../lexicon/lexicon.js";
 import { wordingFor } from "../replies/wording.js";
 import type { PlannedCall, Scene, Understanding } from "../understanding.js";
 import { parseQuantity } from "../values.js";
@@ -9,7 +9,7 @@ import { isChinese, type Word } from "../words.js";
 import type { Catalogue } from "./catalogue.js";
 import { type Located, locate, propertyTermOf, subjectOf } from "./devices.js";
 import { enquiryOf, isOwnState } from "./enquiry.js";
-import { type Entry, Fit } from "./entry.js";
+import { type Entry, Fit, isNamedBy } from "./entry.js";
 import type { Search } from "./find.js";
 import { commandCalls, type Step } from "./schedule.js";
 import { type Order, settingFor } from "./settings.js";
@@ -36,7 +36,7 @@ export function resolve(actions: Action[], hearing: Hearing): Understanding {
   const steps: Step[] = [];
   const calls: PlannedCall[] = [];
   const devices = new Set<string>();
-  let recent = scene.focus?.devices ?? [];
+  let recent = lastSpokenOf(hearing);
   for (const [index, action] of actions.entries()) {
     const resolved = isCommandVerb(action.verb)
       ? resolveCommand(action, index, recent, hearing)
@@ -54,11 +54,35 @@ export function resolve(actions: Action[], hearing: Hearing): Understanding {
   }
   const moves = commandCalls(steps, hearing);
   if (!moves) return { kind: "declined", text: wording.contradictory };
-  return { kind: "calls", calls: [...moves, ...calls], actions, devices: [...devices] };
+  // After "and the other", "them" is both.
+  const earlier = addsToLastTurn(hearing.words) ? (scene.focus?.devices ?? []) : [];
+  return {
+    kind: "calls",
+    calls: [...moves, ...calls],
+    actions,
+    devices: [...new Set([...earlier, ...devices])],
+  };
+}
+
+function addsToLastTurn(words: readonly Word[]): boolean {
+  return words[skip(words, 0, "filler")]?.key === "and" || /^(too|well|也)$/.test(words.at(-1)?.key ?? "");
+}
+
+/** What "it" means: of devices gathered over several turns, the last. */
+function lastSpokenOf({ words, scene, catalogue }: Hearing): string[] {
+  const { devices = [], actions = [] } = scene.focus ?? {};
+  const [action, second] = actions;
+  const isSingular = !words.some(({ key }) => /^(them|both|they|those|these|all|other|们|都)$/.test(key));
+  if (!action || second || devices.length < 2 || !isSingular) return devices;
+  const named = parseTarget(action.target, catalogue).mentions.flatMap(({ terms }) =>
+    terms.length > 0 ? catalogue.lookUp(terms).map(({ device }) => device.id) : [],
+  );
+  const last = devices.filter((id) => named.includes(id));
+  return last.length > 0 ? last : devices;
 }
 
 const likelyPlayers: Partial<Record<CommandVerb, Search["likely"]>> = {
-  play: [(state) => state.playback === "paused"],
+  play: [(state) => state.playback === "paused", (state) => state.on !== false],
   unmute: [(state) => state.muted === true],
   on: [(state) => state.playback === "paused"],
 };
@@ -80,12 +104,15 @@ function resolveCommand(
   if (quantity && verb !== action.verb && !["on", "open", "close"].includes(action.verb)) {
     return { kind: "declined", text: wording.unclear };
   }
+  const isAboutWhite =
+    action.topic === "temperature" &&
+    target.mentions.every(({ head }) => /^(light|lamp)$/.test(head?.meaning ?? ""));
   const order: Order = {
     verb,
     topic: action.topic,
-    property: target.property,
+    property: target.property ?? (isAboutWhite ? "color_temp" : undefined),
     quantity,
-    slightly: mentions(words, "slightly", "more"),
+    slightly: isSlight(words),
     halting: mentions(words, "halt"),
     aboutMusic: target.mentions.some(({ head }) => head?.meaning === "music"),
   };
@@ -101,7 +128,17 @@ function resolveCommand(
   const suits = (entry: Entry) => {
     const setting = settingOf(entry);
     // In Chinese, to open is also to turn on.
-    const isOwn = !setting?.stretched || (isChinese(hearing.utterance) && entry.device.kind !== "lock");
+    const isZh = isChinese(hearing.utterance);
+    const isLock = entry.device.kind === "lock";
+    // To open a door is to unlock it only if the lock goes by the door's name.
+    if (
+      isLock &&
+      setting?.stretched &&
+      !isZh &&
+      !target.mentions.some(({ head }) => !head || isNamedBy(entry, head))
+    )
+      return Fit.none;
+    const isOwn = !setting?.stretched || (isZh && !isLock);
     return setting ? (isOwn ? Fit.strict : Fit.loose) : Fit.none;
   };
   const isBlindVolume = verb === "set" && scene.area === undefined;
@@ -131,6 +168,17 @@ function resolveCommand(
   });
   if (commands.length === 0) return explain({ ...located, kind: "unable" }, action, index, hearing);
   return { action, commands, devices: commands.map(({ device }) => device) };
+}
+
+/** "Open it a bit", but not "it is a bit hot, open it" or "open the little hatch". */
+function isSlight(words: readonly Word[]): boolean {
+  return spansOf(words, "slightly", "more").some(({ start, end }) => {
+    const endsThought =
+      !words[end] ||
+      words[end].pause ||
+      phraseAt(words, end, "filler", "more", "particle", "verb", "for", "and", "timeLead", "condition");
+    return endsThought && words[start - 1]?.number === undefined && words[start - 1]?.key !== "no";
+  });
 }
 
 function chosenFor(index: number, { chosen, catalogue }: Hearing) {
@@ -168,6 +216,7 @@ function resolveOther(
   const isSurvey = asks !== undefined && asks.form !== "is";
   for (const mention of target.mentions) {
     if (property && !target.property) mention.terms = [...mention.terms, property];
+    if (asks?.state.endsWith("locked") && mention.plural) mention.all = true;
     if (isSurvey && !mention.pronoun) {
       mention.all = true;
       mention.everything ||=

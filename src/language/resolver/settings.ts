@@ -37,7 +37,7 @@ const mainLevel: Partial<Record<Device["kind"], string>> = {
   select: "value",
 };
 
-const looseSteps: Record<string, number> = { volume: 10, color_temp: -500, target_temperature: 1 };
+const looseSteps: Record<string, number> = { volume: 10, color_temp: 500, target_temperature: 1 };
 const looseStepPercent = 20;
 
 /** Undefined if the device cannot do it. */
@@ -148,6 +148,8 @@ function step(device: Device, order: Order, state: State): Setting | undefined {
   }
   if (field.type !== "number") return undefined;
   if (name === "target_temperature" && topic === "cool") sign = -1;
+  // Warmer light has fewer kelvins.
+  if (name === "color_temp" && topic === "temperature") sign = -sign;
   if (quantity) {
     const by = inUnitOf(field.unit, quantity, name, "difference");
     return by === undefined ? undefined : { set: { [name]: { by: sign * Math.abs(by) } } };

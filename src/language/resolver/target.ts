@@ -93,6 +93,7 @@ function toMention(said: Term[], catalogue: Catalogue): Mention {
   const literal =
     catalogue.labels.at(contentWords, 0)[0]?.end === contentWords.length &&
     !(isZh && said.slice(0, said.findLastIndex(isNoun)).some(({ role }) => role === "preposition"));
+  const isBoth = terms.length === 0 && said.some(({ words }) => words[0]?.key === "both");
   const counted = head ?? core.findLast((term) => !isPlace(term) && term.role !== "property");
   return {
     said: textOf(words),
@@ -102,9 +103,8 @@ function toMention(said: Term[], catalogue: Catalogue): Mention {
     plural: counted?.words.at(-1)?.plural === true || head?.words[0]?.key === "lighting",
     here: has("here"),
     everywhere: has("everywhere"),
-    everything:
-      has("everything") || (has("all") && !has("pronoun") && terms.every(isPlace) && terms.length === 0),
-    pronoun: has("pronoun") && terms.every(({ role }) => role === "property" || role === "weak"),
+    everything: has("everything") || (has("all") && !has("pronoun") && !isBoth && terms.length === 0),
+    pronoun: (has("pronoun") || isBoth) && terms.every(({ role }) => role === "property" || role === "weak"),
     other: has("other"),
     elliptic,
     literal,

@@ -14,6 +14,9 @@ export function findForWish(mention: Mention, topic: Topic, search: Search): Fin
   const need = impliedTerm("sort", topicHandle(topic));
   const spoken = mention.terms.filter((term) => !isTopicWord(term, topic));
   const direct = find({ ...mention, terms: [...spoken, need], head: mention.head ?? need }, search);
+  if (direct.kind === "found" && direct.entries.some((entry) => isFarFetched(entry, need, spoken))) {
+    return { ...direct, kind: "unsure" };
+  }
   if (direct.kind !== "missing") return direct;
   const named = find(mention, search);
   const namesDevice = mention.head !== undefined || mention.literal;
@@ -54,6 +57,17 @@ export function findForWish(mention: Mention, topic: Topic, search: Search): Fin
   if (!rival && (isFree || (known.length > 0 && topic !== "water")))
     return { kind: "found", entries: [only] };
   return rival && fitting.length <= shortlistMax ? { kind: "unsure", entries: fitting } : direct;
+}
+
+/** A milk pump might pump water, but being in the right room does not make it the one. */
+function isFarFetched(entry: Entry, need: Term, spoken: Term[]): boolean {
+  const isPointedAt = spoken.some((term) => !isPlace(term) && term.role !== "weak");
+  return (
+    need.meaning === "water" &&
+    !isPointedAt &&
+    fitOf(entry, need) === Fit.loose &&
+    isDeclaredForElse(entry, "water", spoken)
+  );
 }
 
 function isBeneficiary({ head }: Mention, topic: Topic): boolean {
