@@ -1,6 +1,7 @@
 import type { Feature } from "../harness/feature.js";
 import { homeAssistantFeature } from "./home-assistant/feature.js";
 import { httpFeature } from "./http/feature.js";
+import { remoteFeature } from "./remote/feature.js";
 
 /** In the order in which they start. */
-export const channelFeatures: Feature[] = [httpFeature, homeAssistantFeature];
+export const channelFeatures: Feature[] = [httpFeature, homeAssistantFeature, remoteFeature];

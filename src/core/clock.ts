@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { existsSync, readFileSync } from "node:fs";
+import { dirname } from "node:path";
 
 export type Cancel = () => void;
 
@@ -11,6 +12,8 @@ export interface Clock {
   wallMs(): number;
   /** False until the time of day is known to be right. A board with no clock chip boots with a stale one. */
   isWallTrusted(): boolean;
+  /** A time service is running, so a network that has just come back may soon bring the right time. */
+  expectsTrust?(): boolean;
   after(delayMs: number, run: () => void): Cancel;
 }
 
@@ -33,6 +36,7 @@ export function systemClock({ trusted }: { trusted?: boolean } = {}): Clock {
       synchronised ||= setByRtc || trustSigns.some(existsSync);
       return trusted ?? synchronised;
     },
+    expectsTrust: () => trusted === undefined && trustSigns.map(dirname).some(existsSync),
     after(delayMs, run) {
       const dueMs = monotonicMs() + delayMs;
       // Node's timers can wake a little early, and overflow after 24 days.

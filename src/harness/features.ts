@@ -1,4 +1,5 @@
 import { observabilityShape } from "../observability/config.js";
+import { automationFeature, locationFeature } from "./automation-feature.js";
 import { defineFeature, type Feature } from "./feature.js";
 import { metricsFeature } from "./metrics-feature.js";
 import { historyFeature, uplinkFeature } from "./telemetry-features.js";
@@ -32,4 +33,6 @@ export const coreFeatures: Feature[] = [
   alertDelivery,
   traceExport,
   metricsFeature,
+  locationFeature,
+  automationFeature,
 ];

@@ -23,6 +23,8 @@ export interface AskRequest extends z.output<typeof askSchema> {
   caller: Caller;
   /** A repeat with the same key returns the first result. */
   key?: string;
+  /** Monotonic time after which it is void, if that is sooner than the turn's own time limit. */
+  expiresMs?: number;
 }
 
 export const defaultSession = "default";
@@ -45,14 +47,16 @@ export class Turns {
   }
 
   /** Rejects with `busy` or `bad_input`. Anything else is a result. */
-  async ask({ caller, key, ...given }: AskRequest): Promise<TurnResult> {
+  async ask({ caller, key, expiresMs, ...given }: AskRequest): Promise<TurnResult> {
     const checked = check(askSchema, given);
     if (!checked.ok) throw new BridleError("bad_input", describeProblems(checked.problems));
-    if (key === undefined) return this.hear({ ...checked.value, caller });
+    if (key === undefined) return this.hear({ ...checked.value, caller }, expiresMs);
     const scopedKey = JSON.stringify([caller.id, key]);
     const earlier = this.byKey.get(scopedKey) ?? this.parts.sessions.byKey(caller, key)?.result;
     if (earlier) return earlier;
-    const result = this.hear({ ...checked.value, caller, key }).finally(() => this.byKey.delete(scopedKey));
+    const result = this.hear({ ...checked.value, caller, key }, expiresMs).finally(() =>
+      this.byKey.delete(scopedKey),
+    );
     this.byKey.set(scopedKey, result);
     return result;
   }
@@ -72,13 +76,16 @@ export class Turns {
     }
   }
 
-  private async hear({ text, caller, key, area, session = defaultSession }: AskRequest): Promise<TurnResult> {
+  private async hear(
+    { text, caller, key, area, session = defaultSession }: AskRequest,
+    expiresMs = Infinity,
+  ): Promise<TurnResult> {
     const { clock, safety } = this.parts;
     const request = {
       ...{ text, caller, key },
       runId: newId("run"),
       session: sessionId(caller, session),
-      expiresMs: clock.monotonicMs() + this.config.admission.turn_timeout,
+      expiresMs: Math.min(clock.monotonicMs() + this.config.admission.turn_timeout, expiresMs),
       stopCount: safety.emergencyStop.state().count,
     };
     const stopping = obeyStopWords(request, this.parts, this.admission);

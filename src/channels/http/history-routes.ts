@@ -1,0 +1,124 @@
+import { pipeline } from "node:stream/promises";
+import { z } from "zod";
+import { dayMs } from "../../core/duration.js";
+import { BridleError, systemCodeOf } from "../../core/errors.js";
+import { suggest } from "../../core/problems.js";
+import { numeric, text } from "../../core/schemas.js";
+import { fieldOf } from "../../devices/device.js";
+import { kindTraits } from "../../devices/kinds.js";
+import type { Runtime } from "../../harness/runtime.js";
+import { historyFeature, uplinkFeature } from "../../harness/telemetry-features.js";
+import type { Span } from "../../telemetry/point.js";
+import { defineRoute, type Route } from "./route.js";
+
+const timeHint = "expected a date or a time in ISO 8601, such as 2027-03-01 or 2027-03-01T18:00:00Z";
+
+/** Without a zone it is the board's local time. A `+` that was not percent-encoded arrives as a space. */
+const time = z
+  .string()
+  .transform((given) => given.replace(/(?<=T.*) /, "+").replace(/^[\d-]{10}$/, "$&T00:00"))
+  .pipe(
+    z.union(
+      [z.iso.datetime({ offset: true, local: true }), z.iso.datetime({ offset: true, precision: -1 })],
+      timeHint,
+    ),
+  )
+  .transform(Date.parse);
+
+const spanShape = { from: time.optional(), to: time.optional(), period: text(120).optional() };
+
+export const historyRoutes: Route[] = [
+  defineRoute({
+    method: "GET",
+    path: "/v1/history/:id",
+    summary: "One field's past readings, with their summary",
+    right: "read",
+    query: z.strictObject({
+      ...spanShape,
+      field: text(64).optional(),
+      points: numeric(z.int().min(1).max(10_000)).default(500),
+    }),
+    async handle({ runtime, id, query, response }) {
+      const parts = historyParts(runtime);
+      const device = parts.registry.device(id);
+      if (!device) throw noDevice(runtime, id);
+      const { field = kindTraits[device.kind].main, points: pointsMax } = query;
+      if (!fieldOf(device, field)) {
+        throw new BridleError("bad_input", `field: ${suggest(field, Object.keys(device.fields))}`);
+      }
+      const gone = new AbortController();
+      response.once("close", () => gone.abort());
+      const { chartOf } = await import("../../telemetry/export.js");
+      const span = await spanOf(query, runtime, dayMs);
+      return chartOf(parts, device, field, span, { pointsMax, signal: gone.signal }).catch((error) => {
+        throw gone.signal.aborted ? new BridleError("cancelled", "The caller has gone.") : error;
+      });
+    },
+  }),
+  defineRoute({
+    method: "GET",
+    path: "/v1/history.csv",
+    summary: "Past readings as CSV",
+    right: "read",
+    query: z.strictObject({ ...spanShape, device: text().optional(), field: text(64).optional() }),
+    async handle({ runtime, query, response }) {
+      const parts = historyParts(runtime);
+      const { device, field } = query;
+      if (device && !parts.registry.device(device) && !parts.history.readings.hasDevice(device)) {
+        throw noDevice(runtime, device);
+      }
+      const { csvOf } = await import("../../telemetry/export.js");
+      const span = await spanOf(query, runtime, Infinity);
+      response.writeHead(200, {
+        "content-type": "text/csv; charset=utf-8",
+        "content-disposition": 'attachment; filename="history.csv"',
+        "cache-control": "no-store",
+        "x-content-type-options": "nosniff",
+      });
+      await pipeline(csvOf(parts, { ...span, device, field }), response).catch((error) => {
+        if (systemCodeOf(error) !== "ERR_STREAM_PREMATURE_CLOSE") throw error;
+      });
+    },
+  }),
+  defineRoute({
+    method: "GET",
+    path: "/v1/telemetry",
+    summary: "The size of history, and the uplink's connection and backlog",
+    right: "read",
+    handle: ({ runtime }) => ({
+      history: runtime.feature(historyFeature)?.status() ?? null,
+      uplink: runtime.feature(uplinkFeature)?.status() ?? null,
+    }),
+  }),
+];
+
+function historyParts(runtime: Runtime) {
+  const history = runtime.feature(historyFeature);
+  if (!history) throw new BridleError("not_found", "History is turned off in the config.");
+  return { history, registry: runtime.parts.registry };
+}
+
+function noDevice({ parts }: Runtime, id: string): BridleError {
+  const ids = parts.registry.devices().map((device) => device.id);
+  return new BridleError("not_found", `There is no device "${id.slice(0, 80)}"; ${suggest(id, ids)}`);
+}
+
+async function spanOf(
+  { from, to, period }: { from?: number; to?: number; period?: string },
+  { parts }: Runtime,
+  defaultMs: number,
+): Promise<Span> {
+  const nowMs = Math.ceil(parts.clock.wallMs());
+  const bad = (message: string) => new BridleError("bad_input", message);
+  if (period === undefined) {
+    const toMs = to ?? nowMs + 1;
+    const fromMs = from ?? Math.max(toMs - defaultMs, 0);
+    if (fromMs >= toMs) throw bad(`from: expected a time before ${to === undefined ? "now" : "to"}`);
+    return { fromMs, toMs };
+  }
+  if (from !== undefined || to !== undefined) throw bad("period: give either period, or from and to");
+  const { periodUntilNow } = await import("../../telemetry/questions/answer.js");
+  const span = periodUntilNow(period, nowMs);
+  if (span && span.fromMs < span.toMs) return { fromMs: span.fromMs, toMs: span.toMs };
+  throw bad(`period: got "${period}"; expected a past time such as 3h, yesterday or last night`);
+}

@@ -1,0 +1,66 @@
+import { type Problem, suggest } from "../core/problems.js";
+import { chineseNumber, englishNumberAt } from "../language/numbers.js";
+import { binaryFamily, withUnit } from "../language/replies/format.js";
+import { historySchema } from "../telemetry/config.js";
+import { History } from "../telemetry/history.js";
+import { historyTool } from "../telemetry/questions/tool.js";
+import { uplinkSchema } from "../telemetry/uplink/config.js";
+import { defineFeature } from "./feature.js";
+
+export const historyFeature = defineFeature({
+  key: "history",
+  schema: historySchema,
+  outlastsSafety: true,
+  check({ deadband, exclude }, { registry, discovers }): Problem[] {
+    if (discovers) return [];
+    const ids = registry.devices().map(({ id }) => id);
+    const unknown = (path: string[], id: string) => ({
+      path,
+      message: `there is no device "${id}"; ${suggest(id, ids)}`,
+    });
+    return [
+      ...Object.keys(deadband).flatMap((id) => (registry.locate(id) ? [] : unknown(["deadband", id], id))),
+      ...exclude.flatMap((id) => (registry.device(id) ? [] : unknown(["exclude"], id))),
+    ];
+  },
+  create(config, runtime) {
+    const { registry, clock } = runtime.parts;
+    const history = config.enabled ? new History(config, runtime.parts) : undefined;
+    runtime.addTool(
+      historyTool({ history, registry, clock, phrasing: { inDigits, withUnit, binaryFamily } }),
+    );
+    return history;
+  },
+});
+
+export const uplinkFeature = defineFeature({
+  key: "uplink",
+  schema: uplinkSchema,
+  outlastsSafety: true,
+  async create(config, runtime) {
+    if (!config) return undefined;
+    const history = runtime.feature(historyFeature);
+    if (!history) {
+      const message = "the uplink sends what history stores, so history cannot be off. Use history.exclude";
+      throw runtime.config.error([{ path: ["history"], message }]);
+    }
+    const { Uplink } = await import("../telemetry/uplink/uplink.js");
+    const { name: siteName, resolvePath } = runtime.config;
+    return new Uplink(config, { ...runtime.parts, history, siteName, resolvePath });
+  },
+});
+
+/** "twenty-four hours" becomes "24 hours". */
+function inDigits(text: string): string {
+  const words = text
+    .toLowerCase()
+    .replace(/[零一二两三四五六七八九十百]+/g, (numeral) => String(chineseNumber(numeral) ?? numeral))
+    .split(/\s+|(?<=[a-z])-(?=[a-z])/);
+  const read: string[] = [];
+  for (let at = 0; at < words.length; ) {
+    const number = englishNumberAt(words, at);
+    read.push(String(number?.value ?? words[at]));
+    at = number?.end ?? at + 1;
+  }
+  return read.join(" ");
+}

@@ -1,0 +1,73 @@
+/** History for programs: a thinned series for charts, and everything as CSV. */
+import { isoTime } from "../core/clock.js";
+import type { Device, Value } from "../devices/device.js";
+import type { NamedPoint, Selection } from "./history.js";
+import type { Span } from "./point.js";
+import { figuresOf } from "./questions/answer.js";
+import { type DigestParts, digestOf } from "./questions/digest.js";
+
+type Step = Pick<NamedPoint, "tsMs" | "value" | "min" | "max">;
+
+/** Every point, or if there are more than `pointsMax`, that many equal steps with the mean and extremes of each. */
+export async function chartOf(
+  parts: DigestParts,
+  device: Device,
+  field: string,
+  span: Span,
+  { pointsMax, signal }: { pointsMax: number; signal?: AbortSignal },
+) {
+  const stepMs = Math.ceil((span.toMs - span.fromMs) / pointsMax);
+  const all: Step[] = [];
+  const steps = new Map<number, Step & { count: number }>();
+  const onPoint = (point: NamedPoint) => {
+    if (all.length <= pointsMax) all.push(point);
+    const tsMs = point.tsMs - ((point.tsMs - span.fromMs) % stepMs);
+    const { value } = point;
+    const step = steps.get(tsMs);
+    if (typeof value !== "number") return void steps.set(tsMs, { tsMs, value, count: 0 });
+    const count = (step?.count ?? 0) + 1;
+    const meanSoFar = typeof step?.value === "number" ? step.value : value;
+    steps.set(tsMs, {
+      ...{ tsMs, count },
+      value: meanSoFar + (value - meanSoFar) / count,
+      min: Math.min(point.min ?? value, step?.min ?? Infinity),
+      max: Math.max(point.max ?? value, step?.max ?? -Infinity),
+    });
+  };
+  const digest = await digestOf(parts, device, field, span, { signal, onPoint });
+  const isThinned = all.length > pointsMax;
+  const shown = ({ tsMs, value, min, max }: Step) => ({ ts: isoTime(tsMs), value, min, max });
+  return {
+    device: device.id,
+    field,
+    unit: device.fields[field]?.unit,
+    from: isoTime(span.fromMs),
+    to: isoTime(span.toMs),
+    stepMs: isThinned ? stepMs : undefined,
+    summary: figuresOf(digest),
+    before: digest.before && shown(digest.before),
+    points: (isThinned ? [...steps.values()] : all).sort((a, b) => a.tsMs - b.tsMs).map(shown),
+  };
+}
+
+export async function* csvOf(
+  { history, registry }: DigestParts,
+  selection: Selection,
+): AsyncGenerator<string> {
+  // Without the byte order mark, Excel reads "°C" as another encoding.
+  yield "\uFEFFtime,device,field,value,unit,min,max\r\n";
+  const row = ({ tsMs, device, field, value, min, max }: NamedPoint) => {
+    const unit = registry.device(device)?.fields[field]?.unit;
+    return `${isoTime(tsMs)},${[device, field, value, unit, min, max].map(cell).join()}\r\n`;
+  };
+  for await (const points of history.points(selection)) {
+    if (points.length > 0) yield points.map(row).join("");
+  }
+}
+
+/** Text never becomes a formula, even where the spreadsheet splits cells at a semicolon or a tab. */
+function cell(value: Value | undefined): string {
+  if (typeof value !== "string") return String(value ?? "");
+  const inert = value.replace(/(?<=^|[;\t\r\n])(?=[\s"]*[=+\-@＝＋－＠])/g, "'");
+  return `"${inert.replaceAll('"', '""')}"`;
+}

@@ -1,0 +1,124 @@
+import type { z } from "zod";
+import { type Clock, isoTime } from "../../core/clock.js";
+import { dayMs } from "../../core/duration.js";
+import { BridleError } from "../../core/errors.js";
+import { type Device, fieldOf } from "../../devices/device.js";
+import { kindTraits } from "../../devices/kinds.js";
+import type { historyInput } from "../../tools/calls.js";
+import { fromChinese } from "./chinese.js";
+import { type Digest, type DigestParts, digestOf } from "./digest.js";
+import { type Period, readPeriod } from "./period.js";
+import { clockTime, describe, type Phrasing } from "./sentences.js";
+import { readStatistic, type Statistic } from "./statistic.js";
+
+const devicesMax = 6;
+const periodLengthMax = 120;
+/** "When did it last run?" looks this far back, then this far, and then through everything. */
+const lookBacksMs = [dayMs, 30 * dayMs];
+const examples = `Ask again with a time such as "last night", "yesterday", "at 3 pm" or "in the past 3 hours".`;
+
+export interface AnswerParts extends DigestParts {
+  clock: Clock;
+  phrasing: Phrasing;
+}
+
+export interface Answer {
+  summary: string;
+  figures: ({ device: string; field: string; from: string; to: string } & ReturnType<typeof figuresOf>)[];
+}
+
+export function figuresOf({ min, max, mean, last, knownMs, activeMs, starts, lastRun }: Digest) {
+  return {
+    min: min?.value,
+    max: max?.value,
+    mean,
+    last: last?.value,
+    knownMs,
+    ...(lastRun && { activeMs, starts }),
+  };
+}
+
+/** Up to and including the present. Undefined if the words cannot be read exactly. */
+export function periodUntilNow(said: string, nowMs: number): Period | undefined {
+  const period = said.length <= periodLengthMax ? readPeriod(said, nowMs) : undefined;
+  if (!period) return undefined;
+  if (period.isMoment) return { ...period, toMs: period.fromMs + 1 };
+  return { ...period, toMs: period.toMs >= nowMs ? nowMs + 1 : period.toMs };
+}
+
+export async function answer(
+  input: z.output<typeof historyInput>,
+  parts: AnswerParts,
+  signal: AbortSignal,
+): Promise<Answer> {
+  const { registry, clock, phrasing } = parts;
+  const nowMs = Math.ceil(clock.wallMs());
+  const statistic = readStatistic(fromChinese(input.statistic ?? "", (text) => text));
+  const given = input.period?.trim() || (statistic === "last" ? "ever" : "in the past 24 hours");
+  const said = fromChinese(given, phrasing.inDigits);
+  const asked = periodUntilNow(said, nowMs);
+  const quoted = `"${given.slice(0, periodLengthMax)}"`;
+  if (!asked) return { summary: `Which time do you mean by ${quoted}? ${examples}`, figures: [] };
+  if (asked.fromMs > nowMs)
+    return { summary: `${quoted} has not come yet. Which time do you mean?`, figures: [] };
+
+  const sentences: string[] = [];
+  const figures: Answer["figures"] = [];
+  for (const id of input.devices.slice(0, devicesMax)) {
+    const device = registry.device(id);
+    if (!device) throw new BridleError("not_found", `There is no device with the id "${id}".`);
+    const field = fieldFor(device, input.field, statistic);
+    const { period, digest } = await search(parts, device, field, asked, statistic, signal);
+    const when = asked.isMoment
+      ? `at ${clockTime(asked.fromMs, nowMs)}`
+      : asked.fromMs > 0
+        ? said.toLowerCase()
+        : "";
+    sentences.push(describe({ device, field, statistic, period, when, digest, nowMs }, phrasing));
+    if (registry.reading(id, field)?.source === "assumed") {
+      sentences.push(`${device.name} gives no feedback, so that is what it was told.`);
+    }
+    figures.push({
+      device: id,
+      field,
+      from: isoTime(period.fromMs),
+      to: isoTime(period.toMs),
+      ...figuresOf(digest),
+    });
+  }
+  if (input.devices.length > devicesMax)
+    sentences.push(`I left out ${input.devices.length - devicesMax} more.`);
+  if (asked.isVague) {
+    const end = asked.toMs > nowMs ? "now" : clockTime(asked.toMs, nowMs);
+    sentences.push(`I counted from ${clockTime(asked.fromMs, nowMs)} to ${end}.`);
+  }
+  return { summary: sentences.join(" "), figures };
+}
+
+function fieldFor(device: Device, asked: string | undefined, statistic: Statistic): string {
+  if (asked !== undefined) {
+    if (fieldOf(device, asked)) return asked;
+    throw new BridleError("bad_input", `${device.name} has no field "${asked}".`);
+  }
+  const wantsNumber = ["min", "max", "mean", "trend"].includes(statistic);
+  return wantsNumber && fieldOf(device, "current_temperature")
+    ? "current_temperature"
+    : kindTraits[device.kind].main;
+}
+
+async function search(
+  parts: AnswerParts,
+  device: Device,
+  field: string,
+  asked: Period,
+  statistic: Statistic,
+  signal: AbortSignal,
+): Promise<{ period: Period; digest: Digest }> {
+  for (const backMs of statistic === "last" && asked.fromMs === 0 ? lookBacksMs : []) {
+    const period = { ...asked, fromMs: asked.toMs - backMs };
+    const digest = await digestOf(parts, device, field, period, { signal });
+    const isFound = digest.lastRun?.fromMs !== undefined || (device.kind === "sensor" && digest.knownMs > 0);
+    if (isFound && digest.last?.tsMs !== period.fromMs) return { period, digest };
+  }
+  return { period: asked, digest: await digestOf(parts, device, field, asked, { signal }) };
+}

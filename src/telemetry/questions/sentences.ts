@@ -1,0 +1,194 @@
+/** What is said about a digest. Every figure is named, so that a misheard question shows in the answer. */
+import { dayMs, formatDuration, hourMs, minuteMs } from "../../core/duration.js";
+import type { Device, Value } from "../../devices/device.js";
+import { kindTraits } from "../../devices/kinds.js";
+import { activity, type Digest, type Sample } from "./digest.js";
+import { months, type Period, weekdays } from "./period.js";
+import type { Statistic } from "./statistic.js";
+
+/** What the language folder knows, handed in. */
+export interface Phrasing {
+  inDigits(text: string): string;
+  withUnit(value: Value, unit: string | undefined): string;
+  binaryFamily(sensorClass: string | undefined): keyof typeof stateWords;
+}
+
+export interface Finding {
+  device: Device;
+  field: string;
+  statistic: Statistic;
+  period: Period;
+  /** The period in words, such as "last night". Empty for all of history. */
+  when: string;
+  digest: Digest;
+  nowMs: number;
+}
+
+const stateWords = {
+  on: ["on", "off"],
+  open: ["open", "closed"],
+  wet: ["wet", "dry"],
+  low: ["low", "normal"],
+  unlocked: ["unlocked", "locked"],
+  detected: ["triggered", "clear"],
+} as const;
+
+/** A rate's unit, with the unit and the span of time that its total has. */
+const rates: Record<string, [unit: string, perMs: number]> = {
+  W: ["Wh", hourMs],
+  kW: ["kWh", hourMs],
+  A: ["Ah", hourMs],
+  "L/min": ["L", minuteMs],
+  "L/h": ["L", hourMs],
+  "gal/min": ["gal", minuteMs],
+  "m³/h": ["m³", hourMs],
+  "mm/h": ["mm", hourMs],
+};
+const meterUnits = /^(?:[kM]?Wh|Ah|m?L|gal|m³|ft³|mm|in)$/i;
+const wellCoveredShare = 0.9;
+
+export function describe(finding: Finding, phrasing: Phrasing): string {
+  const { device, field, statistic, period, when, digest, nowMs } = finding;
+  const name = nameOf(device, field);
+  const words = wordsOf(device, field, phrasing);
+  const say = (value: Value) => {
+    const isActive = activity(device, field, value);
+    const isBetween = typeof value === "number" && value > 0 && value < 100;
+    if (isActive === undefined || isBetween || typeof value === "string") {
+      return phrasing.withUnit(value, device.fields[field]?.unit);
+    }
+    return words[isActive ? 0 : 1];
+  };
+  const { last, before, knownMs } = digest;
+  if (!last) {
+    const earlier = before
+      ? ` The last before that was ${say(before.value)}, ${atTime(before.tsMs, nowMs)}.`
+      : "";
+    return `I have no readings of ${join(name, when)}.${earlier}`;
+  }
+  if (period.isMoment) return `${name} was ${say(last.value)} ${atTime(period.fromMs, nowMs)}.`;
+
+  const isFigure = statistic === "min" || statistic === "max" || statistic === "mean";
+  const isSwitched = activity(device, field, last.value) !== undefined && !(isFigure && digest.min);
+  const sentence = isSwitched
+    ? ofSwitching(finding, name, words)
+    : (ofNumbers(finding, name, phrasing) ?? ofWords(finding, name));
+  const isPartial = period.fromMs > 0 && knownMs < (period.toMs - period.fromMs) * wellCoveredShare;
+  return isPartial && statistic !== "last"
+    ? `${sentence} My record covers only ${lasting(knownMs)} of that time.`
+    : sentence;
+}
+
+function ofNumbers(
+  { device, field, statistic, when, digest, nowMs }: Finding,
+  name: string,
+  phrasing: Phrasing,
+) {
+  const { min, max, mean, first, last, rise, integral } = digest;
+  if (!min || !max || !first || !last || mean === undefined) return undefined;
+  const unit = device.fields[field]?.unit;
+  const say = (value: Value) => phrasing.withUnit(value, unit);
+  const timed = ({ value, tsMs }: Sample) => `${say(value)}, ${atTime(tsMs, nowMs)}`;
+  const subject = join(name, when);
+  const overview =
+    min.value === max.value
+      ? `${subject} stayed at ${say(min.value)}.`
+      : `${subject} was between ${say(min.value)} and ${say(max.value)}, and ${say(mean)} on average.`;
+  const [totalUnit, perMs] = new Map(Object.entries(rates)).get(unit ?? "") ?? [];
+  const total =
+    totalUnit && perMs
+      ? `${subject} came to about ${phrasing.withUnit(integral / perMs, totalUnit)}.`
+      : rise !== undefined && meterUnits.test(unit ?? "") && `${subject} went up by ${say(rise)}.`;
+  const change = typeof last.value === "number" ? last.value - first.value : 0;
+  const moved = `${subject} ${change > 0 ? "rose" : "fell"} from ${say(first.value)} to ${say(last.value)}.`;
+  const range = `It was between ${say(min.value)} and ${say(max.value)}.`;
+  const trend = change === 0 ? overview : `${moved} ${range}`;
+  const notSwitched = `I can time and count only what goes on and off. ${overview}`;
+  return {
+    min: `The lowest reading of ${subject} was ${timed(min)}.`,
+    max: `The highest reading of ${subject} was ${timed(max)}.`,
+    mean: `The average of ${subject} was ${say(mean)}.`,
+    last: `The last reading of ${subject} was ${timed(last)}.`,
+    total: total || `I cannot add up ${name}. ${trend}`,
+    trend,
+    overview:
+      total ||
+      (change === 0 ? overview : `${overview} It went from ${say(first.value)} to ${say(last.value)}.`),
+    duration: notSwitched,
+    count: notSwitched,
+  }[statistic];
+}
+
+function ofSwitching(
+  { statistic, when, digest, nowMs }: Finding,
+  name: string,
+  [on, off]: readonly string[],
+): string {
+  const { activeMs, knownMs, starts, lastRun } = digest;
+  if (!lastRun)
+    return when ? `${name} was ${off} and never ${on} ${when}.` : `I have no record of ${name} being ${on}.`;
+  if (statistic === "last") {
+    const { fromMs, toMs, seenUntilMs } = lastRun;
+    if (toMs === undefined && seenUntilMs >= nowMs) {
+      return `${name} is ${on} now${fromMs === undefined ? "" : `, since ${clockTime(fromMs, nowMs)}`}.`;
+    }
+    if (fromMs === undefined || toMs === undefined)
+      return `${name} was last seen ${on} ${atTime(seenUntilMs, nowMs)}.`;
+    return `${name} was last ${on} ${atTime(fromMs, nowMs)} for ${lasting(toMs - fromMs)}, until ${clockTime(toMs, nowMs)}.`;
+  }
+  const times = `${starts} time${starts === 1 ? "" : "s"}`;
+  if (statistic === "count") {
+    return `${join(`${name} went from ${off} to ${on} ${times}`, when)}, and was ${on} for ${lasting(activeMs)} in all.`;
+  }
+  const rest = knownMs > activeMs ? `, and ${off} for ${lasting(knownMs - activeMs)}` : "";
+  const often = starts > 0 ? ` It went from ${off} to ${on} ${times}.` : "";
+  return `${join(`${name} was ${on} for ${lasting(activeMs)}`, when)}${rest}.${often}`;
+}
+
+function ofWords({ statistic, when, digest: { msByWord, last }, nowMs }: Finding, name: string): string {
+  if (last && (statistic === "last" || msByWord.size === 0)) {
+    return `The last reading of ${join(name, when)} was ${last.value}, ${atTime(last.tsMs, nowMs)}.`;
+  }
+  const longest = [...msByWord].sort(([, a], [, b]) => b - a).slice(0, 4);
+  return `${join(name, when)} was ${longest.map(([word, ms]) => `${word.slice(0, 60)} for ${lasting(ms)}`).join(", ")}.`;
+}
+
+function wordsOf(
+  { kind, class: sensorClass }: Device,
+  field: string,
+  phrasing: Phrasing,
+): readonly [string, string] {
+  if (field === "locked") return stateWords.unlocked;
+  if (field === "position") return stateWords.open;
+  if (field === "activity") return ["cleaning", "at rest"];
+  return stateWords[kind === "binary_sensor" ? phrasing.binaryFamily(sensorClass) : "on"];
+}
+
+function nameOf({ name, kind }: Device, field: string): string {
+  return field === kindTraits[kind].main
+    ? name
+    : `${name} ${field.replace(/^current_/, "").replaceAll("_", " ")}`;
+}
+
+const join = (...parts: string[]) => parts.filter(Boolean).join(" ");
+
+/** To the minute once it is long, and to the hour once it is days. */
+function lasting(durationMs: number): string {
+  const stepMs = durationMs >= 2 * dayMs ? hourMs : durationMs >= 10 * minuteMs ? minuteMs : 1_000;
+  return formatDuration(Math.round(durationMs / stepMs) * stepMs);
+}
+
+const atTime = (tsMs: number, nowMs: number) => `at ${clockTime(tsMs, nowMs)}`;
+
+/** `04:10`, `04:10 yesterday`, `04:10 on Monday` or `04:10 on 3 March`. */
+export function clockTime(tsMs: number, nowMs: number): string {
+  const [then, now] = [new Date(tsMs), new Date(nowMs)];
+  const midnight = (date: Date) => new Date(date).setHours(0, 0, 0, 0);
+  const daysAgo = Math.round((midnight(now) - midnight(then)) / dayMs);
+  const time = then.toTimeString().slice(0, 5);
+  if (daysAgo === 0 || daysAgo === 1) return daysAgo === 0 ? time : `${time} yesterday`;
+  const proper = (word = "") => word.charAt(0).toUpperCase() + word.slice(1);
+  if (daysAgo > 0 && daysAgo < 7) return `${time} on ${proper(weekdays[then.getDay()])}`;
+  const year = then.getFullYear() === now.getFullYear() ? "" : ` ${then.getFullYear()}`;
+  return `${time} on ${then.getDate()} ${proper(months[then.getMonth()])}${year}`;
+}

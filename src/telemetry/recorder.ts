@@ -1,0 +1,139 @@
+/** Decides which reports are worth storing, and when a batch of them is committed. */
+import type { Cancel, Clock } from "../core/clock.js";
+import { minuteMs, secondMs } from "../core/duration.js";
+import { messageOf } from "../core/errors.js";
+import type { Device, Value } from "../devices/device.js";
+import { kindTraits } from "../devices/kinds.js";
+import type { Report } from "../devices/registry.js";
+import type { Alerts } from "../observability/alerts.js";
+import type { HistoryConfig } from "./config.js";
+import { isMeasurement, toStored } from "./point.js";
+import type { Heard, Subject } from "./reading-log.js";
+
+/** An unchanged value is stored again after this long, to show that the sensor was alive. */
+export const repeatAfterMs = 5 * minuteMs;
+/** Commits average one in this long at most. Time in which none was needed buys quick ones. */
+export const commitPeriodMs = 12 * secondMs;
+const quickCommitMs = 500;
+const quickCommitsMax = 30;
+const batchRowsMax = 5_000;
+/** While the disk refuses them, this many readings wait in memory. */
+const waitingMax = 100_000;
+const diskAlert = "history:disk";
+
+interface Track extends Subject {
+  deadband: number;
+  stored?: Value;
+  storedMs: number;
+}
+
+interface RecorderParts {
+  clock: Clock;
+  alerts: Alerts;
+  /** A synced commit. Throws if the disk refuses it. */
+  write(readings: readonly Heard[]): void;
+}
+
+export class Recorder {
+  /** Heard, and not yet on disk. */
+  waiting: Heard[] = [];
+  dropped = 0;
+  private readonly tracks = new Map<string, Map<string, Track>>();
+  private readonly excluded: Set<string>;
+  private budgetSpentUntilMs = -Infinity;
+  private isDiskRefusing = false;
+  private cancelCommit: Cancel | undefined;
+
+  constructor(
+    private readonly config: HistoryConfig,
+    private readonly parts: RecorderParts,
+  ) {
+    this.excluded = new Set(config.exclude);
+  }
+
+  readonly record = ({ device, values, source }: Report): void => {
+    if (this.excluded.has(device.id)) return;
+    const monotonicMs = this.parts.clock.monotonicMs();
+    for (const [field, value] of Object.entries(values)) {
+      const track = this.trackOf(device, field);
+      // A retained state is what holds now. A retained measurement may be months old.
+      if (source === "retained" && track.measured) continue;
+      if (!isChange(track, value) && monotonicMs - track.storedMs < repeatAfterMs) continue;
+      track.stored = value;
+      track.storedMs = monotonicMs;
+      this.hold({ subject: track, monotonicMs, value: toStored(value) });
+    }
+  };
+
+  /** The device's next report is stored, whatever it says. */
+  forget(device: string): void {
+    this.tracks.delete(device);
+  }
+
+  /** Never throws: what the disk refuses is tried again. */
+  commit(): void {
+    const { alerts, clock } = this.parts;
+    this.stop();
+    if (this.waiting.length === 0) return;
+    const saved = clock.monotonicMs() - quickCommitsMax * commitPeriodMs;
+    this.budgetSpentUntilMs = Math.min(
+      Math.max(this.budgetSpentUntilMs, saved) + commitPeriodMs,
+      clock.monotonicMs(),
+    );
+    try {
+      this.parts.write(this.waiting);
+      this.waiting = [];
+      this.isDiskRefusing = false;
+      const loss = this.dropped > 0 ? ` ${this.dropped} have been lost since Bridle started.` : "";
+      alerts.clear(diskAlert, `Readings are being stored again.${loss}`);
+    } catch (error) {
+      this.isDiskRefusing = true;
+      alerts.raise(diskAlert, `Readings cannot be stored (${messageOf(error)}). The newest wait in memory.`);
+      this.commitAfter(commitPeriodMs);
+    }
+  }
+
+  stop(): void {
+    this.cancelCommit?.();
+    this.cancelCommit = undefined;
+  }
+
+  private hold(reading: Heard): void {
+    const count = this.waiting.push(reading);
+    if (this.isDiskRefusing) {
+      if (count >= waitingMax + batchRowsMax)
+        this.dropped += this.waiting.splice(0, count - waitingMax).length;
+    } else if (count === batchRowsMax) {
+      // Not at once: a sync must never come between a reading and the interlock that it trips.
+      this.commitAfter(0);
+    } else if (count === 1) {
+      this.commitAfter(
+        Math.max(this.budgetSpentUntilMs + commitPeriodMs - reading.monotonicMs, quickCommitMs),
+      );
+    }
+  }
+
+  private commitAfter(delayMs: number): void {
+    this.stop();
+    this.cancelCommit = this.parts.clock.after(delayMs, () => this.commit());
+  }
+
+  private trackOf(device: Device, field: string): Track {
+    const known = this.tracks.get(device.id)?.get(field);
+    if (known) return known;
+    const bands = new Map(Object.entries(this.config.deadband));
+    const measured = isMeasurement(device, field);
+    const ofDevice = measured || field === kindTraits[device.kind].main ? bands.get(device.id) : undefined;
+    const deadband = bands.get(`${device.id}.${field}`) ?? ofDevice ?? 0;
+    const track = { device: device.id, field, measured, deadband, storedMs: -Infinity };
+    this.tracks.set(device.id, (this.tracks.get(device.id) ?? new Map<string, Track>()).set(field, track));
+    return track;
+  }
+}
+
+function isChange({ stored, deadband }: Track, value: Value): boolean {
+  if (value === stored) return false;
+  if (typeof value !== "number" || typeof stored !== "number") return true;
+  // In binary, 0.3 - 0.2 falls just short of 0.1.
+  return Math.abs(value - stored) >= deadband * (1 - 1e-9);
+}
