@@ -70,6 +70,8 @@ export function timeEndsAt(words: readonly Word[], start: number): number[] {
     else if (word.number !== undefined) {
       const isHour =
         at > start && /^(at|until|till|before|after)$/.test(before?.key ?? "") && word.number <= 24;
+      // The 2 of "bay 2 at noon" is no hour.
+      if (at === start && !phraseAt(words, at + 1, "timePart")) break;
       if (phraseAt(words, ++at, "unit")) break;
       if (!anchored && !isHour) continue;
     } else {

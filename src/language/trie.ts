@@ -31,7 +31,7 @@ export class Trie<T> {
     const found: Found<T>[] = [];
     let branch: Branch<T> | undefined = this.#root;
     for (let at = start; branch && at < words.length; at++) {
-      branch = branch.next?.get((words[at] as Word).key);
+      branch = branch.next?.get(words[at]?.key ?? "");
       if (branch?.values.length) found.unshift({ values: branch.values, end: at + 1 });
     }
     return found;

@@ -60,7 +60,7 @@ export function unusedValues(hearing: Hearing, isUsed: (at: number) => boolean):
   const ranges: Range[] = [];
   for (let start = 0; start < words.length; start++) {
     const said = quantityAt(words, start);
-    if (!said || isUsed(start) || names.some((name) => holds(name, start))) continue;
+    if (!said || isUsed(start) || isUsed(said.end - 1) || names.some((name) => holds(name, start))) continue;
     const { number, unit, level, color } = said.quantity;
     const link = linkBefore(words, start) ?? "";
     const isLinked = link === "to" || link === "by";

@@ -76,7 +76,7 @@ export function checkFidelity(proposed: Action[], hearing: Hearing): Checked {
     const keptFirst = targets.some(
       (positions) =>
         positions?.some((at) => at < mark.start) &&
-        (!isTaken || positions.some((at) => words[at]?.key === "and")),
+        (!isTaken || !positions.includes(start) || positions.some((at) => words[at]?.key === "and")),
     );
     if (isSpoken && isNamed && keptFirst)
       return { problem: "the speaker corrected the device; use only the correction" };

@@ -86,7 +86,7 @@ export function isUnreal(hearing: Hearing): boolean {
   if (ordered.some(({ start }) => isReal(start))) return false;
   const wishes = spansOf(words, "wish", "opener").some(({ start }) => isReal(start));
   return (
-    !wishes && (ordered.length > 0 || words.every((_, at) => isReal(at) || skip(words, at, "filler") > at))
+    !wishes && (ordered.length > 0 || words.every((_, at) => !isReal(at) || skip(words, at, "filler") > at))
   );
 }
 

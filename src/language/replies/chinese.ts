@@ -88,6 +88,7 @@ const refusals: Record<RefusalCode, string> = {
   max_on: "超过单次最长运行时间",
   max_per_day: "超过每日运行上限",
   min_off: "停机间隔还不够",
+  taking_turns: "另一台设备正在运行，两者不能同时运行",
   storage: "无法写入记录",
 };
 
