@@ -10,7 +10,6 @@ import { setTimeout } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import { messageOf } from "../src/core/errors.js";
 import { idPart } from "../src/devices/mqtt/discovery/ids.js";
-import { mqttLink } from "../src/devices/mqtt/link-type.js";
 import { createRuntime, type DeviceView, type State } from "../src/index.js";
 import { connectPeer, freePort, startBroker } from "../test/support/broker.js";
 
@@ -77,7 +76,7 @@ async function play(row: Row): Promise<void> {
     devices: { marker },
     commands: { confirm_within: "50ms" },
   };
-  const runtime = await createRuntime({ config, storage: "memory", serve: true, links: [mqttLink] });
+  const runtime = await createRuntime({ config, storage: "memory", serve: true });
   const peer = await connectPeer(broker.url, ["#"]);
   const api = async <T>(path: string, body?: object) => {
     const response = await fetch(`http://127.0.0.1:${port}/v1/${path}`, {

@@ -8,7 +8,6 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
-import { mqttLink } from "../../src/devices/mqtt/link-type.js";
 import { createRuntime } from "../../src/index.js";
 import { connectPeer, startMosquitto } from "../../test/support/broker.js";
 
@@ -67,7 +66,7 @@ const broker = await startMosquitto({ config: ["max_queued_messages 0"] });
 const data = mkdtempSync(join(tmpdir(), "bridle-bench-"));
 const gateway = await connectPeer(broker.url, ["gateway/node0/set"]);
 const links = { house: { type: "mqtt", url: broker.url, discovery: true } };
-const runtime = await createRuntime({ config: { model: "none", data, links }, links: [mqttLink] });
+const runtime = await createRuntime({ config: { model: "none", data, links } });
 try {
   const messages = retainedMessages();
   for (const [topic, payload] of messages) await gateway.publish(topic, payload, true);

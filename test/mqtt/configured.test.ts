@@ -1,6 +1,5 @@
 import { expect, test } from "vitest";
 import { readConfig } from "../../src/create-runtime.js";
-import { mqttLink } from "../../src/devices/mqtt/link-type.js";
 import { connectPeer, freePort, startBroker } from "../support/broker.js";
 import { impatient, startBridle, startSite, stoppedAtEnd, until } from "./site.js";
 
@@ -172,7 +171,7 @@ test.each([
   [wired("media_player", {}), /no media_player devices/],
 ])("a config error names its cause: %j", async (device, message) => {
   const config = { links: { house: { type: "mqtt", url: "localhost" } }, devices: { device } };
-  await expect(readConfig(config, [mqttLink])).rejects.toThrow(message);
+  await expect(readConfig(config)).rejects.toThrow(message);
 });
 
 test("the built-in broker carries commands, and checks a password", async () => {
@@ -191,8 +190,31 @@ test("the built-in broker carries commands, and checks a password", async () => 
   await until(() => device.payloads("pump").includes("ON"));
 });
 
+test("the built-in broker retains, replaces and clears", async () => {
+  const port = await freePort();
+  await startBridle({ links: { house: { type: "mqtt", broker: { port } } } });
+  const url = `mqtt://127.0.0.1:${port}`;
+  const writer = stoppedAtEnd(await connectPeer(url));
+  for (const [topic, payload] of [
+    ["a/1", "old"],
+    ["a/1", "new"],
+    ["a/2", "x"],
+    ["a/2", ""],
+    ["b", "exact"],
+    ["c", "other"],
+  ]) {
+    await writer.publish(topic, payload, true);
+  }
+  const reader = stoppedAtEnd(await connectPeer(url, ["a/+", "b"]));
+  await until(() => reader.payloads("b").length);
+  expect(reader.heard).toEqual([
+    { topic: "a/1", payload: "new", retained: true },
+    { topic: "b", payload: "exact", retained: true },
+  ]);
+});
+
 test("a built-in broker that is open to the network needs a password", async () => {
-  const read = (link: object) => readConfig({ links: { house: { type: "mqtt", ...link } } }, [mqttLink]);
+  const read = (link: object) => readConfig({ links: { house: { type: "mqtt", ...link } } });
   await expect(read({ broker: { host: "0.0.0.0" } })).rejects.toThrow(/needs a username and a password/);
   expect((await read({ broker: "yes" })).links.house.options).toMatchObject({
     broker: { host: "127.0.0.1" },

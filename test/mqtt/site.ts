@@ -1,5 +1,4 @@
 import { onTestFinished, vi } from "vitest";
-import { mqttLink } from "../../src/devices/mqtt/link-type.js";
 import { createRuntime } from "../../src/index.js";
 import { connectPeer, startBroker } from "../support/broker.js";
 
@@ -18,9 +17,7 @@ export async function startBridle(config: object, { serve = false } = {}) {
     ...(serve && { http: { port: 0 } }),
     ...config,
   };
-  const runtime = stoppedAtEnd(
-    await createRuntime({ config: all, storage: "memory", serve, links: [mqttLink] }),
-  );
+  const runtime = stoppedAtEnd(await createRuntime({ config: all, storage: "memory", serve }));
   const events = [];
   runtime.on("event", (event) => events.push(event));
   await runtime.start();

@@ -69,9 +69,7 @@ test.each([
 
 test("the templates that read one message share one limit", () => {
   const payload = new Payload("1");
-  const outputs = Array.from({ length: 100 }, (_, n) =>
-    payload.through(new Template(`{{ ('x' * 5000)[${n}] }}`)),
-  );
+  const outputs = Array.from({ length: 100 }, (_, n) => payload.through(`{{ ('x' * 5000)[${n}] }}`));
   expect(outputs[0]).toBe("x");
   expect(outputs.at(-1)).toBe("");
 });

@@ -6,12 +6,12 @@ import type { Kind } from "../device.js";
 import type { Availability, Entity } from "./entity.js";
 import { climateKind } from "./kinds/climate.js";
 import { fanKind } from "./kinds/fan.js";
-import { type Config, compiled, type KindReader, key } from "./kinds/keys.js";
+import { type Config, type KindReader, key } from "./kinds/keys.js";
 import { lightKind } from "./kinds/light.js";
 import { coverKind, valveKind } from "./kinds/openings.js";
 import * as simple from "./kinds/simple.js";
 import { meaningOf, type Payload } from "./payload.js";
-import { describeTemplateError } from "./template/template.js";
+import { describeTemplateError, templateOf } from "./template/template.js";
 
 export const kindReaders = {
   light: lightKind,
@@ -72,7 +72,7 @@ export function buildEntity(kind: MqttKind, config: EntityConfig): Entity {
 
 function templateDefects(config: Record<string, unknown>): string[] {
   return Object.entries(config).flatMap(([name, source]) => {
-    const defect = name.endsWith("_template") && typeof source === "string" && compiled(source)?.defect;
+    const defect = name.endsWith("_template") && typeof source === "string" && templateOf(source).defect;
     return defect ? [`Its ${name} ${describeTemplateError(defect)}.`] : [];
   });
 }
@@ -82,12 +82,12 @@ function availabilityOf(config: EntityConfig): Availability | undefined {
   const value_template = config.availability_template;
   const single = topic ? [{ topic, value_template, payload_available, payload_not_available }] : [];
   const sources = [...single, ...(config.availability ?? [])].map((item) => {
-    const template = compiled(item.value_template);
     const words: [string, boolean][] = [
       [item.payload_available ?? "online", true],
       [item.payload_not_available ?? "offline", false],
     ];
-    const read = (payload: Payload) => meaningOf(payload.through(template, { orText: true }), words);
+    const read = (payload: Payload) =>
+      meaningOf(payload.through(item.value_template, { orText: true }), words);
     return { topic: item.topic, read };
   });
   return sources.length > 0 ? { mode: config.availability_mode ?? "latest", sources } : undefined;

@@ -1,8 +1,10 @@
 import { once } from "node:events";
 import { createServer, type Socket } from "node:net";
-import { Aedes } from "aedes";
+import { Readable } from "node:stream";
+import { Aedes, type PublishPacket } from "aedes";
 import { BridleError, messageOf, systemCodeOf } from "../../core/errors.js";
 import { sameSecret } from "../../core/secret.js";
+import { hasWildcard, matchesFilter } from "../../mqtt/topics.js";
 
 const clientsMax = 1_000;
 
@@ -13,12 +15,29 @@ interface BuiltInSettings {
   password?: string;
 }
 
+/** aedes scans every retained message for each filter, which takes seconds once there are thousands of both. */
+function retainedByTopic() {
+  const retained = new Map<string, PublishPacket>();
+  const matching = (filter: string) =>
+    hasWildcard(filter)
+      ? [...retained.values()].filter(({ topic }) => matchesFilter(filter, topic))
+      : (retained.get(filter) ?? []);
+  return {
+    async storeRetained(packet: PublishPacket) {
+      if (packet.payload.length === 0) retained.delete(packet.topic);
+      else retained.set(packet.topic, { ...packet });
+    },
+    createRetainedStreamCombi: (filters: string[]) => Readable.from(filters.flatMap(matching)),
+  };
+}
+
 /** For owners who have no broker. It keeps retained messages in memory only. Gives the function that stops it. */
 export async function startBuiltInBroker({ host, port, username, password }: BuiltInSettings) {
   const aedes = await Aedes.createBroker({
     authenticate: (_client, givenName, givenPassword, done) =>
       done(null, !password || (sameSecret(String(givenPassword ?? ""), password) && givenName === username)),
   });
+  Object.assign(Reflect.get(aedes, "persistence"), retainedByTopic());
   const sockets = new Set<Socket>();
   const server = createServer({ noDelay: true }, (socket) => {
     sockets.add(socket.on("close", () => sockets.delete(socket)));

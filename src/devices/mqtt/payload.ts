@@ -1,17 +1,17 @@
 import { fromJson } from "./template/json.js";
 import { member } from "./template/operators.js";
-import { describeTemplateError, stepsPerRenderMax, type Template } from "./template/template.js";
-import { type Py, parseFloatText, type TemplateError } from "./template/values.js";
+import { describeTemplateError, stepsPerRenderMax, templateOf } from "./template/template.js";
+import { type Py, parseFloatText, TemplateError } from "./template/values.js";
 
 /** However many devices share a topic, one message costs no more than this. */
-const stepsPerMessageMax = 10 * stepsPerRenderMax;
+const stepsPerMessageMax = 5 * stepsPerRenderMax;
 
 /** A message's body, parsed and rendered once for all the devices that read it. */
 export class Payload {
   /** What went wrong for the device that is reading it now. */
   trouble: string | undefined;
   private parsed: { json: Py } | undefined;
-  private renders: Map<Template, string | TemplateError> | undefined;
+  private renders: Map<string, string | TemplateError> | undefined;
   private readonly allowance = { steps: stepsPerMessageMax };
 
   constructor(readonly text: string) {}
@@ -34,20 +34,27 @@ export class Payload {
    * The template's output, or without one the text. Empty when it has nothing to say. With `orText`, plain text
    * passes a template that expects JSON unchanged, as in Home Assistant.
    */
-  through(template: Template | undefined, { orText = false, variables = noVariables } = {}): string {
-    if (!template) return this.text.trim();
-    if (template.defect) return "";
+  through(source: string | undefined, { orText = false, variables = noVariables } = {}): string {
+    if (!source) return this.text.trim();
     this.renders ??= new Map();
     const shared = variables === noVariables;
-    const output =
-      (shared ? this.renders.get(template) : undefined) ??
-      template.render({ ...variables, value: this.text, value_json: this.json }, this.allowance);
-    if (shared) this.renders.set(template, output);
+    const output = (shared ? this.renders.get(source) : undefined) ?? this.render(source, variables);
+    if (shared) this.renders.set(source, output);
     if (typeof output === "string") return output;
     if (output.kind === "missing" && this.json !== undefined) return "";
     if (output.kind === "missing" && orText) return this.text.trim();
     this.trouble = `Its template ${describeTemplateError(output)}.`;
     return "";
+  }
+
+  private render(source: string, variables: Record<string, Py>): string | TemplateError {
+    // It may have to be compiled first.
+    this.allowance.steps -= source.length;
+    if (this.allowance.steps < 0) return new TemplateError("too many templates read this topic", "limit");
+    const template = templateOf(source);
+    // A defect was reported when the device was announced.
+    if (template.defect) return "";
+    return template.render({ ...variables, value: this.text, value_json: this.json }, this.allowance);
   }
 }
 

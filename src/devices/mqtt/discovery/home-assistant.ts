@@ -18,6 +18,9 @@ import { discoveredId } from "./ids.js";
 type Keys = Record<string, unknown>;
 
 const componentsMax = 500;
+/** What is inherited is read once for each component, and a base is copied into each topic. */
+const inheritedCharactersMax = 1_000_000;
+const baseLengthMax = 256;
 const inherited = /^(availability.*|payload_(not_)?available|command_topic|state_topic|qos|device|~)$/;
 const nullable = ["name", "payload_open", "payload_close", "payload_stop"];
 const schemas = new Map<MqttKind, z.ZodType<EntityConfig>>();
@@ -30,14 +33,16 @@ export function readAnnouncement(component: string, path: string[], text: string
   if (!isObject(root.components)) throw new Error("It has no components.");
   const components = Object.entries(root.components);
   if (components.length > componentsMax) throw new Error(`It has over ${componentsMax} components.`);
+  const common = Object.entries(root).filter(([key]) => inherited.test(key));
+  if (JSON.stringify(common).length * components.length > inheritedCharactersMax) {
+    throw new Error("Its components inherit too much.");
+  }
   return components.flatMap(([name, given]) => {
     const own = isObject(given) ? expand(given) : {};
     // A component with nothing but its platform is a removal.
     if (!isMqttKind(own.platform) || Object.keys(own).length === 1) return [];
     const hasOwnAvailability = "availability" in own || "availability_topic" in own;
-    const shared = Object.entries(root).filter(
-      ([key]) => inherited.test(key) && !(hasOwnAvailability && /^availability(_topic)?$/.test(key)),
-    );
+    const shared = common.filter(([key]) => !(hasOwnAvailability && /^availability(_topic)?$/.test(key)));
     return [find(own.platform, [...path, name], { ...Object.fromEntries(shared), ...own })];
   });
 }
@@ -57,6 +62,7 @@ function expand(given: Keys): Keys {
 
 function withBase(keys: Keys, base: unknown): Keys {
   if (typeof base !== "string") return keys;
+  if (base.length > baseLengthMax) invalid(`Its base topic has over ${baseLengthMax} characters.`);
   for (const [name, value] of Object.entries(keys)) {
     if (name.endsWith("topic") && typeof value === "string") keys[name] = value.replace(/^~|~$/g, () => base);
   }

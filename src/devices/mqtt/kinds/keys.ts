@@ -5,7 +5,7 @@ import { flag, listOf, numeric } from "../../../core/schemas.js";
 import { filterSchema, topicSchema } from "../../../mqtt/topics.js";
 import type { Behaviour, Feed, Heard, Order, Outgoing } from "../entity.js";
 import { meaningOf, type Payload } from "../payload.js";
-import { describeTemplateError, type Template, templateOf } from "../template/template.js";
+import { describeTemplateError, templateOf } from "../template/template.js";
 import { floatText, type Py } from "../template/values.js";
 
 const wordLengthMax = 4_096;
@@ -48,10 +48,6 @@ export function invalid(message: string): never {
   throw new BridleError("bad_config", message);
 }
 
-export function compiled(source: string | undefined): Template | undefined {
-  return source ? templateOf(source) : undefined;
-}
-
 /** No feed when there is no topic. */
 export function feed(
   topic: string | undefined,
@@ -59,9 +55,8 @@ export function feed(
   read: (text: string, last: Parameters<Feed["read"]>[1], payload: Payload) => Heard,
   options: Parameters<Payload["through"]>[1] = { orText: true },
 ): Feed[] {
-  const template = compiled(source);
   return topic
-    ? [{ topic, read: (payload, last) => read(payload.through(template, options), last, payload) }]
+    ? [{ topic, read: (payload, last) => read(payload.through(source, options), last, payload) }]
     : [];
 }
 
@@ -84,11 +79,10 @@ export function message(
   variables: Record<string, Py> = {},
 ): Outgoing {
   if (!topic) invalid("It has no topic for that command.");
-  const template = compiled(source);
-  if (!template) return { topic, payload: typeof value === "number" ? floatText(value) : String(value) };
+  if (!source) return { topic, payload: typeof value === "number" ? floatText(value) : String(value) };
   const forMs = order.forMs ?? 0;
   const timing = { duration: int(Math.ceil(forMs / 1_000)), duration_ms: int(Math.ceil(forMs)) };
-  const payload = template.render({ value, ...timing, ...variables });
+  const payload = templateOf(source).render({ value, ...timing, ...variables });
   if (typeof payload !== "string") invalid(`Its command template ${describeTemplateError(payload)}.`);
   return { topic, payload };
 }

@@ -2,12 +2,13 @@
  * The Jinja that devices use, with Python's semantics. A template sees only the values it is given, and every
  * step is metered. What is not implemented is an error, never a guess.
  */
+import { LRUCache } from "lru-cache";
 import { messageOf } from "../../../core/errors.js";
 import { ExpressionCompiler, type Scope } from "./expressions.js";
 import { TokenReader, tokenise } from "./tokens.js";
 import { fail, isTruthy, itemsOf, meter, type Py, paid, spend, TemplateError, toText } from "./values.js";
 
-export const templateLengthMax = 8_192;
+export const templateLengthMax = 4_096;
 export const stepsPerRenderMax = 20_000;
 
 type Block = (scope: Scope) => string;
@@ -47,22 +48,15 @@ export class Template {
   }
 }
 
-const cachedCharactersMax = 500_000;
-const cache = new Map<string, Template>();
-let cachedCharacters = 0;
+/** Compiled, a template is some hundred times its size. So devices keep the source, and only this keeps the rest. */
+const compiled = new LRUCache<string, Template>({
+  maxSize: 100_000,
+  sizeCalculation: (_template, source) => source.length + 1,
+  memoMethod: (source) => new Template(source),
+});
 
-/** A site's thousands of entities share a few dozen templates. */
 export function templateOf(source: string): Template {
-  let template = cache.get(source);
-  if (template) return template;
-  cachedCharacters += source.length;
-  if (cachedCharacters > cachedCharactersMax) {
-    cache.clear();
-    cachedCharacters = source.length;
-  }
-  template = new Template(source);
-  cache.set(source, template);
-  return template;
+  return compiled.memo(source);
 }
 
 export function describeTemplateError({ kind, message }: TemplateError): string {
