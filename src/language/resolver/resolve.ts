@@ -11,10 +11,10 @@ import { type Located, locate, propertyTermOf, subjectOf } from "./devices.js";
 import { enquiryOf, isOwnState } from "./enquiry.js";
 import { type Entry, Fit, isNamedBy } from "./entry.js";
 import type { Search } from "./find.js";
-import { commandCalls, type Step } from "./schedule.js";
+import { commandCalls, measureOut, type Step } from "./schedule.js";
 import { type Order, settingFor } from "./settings.js";
 import { parseTarget } from "./target.js";
-import { sense } from "./terms.js";
+import { isPlace, sense } from "./terms.js";
 
 export interface Hearing {
   utterance: string;
@@ -100,17 +100,20 @@ function resolveCommand(
   const quantity = action.value === undefined ? undefined : parseQuantity(action.value);
   const isStep = action.verb === "up" || action.verb === "down";
   const verb = (quantity && !isStep ? "set" : action.verb) as CommandVerb;
-  if (quantity?.unit === "amount" && action.verb !== "set") return { kind: "declined", text: wording.amount };
+  if (quantity?.unit === "amount" && action.verb !== "set") {
+    const plain = resolveCommand({ ...action, value: undefined }, index, recent, hearing);
+    if ("kind" in plain) return plain;
+    return measureOut(plain, quantity, catalogue.site) ?? { kind: "declined", text: wording.amount };
+  }
   if (quantity && verb !== action.verb && !["on", "open", "close"].includes(action.verb)) {
     return { kind: "declined", text: wording.unclear };
   }
-  const isAboutWhite =
-    action.topic === "temperature" &&
-    target.mentions.every(({ head }) => /^(light|lamp)$/.test(head?.meaning ?? ""));
+
   const order: Order = {
     verb,
     topic: action.topic,
-    property: target.property ?? (isAboutWhite ? "color_temp" : undefined),
+    property: target.property,
+    isNamed: target.mentions.some(({ terms }) => !terms.every(isPlace)),
     quantity,
     slightly: isSlight(words),
     halting: mentions(words, "halt"),
@@ -177,7 +180,8 @@ function isSlight(words: readonly Word[]): boolean {
       !words[end] ||
       words[end].pause ||
       phraseAt(words, end, "filler", "more", "particle", "verb", "for", "and", "timeLead", "condition");
-    return endsThought && words[start - 1]?.number === undefined && words[start - 1]?.key !== "no";
+    const isHour = words[start]?.number !== undefined && phraseAt(words, end, "verb");
+    return endsThought && !isHour && words[start - 1]?.number === undefined && words[start - 1]?.key !== "no";
   });
 }
 

@@ -1,10 +1,14 @@
 /** Turns resolved commands into calls: at once, for a time, or as one automation. */
 import { isDeepStrictEqual } from "node:util";
+import type { Site, State } from "../../devices/device.js";
+import { parseVolumeMl, pouringMs } from "../../devices/flow.js";
+import { isActive } from "../../devices/kinds.js";
 import type { Change } from "../../safety/command.js";
 import type { Action } from "../action.js";
 import { mentions } from "../lexicon/lexicon.js";
 import { plainDurationMs } from "../timing.js";
 import type { PlannedCall } from "../understanding.js";
+import type { Quantity } from "../values.js";
 import type { Word } from "../words.js";
 
 type Command = { device: string; set: Record<string, Change>; for?: string };
@@ -23,7 +27,7 @@ interface Rule {
 /** Undefined if two commands want different things of one device at the same time. */
 export function commandCalls(
   steps: Step[],
-  said: { utterance: string; words: Word[] },
+  said: { utterance: string; words: Word[]; catalogue: { site: Site } },
 ): PlannedCall[] | undefined {
   const inSequence = mentions(said.words, "sequel");
   const rules: Rule[] = [];
@@ -60,10 +64,40 @@ export function commandCalls(
     if (!commands) return undefined;
     rule.commands = commands;
   }
+  const [only] = rules;
+  const longerMs = plainDurationMs(steps[0]?.action.when[0] ?? "");
+  if (only && rules.length === 1 && only.when.length === 0 && longerMs && onlyProlongs(only, said)) {
+    only.when = [`${longerMs / 1_000} seconds longer`];
+  }
   if (rules.every(({ when }) => when.length === 0)) {
     return rules.flatMap(({ commands }) => commands.map((input) => ({ tool: "set", input })));
   }
   return [{ tool: "automate", input: { op: "create", said: said.utterance, rules } }];
+}
+
+/** "Leave it on for another minute", of what is running, asks for an end and not for a start. */
+function onlyProlongs(
+  { commands }: Rule,
+  { words, catalogue: { site } }: Parameters<typeof commandCalls>[1],
+): boolean {
+  return (
+    words.some(({ key }) => /^(let|leave|keep|another|more|longer)$/.test(key)) &&
+    commands.every(({ device: id, set, for: length }) => {
+      const [device, state] = [site.device(id), site.state(id)];
+      const isUnchanged = Object.entries(set).every(([field, value]) => state[field] === value);
+      return device && length === commands[0]?.for && isUnchanged && isActive(device, set as State);
+    })
+  );
+}
+
+/** An amount as a running time. Undefined unless it is a volume, for one device that has a flow rate. */
+export function measureOut(step: Step, { number, key }: Quantity, site: Site): Step | undefined {
+  const [command, other] = step.commands;
+  const device = command && site.device(command.device);
+  const volumeMl = parseVolumeMl(`${number} ${key.split(" ").at(-1)}`);
+  const forMs = device && volumeMl && isActive(device, command.set as State) && pouringMs(device, volumeMl);
+  if (!forMs || other || step.action.when.some((phrase) => plainDurationMs(phrase))) return undefined;
+  return { ...step, commands: [{ ...command, for: `${forMs / 1_000}s` }] };
 }
 
 function startsRun(rule: Rule | undefined): boolean {

@@ -18,6 +18,8 @@ export interface Order {
   halting: boolean;
   /** The target is what plays, not the player. */
   aboutMusic: boolean;
+  /** The target is more than a place or "it". A warmer lamp changes colour; a warmer room does not. */
+  isNamed: boolean;
 }
 
 export interface Setting {
@@ -122,12 +124,12 @@ function power(device: Device, order: Order, state: State): Setting | undefined 
   return { set: { [main]: on ? power.on : power.off } };
 }
 
-function levelField(device: Device, { property, topic }: Order): string | undefined {
+function levelField(device: Device, { property, topic, isNamed }: Order): string | undefined {
   const wanted = property ?? (topic && propertyOfTopic[topic]);
   if (!wanted || device.kind === "number" || device.kind === "select") return mainLevel[device.kind];
   if (wanted === "temperature" || wanted === "target") {
     if (device.kind === "fan" && topic === "cool") return "speed";
-    return device.kind === "light" && property ? "color_temp" : "target_temperature";
+    return device.kind === "light" && (property || isNamed) ? "color_temp" : "target_temperature";
   }
   return wanted;
 }

@@ -19,7 +19,12 @@ export function findForWish(mention: Mention, topic: Topic, search: Search): Fin
   }
   if (direct.kind !== "missing") return direct;
   const named = find(mention, search);
-  const namesDevice = mention.head !== undefined || mention.literal;
+  const isCalled = (entry: Entry) =>
+    spoken.some((term) => !isPlace(term) && term.handles.some((handle) => entry.is.has(handle)));
+  const namesDevice =
+    mention.head !== undefined ||
+    mention.literal ||
+    (named.kind !== "missing" && named.entries.some(isCalled));
   if (
     namesDevice &&
     (named.kind === "found" || topic !== "clean") &&

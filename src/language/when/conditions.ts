@@ -13,12 +13,10 @@ import { keyOf, textOf, toWords, type Word } from "../words.js";
 import { plainLine } from "./plain.js";
 import { type Predicate, readPredicate } from "./predicates.js";
 
-export interface SaidCondition {
+export interface SaidCondition extends Pick<Predicate, "isStative" | "heldMs" | "mayTimeRun"> {
   /** In the condition language. */
   source: string;
   devices: string[];
-  isStative: boolean;
-  heldMs?: number;
 }
 
 /** A sentence for the speaker. */
@@ -166,6 +164,7 @@ function resolve(
     devices: entries.map(({ device }) => device.id),
     isStative: predicate.isStative,
     heldMs: predicate.heldMs,
+    mayTimeRun: predicate.mayTimeRun,
   };
 }
 

@@ -19,6 +19,8 @@ export interface Predicate {
   /** It says how things are, and not that they change: "is above", against "goes above". */
   isStative: boolean;
   heldMs?: number;
+  /** Nothing but its place says that `heldMs` is a wait, and not how long to run. */
+  mayTimeRun?: boolean;
 }
 
 const rising =
@@ -107,6 +109,7 @@ export function readPredicate(whole: string): Predicate | undefined {
     isNegated: has("not|no longer"),
     isStative: /^(?:is|are|'s|reads?|shows?|says?) /.test(verbs) && !has("ever|again|back") && !held,
     heldMs: held ? Number(held[1]) : undefined,
+    mayTimeRun: /^ for #\d+ $/.test(held?.[0] ?? "") && !has(`${being}|not`),
   };
   // Of an alarm, "goes off" means the opposite of what it does of a lamp.
   if (rest === "off " && has("goes|go|gone")) return { ...base, state: "goes off" };

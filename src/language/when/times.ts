@@ -32,6 +32,8 @@ export interface Timing {
   count?: number;
   /** "Next time", "just this once". */
   isOnce?: boolean;
+  /** "Ten minutes longer", of something that is running. */
+  longerMs?: number;
 }
 
 const months = "jan feb mar apr may jun jul aug sep oct nov dec".split(" ");
@@ -168,6 +170,7 @@ const grammar: [string, Handler][] = [
     (timing, [ms]) => delay(timing, Number(ms)),
   ],
   [String.raw`#(\d+) (?:from now|later|afterwards)`, (timing, [ms]) => delay(timing, Number(ms))],
+  [String.raw`#(\d+) longer`, (timing, [ms]) => put(timing, "longerMs", Number(ms))],
   [String.raw`in (\d+)(?= $)`, (timing, [minutes]) => delay(timing, Number(minutes) * minuteMs)],
   [
     String.raw`(once|twice|\d+ times) (?:#(\d+)|(?:per|every|each) (hour|day|week)|daily)`,

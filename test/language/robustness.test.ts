@@ -1,0 +1,93 @@
+import { expect, test } from "vitest";
+import { verbs } from "../../src/language/action.js";
+import { chinese } from "../../src/language/lexicon/chinese.js";
+import { english } from "../../src/language/lexicon/english.js";
+import { englishQualifiers } from "../../src/language/lexicon/english-qualifiers.js";
+import { setInput } from "../../src/tools/calls.js";
+import { farm, inn, languageOf, makeSite, teahouse } from "./sites.js";
+
+const phrases = [english, englishQualifiers, chinese]
+  .flatMap((lexicon) => Object.values(lexicon))
+  .flatMap((listed) => (typeof listed === "string" ? listed : Object.values(listed)))
+  .flatMap((list) => list.split(/[,|]/).map((phrase) => phrase.trim()));
+const oddities = [
+  "constructor",
+  "__proto__",
+  "1e999",
+  "-0",
+  "12",
+  "三四",
+  "'s",
+  ",",
+  "?",
+  "\u202e",
+  "🙂",
+  "ความ",
+  "مضخة",
+];
+
+function randomFrom(seed: number) {
+  let state = seed;
+  return <T>(items: readonly T[]): T => {
+    state = (state * 48_271) % 2_147_483_647;
+    return items[state % items.length];
+  };
+}
+
+test.each([inn, farm, teahouse])("word salad never throws, and gives only valid calls (%#)", (site) => {
+  const pick = randomFrom(7);
+  const names = site.devices().map(({ name }) => name.toLowerCase());
+  const language = languageOf(site);
+  let commands = 0;
+  for (let round = 0; round < 1_000; round++) {
+    const parts = Array.from({ length: pick([2, 3, 5, 9]) }, () =>
+      pick(pick([phrases, phrases, names, oddities])),
+    );
+    const utterance = parts.join(" ");
+    const action = {
+      verb: pick(verbs),
+      target: pick(parts),
+      value: pick([undefined, pick(parts)]),
+      when: pick([[], [pick(parts)]]),
+    };
+    for (const understood of [language.match(utterance, {}), language.interpret([action], utterance, {})]) {
+      for (const { input } of understood?.calls?.filter(({ tool }) => tool === "set") ?? []) {
+        expect(setInput.safeParse(input).error, utterance).toBeUndefined();
+        commands++;
+      }
+    }
+  }
+  expect(commands).toBeGreaterThan(5);
+});
+
+test.each([
+  "light on and ",
+  "turn on the lock ",
+  "at 5 ",
+  "if the light is on ",
+  "打开灯和",
+  "一",
+  "a",
+  "no, ",
+])("500 characters of %j end in no command", (piece) => {
+  const utterance = `${piece.repeat(500).slice(0, 495)} zork`;
+  expect(languageOf(inn).match(utterance, {})).toBeUndefined();
+  expect(languageOf(inn).match(`${piece.repeat(500).slice(0, 495)} the`, {})?.kind).not.toBe("calls");
+  const action = { verb: "on" as const, target: utterance, when: [] };
+  expect(languageOf(inn).interpret([action], utterance, {}).kind).not.toBe("calls");
+});
+
+test.each([
+  "Salt and Pepper Lamp",
+  "Café Lámpa",
+  "Pump A",
+  "Switch",
+  "Lights Out Beacon",
+  "CO2 Doser #2",
+  "Свет",
+  "Home Kiln",
+  "constructor",
+])("a device called %j is found by its name", (name) => {
+  const site = makeSite({}, { odd: ["switch", name], other: ["light", "Pump B"] });
+  expect(languageOf(site).match(`turn off ${name}`, {})?.devices).toEqual(["odd"]);
+});
