@@ -63,6 +63,8 @@ export interface Device {
   /** Listed, but not found by what people say. */
   hidden: boolean;
   staleAfterMs?: number;
+  /** What it delivers while it runs. */
+  flowMlPerSecond?: number;
   calibration?: { scale: number; offset: number };
   safety: Policy;
 }

@@ -4,6 +4,7 @@ import { messageOf } from "../core/errors.js";
 import { duration, flag, listOf, numeric, parseFlag, text } from "../core/schemas.js";
 import { parseCondition } from "./condition.js";
 import { type Device, type Field, type Kind, kinds, type Policy, type State } from "./device.js";
+import { parseFlowMlPerSecond } from "./flow.js";
 import { kindTraits, powerState } from "./kinds.js";
 
 export const conditionSchema = z.string().transform((source, context) => {
@@ -80,6 +81,12 @@ export const specShape = {
   /** Of a select's value or a climate's mode. */
   options: listOf(text()),
   calibration: z.strictObject({ scale: number.default(1), offset: number.default(0) }),
+  flow: text().transform((input, context) => {
+    const message = "expected a volume in a time, such as 6 l/min";
+    const flow = parseFlowMlPerSecond(input);
+    if (!flow) context.issues.push({ code: "custom", message, input });
+    return flow ?? z.NEVER;
+  }),
   stale_after: duration,
   hidden: flag,
   safety: policySchema,
@@ -112,6 +119,7 @@ export function buildDevice(
     fields: buildFields(spec),
     hidden: spec.hidden ?? false,
     staleAfterMs: spec.stale_after,
+    flowMlPerSecond: spec.flow,
     calibration: spec.calibration,
     safety: buildPolicy(spec, origin),
   };

@@ -47,6 +47,7 @@ export type RefusalCode =
   | "max_on"
   | "max_per_day"
   | "min_off"
+  | "taking_turns"
   | "storage";
 
 export interface CommandOutcome {

@@ -33,6 +33,8 @@ export interface JudgeParts extends GuardianParts {
   guardian: Guardian;
   delayed: DelayedCommands;
   roles: Roles;
+  /** By device id, the devices that may not run at the same time as it. */
+  rivals: Map<string, Set<string>>;
   stopState(): LatchState;
 }
 
@@ -52,7 +54,10 @@ export function judge(request: CommandRequest, parts: JudgeParts): Verdict {
   if (isProtective(device, set, request.forMs, parts)) {
     return { ...cleared, protective: true, ...endingOfProtective(device, ending, request) };
   }
-  const refusal = checkStanding(device, set, request, parts) ?? checkPolicy(device, set, parts);
+  const refusal =
+    checkStanding(device, set, request, parts) ??
+    checkPolicy(device, set, parts) ??
+    checkRivals(device, set, parts);
   if (refusal) return { ...refusal, set };
   if (ending.kind === "refused") return { ...ending, set };
   const hold = planHold(device, set, ending.runForMs, request, parts);
@@ -185,4 +190,14 @@ function planHold(
   if (existing?.payload.cause === "timed" && existingLeftMs > 0)
     return held(Math.max(existingLeftMs, 1), "timed");
   return allowance && held(allowance.leftMs, allowance.limit);
+}
+
+function checkRivals(
+  device: Device,
+  set: State,
+  { rivals, registry, outputs }: JudgeParts,
+): Refusal | undefined {
+  const others = isActive(device, set) ? [...(rivals.get(device.id) ?? [])] : [];
+  const running = others.flatMap((id) => registry.device(id) ?? []).find((other) => outputs.isRunning(other));
+  return running && refuse("taking_turns", `${device.name} may not run while ${running.name} does.`);
 }

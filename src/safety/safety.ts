@@ -84,7 +84,15 @@ export class Safety {
     };
     const approvals = new Approvals({ ...given, roles, stopState, config: config.approvals });
     const delayed = new DelayedCommands(given, () => this.gate);
-    this.parts = { ...base, guardian: new Guardian(base), roles, approvals, delayed, stopState };
+    this.parts = {
+      ...base,
+      guardian: new Guardian(base),
+      roles,
+      approvals,
+      delayed,
+      stopState,
+      rivals: new Map(),
+    };
     this.gate = new Gate(this.parts);
     this.journal = journal;
     this.roles = roles;
@@ -169,6 +177,14 @@ export class Safety {
     }
     await within(clock, secondMs, queues.idle());
     ledger.stop();
+  }
+
+  /** From now on the gate starts none of these while another of them runs. */
+  keepApart(ids: string[]): void {
+    const { rivals } = this.parts;
+    for (const id of ids) {
+      rivals.set(id, new Set([...(rivals.get(id) ?? []), ...ids.filter((other) => other !== id)]));
+    }
   }
 
   timers(): RunningTimer[] {

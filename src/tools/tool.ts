@@ -56,6 +56,8 @@ export interface Tool<Input = unknown, Output extends ToolOutput = ToolOutput> {
   unpaged?: boolean;
   /** The input for an utterance that is meant for this tool, so that it works without a talking model. */
   match?(utterance: string): Record<string, unknown> | undefined;
+  /** Its `match` is asked ahead of the matcher, and wins. */
+  matchesFirst?: boolean;
   run(input: Input, context: ToolContext): Output | Promise<Output>;
   /** Stands in for `run` in mock mode. */
   mock?(input: Input, context: ToolContext): Output;

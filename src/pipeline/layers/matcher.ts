@@ -9,9 +9,11 @@ export const matcher = defineLayer({
     if (turn.understanding) return;
     let understanding = language.match(turn.text, turn.scene);
     for (const tool of tools()) {
-      const input = understanding && understanding.kind !== "declined" ? undefined : tool.match?.(turn.text);
-      if (input)
-        understanding = { kind: "calls", calls: [{ tool: tool.name, input }], actions: [], devices: [] };
+      const isSettled = understanding && understanding.kind !== "declined";
+      const input = isSettled && !tool.matchesFirst ? undefined : tool.match?.(turn.text);
+      if (!input) continue;
+      understanding = { kind: "calls", calls: [{ tool: tool.name, input }], actions: [], devices: [] };
+      if (tool.matchesFirst) break;
     }
     if (!understanding) return;
     const line =

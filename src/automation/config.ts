@@ -1,0 +1,16 @@
+import { z } from "zod";
+import { identifier } from "../core/schemas.js";
+import { readDefinition, type Source } from "./definition.js";
+
+const entry = z.unknown().transform((source, context) => {
+  const read = readDefinition(source);
+  if (read.ok) return { source: source as Source, definition: read.value };
+  for (const { path, message } of read.problems)
+    context.issues.push({ code: "custom", message, path, input: {} });
+  return z.NEVER;
+});
+
+export const automationsSchema = z
+  .record(identifier, entry)
+  .refine((entries) => Object.keys(entries).length <= 5_000, "expected at most 5,000 automations")
+  .default({});

@@ -1,0 +1,136 @@
+/** An automation as YAML, HTTP and speech all give it: triggers, a condition, steps. docs/automations.md has every key. */
+import { z } from "zod";
+import { dayMs, minuteMs, secondMs } from "../core/duration.js";
+import { type Checked, check } from "../core/problems.js";
+import { duration, flag, listOf, numeric, text } from "../core/schemas.js";
+import { type Condition, comparisonsOf } from "../devices/condition.js";
+import { conditionSchema } from "../devices/spec.js";
+import { filterSchema } from "../mqtt/topics.js";
+import { cronSlots } from "./calendar.js";
+import { flatten, type PlacedStep, readBy, stepsAt } from "./step.js";
+import { parseDate, parseDays, parseTimeOfDay } from "./time-of-day.js";
+
+const timeOfDay = readBy(parseTimeOfDay, "expected a time, such as 06:30, 9 pm or sunset - 20m");
+
+function readCron(pattern: string) {
+  try {
+    const next = cronSlots(pattern);
+    return !pattern.includes(":") && next(0) ? { pattern, next } : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+const fields = z.strictObject({
+  name: text().optional(),
+  at: listOf(timeOfDay)
+    .refine((times) => times.length >= 1 && times.length <= 48, "expected 1 to 48 times")
+    .optional(),
+  date: readBy(parseDate, "expected a date, such as 2027-03-11").optional(),
+  cron: readBy(readCron, 'expected five cron fields that some day matches, such as "0 6 1 * *"').optional(),
+  every: duration.refine((everyMs) => everyMs >= secondMs, "expected at least 1s").optional(),
+  after: duration.optional(),
+  when: conditionSchema.optional(),
+  while: conditionSchema.optional(),
+  for: duration.optional(),
+  hysteresis: numeric(z.number().min(0)).optional(),
+  changes: text().optional(),
+  boot: flag.optional(),
+  phrase: listOf(text(100)).optional(),
+  mqtt: z.strictObject({ link: text(), topic: filterSchema, payload: text(1_000).optional() }).optional(),
+  days: listOf(readBy(parseDays, "expected days, such as mon, mon-fri or weekends"))
+    .refine((lists) => lists.length > 0, "expected at least one day")
+    .transform((lists) => [...new Set(lists.flat())])
+    .optional(),
+  between: z
+    .tuple([timeOfDay, timeOfDay], { error: "expected two times, such as [08:00, sunset]" })
+    .optional(),
+  if: conditionSchema.optional(),
+  do: stepsAt(0).refine((steps) => steps.length > 0, "expected at least one step"),
+  else: stepsAt(0).optional(),
+  on_fail: stepsAt(0).optional(),
+  once: flag.default(false),
+  grace: duration.default(15 * minuteMs),
+  yield_for: z
+    .union([z.literal("never").transform(() => 0), duration], {
+      error: "expected never or a duration, such as 30m",
+    })
+    .default(15 * minuteMs),
+  resume_within: duration.optional(),
+  untrusted_clock: flag.default(false),
+});
+
+/** Durations are in milliseconds, and `date` is a local time. */
+export type Definition = z.output<typeof fields>;
+/** A definition as it was written. This is what is stored and exported. */
+export type Source = Record<string, unknown>;
+
+const eventKeys = ["at", "cron", "every", "after", "when", "changes", "boot", "phrase", "mqtt"] as const;
+
+/** It is so or not so for a stretch of time, and `else` runs at the end. */
+export function isLevel(definition: Definition): boolean {
+  const { between, while: condition } = definition;
+  return condition !== undefined || (between !== undefined && !eventKeys.some((key) => definition[key]));
+}
+
+/** It is removed once it has run. */
+export function isOneOff({ once, after, date, every }: Definition): boolean {
+  return once || after !== undefined || (date !== undefined && every === undefined);
+}
+
+function clashes(definition: Definition): [key: string, message: string][] {
+  const { at, date, cron, every, after, when, between } = definition;
+  const event = eventKeys.find((key) => definition[key]);
+  const watches = when ?? definition.while;
+  const rules: [unknown, string, string][] = [
+    [
+      definition.while && event,
+      "while",
+      `it cannot go with ${event}; use if for a condition on another trigger`,
+    ],
+    [
+      definition.for && !watches,
+      "for",
+      "it says how long when or while must hold; to time a run, put it in the step",
+    ],
+    [definition.hysteresis !== undefined && !watches, "hysteresis", "it needs when or while"],
+    [definition.else && !isLevel(definition), "else", "it needs while, or between with no other trigger"],
+    [definition.while && definition.if, "if", "join it to while with and"],
+    [date !== undefined && !at, "date", "it needs at"],
+    [at && every && every % dayMs !== 0, "every", "with at, expected whole days, such as 2d"],
+    [cron && (at || every), "cron", "it cannot go with at or every"],
+    [after && (at || every || cron), "after", "it cannot go with at, every or cron"],
+    [between && every && !at && every < minuteMs, "every", "with between, expected at least 1m"],
+    [
+      between && JSON.stringify(between[0]) === JSON.stringify(between[1]),
+      "between",
+      "the two times are the same",
+    ],
+  ];
+  return rules.filter(([isBroken]) => isBroken).map(([, key, message]) => [key, message]);
+}
+
+export function readDefinition(source: unknown): Checked<Definition> {
+  const checked = check(fields, source);
+  const problems = checked.ok
+    ? clashes(checked.value).map(([key, message]) => ({ path: [key], message }))
+    : [];
+  return problems.length > 0 ? { ok: false, problems } : checked;
+}
+
+export function stepsOf(definition: Definition): PlacedStep[] {
+  return (["do", "else", "on_fail"] as const).flatMap((key) => flatten(definition[key], [key]));
+}
+
+/** The ids of the devices that it may move. */
+export function devicesOf(definition: Definition): string[] {
+  return [
+    ...new Set(stepsOf(definition).flatMap(({ step }) => (step.kind === "device" ? [step.device] : []))),
+  ];
+}
+
+export function subjectsOf(...conditions: (Condition | undefined)[]): string[] {
+  return conditions.flatMap((condition) =>
+    condition ? comparisonsOf(condition.expression).map(({ subject }) => subject) : [],
+  );
+}

@@ -1,0 +1,223 @@
+import type { Caller } from "../core/caller.js";
+import { dayMs } from "../core/duration.js";
+import { DurableTimers } from "../store/timers.js";
+import { startOfDay } from "./calendar.js";
+import { isLevel, isOneOff } from "./definition.js";
+import type { AutomationParts } from "./parts.js";
+import { onlyStops } from "./runs/commands.js";
+import { nameOf, Runs, type Started } from "./runs/runs.js";
+import type { WorkflowParts } from "./runs/workflow.js";
+import { type Automation, type Configured, Shelf } from "./shelf.js";
+import { formatDate } from "./time-of-day.js";
+import { Countdowns } from "./triggers/countdowns.js";
+import { Schedules } from "./triggers/schedules.js";
+import { hasSlots, isInWindow, needsWallClock, nextBoundary, nextSlot } from "./triggers/slots.js";
+import type { Firing, TriggerListener, Triggers } from "./triggers/trigger.js";
+import { Watches } from "./triggers/watches.js";
+
+const upcomingSearchMax = 2_000;
+
+/** Joins triggers to runs, and keeps the overrides that stand between them. It checks nobody's rights. */
+export class Engine implements TriggerListener {
+  readonly shelf: Shelf;
+  readonly runs: Runs;
+  private readonly watches: Watches;
+  private readonly countdowns: Countdowns;
+  private readonly triggers: Triggers[];
+  private readonly pauses: DurableTimers<null>;
+
+  constructor(
+    private readonly parts: AutomationParts,
+    configured: Configured,
+    pauseFromStep: WorkflowParts["pause"],
+  ) {
+    this.shelf = new Shelf(parts, configured);
+    this.runs = new Runs(parts, pauseFromStep);
+    this.watches = new Watches(parts, this.shelf, this);
+    this.countdowns = new Countdowns(parts, this.shelf, this);
+    const schedules = new Schedules(parts, this.shelf, this, (automation) => this.watches.review(automation));
+    this.triggers = [this.watches, this.countdowns, schedules];
+    this.pauses = new DurableTimers(parts, {
+      kind: "automation_pause",
+      expiresOnReboot: false,
+      onDue: ({ id }) => this.endPause(id),
+    });
+    parts.safety.emergencyStop.on("pressed", () => {
+      this.runs.abortAll("The emergency stop was pressed.");
+      this.dropVoided();
+    });
+  }
+
+  start(): void {
+    this.dropVoided();
+    this.runs.takeUp(this.shelf);
+    this.watches.start();
+    this.pauses.start();
+    for (const automation of this.shelf.all()) {
+      this.arm(automation);
+      // A restart of the process alone is no boot.
+      if (automation.definition.boot) this.fire(automation, { occurrence: this.parts.clock.bootId });
+    }
+    this.countdowns.start();
+  }
+
+  stop(): void {
+    for (const triggers of this.triggers) triggers.stop();
+    this.pauses.stop();
+    this.runs.stop();
+  }
+
+  /** A level that is on is ended first, so that nothing is left running with nobody to stop it. */
+  cancel(automation: Automation): void {
+    this.runs.abort(automation.id, "It was cancelled.");
+    if (isLevel(automation.definition) && automation.state.met) this.fire(automation, { branch: "else" });
+    this.spend(automation);
+    this.parts.alerts.clear(`automation:${automation.id}`, `${nameOf(automation)} has been cancelled.`);
+  }
+
+  spend(automation: Automation): void {
+    for (const triggers of this.triggers) triggers.remove(automation);
+    this.pauses.clear(automation.id);
+    if (!automation.isConfigured) this.shelf.remove(automation.id);
+  }
+
+  /** Without `forMs`, until it is resumed. A run under way finishes. */
+  pause(automation: Automation, forMs?: number): void {
+    const { id } = automation;
+    if (forMs === undefined) this.pauses.clear(id);
+    else this.pauses.set({ id, dueMs: this.parts.timeline.nowMs() + forMs, payload: null });
+    this.shelf.update(automation, { paused: true });
+    this.watches.review(automation);
+  }
+
+  pauseLeftMs({ id, state }: Automation): number {
+    const dueMs = this.pauses.get(id)?.dueMs ?? Number.POSITIVE_INFINITY;
+    return state.paused ? Math.max(dueMs - this.parts.timeline.nowMs(), 0) : 0;
+  }
+
+  /** Lifts a pause and every skip. */
+  resume(automation: Automation): void {
+    this.shelf.update(automation, { skipDates: undefined, skipNext: undefined });
+    this.endPause(automation.id);
+  }
+
+  /** Skips whole local days, or without any the next run. */
+  skip(automation: Automation, days: number[]): void {
+    const today = formatDate(this.nowLocal());
+    const dates = [...(automation.state.skipDates ?? []), ...days.map(formatDate)].filter(
+      (date) => date >= today,
+    );
+    this.shelf.update(automation, days.length > 0 ? { skipDates: [...new Set(dates)] } : { skipNext: true });
+    this.watches.review(automation);
+  }
+
+  isHeldBack(automation: Automation): boolean {
+    const { skipDates } = automation.state;
+    return this.pauseLeftMs(automation) > 0 || (skipDates?.includes(formatDate(this.nowLocal())) ?? false);
+  }
+
+  /** Runs it now for a person, whatever its triggers and overrides. */
+  runFor(automation: Automation, by: Caller, key?: string): Started | undefined {
+    return this.runs.start(automation, { occurrence: key && `${by.id}:${key}` }, { by });
+  }
+
+  fire(automation: Automation, firing: Firing): void {
+    const { id, definition } = automation;
+    const isEnd = firing.branch === "else";
+    if (isLevel(definition)) this.runs.abort(id, "Its condition changed.");
+    const skipBecause = isEnd ? undefined : this.reasonToSkip(automation, firing);
+    if (!isEnd || definition.else) this.runs.start(automation, firing, { skipBecause });
+    if (definition.once && !skipBecause && isEnd === isLevel(definition)) this.spend(automation);
+  }
+
+  miss(automation: Automation, occurrences: string[], hasMore = false): void {
+    const { log, alerts } = this.parts;
+    log("warn", "missed", { automation: automation.id, occurrences, hasMore });
+    if (automation.state.paused) return;
+    const count = `${hasMore ? "more than " : ""}${occurrences.length} run${occurrences.length === 1 ? "" : "s"}`;
+    alerts.notice(
+      `missed:${automation.id}`,
+      `${nameOf(automation)} missed ${count}, while Bridle was off or the clock changed.`,
+    );
+  }
+
+  /** The local time at which a clock will next set it off, overrides counted. */
+  nextLocal(automation: Automation): number | undefined {
+    const { calendar, clock } = this.parts;
+    const { definition, state } = automation;
+    const pauseLeftMs = this.pauseLeftMs(automation);
+    if (!Number.isFinite(pauseLeftMs)) return undefined;
+    const pausedUntil = calendar.toLocal(clock.wallMs() + pauseLeftMs);
+    const leftMs = this.countdowns.leftMs(automation);
+    const after = (local: number): number | undefined => {
+      if (hasSlots(definition)) return nextSlot(local, definition, calendar);
+      if (leftMs !== undefined) return definition.every && local + definition.every;
+      return isLevel(definition) && definition.between
+        ? nextBoundary(local, definition, calendar)
+        : undefined;
+    };
+    let next =
+      leftMs === undefined
+        ? after(Math.max(this.nowLocal(), state.cursor ?? 0))
+        : calendar.toLocal(clock.wallMs() + leftMs);
+    let skips = state.skipNext ? 1 : 0;
+    for (let tries = 0; next !== undefined && tries < upcomingSearchMax; tries++, next = after(next)) {
+      if (next < pausedUntil || state.skipDates?.includes(formatDate(next))) continue;
+      if (leftMs !== undefined && !isInWindow(next, definition, calendar)) continue;
+      if (skips-- === 0) return next;
+    }
+    return undefined;
+  }
+
+  nowLocal(): number {
+    return this.parts.calendar.toLocal(this.parts.clock.wallMs());
+  }
+
+  today(plusDays = 0): number {
+    return startOfDay(this.nowLocal()) + plusDays * dayMs;
+  }
+
+  /** For one that is on the shelf. */
+  arm(automation: Automation): void {
+    for (const triggers of this.triggers) {
+      if (this.shelf.get(automation.id)) triggers.add(automation);
+    }
+  }
+
+  private reasonToSkip(automation: Automation, { isOnTime }: Firing): string | undefined {
+    const { clock, calendar } = this.parts;
+    const { definition, state } = automation;
+    if (this.isHeldBack(automation)) return state.paused ? "It is paused." : "Today is skipped.";
+    if (!isOnTime && needsWallClock(definition)) {
+      if (!clock.isWallTrusted() && !definition.untrusted_clock) return "The time of day is not known.";
+      if (!isInWindow(this.nowLocal(), definition, calendar)) return "It is outside its hours.";
+    }
+    if (!state.skipNext) return undefined;
+    this.shelf.update(automation, { skipNext: undefined });
+    return "This run was to be skipped.";
+  }
+
+  private endPause(id: string): void {
+    const automation = this.shelf.get(id);
+    this.pauses.clear(id);
+    if (!automation) return;
+    this.shelf.update(automation, { paused: undefined });
+    this.watches.review(automation);
+  }
+
+  /** Releasing the stop restarts nothing, so a start that was only waiting for its moment is void. */
+  private dropVoided(): void {
+    const { safety, alerts } = this.parts;
+    const { count } = safety.emergencyStop.state();
+    for (const automation of this.shelf.all()) {
+      const { definition, stopCount, isConfigured, state } = automation;
+      if (isConfigured || !isOneOff(definition) || stopCount === count) continue;
+      if (onlyStops(state.met && isLevel(definition) ? definition.else : definition.do, this.parts)) continue;
+      this.spend(automation);
+      alerts.notice(
+        `automation:${automation.id}`,
+        `${nameOf(automation)} was cancelled by the emergency stop.`,
+      );
+    }
+  }
+}

@@ -1,0 +1,24 @@
+import type { Caller } from "../core/caller.js";
+import type { DeviceRegistry } from "../devices/registry.js";
+import type { Alerts } from "../observability/alerts.js";
+import type { Log } from "../observability/event-log.js";
+import type { Safety } from "../safety/safety.js";
+import type { TimerParts } from "../store/timers.js";
+import type { Executor } from "../tools/executor.js";
+import type { Calendar } from "./calendar.js";
+
+/** Puts a question to whatever model there is, and gives its reply. Rejects if there is no answer. */
+export type Ask = (request: { text: string; caller: Caller; signal: AbortSignal }) => Promise<string>;
+
+/** What the harness hands to this folder. */
+export interface AutomationParts extends TimerParts {
+  registry: DeviceRegistry;
+  safety: Safety;
+  executor: Executor;
+  alerts: Alerts;
+  log: Log;
+  calendar: Calendar;
+  ask: Ask;
+  /** Mock mode: nothing is sent to any device. */
+  isMock: boolean;
+}

@@ -1,0 +1,117 @@
+import type { Caller } from "../../core/caller.js";
+import type { Value } from "../../devices/device.js";
+import type { Store } from "../../store/store.js";
+
+const migrations = [
+  `CREATE TABLE automation_runs (
+    automation TEXT NOT NULL, occurrence TEXT NOT NULL, status TEXT NOT NULL, run TEXT NOT NULL,
+    UNIQUE (automation, occurrence));
+  CREATE INDEX automation_runs_in_order ON automation_runs (automation);
+  CREATE INDEX automation_runs_open ON automation_runs (status) WHERE status = 'running';`,
+];
+
+const keptEach = 100;
+const keptInAll = 20_000;
+
+/** `partial` names what failed in its `reason`. */
+export type RunStatus = "running" | "done" | "partial" | "skipped" | "aborted" | "interrupted";
+
+export interface StepResult {
+  /** `started` is a step that a restart may have cut short. */
+  status: "started" | "ok" | "failed" | "unknown";
+  summary?: string;
+  /** The key of the steps that it chose. */
+  branch?: string[];
+  /** When a wait ends, on the timeline. */
+  untilMs?: number;
+}
+
+/** The whole state of one run. */
+export interface Run {
+  id: string;
+  automation: string;
+  occurrence: string;
+  branch: "do" | "else";
+  caller: Caller;
+  approved: boolean;
+  stopCount: number;
+  /** How many automations, each set off by the one before, led here. */
+  depth: number;
+  startedAt: string;
+  /** When it was last known to be alive, on the timeline. */
+  aliveMs: number;
+  status: RunStatus;
+  reason?: string;
+  /** The path of the step under way, such as `do.2.else.0`. */
+  step?: string;
+  results: Record<string, StepResult>;
+  variables: Record<string, Value>;
+  /** What it ran, if it may be resumed. */
+  source?: string;
+}
+
+/** One row for each occurrence. A row rides in the commit that journals its first command, so it costs no sync. */
+export class RunLog {
+  private readonly unwritten = new Set<Run>();
+
+  constructor(
+    private readonly store: Store,
+    private readonly mark: () => void,
+  ) {
+    store.migrate("automation_runs", migrations);
+  }
+
+  has(automation: string, occurrence: string): boolean {
+    const sql = "SELECT 1 FROM automation_runs WHERE automation = ? AND occurrence = ?";
+    return (
+      this.store.get(sql, automation, occurrence) !== undefined ||
+      [...this.unwritten].some((run) => run.automation === automation && run.occurrence === occurrence)
+    );
+  }
+
+  save(run: Run): void {
+    const { store } = this;
+    this.unwritten.add(run);
+    store.defer(() => {
+      store.run(
+        `INSERT INTO automation_runs VALUES (?, ?, ?, ?)
+          ON CONFLICT (automation, occurrence) DO UPDATE SET status = excluded.status, run = excluded.run`,
+        ...[run.automation, run.occurrence, run.status, JSON.stringify(run)],
+      );
+      this.unwritten.delete(run);
+      this.mark();
+    });
+  }
+
+  prune(automation: string): void {
+    const { store } = this;
+    store.defer(() => {
+      store.run(
+        `DELETE FROM automation_runs WHERE automation = @automation AND status != 'running' AND rowid <=
+          (SELECT rowid FROM automation_runs WHERE automation = @automation ORDER BY rowid DESC LIMIT 1 OFFSET ${keptEach})`,
+        { automation },
+      );
+      store.run(
+        `DELETE FROM automation_runs WHERE rowid <= (SELECT max(rowid) FROM automation_runs) - ${keptInAll} AND status != 'running'`,
+      );
+    });
+  }
+
+  leftOpen(): Run[] {
+    return this.read("SELECT run FROM automation_runs WHERE status = 'running'");
+  }
+
+  /** Newest first. */
+  latest(automation: string, limit: number): Run[] {
+    this.store.flush();
+    return this.read(
+      "SELECT run FROM automation_runs WHERE automation = ? ORDER BY rowid DESC LIMIT ?",
+      automation,
+      limit,
+    );
+  }
+
+  private read(sql: string, ...parameters: unknown[]): Run[] {
+    return this.store.all<{ run: string }>(sql, ...parameters).map(({ run }) => JSON.parse(run));
+  }
+}

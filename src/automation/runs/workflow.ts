@@ -1,0 +1,255 @@
+import { systemCaller } from "../../core/caller.js";
+import { sleep } from "../../core/clock.js";
+import { formatDuration, minuteMs, secondMs } from "../../core/duration.js";
+import { messageOf } from "../../core/errors.js";
+import { type Condition, compare, evaluate, type Truth } from "../../devices/condition.js";
+import type { Value } from "../../devices/device.js";
+import type { AutomationParts } from "../parts.js";
+import type { Automation } from "../shelf.js";
+import { branchesOf, type Step } from "../step.js";
+import { reliableValue } from "../truth.js";
+import { automationChannel, type Commands, lookAgainMs, onlyStops, patienceMs } from "./commands.js";
+import type { Run, StepResult } from "./run-log.js";
+
+export const questionKind = "automation_question";
+const retryFirstMs = 2 * secondMs;
+const variableLengthMax = 2_000;
+
+export interface WorkflowParts extends AutomationParts {
+  commands: Commands;
+  /** The ids of the questions to which a person has said yes. */
+  agreed: Set<string>;
+  save(run: Run): void;
+  pause(id: string, forMs: number, run: Run): void;
+}
+
+type StepOf<Kind extends Step["kind"]> = Extract<Step, { kind: Kind }>;
+
+const failed = (summary: string): StepResult => ({ status: "failed", summary });
+
+/** Walks one run's steps. A step that has a stored result is not taken again, which is all that resuming needs. */
+export class Workflow {
+  constructor(
+    private readonly parts: WorkflowParts,
+    private readonly automation: Automation,
+    private readonly run: Run,
+    private readonly signal: AbortSignal,
+    private readonly onWait: () => void,
+  ) {}
+
+  /** Gives what failed. Of the steps after it, only those that switch something off are still taken. */
+  async walk(steps: Step[], path: string): Promise<string | undefined> {
+    const failures: string[] = [];
+    for (const [index, step] of steps.entries()) {
+      if (this.signal.aborted) return undefined;
+      if (failures.length > 0 && !onlyStops([step], this.parts)) continue;
+      const failure = await this.take(step, `${path}.${index}`);
+      if (failure) failures.push(failure);
+    }
+    return failures.join(" ") || undefined;
+  }
+
+  /** Waits a little for readings that have not come yet, as after a boot. */
+  async test(condition: Condition): Promise<Truth> {
+    const truth = () => this.truthOf(condition);
+    await this.until(() => truth() !== undefined, patienceMs);
+    return truth();
+  }
+
+  recover(
+    level: "retry" | "on_fail" | "partial",
+    step: string | undefined,
+    reason: string | undefined,
+  ): void {
+    this.parts.log(
+      "warn",
+      "recovery",
+      { automation: this.automation.id, level, step, reason },
+      { run: this.run.id },
+    );
+  }
+
+  private async take(step: Step, path: string): Promise<string | undefined> {
+    const stored = this.run.results[path];
+    const result = stored && stored.status !== "started" ? stored : await this.attempt(step, path);
+    if (this.signal.aborted) return undefined;
+    if (result.status === "ok") {
+      const [key, steps] =
+        branchesOf(step).find(([each]) => each.join(".") === result.branch?.join(".")) ?? [];
+      return key && steps && this.walk(steps, [path, ...key].join("."));
+    }
+    const failure = `Step ${path} failed: ${result.summary}`;
+    if (!step.on_fail) return failure;
+    // What may have happened must not be followed by a second way of doing it.
+    if (result.status === "unknown") return failure;
+    this.recover("on_fail", path, result.summary);
+    const second = await this.walk(step.on_fail, `${path}.on_fail`);
+    return second && `${failure} ${second}`;
+  }
+
+  private async attempt(step: Step, path: string): Promise<StepResult> {
+    const { run, signal, parts } = this;
+    for (let tries = 0; ; tries++) {
+      run.step = path;
+      run.results[path] ??= { status: "started" };
+      parts.save(run);
+      const key = `${run.automation}:${run.occurrence}:${path}:${tries}`;
+      const result = await this.perform(step, path, key).catch((error) => failed(messageOf(error)));
+      if (signal.aborted && result.status === "failed") return result;
+      if (result.status !== "failed" || tries >= step.retry) {
+        run.results[path] = result;
+        parts.save(run);
+        return result;
+      }
+      this.recover("retry", path, result.summary);
+      await sleep(parts.clock, retryFirstMs * 2 ** tries, signal);
+    }
+  }
+
+  private async perform(step: Step, path: string, key: string): Promise<StepResult> {
+    const { run, automation, signal, parts } = this;
+    if (step.kind === "device") return parts.commands.send(step, key, run, automation, signal);
+    // A command's own commit carries the run. Any other step must see to that itself.
+    if (!parts.store.flush() && step.kind === "tool") return failed("I cannot write to the disk.");
+    if (step.kind === "wait" || step.kind === "wait_until" || step.kind === "ask") this.onWait();
+    switch (step.kind) {
+      case "tool":
+        return this.callTool(step, key);
+      case "wait":
+        await sleep(parts.clock, this.leftMs(path, step.wait), signal);
+        return signal.aborted ? failed("Cancelled.") : { status: "ok" };
+      case "wait_until":
+        return (await this.until(
+          () => this.truthOf(step.wait_until) === true,
+          this.leftMs(path, step.timeout),
+        ))
+          ? { status: "ok" }
+          : failed(`"${step.wait_until.source}" did not come true within ${formatDuration(step.timeout)}.`);
+      case "if": {
+        const truth = await this.test(step.if);
+        if (truth === undefined) return failed(`I have no reading to judge "${step.if.source}" by.`);
+        return { status: "ok", branch: [truth ? "do" : "else"] };
+      }
+      case "notify":
+        parts.alerts.notice(`notify:${automation.id}`, this.fillIn(step.notify));
+        return { status: "ok" };
+      case "ask":
+        return this.askPerson(step);
+      case "ask_model":
+        return this.askModel(step);
+      case "pause":
+        for (const id of step.pause) parts.pause(id, step.for, run);
+        return { status: "ok" };
+    }
+  }
+
+  private async callTool({ tool, input, as }: StepOf<"tool">, key: string): Promise<StepResult> {
+    const { run, signal, parts } = this;
+    const filled = Object.entries(input).map(([name, value]) => [
+      name,
+      typeof value === "string" ? this.fillIn(value) : value,
+    ]);
+    const expiresMs = parts.clock.monotonicMs() + minuteMs;
+    const result = await parts.executor.run(
+      { tool, input: Object.fromEntries(filled) },
+      { caller: run.caller, run: run.id, stopCount: run.stopCount, key, expiresMs, signal },
+    );
+    const { status, summary } = result;
+    if (as) {
+      for (const [name, value] of Object.entries(result)) this.keep(`${as}.${name}`, value);
+      this.keep(as, result.value ?? summary);
+    }
+    return {
+      status: ["ok", "confirmed", "sent"].includes(status) ? "ok" : status === "unknown" ? status : "failed",
+      summary,
+    };
+  }
+
+  private async askPerson({ ask }: StepOf<"ask">): Promise<StepResult> {
+    const { safety, agreed, clock } = this.parts;
+    const caller = { ...systemCaller, channel: automationChannel };
+    const id = safety.approvals.open({
+      kind: questionKind,
+      subject: null,
+      summary: this.fillIn(ask),
+      caller,
+      guardsEntry: false,
+      run: this.run.id,
+    });
+    const waiting = () => safety.approvals.pending().find((approval) => approval.id === id);
+    const expiresMs = waiting()?.expiresMs ?? 0;
+    while (waiting() && !this.signal.aborted) await sleep(clock, lookAgainMs, this.signal);
+    if (waiting()) await safety.approvals.decide(id, caller, false);
+    if (agreed.delete(id)) return { status: "ok", branch: ["do"] };
+    return this.signal.aborted || clock.monotonicMs() > expiresMs
+      ? failed("Nobody answered.")
+      : { status: "ok", branch: ["else"] };
+  }
+
+  private async askModel({ ask_model: question, choices, as }: StepOf<"ask_model">): Promise<StepResult> {
+    const names = Object.keys(choices ?? {});
+    const text = this.fillIn(question);
+    const reply = await this.parts.ask({ text, caller: this.run.caller, signal: this.signal });
+    const wordsOf = (said: string) =>
+      ` ${said
+        .toLowerCase()
+        .replace(/[^\p{L}\p{N}]+/gu, " ")
+        .trim()} `;
+    const named = names.filter((name) => wordsOf(reply).includes(wordsOf(name)));
+    const [choice] = named;
+    if (choices && named.length !== 1)
+      return failed(`The answer was not one of ${names.join(", ")}: ${reply.slice(0, 200)}`);
+    if (as) this.keep(as, choice ?? reply);
+    return {
+      status: "ok",
+      summary: reply.slice(0, 200),
+      branch: choice === undefined ? undefined : ["choices", choice],
+    };
+  }
+
+  /** A wait keeps its end across a restart. */
+  private leftMs(path: string, wholeMs: number): number {
+    const { run, parts } = this;
+    const nowMs = parts.timeline.nowMs();
+    const untilMs = run.results[path]?.untilMs ?? nowMs + wholeMs;
+    run.results[path] = { status: "started", untilMs };
+    parts.save(run);
+    return Math.max(untilMs - nowMs, 0);
+  }
+
+  private async until(isSo: () => boolean, limitMs: number): Promise<boolean> {
+    if (isSo()) return true;
+    const { registry, clock } = this.parts;
+    const over = new AbortController();
+    let hasBeenSo = false;
+    const look = () => {
+      hasBeenSo ||= isSo();
+      if (hasBeenSo) over.abort();
+    };
+    registry.on("report", look).on("presence", look);
+    await sleep(clock, limitMs, AbortSignal.any([over.signal, this.signal]));
+    registry.off("report", look).off("presence", look);
+    return hasBeenSo;
+  }
+
+  private valueOf(name: string): Value | undefined {
+    const { variables } = this.run;
+    return Object.hasOwn(variables, name) ? variables[name] : reliableValue(this.parts.registry, name);
+  }
+
+  private truthOf({ expression }: Condition): Truth {
+    return evaluate(expression, (comparison) => compare(comparison, this.valueOf(comparison.subject)));
+  }
+
+  private keep(name: string, value: unknown): void {
+    if (typeof value === "string") this.run.variables[name] = value.slice(0, variableLengthMax);
+    else if (typeof value === "number" || typeof value === "boolean") this.run.variables[name] = value;
+  }
+
+  /** `{name}` is a variable or a device's reading. */
+  private fillIn(text: string): string {
+    return text.replace(/\{([\p{L}\p{N}_.-]+)\}/gu, (_whole, name: string) =>
+      String(this.valueOf(name) ?? "unknown"),
+    );
+  }
+}

@@ -1,0 +1,134 @@
+import { type Caller, systemCaller } from "../core/caller.js";
+import { describeProblems } from "../core/problems.js";
+import { type Definition, readDefinition, type Source } from "./definition.js";
+import type { AutomationParts } from "./parts.js";
+
+const migrations = [
+  "CREATE TABLE automations (id TEXT NOT NULL UNIQUE, source TEXT NOT NULL, terms TEXT, state TEXT NOT NULL)",
+];
+
+/** Who made it, and with what leave. */
+export interface Terms {
+  author: Caller;
+  /** A person approved exactly this definition. */
+  approved: boolean;
+  /** On the timeline. */
+  createdMs: number;
+  stopCount: number;
+  /** Shared by the automations that one sentence made. */
+  batch?: string;
+  said?: string;
+}
+
+/** What it remembers between runs and across restarts. */
+export interface AutomationState {
+  /** The local time up to which every slot has been run or logged. */
+  cursor?: number;
+  /** Whether its `when`, `while` or `between` was last found to hold. */
+  met?: boolean;
+  paused?: boolean;
+  /** Local dates on which it does not run, as `2027-03-11`. */
+  skipDates?: string[];
+  skipNext?: boolean;
+}
+
+export interface Automation extends Terms {
+  id: string;
+  source: Source;
+  definition: Definition;
+  /** Only the config can change or remove it. */
+  isConfigured: boolean;
+  state: AutomationState;
+}
+
+export type Configured = Record<string, { source: Source; definition: Definition }>;
+
+/** Whoever may write the config is the owner, and has approved what it says. */
+const configTerms: Terms = {
+  author: systemCaller,
+  approved: true,
+  createdMs: Number.NEGATIVE_INFINITY,
+  stopCount: 0,
+};
+
+/** Every automation, oldest first. Memory leads, and the disk follows with the next commit. */
+export class Shelf {
+  private readonly byId = new Map<string, Automation>();
+
+  constructor(
+    private readonly parts: AutomationParts,
+    configured: Configured,
+  ) {
+    const { store, alerts } = parts;
+    store.migrate("automations", migrations);
+    for (const [id, given] of Object.entries(configured)) {
+      this.byId.set(id, { id, ...given, ...configTerms, isConfigured: true, state: {} });
+    }
+    type Row = { id: string; source: string; terms: string | null; state: string };
+    for (const row of store.all<Row>("SELECT * FROM automations ORDER BY rowid")) {
+      const { id } = row;
+      const state: AutomationState = JSON.parse(row.state);
+      const fromConfig = this.byId.get(id);
+      if (fromConfig) {
+        const isUnchanged = row.source === JSON.stringify(fromConfig.source);
+        fromConfig.state = isUnchanged ? state : { ...state, cursor: undefined, met: state.met || undefined };
+        this.save(fromConfig, row.terms !== null || !isUnchanged);
+      } else if (row.terms === null) this.remove(id);
+      else {
+        const source: Source = JSON.parse(row.source);
+        const read = readDefinition(source);
+        const terms: Terms = JSON.parse(row.terms);
+        if (read.ok)
+          this.byId.set(id, { id, source, definition: read.value, ...terms, isConfigured: false, state });
+        else
+          alerts.notice(
+            `automation:${id}`,
+            `${id} cannot be read, and will not run: ${describeProblems(read.problems)}`,
+          );
+      }
+    }
+  }
+
+  get size(): number {
+    return this.byId.size;
+  }
+
+  get(id: string): Automation | undefined {
+    return this.byId.get(id);
+  }
+
+  all(): Automation[] {
+    return [...this.byId.values()];
+  }
+
+  add(automation: Automation): void {
+    this.byId.set(automation.id, automation);
+    this.save(automation);
+  }
+
+  update(automation: Automation, change: AutomationState): void {
+    Object.assign(automation.state, change);
+    this.save(automation);
+  }
+
+  remove(id: string): void {
+    const { store } = this.parts;
+    this.byId.delete(id);
+    store.defer(() => store.run("DELETE FROM automations WHERE id = ?", id));
+  }
+
+  private save(automation: Automation, isNeeded = true): void {
+    const { store, timeline } = this.parts;
+    if (!isNeeded) return;
+    store.defer(() => {
+      const { id, source, definition: _read, state, isConfigured, ...terms } = automation;
+      if (this.byId.get(id) !== automation) return;
+      store.run(
+        `INSERT INTO automations VALUES (?, ?, ?, ?) ON CONFLICT (id) DO UPDATE
+          SET source = excluded.source, terms = excluded.terms, state = excluded.state`,
+        ...[id, JSON.stringify(source), isConfigured ? null : JSON.stringify(terms), JSON.stringify(state)],
+      );
+      timeline.mark();
+    });
+  }
+}

@@ -1,0 +1,142 @@
+/** Delays, single moments and timetables. */
+import { dayMs, hourMs, minuteMs, secondMs } from "../../core/duration.js";
+import type { When } from "../../language/when/when.js";
+import { startOfDay } from "../calendar.js";
+import type { Source } from "../definition.js";
+import { formatDate, formatTimeOfDay, type TimeOfDay } from "../time-of-day.js";
+import { askTime, type Command, type Draft, daysOf, guardOf, written } from "./draft.js";
+import { following, meaningsOf, momentOf, namedDays, unclear, windowOf, withinDay } from "./moments.js";
+
+const weekMs = 7 * dayMs;
+export const askWindow = "Between which times?";
+
+export function planOneOff(when: When, commands: Command[], draft: Draft): void {
+  const { calendar, clock } = draft.parts;
+  const { nowLocal } = draft;
+  const { delayMs = 0, from, until, parts } = when;
+  const times = from ? [...when.times, from] : when.times;
+  const guard = guardOf(when.conditions);
+  if (when.before || (times.length === 0 && !until && (when.day || when.weekdays || parts.length > 0)))
+    throw unclear(askTime);
+  const isWholeDays = delayMs > 0 && delayMs % dayMs === 0 && times.length > 0;
+  const days = isWholeDays ? [startOfDay(nowLocal) + delayMs] : namedDays(when, nowLocal);
+  const lasting = (start: number): Command[] => {
+    if (!until) return commands;
+    if (commands.some((command) => command.for)) throw unclear("Give either how long, or until when.");
+    const isOwnDay = times.length === 0;
+    const end = momentOf(
+      meaningsOf(until, isOwnDay ? parts : []),
+      isOwnDay ? days : undefined,
+      start,
+      calendar,
+    );
+    const forMs = calendar.toWallMs(end) - (start === nowLocal ? clock.wallMs() : calendar.toWallMs(start));
+    return commands.map((command) => ({ ...command, for: Math.ceil(forMs / secondMs) * secondMs }));
+  };
+  if (times.length === 0 && delayMs > 0)
+    draft.keep({ after: written(delayMs), ...guard }, lasting(nowLocal + delayMs));
+  else if (times.length === 0) draft.sendNow(lasting(nowLocal));
+  for (const time of times) {
+    const window =
+      from && until && "hour" in until && until.isExact ? windowOf(from, until, parts) : undefined;
+    const after = draft.startOf(commands)?.moment ?? nowLocal;
+    const moment =
+      momentOf(window ? [window[0]] : meaningsOf(time, parts), days, after, calendar) +
+      (isWholeDays ? 0 : delayMs);
+    const at = formatTimeOfDay({ from: "midnight", offsetMs: moment - startOfDay(moment) });
+    draft.keep({ date: formatDate(moment), at, ...guard }, lasting(moment));
+    draft.noteTime(commands, { moment });
+  }
+}
+
+/** What is already running needs no second start, unless an earlier deadline has to be moved. */
+export function planLonger(when: When, commands: Command[], longerMs: number, draft: Draft): void {
+  const { conditions, times, parts, longerMs: _longer, ...rest } = when;
+  if (conditions.length + times.length + parts.length + Object.keys(rest).length > 0)
+    throw unclear("Say how long it should run.");
+  const endsSooner = commands.some(
+    ({ device }) => (draft.parts.safety.timerOf(device)?.leftMs ?? longerMs) < longerMs,
+  );
+  if (endsSooner) draft.sendNow(commands.map((command) => ({ ...command, for: longerMs })));
+  else draft.keep({ after: written(longerMs) }, draft.opposites(commands));
+}
+
+export function planRepeating(when: When, commands: Command[], draft: Draft): void {
+  const { everyMs, parts, from, until, delayMs } = when;
+  const guard = guardOf(when.conditions);
+  const start = from ?? when.times[0];
+  if (when.before) throw unclear(askTime);
+  if (everyMs !== undefined && everyMs % dayMs !== 0) {
+    draft.keep({ ...intervalOf(when, everyMs), ...guard }, commands, delayMs);
+  } else if (start && until) {
+    if (everyMs || when.isMonthly || when.times.length > 1 || guard.if || delayMs) {
+      throw unclear("Say the start and the end as two schedules.");
+    }
+    draft.keepLevel(
+      { between: windowOf(start, until, parts).map(formatTimeOfDay), ...daysOf(when) },
+      commands,
+    );
+  } else if (start) {
+    const earlier = draft.startOf(commands)?.time;
+    const times = timesOf(when, earlier);
+    const first = times[0] as TimeOfDay;
+    const isNextDay =
+      first.from === "midnight" &&
+      (first.offsetMs >= dayMs || (earlier?.from === "midnight" && first.offsetMs < earlier.offsetMs));
+    draft.keep({ ...timetableOf(when, times.map(withinDay), isNextDay, draft), ...guard }, commands, delayMs);
+    draft.noteTime(commands, { time: withinDay(first) });
+  } else throw unclear(askTime);
+}
+
+/** "At seven, morning and evening" is two times, and so is "at seven and seven". */
+function timesOf({ times: named, from, parts }: When, earlier: TimeOfDay | undefined): TimeOfDay[] {
+  const said = from ? [...named, from] : named;
+  const times: TimeOfDay[] = [];
+  for (const [index, time] of said.entries()) {
+    const ownParts =
+      parts.length === said.length ? [parts.slice(index, index + 1)] : parts.map((part) => [part]);
+    for (const own of ownParts.length > 0 ? ownParts : [[]]) {
+      times.push(following(meaningsOf(time, own), times.at(-1) ?? earlier));
+    }
+  }
+  return times;
+}
+
+function timetableOf(when: When, times: TimeOfDay[], isNextDay: boolean, draft: Draft): Source {
+  const { everyMs, day, weekdays } = when;
+  const first = times[0] as TimeOfDay;
+  const at = times.length === 1 ? formatTimeOfDay(first) : [...new Set(times.map(formatTimeOfDay))];
+  if (when.isMonthly) {
+    if (!day || !("dayOfMonth" in day) || times.length > 1 || first.from !== "midnight") {
+      throw unclear("Give one day of the month, and one time.");
+    }
+    return {
+      cron: `${(first.offsetMs % hourMs) / minuteMs} ${Math.floor(first.offsetMs / hourMs)} ${day.dayOfMonth} * *`,
+    };
+  }
+  if (everyMs === weekMs && !weekdays) throw unclear("On which day?");
+  const isPlain = !everyMs || everyMs === weekMs;
+  if (isPlain && !day) return { at, ...daysOf(when, isNextDay) };
+  if (!isPlain && (when.exceptDays || (weekdays && (weekdays.length > 1 || everyMs % weekMs !== 0)))) {
+    throw unclear("Give either the days of the week, or how many days apart.");
+  }
+  const days = namedDays(day ? { ...when, weekdays: undefined } : when, draft.nowLocal);
+  const date = formatDate(momentOf(times, days, draft.nowLocal, draft.parts.calendar));
+  return { at, every: written(isPlain ? dayMs : everyMs), date, ...(isPlain && daysOf(when, isNextDay)) };
+}
+
+function intervalOf(when: When, everyMs: number): Source {
+  const { until, parts } = when;
+  const from = when.from ?? when.times[0];
+  if (when.times.length > 1 || when.day || (!from && (until || parts.length > 0))) throw unclear(askWindow);
+  const every = { every: written(everyMs), ...daysOf(when) };
+  if (from && until) return { ...every, between: windowOf(from, until, parts).map(formatTimeOfDay) };
+  if (!from && !when.isOnTheHour) return every;
+  // A day that the interval divides evenly is one window, open all the way round.
+  const start = withinDay(meaningsOf(from ?? { hour: 0, minutes: 0, isExact: true }, parts)[0] as TimeOfDay);
+  if (dayMs % everyMs !== 0 || start.from !== "midnight") throw unclear(askWindow);
+  return {
+    ...every,
+    between: [start, withinDay({ ...start, offsetMs: start.offsetMs - minuteMs })].map(formatTimeOfDay),
+  };
+}

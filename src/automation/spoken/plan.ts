@@ -1,0 +1,58 @@
+/** From what was said to definitions. What cannot be put exactly is refused, and never stored as something near it. */
+import type { When } from "../../language/when/when.js";
+import type { AutomationParts } from "../parts.js";
+import { type Command, Draft } from "./draft.js";
+import { unclear } from "./moments.js";
+import { planRule, planUntil } from "./plan-conditions.js";
+import { planLonger, planOneOff, planRepeating } from "./plan-times.js";
+
+export interface Rule {
+  when: When;
+  commands: Command[];
+}
+
+/** Throws `bad_input` with a sentence for the speaker. */
+export function planRules(rules: Rule[], parts: AutomationParts): Draft {
+  const draft = new Draft(parts);
+  for (const rule of shareDays(rules)) plan(rule, draft);
+  return draft;
+}
+
+/** In "on at ten and off at seven, every day", the days belong to both. */
+function shareDays(rules: Rule[]): Rule[] {
+  const hasDays = ({ repeats, day, weekdays }: When) => Boolean(repeats || day || weekdays);
+  const lender = rules.find(
+    ({ when }) => hasDays(when) && when.times.length > 0 && when.conditions.length === 0,
+  )?.when;
+  if (!lender) return rules;
+  const { repeats, weekdays, exceptDays, everyMs, day } = lender;
+  return rules.map((rule, index) => {
+    if (hasDays(rule.when) || rule.when.times.length === 0) return rule;
+    const isSameDevice = rule.commands[0]?.device === rules[index - 1]?.commands[0]?.device;
+    // A second time for the same device simply comes next, which may be the day after.
+    const lent = repeats ? { repeats, weekdays, exceptDays, everyMs } : isSameDevice ? {} : { weekdays, day };
+    return { ...rule, when: { ...rule.when, ...lent } };
+  });
+}
+
+function plan({ when, commands: said }: Rule, draft: Draft): void {
+  if (said.length === 0) throw unclear("Say what to do then.");
+  const { conditions, times, count } = when;
+  const commands = said.map((command) => ({ ...command, for: command.for ?? when.durationMs }));
+  if (count !== undefined && count !== times.length && count !== times.length * when.parts.length) {
+    throw unclear(`At which ${count} times?`);
+  }
+  const until = conditions.find(({ lead }) => lead === "until");
+  // "In an hour, if it is still open, close it" looks once. "When it opens, after an hour ..." waits each time.
+  const isDelayedLook =
+    when.delayMs !== undefined &&
+    conditions.every(({ lead, isStative }) => lead === "unless" || (lead === "if" && isStative));
+  const isTimed = conditions.length === 0 || times.length > 0 || when.everyMs !== undefined || isDelayedLook;
+  if (when.longerMs !== undefined) planLonger(when, commands, when.longerMs, draft);
+  else if (until) planUntil(when, commands, until.source, draft);
+  else if (!isTimed) planRule(when, commands, draft);
+  else if (conditions.some(({ heldMs, lead }) => heldMs || lead === "once"))
+    throw unclear("Give either a time or a condition to wait for.");
+  else if (when.repeats || when.isMonthly || when.exceptDays) planRepeating(when, commands, draft);
+  else planOneOff(when, commands, draft);
+}

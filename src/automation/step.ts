@@ -1,0 +1,138 @@
+/** The steps of an automation, as written and as read. */
+import { z } from "zod";
+import { hourMs } from "../core/duration.js";
+import { check, suggest } from "../core/problems.js";
+import { duration, identifier, listOf, numeric, parseFlag, text } from "../core/schemas.js";
+import type { Condition } from "../devices/condition.js";
+import type { Device } from "../devices/device.js";
+import { parseVolumeMl, pouringMs } from "../devices/flow.js";
+import { powerState } from "../devices/kinds.js";
+import { conditionSchema } from "../devices/spec.js";
+import type { Change } from "../safety/command.js";
+import { setInput } from "../tools/calls.js";
+
+export interface DeviceStep {
+  kind: "device";
+  device: string;
+  set: Record<string, Change> | "on" | "off";
+  for?: number;
+  /** In millilitres. */
+  amount?: number;
+}
+
+/** Durations are in milliseconds. */
+export type Step = { retry: number; on_fail?: Step[] } & (
+  | DeviceStep
+  | { kind: "tool"; tool: string; input: Record<string, unknown>; as?: string }
+  | { kind: "wait"; wait: number }
+  | { kind: "wait_until"; wait_until: Condition; timeout: number }
+  | { kind: "if"; if: Condition; do: Step[]; else?: Step[] }
+  | { kind: "notify"; notify: string }
+  | { kind: "ask"; ask: string; do: Step[]; else?: Step[] }
+  | { kind: "ask_model"; ask_model: string; choices?: Record<string, Step[]>; as?: string }
+  | { kind: "pause"; pause: string[]; for: number }
+);
+
+const nestingMax = 6;
+const stepsMax = 64;
+
+/** Text that `parse` can read. */
+export function readBy<T>(parse: (text: string) => T | undefined, hint: string) {
+  return z.string({ error: hint }).transform((input, context) => {
+    const value = parse(input);
+    if (value === undefined) context.issues.push({ code: "custom", message: hint, input });
+    return value ?? z.NEVER;
+  });
+}
+
+const powerWords: Record<string, boolean> = { open: true, unlocked: true, closed: false, locked: false };
+
+const set = z.preprocess(
+  (input) => {
+    const said = typeof input === "string" ? (parseFlag(input) ?? powerWords[input.toLowerCase()]) : input;
+    return typeof said === "boolean" ? (said ? "on" : "off") : (said ?? input);
+  },
+  z.union([z.enum(["on", "off"]), setInput.shape.set], {
+    error: "expected on, off, open, closed, locked, unlocked or fields such as { position: 40 }",
+  }),
+);
+
+function shapesAt(depth: number): Record<Step["kind"], z.ZodType<object>> {
+  const steps = stepsAt(depth + 1);
+  const step = (shape: z.ZodRawShape) =>
+    z.strictObject({ ...shape, retry: numeric(z.int().min(0).max(5)).default(0), on_fail: steps.optional() });
+  const as = identifier.optional();
+  const amount = readBy(
+    (given) => parseVolumeMl(given) || undefined,
+    "expected a volume, such as 2 l or 50 ml",
+  );
+  return {
+    device: step({ device: text(), set, for: duration.optional(), amount: amount.optional() }),
+    tool: step({ tool: text(), input: z.record(z.string(), z.unknown()).default({}), as }),
+    wait: step({ wait: duration }),
+    wait_until: step({ wait_until: conditionSchema, timeout: duration.default(hourMs) }),
+    notify: step({ notify: text(1_000) }),
+    ask: step({ ask: text(1_000), do: steps, else: steps.optional() }),
+    ask_model: step({ ask_model: text(1_000), choices: z.record(text(40), steps).optional(), as }),
+    pause: step({ pause: listOf(identifier), for: duration }),
+    if: step({ if: conditionSchema, do: steps, else: steps.optional() }),
+  };
+}
+
+const shapesByDepth: ReturnType<typeof shapesAt>[] = [];
+
+/** A step's first known key says what it is, so that a fault is reported against that kind alone. */
+export function stepsAt(depth: number): z.ZodType<Step[]> {
+  const step = z.unknown().transform((input, context): Step => {
+    const complain = (message: string, path: PropertyKey[] = []) => {
+      context.issues.push({ code: "custom", message, path, input: {} });
+      return z.NEVER;
+    };
+    if (depth >= nestingMax) return complain(`steps may be nested at most ${nestingMax} deep`);
+    shapesByDepth[depth] ??= shapesAt(depth);
+    const shapes = shapesByDepth[depth];
+    const kinds = Object.keys(shapes) as Step["kind"][];
+    const keys = input instanceof Object ? Object.keys(input) : [];
+    const kind = kinds.find((known) => keys.includes(known));
+    if (!kind)
+      return complain(`expected a step, such as { device: pump, set: on }; ${suggest(keys[0] ?? "", kinds)}`);
+    const checked = check(shapes[kind], input);
+    if (checked.ok) return { ...checked.value, kind } as Step;
+    for (const { message, path } of checked.problems) complain(message, path);
+    return z.NEVER;
+  });
+  return listOf(step).refine((steps) => steps.length <= stepsMax, `expected at most ${stepsMax} steps`);
+}
+
+/** The lists of steps inside a step, by the key that holds them. */
+export function branchesOf(step: Step): [key: string[], steps: Step[]][] {
+  const choices = Object.entries(step.kind === "ask_model" ? (step.choices ?? {}) : {});
+  const named = { on_fail: step.on_fail, ...("do" in step && { do: step.do, else: step.else }) };
+  return [
+    ...Object.entries(named).flatMap(([key, steps]): [string[], Step[]][] => (steps ? [[[key], steps]] : [])),
+    ...choices.map(([choice, steps]): [string[], Step[]] => [["choices", choice], steps]),
+  ];
+}
+
+export interface PlacedStep {
+  step: Step;
+  path: (string | number)[];
+}
+
+/** Every step at every depth. */
+export function flatten(steps: Step[] = [], at: PlacedStep["path"] = []): PlacedStep[] {
+  return steps.flatMap((step, index) => [
+    { step, path: [...at, index] },
+    ...branchesOf(step).flatMap(([key, inner]) => flatten(inner, [...at, index, ...key])),
+  ]);
+}
+
+/** Empty for a kind that has no on and off, which the gate refuses. */
+export function changesOf({ set }: Pick<DeviceStep, "set">, device: Device): Record<string, Change> {
+  if (typeof set !== "string") return set;
+  return powerState(device, set) ?? (device.kind === "button" && set === "on" ? { press: true } : {});
+}
+
+export function runningMs(step: DeviceStep, device: Device | undefined): number | undefined {
+  return step.amount && device ? pouringMs(device, step.amount) : step.for;
+}

@@ -1,0 +1,123 @@
+import { z } from "zod";
+import { within } from "../core/clock.js";
+import { secondMs } from "../core/duration.js";
+import { BridleError } from "../core/errors.js";
+import { automateInput } from "../tools/calls.js";
+import { type CallContext, defineTool } from "../tools/tool.js";
+import type { Automations } from "./automations.js";
+import type { Run } from "./runs/run-log.js";
+import { type Answer, Dialogue } from "./spoken/dialogue.js";
+import { plainly } from "./spoken/requests.js";
+
+const words = z.string().max(2_000);
+const input = z.discriminatedUnion("op", [
+  ...automateInput.options,
+  z.strictObject({
+    op: z.enum(["next", "explain", "pause", "resume", "skip", "change"]),
+    said: words,
+    about: words.optional(),
+    /** In the speaker's words: "for three days", "tomorrow". */
+    when: words.optional(),
+  }),
+]);
+
+export function automateTool(automations: Automations) {
+  const dialogue = new Dialogue(automations);
+  const answer = async (call: z.output<typeof input>, context: CallContext): Promise<Answer> => {
+    if (call.op === "create") return dialogue.create(call.said, call.rules, context);
+    const when = "when" in call ? call.when : undefined;
+    if (call.op === "change") return dialogue.change(when ?? "", context);
+    return call.op === "list"
+      ? dialogue.list(call.about ?? "")
+      : dialogue.manage(call.op, call.about ?? "", when, context);
+  };
+  return defineTool({
+    name: "automate",
+    description: {
+      purpose: "Sets up, lists, pauses or cancels what should happen later, on a schedule or on a condition.",
+      when: "The person gives a delay, a time, a repeat or a condition, or asks what is scheduled.",
+      whenNot: "For a change that starts now, even one that lasts for a time: use set.",
+      example: {
+        op: "create",
+        said: "water at six every morning",
+        rules: [
+          { when: ["at six every morning"], commands: [{ device: "pump", set: { on: true }, for: "20s" }] },
+        ],
+      },
+    },
+    input,
+    output: z.custom<Answer>(),
+    effect: "act",
+    right: "automate",
+    timeoutMs: "none",
+    matchesFirst: true,
+    match: (utterance) => dialogue.claim(utterance),
+    run: (call, context) =>
+      answer(call, context).catch((error): Answer => {
+        if (!(error instanceof BridleError) || error.fault !== "user") throw error;
+        return {
+          status: "refused",
+          summary: error.message.endsWith("?") ? error.message : `${error.message} Nothing was changed.`,
+        };
+      }),
+  });
+}
+
+/** A run that takes longer than this is answered for as far as it has got. */
+const answerWithinMs = 3 * secondMs;
+
+/** Runs an automation for a person, with that person's rights. Undefined if the key has been used before. */
+export async function runNow(
+  id: string,
+  { caller, key }: Pick<CallContext, "caller" | "key">,
+  automations: Automations,
+): Promise<Run | undefined> {
+  const started = automations.engine.runFor(automations.get(id), caller, key);
+  if (started)
+    await within(automations.parts.clock, answerWithinMs, Promise.race([started.ended, started.waiting]));
+  return started?.run;
+}
+
+export function sceneTool(automations: Automations) {
+  return defineTool({
+    name: "scene",
+    description: {
+      purpose: "Runs an automation now.",
+      when: "The person says an automation's phrase, or asks to run one by its name.",
+      whenNot: "To set one up: use automate.",
+      example: { id: "feed_mode" },
+    },
+    input: z.strictObject({ id: z.string().max(200) }),
+    output: z.custom<Answer>(),
+    effect: "act",
+    timeoutMs: "none",
+    matchesFirst: true,
+    match(utterance) {
+      const scenes = automations.engine.shelf.all().filter(({ definition }) => definition.phrase);
+      if (scenes.length === 0 || utterance.length > 200) return undefined;
+      const said = plainly(utterance);
+      const bare = said.replace(/^(?:start|run|activate|begin|enter) (?:the )?/, "");
+      const scene = scenes.find(({ definition }) =>
+        definition.phrase?.some((phrase) => [said, bare].includes(plainly(phrase))),
+      );
+      // "Feed mode?" asks about it.
+      return scene && !/^[^ ]+( [^ ]+)?\?\s*$/.test(utterance) ? { id: scene.id } : undefined;
+    },
+    async run({ id }, context): Promise<Answer> {
+      const run = await runNow(id, context, automations);
+      if (!run) return { status: "ok", summary: "That has already been run." };
+      const told = Object.values(run.results).flatMap(({ status, summary }) =>
+        status === "ok" && summary ? [summary] : [],
+      );
+      const ending =
+        run.status === "running" ? "It is still going." : (run.reason ?? (told.length > 0 ? "" : "Done."));
+      const status =
+        run.status === "running" || run.status === "done"
+          ? "ok"
+          : run.status === "partial"
+            ? "failed"
+            : "refused";
+      return { status, summary: [...told, ending].join(" ").trim() };
+    },
+  });
+}

@@ -1,0 +1,76 @@
+/** When a definition's times of day fall. All times here are local: see `Calendar`. */
+import { dayMs } from "../../core/duration.js";
+import { type Calendar, startOfDay, weekdayOf } from "../calendar.js";
+import type { Definition } from "../definition.js";
+
+/** A polar night, or the longest `every` that anyone means, is shorter. */
+const searchDaysMax = 400;
+
+export function hasSlots({ at, cron, every, between }: Definition): boolean {
+  return Boolean(at || cron || (every && between));
+}
+
+export function needsWallClock(definition: Definition): boolean {
+  return hasSlots(definition) || definition.between !== undefined || definition.days !== undefined;
+}
+
+export function occurrenceAt(slot: number): string {
+  return new Date(slot).toISOString().slice(0, 19).replace(/:00$/, "");
+}
+
+/** A window that runs past midnight belongs to the day on which it opens. */
+function windowOn(
+  day: number,
+  { between, days }: Definition,
+  calendar: Calendar,
+): [number, number] | undefined {
+  if (days && !days.includes(weekdayOf(day))) return undefined;
+  if (!between) return [day, day + dayMs];
+  const [from, to] = between;
+  const opens = calendar.timeOn(day, from);
+  const closes = calendar.timeOn(day, to);
+  if (opens === undefined || closes === undefined) return undefined;
+  if (closes > opens) return [opens, closes];
+  // "From sunset to 21:00" is empty when the sun sets at 21:30; it is not most of a day long.
+  const isOvertaken = (from.from === "midnight") !== (to.from === "midnight") && opens - closes < dayMs / 4;
+  const closesNextDay = isOvertaken ? undefined : calendar.timeOn(day + dayMs, to);
+  return closesNextDay === undefined ? undefined : [opens, closesNextDay];
+}
+
+export function isInWindow(local: number, definition: Definition, calendar: Calendar): boolean {
+  return [startOfDay(local) - dayMs, startOfDay(local)].some((day) => {
+    const window = windowOn(day, definition, calendar);
+    return window !== undefined && local >= window[0] && local < window[1];
+  });
+}
+
+function firstAfter(local: number, timesOn: (day: number) => number[], fromDay = 0): number | undefined {
+  const start = Math.max(startOfDay(local) - dayMs, fromDay);
+  for (let day = start; day < start + searchDaysMax * dayMs; day += dayMs) {
+    const later = timesOn(day).filter((time) => time > local);
+    if (later.length > 0) return Math.min(...later);
+  }
+  return undefined;
+}
+
+/** When its window next opens or closes. */
+export function nextBoundary(local: number, definition: Definition, calendar: Calendar): number | undefined {
+  return firstAfter(local, (day) => windowOn(day, definition, calendar) ?? []);
+}
+
+export function nextSlot(local: number, definition: Definition, calendar: Calendar): number | undefined {
+  const { at, date, every, days, cron } = definition;
+  if (cron) return cron.next(local);
+  const timesOn = (day: number): number[] => {
+    if (!at) {
+      const [opens, closes] = windowOn(day, definition, calendar) ?? [];
+      if (!every || opens === undefined || closes === undefined) return [];
+      const next = opens + Math.max(Math.floor((local - opens) / every) + 1, 0) * every;
+      return next <= closes ? [next] : [];
+    }
+    const isItsDay = every ? (day - (date ?? 0)) % every === 0 : day === (date ?? day);
+    if (!isItsDay || (days && !days.includes(weekdayOf(day)))) return [];
+    return at.flatMap((time) => calendar.timeOn(day, time) ?? []);
+  };
+  return firstAfter(local, timesOn, date);
+}

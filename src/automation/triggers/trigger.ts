@@ -1,0 +1,28 @@
+import type { Automation } from "../shelf.js";
+
+/** One reason to run. */
+export interface Firing {
+  /** Unique within the automation. Without one, each firing is an occurrence of its own. */
+  occurrence?: string;
+  /** `else` when a level has ended. */
+  branch?: "do" | "else";
+  /** The device whose report set it off. */
+  cause?: string;
+  /** Its `days` and `between` have been taken into account. */
+  isOnTime?: boolean;
+}
+
+/** What triggers tell the engine. */
+export interface TriggerListener {
+  fire(automation: Automation, firing: Firing): void;
+  miss(automation: Automation, occurrences: string[], hasMore?: boolean): void;
+  /** It will never fire again. */
+  spend(automation: Automation): void;
+}
+
+/** One sort of trigger, for all automations. `add` ignores those that have none of its keys. */
+export interface Triggers {
+  add(automation: Automation): void;
+  remove(automation: Automation): void;
+  stop(): void;
+}

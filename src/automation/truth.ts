@@ -1,0 +1,55 @@
+import {
+  type Comparison,
+  type Condition,
+  compare,
+  type Expression,
+  evaluate,
+  type Truth,
+} from "../devices/condition.js";
+import type { Value } from "../devices/device.js";
+import type { DeviceRegistry } from "../devices/registry.js";
+
+/** A value that may be acted on. An output that reports only its changes is not in doubt for having been left alone. */
+export function reliableValue(registry: DeviceRegistry, subject: string): Value | undefined {
+  const place = registry.locate(subject);
+  if (!place) return undefined;
+  const { device, field } = place;
+  const doubt = registry.doubt(device.id, field);
+  const isQuiet =
+    doubt === "stale" &&
+    device.staleAfterMs === undefined &&
+    device.kind !== "sensor" &&
+    field !== "current_temperature";
+  return !doubt || isQuiet ? registry.reading(device.id, field)?.value : undefined;
+}
+
+export function truthOf({ expression }: Condition, registry: DeviceRegistry): Truth {
+  return evaluate(expression, (comparison) =>
+    compare(comparison, reliableValue(registry, comparison.subject)),
+  );
+}
+
+/** A hundredth of the threshold, and no more than one of its last digit: 0.3 for 30, 0.001 for 1.025. */
+function defaultMargin(threshold: number): number {
+  const decimals = String(threshold).split(".")[1]?.length ?? 0;
+  return Math.min(Math.abs(threshold) / 100, 10 ** -decimals);
+}
+
+/** The same condition with each threshold moved so that it goes on holding a little longer. */
+export function loosened(condition: Condition, hysteresis: number | undefined): Condition {
+  const shift = (comparison: Comparison, sign: number): Comparison => {
+    const { operator, value } = comparison;
+    if (typeof value !== "number" || operator === "==" || operator === "!=") return comparison;
+    const margin = sign * (hysteresis ?? defaultMargin(value));
+    return {
+      ...comparison,
+      value: Number((value + (operator.startsWith("<") ? margin : -margin)).toPrecision(12)),
+    };
+  };
+  const loosen = (expression: Expression, sign: number): Expression => {
+    if (expression.kind === "compare") return shift(expression, sign);
+    if (expression.kind === "not") return { kind: "not", operand: loosen(expression.operand, -sign) };
+    return { ...expression, operands: expression.operands.map((operand) => loosen(operand, sign)) };
+  };
+  return { ...condition, expression: loosen(condition.expression, 1) };
+}
