@@ -18,6 +18,24 @@ function loadHex(path: string): Uint16Array {
   return new Uint16Array(flash.buffer);
 }
 
+/** avr8js drops a received byte if the sketch, while sending, writes to a control register. The chip does not. */
+function keepReceivedBytes(cpu: avr.CPU): void {
+  const { UCSRA, UCSRB, rxCompleteInterrupt } = avr.usart0Config;
+  const received = {
+    ...{ address: rxCompleteInterrupt, constant: true },
+    ...{ flagRegister: UCSRA, flagMask: 0x80, enableRegister: UCSRB, enableMask: 0x80 },
+  };
+  for (const register of [UCSRA, UCSRB]) {
+    const hook = cpu.writeHooks[register];
+    cpu.writeHooks[register] = (...write) => {
+      const isWaiting = (cpu.data[UCSRA] ?? 0) & received.flagMask;
+      const handled = hook?.(...write);
+      if (isWaiting) cpu.setInterruptFlag(received);
+      return handled;
+    };
+  }
+}
+
 export class Uno {
   private readonly cpu: avr.CPU;
   private readonly usart: avr.AVRUSART;
@@ -32,6 +50,7 @@ export class Uno {
     for (const timer of [avr.timer0Config, avr.timer1Config]) new avr.AVRTimer(cpu, timer);
     this.adc = new avr.AVRADC(cpu, avr.adcConfig);
     this.usart = new avr.AVRUSART(cpu, avr.usart0Config, cyclesPerMs * 1_000);
+    keepReceivedBytes(cpu);
     this.usart.onByteTransmit = wires.onByte;
     this.usart.onRxComplete = () => this.feed();
     this.ports = [avr.portDConfig, avr.portBConfig].map((config, index) => {

@@ -86,11 +86,13 @@ export class BoardDevices {
     }
     if (!canActAs(described, kind))
       return `The config calls it a ${kind}, but the board has a ${described.kind}.`;
+    const device = { id, kind, described, lastRunning: before.get(id)?.lastRunning ?? 100, commandsOut: 0 };
+    // Announcing a device can send it to its safe state there and then.
+    this.byId.set(id, device);
     if (!this.host.announce(id, specOf(described, kind))) {
+      this.byId.delete(id);
       return `${id} is excluded, or belongs to another link. If two boards share ids, give each link a prefix.`;
     }
-    const device = { id, kind, described, lastRunning: before.get(id)?.lastRunning ?? 100, commandsOut: 0 };
-    this.byId.set(id, device);
     this.byBoardId.set(described.id, device);
     return undefined;
   }

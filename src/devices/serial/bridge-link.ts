@@ -35,7 +35,7 @@ export class BridgeLink implements Link {
       path: options.path,
       line: options,
       triesEach: options.board !== undefined,
-      use: (wire, canTryAnother) => this.converse(wire, canTryAnother),
+      use: (wire) => this.converse(wire),
     });
   }
 
@@ -142,7 +142,7 @@ export class BridgeLink implements Link {
   }
 
   /** Runs one session after another, for as long as the wire lasts. */
-  private async converse(wire: Wire, canTryAnother: boolean): Promise<boolean> {
+  private async converse(wire: Wire): Promise<boolean> {
     const { host, options } = this;
     const exchange = new Exchange(wire, host.clock);
     let overheard = Buffer.alloc(0);
@@ -177,12 +177,11 @@ export class BridgeLink implements Link {
           host.setConnected(false, "The board restarted, or lost touch and went safe.");
         // Opening the port again resets most boards, which is the cure for a hung sketch.
         if (session.ending === "silent") wire.close(`The board on ${wire.path} has stopped answering.`);
-      } else if (canTryAnother) {
-        wire.close(problem ?? "");
+      } else if (welcome || this.connection.canTryAnother) {
+        this.connection.giveUp(wire, problem ?? "");
       } else {
         // The port stays open: a sketch with a long setup() would be reset for ever.
         host.setConnected(false, problem);
-        if (welcome) await wire.closed;
       }
     }
     return answered;

@@ -15,7 +15,7 @@ interface ConnectionParts {
   /** Whether every port that fits a pattern may be tried. */
   triesEach?: boolean;
   /** Talks over a wire, and returns once it is closed: true if the far end answered. */
-  use(wire: Wire, canTryAnother: boolean): Promise<boolean>;
+  use(wire: Wire): Promise<boolean>;
 }
 
 export class Connection {
@@ -26,7 +26,7 @@ export class Connection {
 
   constructor(private readonly parts: ConnectionParts) {
     const { host, path, triesEach } = parts;
-    this.finder = isTcp(path) ? undefined : new PortFinder(host.resolvePath(path), triesEach);
+    this.finder = isTcp(path) ? undefined : new PortFinder(host.resolvePath(path), host.clock, triesEach);
   }
 
   start(): void {
@@ -39,6 +39,17 @@ export class Connection {
     await this.running;
   }
 
+  /** A new TCP connection costs the far end nothing, and is the only cure for a half-open one. */
+  get canTryAnother(): boolean {
+    return this.finder?.hasAlternatives ?? true;
+  }
+
+  /** Closes a wire that leads to the wrong thing. */
+  giveUp(wire: Wire, cause: string): void {
+    this.finder?.shun(wire.path, cause);
+    wire.close(cause);
+  }
+
   private async keepOpen(): Promise<void> {
     const { host, use } = this.parts;
     const { signal } = this.stopped;
@@ -49,9 +60,7 @@ export class Connection {
         const wire = await this.open();
         this.wire = wire;
         try {
-          // A new TCP connection costs the far end nothing, and is the only cure for a half-open one.
-          if (!signal.aborted && (await use(wire, this.finder?.hasAlternatives ?? true)))
-            pauseMs = pauseMinMs;
+          if (!signal.aborted && (await use(wire))) pauseMs = pauseMinMs;
         } finally {
           wire.close("The link was stopped.");
           problem = await wire.closed;

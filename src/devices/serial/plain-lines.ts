@@ -41,7 +41,8 @@ export function parsePlainLine(raw: string): PlainLine | undefined {
   // Noise decodes to replacement and control characters. A line that caught some cannot be trusted.
   if (line === "" || line.length > plainLineLengthMax || /[^\P{Cc}\t]|\uFFFD/u.test(line)) return undefined;
   if (line.startsWith("{") || line.startsWith("[")) return parseJson(line);
-  return /\p{L}[^=:]*[=:]/u.test(line) ? parsePairs(line) : parseRow(line);
+  // The T inside a timestamp starts no name.
+  return /(?<![\p{L}\d])\p{L}[^=:]*[=:]/u.test(line) ? parsePairs(line) : parseRow(line);
 }
 
 function parseValue(raw: string): Omit<PlainReading, "name"> | undefined {
