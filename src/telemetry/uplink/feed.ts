@@ -68,12 +68,15 @@ export class Feed {
     acknowledged.list = acknowledged.list.filter((other) => other !== smallest);
   }
 
-  /** The oldest of what is new. If more than `lagMax` is new, all but the newest `kept` joins the backlog. */
-  nextLive(bytes: number, lagMax: number, kept: number): Batch | undefined {
+  /** If more than `lagMax` is new, all but the newest `kept` joins the backlog. */
+  moveLiveCursor(lagMax: number, kept: number): void {
     const head = this.source.head();
     const start = this.unclaimed({ after: this.liveAfter, upTo: head })?.after ?? head;
     this.liveAfter = head - start > lagMax ? head - kept : start;
-    return this.next({ after: this.liveAfter, upTo: head }, bytes);
+  }
+
+  nextLive(bytes: number): Batch | undefined {
+    return this.next({ after: this.liveAfter, upTo: this.source.head() }, bytes);
   }
 
   nextOfBacklog(bytes: number): Batch | undefined {

@@ -80,7 +80,10 @@ export class Sender {
     this.pump();
   }
 
+  /** The connection has ended, or an attempt at one has failed. */
   close(): void {
+    // A broker that rejects a message takes the next connection. This is an outage, and no batch is to blame.
+    if (!this.isOpen && this.suspect) this.suspect.strikes = 0;
     this.isOpen = false;
     this.cancelWake?.();
   }
@@ -142,7 +145,8 @@ export class Sender {
     const perBatch = Math.floor(batchBytes / recordBytes);
     const lagMax = perBatch * Math.min(Math.max(this.config.rate * liveLagSeconds, 1), liveLagBatchesMax);
     const feeds = among.filter((feed) => feed.pausedUntilMs <= nowMs);
-    const live = feeds.map((feed) => () => feed.nextLive(batchBytes, lagMax, Math.ceil(perBatch / 2)));
+    for (const feed of feeds) feed.moveLiveCursor(lagMax, Math.ceil(perBatch / 2));
+    const live = feeds.map((feed) => () => feed.nextLive(batchBytes));
     const old = this.holdsBacklog(nowMs) ? [] : feeds.map((feed) => () => feed.nextOfBacklog(batchBytes));
     for (const lane of this.turn % backlogTurn === backlogTurn - 1 ? [...old, ...live] : [...live, ...old]) {
       const batch = lane();
