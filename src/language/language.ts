@@ -4,7 +4,7 @@ import { buildReply } from "./replies/reply.js";
 import { tongueOf, wordings } from "./replies/wording.js";
 import { answerQuestion } from "./resolver/answer.js";
 import { Catalogue } from "./resolver/catalogue.js";
-import type { Hearing } from "./resolver/resolve.js";
+import type { Hearing } from "./resolver/hearing.js";
 import type { CreateLanguage, Scene } from "./understanding.js";
 import { toWords } from "./words.js";
 

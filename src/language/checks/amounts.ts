@@ -1,7 +1,7 @@
 /** Each value must be the one that was said, in full, and "to" is not "by". */
 import type { Action } from "../action.js";
 import { phraseAt, skip } from "../lexicon/lexicon.js";
-import type { Hearing } from "../resolver/resolve.js";
+import type { Hearing } from "../resolver/hearing.js";
 import { quantityAt } from "../values.js";
 import { textOf, type Word } from "../words.js";
 import { holds, marked, type Range, setPhrases } from "./reading.js";

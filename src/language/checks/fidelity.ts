@@ -1,7 +1,7 @@
 /** Holds a model's commands against what was said. What it plainly dropped is put back; anything else is a problem. */
 import { type Action, isCommandVerb } from "../action.js";
 import { skip } from "../lexicon/lexicon.js";
-import type { Hearing } from "../resolver/resolve.js";
+import type { Hearing } from "../resolver/hearing.js";
 import { isPlace } from "../resolver/terms.js";
 import { textOf, toWords } from "../words.js";
 import { squareValue, unusedValues } from "./amounts.js";

@@ -1,7 +1,8 @@
 /** What a model proposed, checked by code against the utterance and then resolved. */
 import { type Action, isCommandVerb } from "../action.js";
 import { wordingFor } from "../replies/wording.js";
-import { type Hearing, resolve } from "../resolver/resolve.js";
+import type { Hearing } from "../resolver/hearing.js";
+import { resolve } from "../resolver/resolve.js";
 import { parseTarget } from "../resolver/target.js";
 import type { Understanding } from "../understanding.js";
 import { textOf } from "../words.js";

@@ -1,7 +1,7 @@
 /** Where things stand in an utterance. */
 import { phraseAt, type Span, spansOf } from "../lexicon/lexicon.js";
 import type { Role } from "../lexicon/roles.js";
-import type { Hearing } from "../resolver/resolve.js";
+import type { Hearing } from "../resolver/hearing.js";
 import type { Word } from "../words.js";
 
 export interface Range {

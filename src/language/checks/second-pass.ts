@@ -3,7 +3,7 @@ import type { Action } from "../action.js";
 import { skip } from "../lexicon/lexicon.js";
 import { wordingFor } from "../replies/wording.js";
 import { type Entry, fitOf, topicHandle } from "../resolver/entry.js";
-import type { Hearing } from "../resolver/resolve.js";
+import type { Hearing } from "../resolver/hearing.js";
 import { parseTarget } from "../resolver/target.js";
 import { isContent, isNoun, isPlace } from "../resolver/terms.js";
 import { shortlistFor, topicsCued } from "../resolver/wishes.js";

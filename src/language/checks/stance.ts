@@ -2,7 +2,7 @@
 import { type Action, parseActions, type Verb } from "../action.js";
 import { phraseAt, skip, spansOf } from "../lexicon/lexicon.js";
 import { nounEndsAt } from "../matcher/readings.js";
-import type { Hearing } from "../resolver/resolve.js";
+import type { Hearing } from "../resolver/hearing.js";
 import { toWords } from "../words.js";
 import { holds, marked, orders, type Range, segmentAt } from "./reading.js";
 

@@ -1,7 +1,7 @@
 /** A target must keep every word that says which device is meant. */
 import { phraseAt, skip } from "../lexicon/lexicon.js";
 import { nounEndsAt } from "../matcher/readings.js";
-import type { Hearing } from "../resolver/resolve.js";
+import type { Hearing } from "../resolver/hearing.js";
 import { isNoun, isPlace } from "../resolver/terms.js";
 import { textOf, toWords, type Word } from "../words.js";
 import { holds, marked, orders, type Range, rangeOf, segmentAt } from "./reading.js";

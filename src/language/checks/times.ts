@@ -1,7 +1,7 @@
 /** No phrase of time or condition may be dropped or cut short, since the command would then act at once. */
 import type { Action } from "../action.js";
 import { phraseAt, skip } from "../lexicon/lexicon.js";
-import type { Hearing } from "../resolver/resolve.js";
+import type { Hearing } from "../resolver/hearing.js";
 import { durationAt, timeEndsAt } from "../timing.js";
 import { keyOf, textOf, toWords } from "../words.js";
 import {

@@ -1,6 +1,6 @@
 /** Parses commands by trying each word's readings in turn, going back when a clause cannot go on. */
 import type { Action } from "../action.js";
-import type { Hearing } from "../resolver/resolve.js";
+import type { Hearing } from "../resolver/hearing.js";
 import { toWords } from "../words.js";
 import { type Clause, emptyClause, extend, finish } from "./clause.js";
 import { type Reading, readingsAt } from "./readings.js";

@@ -2,7 +2,7 @@
 import type { Action } from "../action.js";
 import { mentions, phraseAt, phrasesAt, skip } from "../lexicon/lexicon.js";
 import type { Role } from "../lexicon/roles.js";
-import type { Hearing } from "../resolver/resolve.js";
+import type { Hearing } from "../resolver/hearing.js";
 import { nominalRoles } from "../resolver/terms.js";
 import { isChinese, textOf, type Word } from "../words.js";
 import { nounEndsAt } from "./readings.js";

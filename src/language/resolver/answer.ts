@@ -6,7 +6,8 @@ import type { Clarification, Understanding } from "../understanding.js";
 import { textOf, toWords } from "../words.js";
 import { type Entry, Fit, fitOf } from "./entry.js";
 import { find } from "./find.js";
-import { type Hearing, resolve } from "./resolve.js";
+import type { Hearing } from "./hearing.js";
+import { resolve } from "./resolve.js";
 import { type Mention, parseTarget } from "./target.js";
 
 const ordinals: Record<string, number> = {
