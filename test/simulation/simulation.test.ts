@@ -1,0 +1,70 @@
+import { execFile } from "node:child_process";
+import { cpSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { promisify } from "node:util";
+import { expect, test } from "vitest";
+import { scratchFolder } from "../support/folder.js";
+import { liveDay, type Tally } from "./day.js";
+
+const seeds = 400;
+const timeout = 300_000;
+
+test(`${seeds} bad days break no promise`, { timeout }, async () => {
+  const tally: Tally = {};
+  for (let seed = 1; seed <= seeds; seed++) expect(await liveDay(seed, tally)).toBeUndefined();
+  // A simulation in which nothing happens proves nothing.
+  const refusals = ["forbidden", "stopped", "interlock", "max_on", "max_per_day", "min_off", "storage"];
+  const expected = [
+    "confirmed",
+    "unknown",
+    "decided",
+    "reboot",
+    ...refusals.map((code) => `refused: ${code}`),
+  ];
+  expect(expected.filter((what) => !(tally[what] >= 10))).toEqual([]);
+});
+
+/** Each is one edit to a copy of the source. If a line here has moved, point the edit at its new place. */
+const sabotage = [
+  {
+    rule: "a repeated key returns the first outcome",
+    edit: ["safety/gate.ts", "if (earlier) return Promise.resolve(earlier);", ""],
+    breaks: /twice|false claim|ungated/,
+  },
+  {
+    rule: "the intent is on disk before the send",
+    edit: ["safety/journal.ts", "this.store.transaction(this.insertion", "this.store.defer(this.insertion"],
+    breaks: /ungated/,
+  },
+  {
+    rule: "a hold is stored with its intent",
+    edit: ["store/timers.ts", "this.arm(timer);\n    this.persist(timer.id);", "this.arm(timer);"],
+    breaks: /outlived/,
+  },
+  {
+    rule: "confirmed needs an answer",
+    edit: [
+      "safety/runner.ts",
+      'if (underWay || nothingToSay) return { status: "sent" };',
+      'return { status: "confirmed" };',
+    ],
+    breaks: /false claim|outlived/,
+  },
+];
+
+test.each(sabotage)("it fails without the rule that $rule", { timeout }, async ({ edit, breaks }) => {
+  const [file, line, broken] = edit;
+  const copy = scratchFolder();
+  for (const path of ["src", "test/simulation", "package.json"])
+    cpSync(path, join(copy, path), { recursive: true });
+  symlinkSync(resolve("node_modules"), join(copy, "node_modules"));
+  const source = readFileSync(join(copy, "src", file), "utf8");
+  expect(source).toContain(line);
+  writeFileSync(join(copy, "src", file), source.replace(line, broken));
+
+  const command = ["--import", "tsx", "test/simulation/run.ts", String(seeds)];
+  const { stdout } = await promisify(execFile)(process.execPath, command, { cwd: copy }).catch(
+    (error) => error,
+  );
+  expect(stdout.split("\n")[0]).toMatch(new RegExp(`^seed \\d+: (${breaks.source})`));
+});
