@@ -22,6 +22,7 @@ bool a_range_runs_from_low_to_high_within_9_digits();
 bool the_safe_level_is_out_of_range();
 bool a_time_is_at_most_11_days();
 bool a_Number_or_an_input_has_no_maxOn_or_minOff();
+bool a_Button_needs_a_maxOn_above_0();
 bool an_output_with_maxOn_must_be_safe_when_off();
 }  // namespace mistake
 
@@ -223,6 +224,7 @@ class Declaration {
             mistake::a_time_is_at_most_11_days()) &&
            (whole(Kind) < BRIDLE_NUMBER || (!whole(MaxOn) && !whole(MinOff)) ||
             mistake::a_Number_or_an_input_has_no_maxOn_or_minOff()) &&
+           (!is(BRIDLE_BUTTON) || whole(MaxOn) || mistake::a_Button_needs_a_maxOn_above_0()) &&
            (!whole(MaxOn) || safeLevel() <= 0 || mistake::an_output_with_maxOn_must_be_safe_when_off());
   }
 

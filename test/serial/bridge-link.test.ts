@@ -24,7 +24,7 @@ async function connect(facts: object[] = [relay], options: object = {}, devices:
         if (verb === "set") board.onSet(board.sets[board.sets.push(words) - 1]);
         if (verb !== "list") continue;
         const entries = Object.entries(board.facts[words[0]]);
-        for (const fact of [...entries, ["end", entries.length]])
+        for (const fact of "end" in board.facts[words[0]] ? entries : [...entries, ["end", entries.length]])
           board.say(`about ${words[0]} ${fact.join(" ")}`);
       }
     });
@@ -109,10 +109,14 @@ test("a new sketch replaces the devices, and one bad description spoils no other
     { id: "probe", kind: "sensor", name: "Sump probe", colour: "red" },
     { id: "../x", kind: "sensor" },
     { id: "robot", kind: "robot" },
+    { id: "miscounted", kind: "switch", end: 9 },
   ];
   await restart();
   expect(registry.devices().map(({ name }) => name)).toEqual(["Sump probe"]);
-  expect(warnings()).toEqual(["Bridle does not understand its id.", "Bridle does not understand its kind."]);
+  expect([...new Set(warnings())]).toEqual([
+    "Bridle does not understand its id.",
+    "Bridle does not understand its kind.",
+  ]);
 });
 
 test("the config renames a relay and makes it a valve, but cannot make an output of a sensor", async () => {

@@ -9,6 +9,7 @@ const devicesMax = 64;
 /** With a nonce and a seq of eight digits, the longest command still fits a frame. */
 const counterMax = 99_999_999;
 const factsMax = 64;
+const describeTriesMax = 50;
 const pingsPerSilence = 5;
 /** A Mega's bootloader waits for as long as bytes keep coming, so a silent board is greeted this slowly. */
 const bootQuietMs = 2.5 * secondMs;
@@ -91,7 +92,9 @@ export class Session {
       return key === "end";
     };
     const waitMs = this.settings.timeout + (descriptionBitsMax / this.settings.baud) * secondMs;
-    while (!this.ending && facts.size !== expected) {
+    for (let tries = 0; !this.ending && facts.size !== expected; tries++) {
+      // The missing fact may be a limit, so a device that never adds up is given with no kind, and is not used.
+      if (tries === describeTriesMax) return { id: facts.get("id") ?? "" };
       const answer = await this.ask(() => `list ${index}`, collect, waitMs);
       if (answer === "unsent") await this.pause(waitMs);
     }
