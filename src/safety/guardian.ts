@@ -37,6 +37,8 @@ export interface Hold {
 interface Move {
   command: OpenCommand;
   cancel: AbortController;
+  /** It waits for its dependants until this monotonic time. Asking again does not put that off. */
+  waitsUntilMs: number;
   /** Ends the pause before the next resend. */
   wake?: AbortController;
   /** Present until the first try is over. */
@@ -91,7 +93,7 @@ export class Guardian {
 
   /** Resolves after the first try. If that confirmed nothing, the move goes on, also after a restart. */
   protect(device: Device, set: State, origin: Origin): Promise<CommandOutcome> {
-    const { outputs, queues, journal, timeline } = this.parts;
+    const { outputs, queues, journal, clock, timeline } = this.parts;
     const earlier = this.moves.get(device.id);
     this.abandon(device.id);
     const wasInDoubt =
@@ -99,6 +101,7 @@ export class Guardian {
     const move: Move = {
       command: outputs.begin(device, newId("cmd"), set, origin),
       cancel: new AbortController(),
+      waitsUntilMs: earlier?.waitsUntilMs ?? clock.monotonicMs() + dependantsWaitMs,
     };
     this.moves.set(device.id, move);
 
@@ -124,7 +127,11 @@ export class Guardian {
   }
 
   /** Stops whatever is running that could not stay on once `device` is in `set`. Undefined if nothing is. */
-  stopDependants(device: Device, set: State): Promise<CommandOutcome[] | undefined> | undefined {
+  stopDependants(
+    device: Device,
+    set: State,
+    waitMs = dependantsWaitMs,
+  ): Promise<CommandOutcome[] | undefined> | undefined {
     const { interlocks, outputs, clock } = this.parts;
     const stopping = interlocks.dependants(device.id).flatMap((dependant) => {
       const underWay = this.moves.get(dependant.id)?.firstTry;
@@ -135,7 +142,7 @@ export class Guardian {
       });
       return breach ? [underWay ?? this.cutOff(dependant, "interlock", breach.reason)] : [];
     });
-    return stopping.length > 0 ? within(clock, dependantsWaitMs, Promise.all(stopping)) : undefined;
+    return stopping.length > 0 ? within(clock, waitMs, Promise.all(stopping)) : undefined;
   }
 
   cutOff(device: Device, cause: Cause, why: string): Promise<CommandOutcome> {
@@ -224,7 +231,7 @@ export class Guardian {
       implied: [],
       protective: true,
     });
-    const dependants = this.stopDependants(device, command.set);
+    const dependants = this.stopDependants(device, command.set, move.waitsUntilMs - clock.monotonicMs());
     if (dependants) await dependants;
 
     for (let pauseMs = resendFirstMs; ; pauseMs = Math.min(pauseMs * 2, resendSlowestMs)) {

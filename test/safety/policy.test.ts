@@ -226,6 +226,20 @@ describe("requires", () => {
     }
   });
 
+  test("waits only a second for a dependant, however often the stop is pressed", async () => {
+    const rig = await startRig({
+      valve: { kind: "valve", state: { position: 100 } },
+      pump: { safety: { requires: ["valve is open"] } },
+    });
+    await rig.set("pump", on);
+    rig.manners.pump = "deaf";
+    for (let presses = 0; presses < 2; presses++) {
+      void rig.runtime.emergencyStop();
+      await rig.wait("500ms");
+    }
+    expect(rig.actual.valve).toEqual({ position: 0 });
+  });
+
   test("refuses an ordinary move while a dependant has not stopped", async () => {
     const rig = await startRig({ heater: { safety: { requires: ["chiller is off"] } }, chiller: {} });
     await rig.set("heater", on);

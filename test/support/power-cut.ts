@@ -4,9 +4,10 @@
  */
 import { type ChildProcess, execFileSync } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, mkdtempSync, renameSync, rmSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { setTimeout } from "node:timers/promises";
 
 function run(command: string, ...args: string[]): void {
   execFileSync(command, args, { env: { ...process.env, PATH: `${process.env.PATH}:/usr/sbin:/sbin` } });
@@ -28,15 +29,32 @@ export function createDisk({ megabytes = 64 } = {}) {
   // No blocks are kept back for root, and nothing initialises in the background while the image is copied.
   run("mkfs.ext4", "-q", "-m", "0", "-b", "4096", "-E", "lazy_itable_init=0,lazy_journal_init=0", image);
   mount();
+  const capture = () => run("cp", "--sparse=always", image, copy);
+  const comeBack = () => {
+    run("umount", folder);
+    renameSync(copy, image);
+    mount();
+  };
   return {
     folder,
     /** Kills the programs that use the disk, and brings it back at the same path as the cut left it. */
     async cutPower(...programs: ChildProcess[]): Promise<void> {
       await Promise.all(programs.map(killAndWait));
-      run("cp", "--sparse=always", image, copy);
-      run("umount", folder);
-      renameSync(copy, image);
-      mount();
+      capture();
+      comeBack();
+    },
+    /**
+     * The same for a program that is too dear to start a thousand times. It is frozen wherever it is, and
+     * nothing that it writes afterwards counts. `whileFrozen` notes what it had done; `letGo` has it close its files.
+     */
+    async cutPowerUnder(program: ChildProcess, whileFrozen: () => void, letGo: () => Promise<unknown>) {
+      program.kill("SIGSTOP");
+      while (!/\) T /.test(readFileSync(`/proc/${program.pid}/stat`, "utf8"))) await setTimeout(1);
+      capture();
+      whileFrozen();
+      program.kill("SIGCONT");
+      await letGo();
+      comeBack();
     },
     remove(): void {
       run("umount", "--lazy", folder);

@@ -1,0 +1,221 @@
+/**
+ * How fast the built command makes outputs safe through a real broker, and what the gate costs. Build first, and
+ * fetch the model with `bridle models pull`.
+ *
+ *     tsx scripts/bench/safety.ts [start] [stop] [gate] [--stops N] [--folder DIR]
+ */
+import { type ChildProcess, spawn } from "node:child_process";
+import { EventEmitter, once } from "node:events";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { Agent, request } from "node:http";
+import { type AddressInfo, createServer } from "node:net";
+import { cpus, tmpdir } from "node:os";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+import { json } from "node:stream/consumers";
+import { setTimeout } from "node:timers/promises";
+import { parseArgs } from "node:util";
+import { Aedes } from "aedes";
+import Database from "better-sqlite3";
+import { libraryOwner } from "../../src/core/caller.js";
+import { packagePath } from "../../src/inference/package-root.js";
+
+const { values, positionals } = parseArgs({
+  allowPositionals: true,
+  options: { stops: { type: "string", default: "300" }, folder: { type: "string", default: tmpdir() } },
+});
+const folder = mkdtempSync(join(values.folder, "bridle-bench-"));
+const token = "bench-owner-token";
+const agent = new Agent({ keepAlive: true });
+const children = new Set<ChildProcess>();
+
+/** Emits each command's payload with the time at which the broker got it. The pump obeys at once. */
+const wire = new EventEmitter<Record<string, [atMs: number]>>();
+const aedes = await Aedes.createBroker({
+  authorizePublish(_client, { topic, payload }, allow) {
+    allow();
+    if (topic !== "pump/set") return;
+    wire.emit(payload.toString(), performance.now());
+    aedes.publish(
+      { cmd: "publish", topic: "pump/state", payload, qos: 0, dup: false, retain: false },
+      () => {},
+    );
+  },
+});
+const broker = createServer({ noDelay: true }, (socket) => aedes.handle(socket)).listen(0, "127.0.0.1");
+await once(broker, "listening");
+
+console.log(`${cpus()[0]?.model}, ${cpus().length} cores, Node ${process.version}`);
+try {
+  for (const [name, measure] of Object.entries({
+    start: measureStart,
+    stop: measureStop,
+    gate: measureGate,
+  })) {
+    if (positionals.length === 0 || positionals.includes(name)) await measure();
+  }
+} finally {
+  await Promise.all([...children].map(kill));
+  agent.destroy();
+  aedes.close();
+  broker.close();
+  rmSync(folder, { recursive: true });
+}
+
+function percentile(samples: number[], share: number): number {
+  return samples.toSorted((a, b) => a - b)[Math.ceil(samples.length * share) - 1] ?? Number.NaN;
+}
+
+function show(what: string, samplesMs: number[]): void {
+  const at = (share: number) => percentile(samplesMs, share).toFixed(2);
+  console.log(
+    `${what}: median ${at(0.5)} ms, p99 ${at(0.99)} ms, worst ${at(1)} ms (${samplesMs.length} times)`,
+  );
+}
+
+async function timed(work: () => unknown): Promise<number> {
+  const startedMs = performance.now();
+  await work();
+  return performance.now() - startedMs;
+}
+
+/** From the start of `cause` until the broker has the off. */
+async function untilOff(cause: () => void): Promise<number> {
+  const heard = once(wire, "OFF", { signal: AbortSignal.timeout(60_000) });
+  const startedMs = performance.now();
+  cause();
+  return (await heard)[0] - startedMs;
+}
+
+function runBridle(model: string) {
+  const file = join(folder, `${model}.yaml`);
+  const config = {
+    ...{ model, data: model, http: { port: 0 }, admission: { burst: 100_000 } },
+    links: { house: { type: "mqtt", url: `mqtt://127.0.0.1:${(broker.address() as AddressInfo).port}` } },
+    devices: { pump: { kind: "switch", mqtt: { command_topic: "pump/set", state_topic: "pump/state" } } },
+  };
+  writeFileSync(file, JSON.stringify(config));
+  const child = spawn(process.execPath, [packagePath("dist/cli/main.js"), "run", "--config", file], {
+    env: { ...process.env, BRIDLE_TOKEN: token, XDG_STATE_HOME: join(folder, "state") },
+    stdio: ["ignore", "ignore", "pipe"],
+  });
+  children.add(child);
+  const seen = new Map<string, Record<string, unknown>>();
+  createInterface({ input: child.stderr }).on("line", (line) => {
+    if (!line.startsWith("{")) return console.error(line);
+    const event = JSON.parse(line);
+    seen.set(event.type, event);
+  });
+  const logged = async (type: string) => {
+    while (!seen.has(type) && child.exitCode === null) await setTimeout(10);
+    return seen.get(type) ?? Promise.reject(new Error("Bridle has ended."));
+  };
+  const post = async (path: string, body: object = {}) => {
+    const { url } = await logged("listening");
+    const headers = { authorization: `Bearer ${token}`, "content-type": "application/json" };
+    const sent = request(`${url}${path}`, { method: "POST", agent, headers }).end(JSON.stringify(body));
+    return (await json((await once(sent, "response"))[0])) as Record<string, unknown>;
+  };
+  const startPump = async (duration: string) => {
+    await logged("link");
+    const { status, reason } = await post("/v1/devices/pump", { set: { on: true }, for: duration });
+    if (status !== "confirmed") throw new Error(`The pump did not start: ${reason}`);
+  };
+  return { child, logged, post, startPump };
+}
+
+async function kill(child: ChildProcess): Promise<void> {
+  children.delete(child);
+  if (child.exitCode === null && child.kill("SIGKILL")) await once(child, "exit");
+}
+
+async function measureStart(): Promise<void> {
+  const [overdueMs, bareNodeMs] = [[] as number[], [] as number[]];
+  let bridle = runBridle("none");
+  for (let count = 0; count < 10; count++) {
+    await bridle.startPump("1s");
+    await kill(bridle.child);
+    bareNodeMs.push(await timed(() => once(spawn(process.execPath, ["-e", ""]), "exit")));
+    await setTimeout(1_000);
+    overdueMs.push(
+      await untilOff(() => {
+        bridle = runBridle("none");
+      }),
+    );
+    await setTimeout(200);
+  }
+  await kill(bridle.child);
+  show("Process start to an overdue off at the broker", overdueMs);
+  show("  Node doing nothing", bareNodeMs);
+}
+
+async function measureStop(): Promise<void> {
+  const { child, logged, post, startPump } = runBridle("default");
+  const { state, problem } = await logged("model");
+  if (state !== "ready") throw new Error(`The model is not ready: ${problem}`);
+  const ask = (count: number) =>
+    post("/v1/ask", {
+      text: `${count} seedlings look rather parched, so could the pump and the ${count} misters have a go`,
+    });
+  const turnMs = await timed(() => ask(-1));
+  const [stopMs, roundTripMs] = [[] as number[], [] as number[]];
+  for (let count = 0; stopMs.length < Number(values.stops); count++) {
+    if (count > 5 * Number(values.stops)) throw new Error("The model's turns end before the stop can land.");
+    await startPump("1m");
+    const turn = ask(count);
+    await setTimeout(5 + (Math.random() * turnMs) / 2);
+    const idleMs = await timed(() => post("/v1/nothing"));
+    let report: Promise<unknown> | undefined;
+    const tookMs = await untilOff(() => {
+      report = post("/v1/stop");
+    });
+    await report;
+    await post("/v1/resume");
+    // Only a stop that caught the model at work counts.
+    if ((await turn).stopReason !== "cancelled") continue;
+    stopMs.push(tookMs);
+    roundTripMs.push(idleMs);
+  }
+  await kill(child);
+  show("POST /v1/stop to the off at the broker, while the model generates", stopMs);
+  show("  an HTTP request that does nothing, meanwhile", roundTripMs);
+}
+
+/** A command costs two synced commits, the intent and the outcome, so two bare ones on the same disk are the floor. */
+async function measureGate(): Promise<void> {
+  const { createRuntime }: typeof import("../../src/index.js") = await import(packagePath("dist/index.js"));
+  const devices = {
+    pump: { kind: "switch", safety: { max_on: "1h", max_per_day: "5h", requires: ["tank > 10"] } },
+    tank: { kind: "sensor", sim: { state: { value: 50 } } },
+  };
+  const runtime = await createRuntime({
+    config: { data: join(folder, "gate"), model: "none", links: { bench: { type: "sim" } }, devices },
+  });
+  await runtime.start();
+  const bare = new Database(join(folder, "bare.db"));
+  bare.exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; CREATE TABLE rows (value)");
+  const commit = bare.prepare("INSERT INTO rows VALUES (1)");
+  const submit = async (on: boolean, key?: string) => {
+    const terms = { caller: libraryOwner, key, expiresMs: Number.POSITIVE_INFINITY, stopCount: 0 };
+    const { status, reason } = await runtime.parts.safety.gate.submit({
+      device: "pump",
+      set: { on },
+      ...terms,
+    });
+    if (status !== "confirmed") throw new Error(reason);
+  };
+  const [commandMs, syncsMs] = [[] as number[], [] as number[]];
+  for (let count = 0; count < 2_000; count++) {
+    commandMs.push(await timed(() => submit(true, String(count))));
+    syncsMs.push(await timed(() => [commit.run(), commit.run()]));
+    await submit(false);
+    await setTimeout(0);
+  }
+  await runtime.stop();
+  bare.close();
+  show("A start through the gate and the journal", commandMs);
+  show("  two bare synced commits", syncsMs);
+  console.log(
+    `  beyond the disk's own sync: ${(percentile(commandMs, 0.5) - percentile(syncsMs, 0.5)).toFixed(2)} ms`,
+  );
+}
