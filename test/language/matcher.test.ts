@@ -97,7 +97,8 @@ describe("time", () => {
     "open bay 2 tomorrow": "[tomorrow] bay2 position=100",
     "when the trough drops below 20% run the borehole pump for 3 minutes":
       "[when the trough drops below 20%] bore on=true 180s",
-    "if the milk pump is on turn it off": "[if the milk pump is on] milk on=false",
+    "if the milk pump is on turn it off": "milk on=false",
+    "whenever the milk pump is on turn it off": "[whenever the milk pump is on] milk on=false",
     "list my schedules": "automate list",
     "cancel the milk pump schedule": "automate cancel milk pump schedule",
   });

@@ -24,7 +24,8 @@ export function squareValue(action: Action, range: Range, hearing: Hearing): Act
     const vague =
       phraseAt(words, range.start, "slightly", "more", "particle", "fully") ??
       phraseAt(words, range.start - 1, "slightly");
-    return vague && action.verb !== "set" ? { ...action, value: undefined } : action;
+    const isJunk = isStep && !words.slice(range.start, range.end).some(({ number }) => number !== undefined);
+    return (vague || isJunk) && action.verb !== "set" ? { ...action, value: undefined } : action;
   }
   const value = textOf(words.slice(start, Math.max(said.end, range.end)));
   const link = linkBefore(words, start);
@@ -58,6 +59,11 @@ export function unusedValues(hearing: Hearing, isUsed: (at: number) => boolean):
   const { words } = hearing;
   const names = setPhrases(hearing);
   const ranges: Range[] = [];
+  const isAfterthought = (start: number, end: number) =>
+    skip(words, end, "filler", "correction") === words.length &&
+    words
+      .slice(0, start)
+      .some(({ number }, at) => number !== undefined && isUsed(at) && linkBefore(words, at) === "to");
   for (let start = 0; start < words.length; start++) {
     const said = quantityAt(words, start);
     if (!said || isUsed(start) || isUsed(said.end - 1) || names.some((name) => holds(name, start))) continue;
@@ -69,7 +75,7 @@ export function unusedValues(hearing: Hearing, isUsed: (at: number) => boolean):
     const isCorrection =
       number !== undefined &&
       words[start]?.text !== "one" &&
-      marked(hearing, "correction").some(({ end }) => end === start);
+      (marked(hearing, "correction").some(({ end }) => end === start) || isAfterthought(start, said.end));
     if (
       isCorrection ||
       (isLinked && (number !== undefined || level || color)) ||

@@ -6,8 +6,9 @@ import { isPlace } from "../resolver/terms.js";
 import { textOf, toWords } from "../words.js";
 import { squareValue, unusedValues } from "./amounts.js";
 import { holds, marked, orders, positionsOf, type Range, rangeOf } from "./reading.js";
+import { withDirection, withTopic } from "./slips.js";
 import { negatedNames, negatedOrders } from "./stance.js";
-import { nameEndAt, targetAt, unusedItems, unusedPlaces, widen } from "./targets.js";
+import { nameEndAt, targetAt, trim, unusedItems, unusedPlaces, widen } from "./targets.js";
 import { checkTimes } from "./times.js";
 
 export type Checked = { actions: Action[] } | { problem: string };
@@ -52,9 +53,10 @@ export function checkFidelity(proposed: Action[], hearing: Hearing): Checked {
   const actions: Action[] = [];
   for (const [index, action] of timed.actions.entries()) {
     const [target, value] = [targets[index], values[index]];
-    const squared = value ? squareValue(action, rangeOf(value), hearing) : action;
+    const mended = withTopic(withDirection(action), target?.[0], hearing);
+    const squared = value && mended.value ? squareValue(mended, rangeOf(value), hearing) : mended;
     if (!squared) return { problem: `"${action.value}" is a step, so the verb must be up or down` };
-    const widened = target && widen(target, hearing, isUsed);
+    const widened = target && widen(trim(target, hearing), hearing, isUsed);
     for (const at of widened ?? []) used.add(at);
     actions.push(widened ? { ...squared, target: targetAt(widened, words) } : squared);
   }
@@ -84,7 +86,12 @@ export function checkFidelity(proposed: Action[], hearing: Hearing): Checked {
 
   const [only, second] = actions;
   const isSingle = only !== undefined && second === undefined;
-  const [value, secondValue] = unusedValues(hearing, isUsed).filter((range) => !isCorrected(range));
+  // Of two values for one device, the later stands.
+  const isReplaced = ({ end }: Range) =>
+    isSingle && (values[0]?.[0] ?? -1) >= end && (targets[0] ?? []).every((at) => at < end);
+  const [value, secondValue] = unusedValues(hearing, isUsed).filter(
+    (range) => !isCorrected(range) && !isReplaced(range),
+  );
   if (value) {
     const takesValue =
       isSingle &&
@@ -97,7 +104,9 @@ export function checkFidelity(proposed: Action[], hearing: Hearing): Checked {
     if (!squared) return { problem: `the value "${textAt(value)}" was left out` };
     actions[0] = squared;
   }
-  const [item] = unusedItems(hearing, isUsed).filter((range) => !isCorrected(range));
+  const [item] = unusedItems(hearing, isUsed).filter(
+    ({ start }) => !corrections.some((mark) => mark.start > start),
+  );
   if (item) return { problem: `"${textAt(item)}" was left out of the target` };
   const [place] = unusedPlaces(hearing, isUsed).filter((range) => !isCorrected(range));
   return {

@@ -8,6 +8,9 @@ import { parseTarget } from "../resolver/target.js";
 import { isContent, isNoun, isPlace } from "../resolver/terms.js";
 import { shortlistFor, topicsCued } from "../resolver/wishes.js";
 import type { Understanding } from "../understanding.js";
+import { toWords } from "../words.js";
+import { orders, positionsOf, type Range } from "./reading.js";
+import { isVerbSaid } from "./stance.js";
 
 type Declined = Extract<Understanding, { kind: "declined" }>;
 type Calls = Extract<Understanding, { kind: "calls" }>;
@@ -22,11 +25,14 @@ export function offerShortlist(declined: Declined, actions: Action[], hearing: H
 }
 
 /** A device that was asked for by name and is not there must not become another. */
-function namesDevice({ target, topic }: Action, { words, catalogue }: Hearing): boolean {
-  if (parseTarget(target, catalogue).mentions.some(({ head }) => head)) return true;
-  const start = skip(words, 0, "filler", "opener");
-  const isPlain = skip(words, start, "verb", "turn") > start || words.length <= 5;
-  return !topic && isPlain;
+function namesDevice({ target, topic }: Action, hearing: Hearing): boolean {
+  const { words, catalogue } = hearing;
+  const heads = parseTarget(target, catalogue).mentions.flatMap(({ head }) => head ?? []);
+  if (heads.some((head) => head.role === "sort" || catalogue.lookUp([head]).length === 0)) return true;
+  const [first] = positionsOf(catalogue.speller.respell(toWords(target)), words) ?? [];
+  if (topic || first === undefined) return heads.length > 0;
+  const isObjectOf = ({ end }: Range) => skip(words, end, "particle", "determiner") >= first && end <= first;
+  return words.length <= 5 || orders(hearing).some((order) => order.role !== "urge" && isObjectOf(order));
 }
 
 export function checkSecondPass(understanding: Calls, shortlist: string[], hearing: Hearing): Understanding {
@@ -45,8 +51,9 @@ export function checkSecondPass(understanding: Calls, shortlist: string[], heari
   const isNamedInPart = terms.some((term) => fitOf(chosen, term) > 0 && topicsCued(term.words).length === 0);
   const namesOther = terms.some((term) => (isNoun(term) || isPlace(term)) && fitOf(chosen, term) === 0);
   const isBest = rivals.every((entry) => footing(entry) < footing(chosen));
-  if (isBest && isNamedInPart && !namesOther && footing(chosen) > 1) return understanding;
   const { actions } = understanding;
+  const isBacked = footing(chosen) > 1 || actions.every(({ verb }) => isVerbSaid(verb, hearing));
+  if (isBest && isNamedInPart && isBacked && !namesOther) return understanding;
   const text = wording.which([chosen.device.name]);
   return { kind: "question", question: { text, utterance, actions, candidates: [chosen.device.id] } };
 }

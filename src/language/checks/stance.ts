@@ -33,8 +33,15 @@ function verbsSaid(hearing: Hearing): (Range & { verb: Verb; isOrder: boolean })
     const turn = ordered.findLast(
       (order) => order.start <= start && holds(segmentAt(words, start), order.start),
     );
-    const isPlacing = words[start]?.key === "on" && turn?.end !== start && phraseAt(words, end, "determiner");
-    const isOrder = role === "particle" ? turn?.role === "turn" : turn?.start === start;
+    const isPlacing =
+      /^(on|off)$/.test(words[start]?.key ?? "") && turn?.end !== start && phraseAt(words, end, "determiner");
+    const isSwitching = /^(turn|switch|power)$/.test(words[turn?.start ?? -1]?.key ?? "");
+    const isTerse = !turn && words.length <= 5 && !words.some(({ key }) => key === "is" || key === "are");
+    // "Water" and "light" are as often nouns, and "out" and "off" go with many verbs.
+    const isOrder =
+      role === "particle"
+        ? isSwitching || ((isTerse || words[turn?.start ?? -1]?.key === "put") && words[start]?.key !== "out")
+        : turn?.start === start && !meaning.startsWith("on ~") && words[start - 1]?.key !== "too";
     return verb && !isPlacing ? [{ verb, start, end, isOrder }] : [];
   });
 }
@@ -61,23 +68,39 @@ export function isRetracted(hearing: Hearing): boolean {
 /** Reported, past, imagined, quoted or asked about, with no order standing apart from that. */
 export function isUnreal(hearing: Hearing): boolean {
   const { words } = hearing;
-  const ranges: Range[] = marked(hearing, "unreal").map(({ start, end }) => ({
-    start: segmentAt(words, start).start,
-    // "She said, open it" runs on past its comma.
-    end: segmentAt(
-      words,
-      words[end]?.pause && /^(said|say|read|wrote)$/.test(words[end - 1]?.key ?? "") ? end : start,
-    ).end,
-  }));
+  const ranges: Range[] = marked(hearing, "unreal")
+    // "Says" reports, and "say" does not.
+    .filter(({ start }) => words[start]?.plural || !/^(say|read)$/.test(words[start]?.key ?? ""))
+    .map(({ start, end }) => ({
+      start: segmentAt(words, start).start,
+      // "She said, open it" runs on past its comma.
+      end: segmentAt(
+        words,
+        words[end]?.pause && /^(said|say|read|wrote)$/.test(words[end - 1]?.key ?? "") ? end : start,
+      ).end,
+    }));
   const first = skip(words, 0, "filler");
   const isRequest = phraseAt(words, first, "opener", "wish", "likewise", "idiom") !== undefined;
   const asks = /^(is|are|was|were|did|does|has|how|why|who|which|what|where)$/.test(words[first]?.key ?? "");
-  if (asks && !isRequest) ranges.push(segmentAt(words, first));
+  if (asks && !isRequest) {
+    const isFresh = ({ start }: Range) =>
+      /^(and|also|then|please)$/.test(words[start - 1]?.key ?? "") &&
+      /^(is|are)$/.test(words[first]?.key ?? "");
+    ranges.push({
+      start: first,
+      end: Math.min(segmentAt(words, first).end, orders(hearing).find(isFresh)?.start ?? words.length),
+    });
+  }
   for (const { start } of marked(hearing, "past")) {
     const segment = segmentAt(words, start);
     const isWished = spansOf(words.slice(segment.start, start), "wish", "opener", "be", "urge").length > 0;
     const next = orders(hearing).find((order) => order.start > start);
-    if (start > segment.start && !isWished)
+    const hasObject = phraseAt(words, start + 1, "determiner", "pronoun", "particle", "all");
+    const hasDoer =
+      start > segment.start &&
+      !phraseAt(words, start - 1, "determiner") &&
+      nounEndsAt(words, start - 1, hearing.catalogue).length === 0;
+    if (hasObject && hasDoer && !isWished)
       ranges.push({ start: segment.start, end: Math.min(segment.end, next?.start ?? segment.end) });
   }
   if (ranges.length === 0) return false;
@@ -169,15 +192,20 @@ export function isNegated(action: Action, hearing: Hearing): boolean {
   );
 }
 
+/** Whether the speaker used this verb, or one like it. */
+export function isVerbSaid(verb: Verb, hearing: Hearing): boolean {
+  return verbsSaid(hearing).some((said) => sidesOf(verb).same.includes(said.verb));
+}
+
 /** The speaker ordered the opposite, and never this. */
 export function isReversed({ verb }: Action, hearing: Hearing): boolean {
   const { same, opposite } = sidesOf(verb);
   const negated = negatedOrders(hearing);
   const said = verbsSaid(hearing).filter(({ start }) => !negated.some((range) => holds(range, start)));
-  const isTerse =
-    hearing.words.length <= 5 && !hearing.words.some(({ key }) => key === "is" || key === "are");
+  if (verb === "unmute" && hearing.words.some(({ key }) => /^(off|remove|cancel|stop|end)$/.test(key)))
+    return false;
   return (
-    said.some((word) => (word.isOrder || isTerse) && opposite.includes(word.verb)) &&
+    said.some((word) => word.isOrder && opposite.includes(word.verb)) &&
     !said.some((word) => same.includes(word.verb))
   );
 }

@@ -73,6 +73,26 @@ export function widen(positions: number[], hearing: Hearing, isUsed: (at: number
   return [...kept].sort((a, b) => a - b);
 }
 
+/** Without the verb before the device, or what is only said of it: "the sluice's leaking", "the music playing". */
+export function trim(positions: number[], hearing: Hearing): number[] {
+  const { words, catalogue } = hearing;
+  const isForeign = (at: number) =>
+    !catalogue.vocabulary.has(words[at]?.key ?? "") &&
+    !phraseAt(words, at, "sort", "thing", "room", "property");
+  const [first = 0, ...rest] = positions;
+  const kept =
+    rest.length > 0 && isForeign(first) && phraseAt(words, first, "verb", "turn")?.end === first + 1
+      ? rest
+      : positions;
+  const saidAt = kept.findIndex((at, index) => {
+    const isLink =
+      /^(is|are)$/.test(words[at]?.key ?? "") ||
+      (words[at]?.key === "'s" && /(ing|ed)$/.test(words[at + 1]?.key ?? "ing"));
+    return index > 0 && (isLink || phraseAt(words, at, "state")) && kept.slice(index).every(isForeign);
+  });
+  return saidAt > 0 && words[kept[saidAt] ?? 0]?.key !== "on" ? kept.slice(0, saidAt) : kept;
+}
+
 /** The words at those positions as a target, with "and" for each comma of a list. */
 export function targetAt(positions: number[], words: readonly Word[]): string {
   const isListed = positions.some((at) => words[at]?.key === "and");

@@ -34,7 +34,8 @@ function timesSaid(hearing: Hearing, used: ReadonlySet<number>): Range[] {
     );
     const range = { start, end };
     if (end === 0 || fixed.some((phrase) => holds(phrase, end - 1))) continue;
-    const isValue = used.has(end - 1) && words[end - 1]?.number !== undefined && end - start === 2;
+    const isValue =
+      used.has(end - 1) && (end - start === 1 || (end - start === 2 && words[end - 1]?.number !== undefined));
     if (!isValue && !isRemark(range, hearing)) ranges.push(range);
     start = end - 1;
   }
@@ -48,6 +49,7 @@ function isRemark(range: Range, hearing: Hearing): boolean {
   const before = words.slice(segment.start, range.start).map(({ key }) => key);
   if (orders(hearing).some(({ start }) => holds(segment, start) && start < range.start)) return false;
   if (before.some((key) => /^(want|need|should|like|be)$/.test(key))) return false;
+  if (words[segment.end]?.key === "so" && range.start > segment.start) return true;
   const isToday = remarkedTime.test(keyOf(words.slice(range.start, range.end)));
   return (
     before.includes("been") ||
@@ -111,7 +113,16 @@ export function checkTimes(
   const isCorrected = marked(hearing, "correction").some(
     ({ start }) => start >= (left.at(-1)?.end ?? 0) && taken.some((range) => range.start > start),
   );
-  if (isCorrected) return { actions: completed, taken: [...taken, ...left] };
+  // Of "for an hour, well, for two", the later stands.
+  const isRestated = (range: Range) =>
+    taken.some(
+      ({ start }) =>
+        start >= range.end &&
+        words[range.end]?.pause &&
+        words[start]?.key === words[range.start]?.key &&
+        !orders(hearing).some((order) => order.start >= range.end && order.start < start),
+    );
+  if (isCorrected || left.every(isRestated)) return { actions: completed, taken: [...taken, ...left] };
   const isBeside = left.every(({ start }) =>
     orders(hearing).some((order) => holds(segmentAt(words, start), order.start)),
   );

@@ -131,6 +131,7 @@ export const chinese: Lexicon = {
     outside|室外|户外|外面, indoor|室内`,
   storey: { downstairs: "楼下", upstairs: "楼上", "1": "一楼, 一层", "2": "二楼, 二层", "3": "三楼, 三层" },
   synonym: "left|左|左侧|左边, right|右|右侧|右边, front|前|前面, back|后|后面",
+  floor: "地, 地板, 地面, 地毯, 卫生",
   weak: "智能, 设备, 号, 大小",
   carrier: "开关, 插座, 电源",
   serves: {

@@ -76,8 +76,8 @@ export const englishNouns: Lexicon = {
     mister|mr, irrigation|watering|sprinkler, motion|movement, occupancy|presence|someone|anyone|anybody|person,
     leak|flood, kid|child|children, bedside|nightstand, sofa|couch, big|large, small|little, top|upper, roof|rooftop,
     bottom|lower, first|1st, second|2nd, third|3rd, co 2|carbon dioxide, circulation|circulating|circ,
-    dosing|dose, louvre|louver, christmas|xmas, energy|consumption|usage, rain|rainwater, floor,
-    carpet|rug`,
+    dosing|dose, louvre|louver, christmas|xmas, energy|consumption|usage, rain|rainwater`,
+  floor: "floor, carpet, rug, tiles, flooring, dust, dirt, crumbs, mess, hair",
   weak: `smart, electric, device, unit, system, level, setting, power, number, room, area, thing, machine, percentage,
     damn, damned, bloody, stupid, blasted, darn, noisy, annoying, wretched, 1`,
   carrier:

@@ -12,6 +12,10 @@ export const englishQualifiers: Lexicon = {
       bucket, scoop, portion, times`,
   },
   minus: "minus, negative",
+  degree: {
+    up: "loud, bright, fast, strong, stronger, high",
+    down: "soft, quiet, dim, dark, slow, gentle, gentler, weak, weaker, low",
+  },
   level: {
     max: `max, maximum, full, highest, brightest, loudest, fastest, full blast, full power, flat out, full tilt,
       full whack, top speed, 100 percent`,
@@ -88,9 +92,9 @@ export const englishQualifiers: Lexicon = {
     bought, installed, replaced`,
   retraction: `never mind, nevermind, forget it, forget that, scratch that, cancel that, leave it, leave them,
     do not bother, ignore that, belay that, just kidding, only joking, changed my mind, on second thought,
-    maybe not, better not, actually no, actually do not, no do not, wait no, no wait, not yet, hold off, skip it`,
+    maybe not, better not, actually no, actually do not, no do not, wait no, no wait, not yet, hold off`,
   correction:
-    "no, i mean, i meant, sorry, rather, actually, make that, make it, instead, wait, scratch that, oops",
+    "no, i mean, i meant, sorry, rather, actually, make that, make it, instead, wait, scratch that, scrap that, oops, nah, more like, on second thought",
   unreal: `said, says, told, reads, wrote, yesterday, last night, last week, ago, used to, i wish, what if,
     what would, what happens, what will happen, imagine, suppose, supposing, pretend, hypothetically, how do i,
     how do you, how to, how can i, how would i, how does, how often, should i, should we, do i need,
@@ -98,7 +102,7 @@ export const englishQualifiers: Lexicon = {
     thinking of, thinking about, would have, should have`,
   idiom: `if you, if possible, if that is ok, if that is okay, if it is not too much, when you can, when you get a,
     when you have a, while you are at it, at once, once more, once again, why not, why do not you, do not forget,
-    can not, could not, do not mind, not enough, no more, after all, i said, good morning, good night, good evening, wait a second, for now,
+    can not, could not, do not mind, not enough, no more, after all, i said, good morning, good night, good evening, wait a second, for now, for today, a once over,
     wait a minute, wait a sec, hang on a second, hang on a minute, hang on a sec, hold on a second, hold on a minute,
     just a second, just a minute, for the day, for the night, see if, wonder if, wondering if, mind if`,
 };

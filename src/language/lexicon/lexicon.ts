@@ -1,6 +1,6 @@
 /** Every tongue's phrases in one table, since a Chinese sentence may hold an English name. */
 import { Trie } from "../trie.js";
-import { toWords, type Word } from "../words.js";
+import { keyOf, toWords, type Word } from "../words.js";
 import { chinese } from "./chinese.js";
 import { english } from "./english.js";
 import { englishNouns } from "./english-nouns.js";
@@ -17,6 +17,8 @@ export interface Phrase {
 const phrases = new Trie<Omit<Phrase, "end">>();
 const vocabulary = new Set<string>();
 
+export const verbKeys: string[] = [];
+
 function learn(lexicon: Lexicon): void {
   for (const [role, listed] of Object.entries(lexicon) as [Role, string | Record<string, string>][]) {
     const groups =
@@ -28,6 +30,7 @@ function learn(lexicon: Lexicon): void {
         const words = toWords(text);
         phrases.add(words, { role, meaning });
         for (const { key } of words) vocabulary.add(key);
+        if (words.length === 1 && (role === "verb" || role === "turn")) verbKeys.push(keyOf(words));
       }
     }
   }

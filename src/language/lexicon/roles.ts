@@ -21,6 +21,8 @@ export type Role =
   | "participle"
   /** Ends motion or sound, so never closes a door: stop. */
   | "halt"
+  /** With "up", starts a device that has no dial: fire. */
+  | "startsUp"
   | "be"
   | "to"
   | "by"
@@ -50,6 +52,8 @@ export type Role =
   | "property"
   | "room"
   | "storey"
+  /** What a robot cleans: carpet. */
+  | "floor"
   | "synonym"
   /** May be left unmatched: smart. */
   | "weak"
@@ -71,6 +75,8 @@ export type Role =
   | "unitBefore"
   | "minus"
   | "level"
+  /** A value that only says which way: soft. Its meaning is an action line. */
+  | "degree"
   | "color"
   | "white"
   | "mode"

@@ -36,7 +36,11 @@ export function parseQuestion(hearing: Hearing): Action | undefined {
     !isAboutFocus &&
     !asksProperty &&
     !isSurvey &&
-    !(words[start]?.key === "what" && frame.at(-1)?.role === "state")
+    !(
+      words[start]?.key === "what" &&
+      frame.at(-1)?.role === "state" &&
+      !/^(up|down)$/.test(words.at(-1)?.key ?? "")
+    )
   )
     return undefined;
   return { verb: "read", target: textOf(target), when: [] };

@@ -2,9 +2,10 @@
 import { type Phrase, phraseAt, phrasesAt } from "../lexicon/lexicon.js";
 import type { Role } from "../lexicon/roles.js";
 import type { Catalogue } from "../resolver/catalogue.js";
-import { nominalRoles } from "../resolver/terms.js";
+import { contentRoles, nominalRoles } from "../resolver/terms.js";
 import { durationAt, timeEndsAt } from "../timing.js";
 import { quantityAt } from "../values.js";
+import { conditionEndsIn } from "../when/when.js";
 import { isChinese, type Word } from "../words.js";
 
 /** Besides the lexicon's roles: any word that a device is found by, a value, and the three kinds of `when`. */
@@ -13,8 +14,6 @@ export interface Reading {
   meaning: string;
   end: number;
 }
-
-const nounRoles: readonly Role[] = ["sort", "property", "thing", "storey", "room", "synonym", "weak"];
 
 /** Among readings of the same length. Roles that are not here mean nothing to a command. */
 const order: Reading["role"][] = [
@@ -91,7 +90,7 @@ export function nounEndsAt(words: readonly Word[], start: number, catalogue: Cat
   const { key, number } = words[start] as Word;
   const phrases = phrasesAt(words, start);
   const ends = new Set<number>();
-  for (const { role, end } of phrases) if (nounRoles.includes(role)) ends.add(end);
+  for (const { role, end } of phrases) if ((contentRoles as readonly Role[]).includes(role)) ends.add(end);
   for (const { end } of catalogue.labels.at(words, start)) ends.add(end);
   for (const { end } of catalogue.places.at(words, start)) ends.add(end);
   const isGrammar = ({ role, end }: Phrase) =>
@@ -111,6 +110,8 @@ function conditionEndsAt(words: readonly Word[], start: number, catalogue: Catal
   const opening = phraseAt(words, start, "condition");
   const isZh = isChinese(words[start]?.text ?? "");
   if (!opening && !(isZh && start === 0 && words.some(({ key }) => key === "时"))) return [];
+  const exact = conditionEndsIn(words, start, catalogue);
+  if (exact.length > 0) return exact;
   const ends: number[] = [];
   let hasSubject = false;
   for (let at = opening?.end ?? start; at < Math.min(words.length, start + conditionWordsMax); ) {

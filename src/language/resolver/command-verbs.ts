@@ -7,7 +7,8 @@ import { wordingFor } from "../replies/wording.js";
 import type { Understanding } from "../understanding.js";
 import { parseQuantity } from "../values.js";
 import { isChinese, type Word } from "../words.js";
-import { locate, subjectOf } from "./devices.js";
+import { isNeedless, subjectOf } from "./conditions.js";
+import { locate } from "./devices.js";
 import { type Entry, Fit, isNamedBy } from "./entry.js";
 import type { Search } from "./find.js";
 import type { Hearing } from "./hearing.js";
@@ -53,6 +54,7 @@ export function resolveCommand(
     quantity,
     slightly: isSlight(words),
     halting: mentions(words, "halt"),
+    starting: mentions(words, "startsUp"),
     aboutMusic: target.mentions.some(({ head }) => head?.meaning === "music"),
   };
   const settingOf = ({ device, named }: Entry) => {
@@ -106,7 +108,9 @@ export function resolveCommand(
     return set ? [{ device: entry.device.id, set: alsoOn ? { on: true, ...set } : set }] : [];
   });
   if (commands.length === 0) return explain({ ...located, kind: "unable" }, action, index, hearing);
-  return { action, commands, devices: commands.map(({ device }) => device) };
+  const devices = commands.map(({ device }) => device);
+  const when = action.when.filter((phrase) => !isNeedless(phrase, action, devices, catalogue));
+  return { action: { ...action, when }, commands, devices };
 }
 
 /** "Open it a bit", but not "it is a bit hot, open it" or "open the little hatch". */

@@ -1,16 +1,15 @@
 /** From a whole target to its devices: lists, exceptions, pronouns and what the verb implies. */
 import { isActive } from "../../devices/kinds.js";
 import type { Action, Topic, Verb } from "../action.js";
-import { phraseAt, skip, spansOf } from "../lexicon/lexicon.js";
+import { spansOf } from "../lexicon/lexicon.js";
 import type { Quantity } from "../values.js";
-import { isChinese, toWords, type Word } from "../words.js";
-import type { Catalogue } from "./catalogue.js";
+import { isChinese, type Word } from "../words.js";
 import { type Entry, Fit, fitOf, isNamedBy } from "./entry.js";
 import { type Finding, find, impliedTerm, type Search } from "./find.js";
 import { propertyOfTopic } from "./sorts.js";
 import type { Mention, Target } from "./target.js";
-import { areaHandle, isContent, isPlace, sense, type Term } from "./terms.js";
-import { findForWish } from "./wishes.js";
+import { areaHandle, isPlace, sense, type Term } from "./terms.js";
+import { findForWish, isFloor } from "./wishes.js";
 
 /** `mention` is the part of the target that could not be settled. */
 export type Located = Finding & { mention?: Mention };
@@ -95,6 +94,8 @@ function locateOne(
   if (!isPlaceOnly || (terms.length === 0 && mention.literal)) {
     const finding = find(mention, search);
     if (finding.kind !== "missing") return finding;
+    const sized = findBySize(mention, search);
+    if (sized) return sized;
     // A thermometer's name seldom says that it is in water or air.
     const measured = terms.filter(({ meaning }) => meaning !== "water" && meaning !== "air");
     const isMeasure =
@@ -126,9 +127,20 @@ function unsure(finding: Finding): Finding {
   return finding.kind === "found" && !isNamed ? { ...finding, kind: "unsure" } : finding;
 }
 
+/** "The big door" is the only door, unless its name gives it another size. */
+function findBySize(mention: Mention, search: Search): Finding | undefined {
+  const sizes = ["big", "small"];
+  const terms = mention.terms.filter(({ meaning }) => !sizes.includes(meaning));
+  if (terms.length === mention.terms.length || !mention.head) return undefined;
+  const [only, rival] = search.catalogue.lookUp(terms).filter((entry) => search.suits(entry) === Fit.strict);
+  return only && !rival && !sizes.some((size) => only.named.has(sense(size)))
+    ? find({ ...mention, terms }, search)
+    : undefined;
+}
+
 /** A robot is sent to a room that it is not listed in. */
 function findRoaming(mention: Mention, search: Search): Finding | undefined {
-  const terms = mention.terms.filter((term) => term.role !== "place");
+  const terms = mention.terms.filter((term) => term.role !== "place" && !isFloor(term));
   if (terms.length === mention.terms.length || terms.length === 0) return undefined;
   const [only, rival] = search.catalogue.lookUp([impliedTerm("sort", sense("vacuum"))]);
   const isMeant =
@@ -200,17 +212,6 @@ function theOther(mention: Mention, recent: Entry[], search: Search): Finding {
   if (entries.length === 0) return { kind: "missing" };
   const isSet = mention.all || mention.plural || /\b(others|ones)\b/.test(mention.said);
   return { kind: entries.length === 1 || isSet ? "found" : "unsure", entries };
-}
-
-/** What a condition is about, which "it" then means, and which tells the place: "if the den is cold, heat it". */
-export function subjectOf(when: string[], catalogue: Catalogue): Entry[] {
-  const words = when.map(toWords).find((phrase) => phraseAt(phrase, 0, "condition"));
-  if (!words) return [];
-  const subject = words.slice(skip(words, 0, "condition"));
-  const end = subject.findIndex((_, at) => phraseAt(subject, at, "predicate", "state"));
-  const terms = catalogue.termsOf(subject.slice(0, Math.max(end, 0))).filter(isContent);
-  const entries = terms.length > 0 ? catalogue.lookUp(terms) : [];
-  return entries.every(({ device }) => device.area === entries[0]?.device.area) ? entries : [];
 }
 
 /** The property that a question asks about without naming it, as "how warm" does. */

@@ -3,7 +3,7 @@ import { wordingFor } from "../replies/wording.js";
 import type { PlannedCall, Understanding } from "../understanding.js";
 import { locate, propertyTermOf } from "./devices.js";
 import { enquiryOf, isOwnState } from "./enquiry.js";
-import { type Entry, Fit } from "./entry.js";
+import { type Entry, Fit, plays } from "./entry.js";
 import type { Hearing } from "./hearing.js";
 import { parseTarget } from "./target.js";
 import { chosenFor, explain } from "./unsettled.js";
@@ -38,6 +38,9 @@ export function resolveOther(
   const property = propertyTermOf(action.topic, words);
   const isSurvey = asks !== undefined && asks.form !== "is";
   for (const mention of target.mentions) {
+    // The state in question is no part of the name: "is bay 2 watering".
+    const named = mention.terms.filter((term) => term === mention.head || !plays(term, "state"));
+    if (named.length > 0 && catalogue.lookUp(mention.terms).length === 0) mention.terms = named;
     if (property && !target.property) mention.terms = [...mention.terms, property];
     if (asks?.state.endsWith("locked") && mention.plural) mention.all = true;
     if (isSurvey && !mention.pronoun) {

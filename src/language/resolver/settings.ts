@@ -16,6 +16,8 @@ export interface Order {
   slightly: boolean;
   /** "Stop" was said. */
   halting: boolean;
+  /** The "up" is that of "fire it up". */
+  starting: boolean;
   /** The target is what plays, not the player. */
   aboutMusic: boolean;
   /** The target is more than a place or "it". A warmer lamp changes colour; a warmer room does not. */
@@ -140,6 +142,8 @@ function step(device: Device, order: Order, state: State): Setting | undefined {
   const { quantity, topic } = order;
   let sign = order.verb === "up" ? 1 : -1;
   if (!name || !field?.settable) {
+    if (order.starting && sign > 0 && !quantity && device.kind !== "cover")
+      return power(device, { ...order, verb: "on" }, state);
     // More light or heat from a device with no dial is to turn it on.
     const isWish = topic !== undefined && topic !== "temperature" && sign > 0 && !quantity && !order.property;
     const setting =

@@ -1,6 +1,6 @@
 /** Reads misspelt, misheard, split and run-together words as the site's own. */
 import { distance } from "fastest-levenshtein";
-import { isLexiconWord, phraseAt } from "../lexicon/lexicon.js";
+import { isLexiconWord, phraseAt, verbKeys } from "../lexicon/lexicon.js";
 import { merge, type Word } from "../words.js";
 
 const wordLengthMax = 24;
@@ -22,7 +22,10 @@ export class Speller {
       if (joined) {
         spelt.push(joined.word);
         at = joined.end - 1;
-      } else spelt.push(...(this.#asNumber(words, at) ?? this.#mend(words[at] as Word)));
+      } else
+        spelt.push(
+          ...(this.#asNumber(words, at) ?? this.#asVerb(words, at) ?? this.#mend(words[at] as Word)),
+        );
     }
     return spelt;
   }
@@ -62,6 +65,17 @@ export class Speller {
       !next || next.key === "to" || next.key === "for" || phraseAt(words, at + 1, "sort", "thing");
     if (!digit || !isInName || this.vocabulary.has(word.key)) return undefined;
     return [{ ...word, text: digit, key: digit, number: Number(digit) }];
+  }
+
+  /** A first word that is a verb less one letter. A changed letter is too often another word: clone, close. */
+  #asVerb(words: readonly Word[], at: number): Word[] | undefined {
+    const word = words[at] as Word;
+    if (at > 0 || word.key.length < 4 || this.#isKnown(word.key)) return undefined;
+    const [key, rival] = verbKeys.filter(
+      (verb) =>
+        verb.length === word.key.length + 1 && verb[0] === word.key[0] && distance(verb, word.key) === 1,
+    );
+    return key && !rival ? [{ ...word, key }] : undefined;
   }
 
   #mend(word: Word): Word[] {

@@ -4,7 +4,16 @@ import type { Role } from "../lexicon/roles.js";
 import type { Trie } from "../trie.js";
 import { isChinese, keyOf, type Word } from "../words.js";
 
-const contentRoles = ["sort", "property", "thing", "storey", "room", "synonym", "weak"] as const;
+export const contentRoles = [
+  "sort",
+  "property",
+  "thing",
+  "storey",
+  "room",
+  "synonym",
+  "floor",
+  "weak",
+] as const;
 const structureRoles = [
   "everything",
   "everywhere",

@@ -34,9 +34,7 @@ export function findForWish(mention: Mention, topic: Topic, search: Search): Fin
   }
   const servers = search.catalogue.lookUp([need]).filter((entry) => search.suits(entry) > 0);
   if (topic === "clean") {
-    const isFloor = (term: Term) =>
-      isPlace(term) || term.role === "weak" || /^(floor|carpet|rug|dust|地|地板|面)$/.test(term.meaning);
-    const rest = spoken.filter((term) => !isFloor(term));
+    const rest = spoken.filter((term) => !isFloor(term) && !isPlace(term));
     return rest.length < spoken.length
       ? find({ ...mention, terms: [...rest, need], all: false }, search)
       : direct;
@@ -62,6 +60,11 @@ export function findForWish(mention: Mention, topic: Topic, search: Search): Fin
   if (!rival && (isFree || (known.length > 0 && topic !== "water")))
     return { kind: "found", entries: [only] };
   return rival && fitting.length <= shortlistMax ? { kind: "unsure", entries: fitting } : direct;
+}
+
+/** What a robot cleans. */
+export function isFloor(term: Term): boolean {
+  return plays(term, "floor");
 }
 
 /** A milk pump might pump water, but being in the right room does not make it the one. */

@@ -1,0 +1,41 @@
+/** Slips of form that the utterance itself puts right. */
+import { type Action, parseActions } from "../action.js";
+import { spansOf } from "../lexicon/lexicon.js";
+import type { Hearing } from "../resolver/hearing.js";
+import { isPlace } from "../resolver/terms.js";
+import { topicsCued } from "../resolver/wishes.js";
+import { parseQuantity } from "../values.js";
+import { toWords } from "../words.js";
+import { marked } from "./reading.js";
+
+function actionOf(meaning: string | undefined): Action | undefined {
+  const parsed = parseActions(meaning ?? "");
+  return parsed.ok ? parsed.actions[0] : undefined;
+}
+
+/** `set lamp = brighter` is `up lamp`. */
+export function withDirection(action: Action): Action {
+  if (action.verb !== "set" || action.value === undefined) return action;
+  const { key: _, ...quantity } = parseQuantity(action.value);
+  const [way, second] = spansOf(toWords(action.value), "particle", "participle", "degree");
+  const meant = Object.keys(quantity).length === 0 && !second ? actionOf(way?.meaning) : undefined;
+  return meant
+    ? { ...action, verb: meant.verb, topic: action.topic ?? meant.topic, value: undefined }
+    : action;
+}
+
+/** A place alone means its lights, unless the verb before it, or what else was said, is about something else. */
+export function withTopic(action: Action, position: number | undefined, hearing: Hearing): Action {
+  const { catalogue, words } = hearing;
+  if (action.topic || position === undefined || action.value !== undefined) return action;
+  const terms = catalogue.termsOf(catalogue.speller.respell(toWords(action.target)));
+  if (terms.some(({ role }) => role === "sort" || role === "thing" || role === "property")) return action;
+  const verb = marked(hearing, "verb").findLast(({ end }) => end <= position && position - end <= 2);
+  const meant = actionOf(verb?.meaning);
+  if (meant?.topic && meant.verb === action.verb) return { ...action, topic: meant.topic };
+  const [cued, second] = topicsCued(words);
+  const isPlaceOnly = terms.some(isPlace) && !terms.some(({ role }) => role === "word");
+  return isPlaceOnly && cued && !second && ["on", "off", "up", "down"].includes(action.verb)
+    ? { ...action, topic: cued }
+    : action;
+}
