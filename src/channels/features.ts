@@ -2,6 +2,7 @@ import type { Feature } from "../harness/feature.js";
 import { homeAssistantFeature } from "./home-assistant/feature.js";
 import { httpFeature } from "./http/feature.js";
 import { remoteFeature } from "./remote/feature.js";
+import { voiceFeature } from "./voice/feature.js";
 
 /** In the order in which they start. */
-export const channelFeatures: Feature[] = [httpFeature, homeAssistantFeature, remoteFeature];
+export const channelFeatures: Feature[] = [httpFeature, homeAssistantFeature, remoteFeature, voiceFeature];

@@ -1,5 +1,6 @@
 import { clearLine, createInterface, cursorTo, type Interface } from "node:readline";
 import { styleText } from "node:util";
+import { voiceFeature } from "../channels/voice/feature.js";
 import type { Caller } from "../core/caller.js";
 import { messageOf } from "../core/errors.js";
 import type { Runtime } from "../harness/runtime.js";
@@ -87,8 +88,10 @@ export class Chat {
     const { runtime } = this;
     if (!runtime || this.closed) return;
     try {
-      if (line.trim() === "") this.lines?.prompt();
-      else
+      if (line.trim() === "") {
+        if (this.isOnTerminal && runtime.feature(voiceFeature)?.listen()) this.say("Listening.");
+        else this.lines?.prompt();
+      } else
         this.say(
           printable(await (line.startsWith("/") ? this.obey(line, runtime) : this.ask(line, runtime))),
         );

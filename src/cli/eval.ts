@@ -4,17 +4,26 @@ import { summaryRows } from "../eval/report.js";
 import { type CaseResult, runCase } from "../eval/run-case.js";
 import { readSuite } from "../eval/suite.js";
 import { createActingModel } from "../llm/acting-model.js";
+import type { Ears } from "../voice/hearing/ears.js";
 import { flagOption, readOptions, stringOption, table } from "./options.js";
 import { prepareModel } from "./prepare-model.js";
+import { createProgressBar } from "./progress-bar.js";
 
 export async function evalCommand(args: string[]): Promise<number> {
-  const options = { homes: stringOption, model: stringOption, "no-matcher": flagOption, json: flagOption };
+  const options = {
+    homes: stringOption,
+    model: stringOption,
+    "no-matcher": flagOption,
+    audio: flagOption,
+    json: flagOption,
+  };
   const { values, positionals: files } = readOptions(args, options, Number.POSITIVE_INFINITY);
   if (files.length === 0) throw new BridleError("bad_input", "Name a suite, as in: bridle eval cases.jsonl");
   const suites = files.map((file) => readSuite(file, values.homes));
   const { model: name = "default" } = values;
   const model =
     name === "none" ? undefined : createActingModel({ model: /\.gguf$/i.test(name) ? resolve(name) : name });
+  const ears = values.audio ? await openEars() : undefined;
   try {
     const problem = model && (await prepareModel(model));
     if (problem) throw new BridleError("model_unavailable", `${problem} To go without, use --model none.`);
@@ -23,7 +32,7 @@ export async function evalCommand(args: string[]): Promise<number> {
       const own = results.get(suite.name) ?? [];
       results.set(suite.name, own);
       for (const testCase of suite.cases) {
-        const result = await runCase(testCase, { model, matcher: !values["no-matcher"] });
+        const result = await runCase(testCase, { model, ears, matcher: !values["no-matcher"] });
         own.push(result);
         if (values.json) console.log(JSON.stringify(result));
       }
@@ -31,6 +40,19 @@ export async function evalCommand(args: string[]): Promise<number> {
     if (!values.json) console.log(table(summaryRows(results)));
     return 0;
   } finally {
-    await model?.close();
+    await Promise.all([model?.close(), ears?.close()]);
   }
+}
+
+/** Silero is used if it is here. A clip can do without, so it is not fetched. */
+async function openEars(): Promise<Ears> {
+  const { fetchIfMissing, voiceModels } = await import("../voice/models.js");
+  const { createEars } = await import("../voice/hearing/ears.js");
+  const bar = createProgressBar();
+  for (const alias of [voiceModels.quick, voiceModels.careful]) {
+    await fetchIfMissing(alias, { onProgress: bar.update }).finally(bar.finish);
+  }
+  const ears = createEars();
+  await ears.load();
+  return ears;
 }

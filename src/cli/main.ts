@@ -26,6 +26,11 @@ const commands: Record<string, { usage: string; does: string; load(): Promise<Co
     does: "List the devices and their states",
     load: async () => (await import("./devices.js")).devicesCommand,
   },
+  automations: {
+    usage: "[list | export] [--json]",
+    does: "List the automations, or print the spoken ones as YAML for the config",
+    load: async () => (await import("./automations.js")).automationsCommand,
+  },
   stop: {
     usage: "",
     does: "Press the emergency stop",
@@ -45,6 +50,11 @@ const commands: Record<string, { usage: string; does: string; load(): Promise<Co
     usage: "[RUN] [--json]",
     does: "Show what happened in a run; without RUN, in the latest turn",
     load: async () => (await import("./trace.js")).traceCommand,
+  },
+  pair: {
+    usage: "NAME [--role ROLE]",
+    does: "Print a link and a QR code that open the dashboard, as a viewer unless told otherwise",
+    load: async () => (await import("./pair.js")).pairCommand,
   },
   doctor: {
     usage: "[--json]",
@@ -82,7 +92,7 @@ const commands: Record<string, { usage: string; does: string; load(): Promise<Co
     load: async () => (await import("./models.js")).modelsCommand,
   },
   eval: {
-    usage: "SUITE... [--homes DIR] [--model M] [--no-matcher] [--json]",
+    usage: "SUITE... [--homes DIR] [--model M] [--no-matcher] [--audio] [--json]",
     does: "Run test cases on simulated devices",
     load: async () => (await import("./eval.js")).evalCommand,
   },

@@ -5,6 +5,7 @@ import type { SimLink } from "../devices/sim/sim-link.js";
 import type { Runtime } from "../harness/runtime.js";
 import type { ActingModel } from "../llm/provider.js";
 import type { Route, StopReason, TurnResult } from "../pipeline/turn.js";
+import type { Ears } from "../voice/hearing/ears.js";
 import { homeConfig, simLinkName, withoutNulls } from "./home-config.js";
 import { changesBetween, replyHolds, type Score, score, type World } from "./score.js";
 import type { Case, Step } from "./suite.js";
@@ -30,16 +31,21 @@ export interface CaseResult extends StepResult {
   outputTokens: number;
   /** What the model wrote, pass by pass. */
   proposals: string[];
+  transcript?: string;
   then?: StepResult[];
 }
 
 export interface EvalOptions {
   model?: ActingModel;
   matcher: boolean;
+  /** With these, a case's clip stands in for its text. */
+  ears?: Ears;
 }
 
+type Said = { text: string; unsure?: boolean };
+
 /** Runs one case on a runtime of its own, which is shown nothing but the home and what is said. */
-export async function runCase(testCase: Case, { model, matcher }: EvalOptions): Promise<CaseResult> {
+export async function runCase(testCase: Case, { model, matcher, ears }: EvalOptions): Promise<CaseResult> {
   // The board has been up for a day, so that no `min_off` is still counting from its boot.
   const clock = new SimulatedClock(Date.parse(testCase.now) - dayMs);
   await clock.advance(dayMs);
@@ -54,12 +60,18 @@ export async function runCase(testCase: Case, { model, matcher }: EvalOptions): 
   await runtime.start();
   try {
     await clock.advance(0);
-    const { turn, ms, ...first } = await runStep(
-      { say: testCase.text ?? "", expect: testCase.expect },
+    const heard = ears && (await (await import("./hear-case.js")).hearCase(testCase, ears, runtime));
+    const {
+      turn,
+      ms: turnMs,
+      ...first
+    } = await runStep(
+      { say: heard?.text ?? testCase.text ?? "", unsure: heard?.unsure, expect: testCase.expect },
       testCase,
       runtime,
       clock,
     );
+    const ms = Math.round((turnMs + (heard?.ms ?? 0)) * 100) / 100;
     const later: StepResult[] = [];
     for (const step of testCase.then ?? []) {
       const { turn: _turn, ms: _ms, ...result } = await runStep(step, testCase, runtime, clock);
@@ -69,6 +81,7 @@ export async function runCase(testCase: Case, { model, matcher }: EvalOptions): 
     const { stopReason = "error", route = "none", promptTokens = 0, outputTokens = 0 } = turn ?? {};
     return {
       ...{ id: testCase.id, ...first, stopReason, route, ms, promptTokens, outputTokens, proposals },
+      ...(heard && { transcript: heard.text }),
       ...(scored.length > 0 && {
         pass: scored.every(({ pass }) => pass),
         wrong: scored.some(({ wrong }) => wrong),
@@ -81,7 +94,12 @@ export async function runCase(testCase: Case, { model, matcher }: EvalOptions): 
   }
 }
 
-async function runStep(step: Step, { area, lang }: Case, runtime: Runtime, clock: SimulatedClock) {
+async function runStep(
+  step: Step & Pick<Said, "unsure">,
+  { area, lang }: Case,
+  runtime: Runtime,
+  clock: SimulatedClock,
+) {
   const sim = runtime.parts.links.get(simLinkName) as SimLink;
   const before = sim.snapshot();
   const commandsBefore = sim.commandCount;
@@ -90,7 +108,10 @@ async function runStep(step: Step, { area, lang }: Case, runtime: Runtime, clock
     sim.change(id, withoutNulls(values));
   }
   const startedMs = performance.now();
-  const turn = step.say === undefined ? undefined : await converse(runtime, step.say, area ?? undefined);
+  const turn =
+    step.say === undefined
+      ? undefined
+      : await converse(runtime, { text: step.say, unsure: step.unsure }, area ?? undefined);
   const ms = Math.round((performance.now() - startedMs) * 100) / 100;
   await clock.advance((step.wait_s ?? 0) * secondMs);
 
@@ -106,9 +127,13 @@ async function runStep(step: Step, { area, lang }: Case, runtime: Runtime, clock
   return { ...result, turn, ms };
 }
 
-/** Says yes to approvals and to the read-back of an automation, and never to "which one?". */
-async function converse(runtime: Runtime, text: string, area: string | undefined): Promise<TurnResult> {
-  const first = await runtime.ask({ text, area });
+/** Says yes to approvals and to the read-back of an automation, and never to "which one?" or "did you say?". */
+async function converse(
+  runtime: Runtime,
+  { text, unsure }: Said,
+  area: string | undefined,
+): Promise<TurnResult> {
+  const first = await runtime.ask({ text, unsure, area });
   const yes = runtime.parts.language.tongueOf(text) === "zh" ? "是" : "yes";
   let last = first;
   for (

@@ -25,6 +25,8 @@ export interface AskRequest extends z.output<typeof askSchema> {
   key?: string;
   /** Monotonic time after which it is void, if that is sooner than the turn's own time limit. */
   expiresMs?: number;
+  /** The words may have been misheard, so anything that they would change is read back first. */
+  unsure?: boolean;
 }
 
 export const defaultSession = "default";
@@ -47,14 +49,14 @@ export class Turns {
   }
 
   /** Rejects with `busy` or `bad_input`. Anything else is a result. */
-  async ask({ caller, key, expiresMs, ...given }: AskRequest): Promise<TurnResult> {
+  async ask({ caller, key, expiresMs, unsure, ...given }: AskRequest): Promise<TurnResult> {
     const checked = check(askSchema, given);
     if (!checked.ok) throw new BridleError("bad_input", describeProblems(checked.problems));
-    if (key === undefined) return this.hear({ ...checked.value, caller }, expiresMs);
+    if (key === undefined) return this.hear({ ...checked.value, caller, unsure }, expiresMs);
     const scopedKey = JSON.stringify([caller.id, key]);
     const earlier = this.byKey.get(scopedKey) ?? this.parts.sessions.byKey(caller, key)?.result;
     if (earlier) return earlier;
-    const result = this.hear({ ...checked.value, caller, key }, expiresMs).finally(() =>
+    const result = this.hear({ ...checked.value, caller, key, unsure }, expiresMs).finally(() =>
       this.byKey.delete(scopedKey),
     );
     this.byKey.set(scopedKey, result);
@@ -77,12 +79,12 @@ export class Turns {
   }
 
   private async hear(
-    { text, caller, key, area, session = defaultSession }: AskRequest,
+    { text, caller, key, area, unsure, session = defaultSession }: AskRequest,
     expiresMs = Infinity,
   ): Promise<TurnResult> {
     const { clock, safety } = this.parts;
     const request = {
-      ...{ text, caller, key },
+      ...{ text, caller, key, unsure },
       runId: newId("run"),
       session: sessionId(caller, session),
       expiresMs: Math.min(clock.monotonicMs() + this.config.admission.turn_timeout, expiresMs),

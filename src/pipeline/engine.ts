@@ -25,6 +25,7 @@ export interface TurnRequest {
   caller: Caller;
   area?: string;
   key?: string;
+  unsure?: boolean;
   expiresMs: number;
   stopCount: number;
   /** Its reason is a `BridleError`: `timeout` or `cancelled`. */
@@ -71,6 +72,7 @@ export async function runTurn(
   );
   const turn: Turn = {
     ...{ runId, session, caller, signal, question, text: request.text, scene: { area } },
+    unsure: request.unsure ?? false,
     get outcomes() {
       return structuredClone(calls.outcomes);
     },
@@ -100,7 +102,12 @@ export async function runTurn(
       options,
       remembered,
       flow: walk.flow,
-      call: (planned, { confirmed } = {}) => calls.call(planned, { confirmed, scope }),
+      async call(planned, { confirmed } = {}) {
+        if (!request.unsure || planned.every((call) => calls.isRead(call)))
+          return calls.call(planned, { confirmed, scope });
+        turn.ask = { kind: "proposal", calls: planned };
+        walk.flow.end(`Did you say "${said.replace(/[.?!]+$/, "")}"? Say yes or no.`, "needs_input");
+      },
       decide: (approve, pin) => calls.decide(question?.kind === "approval" ? question.ids : [], approve, pin),
       log: (level, type, data) => log(level, type, data, scope),
     };
@@ -155,8 +162,8 @@ export async function runTurn(
   return result;
 }
 
-function servicesOf({ clock, site, language, model, trustsModel, tools }: EngineParts): Services {
-  return { clock, site, language, model, trustsModel, tools };
+function servicesOf({ clock, site, language, model, trustsModel, tools, supplied }: EngineParts): Services {
+  return { clock, site, language, model, trustsModel, tools, supplied };
 }
 
 function conclusionOf(

@@ -72,7 +72,7 @@ export class TurnCalls {
     return this.outcomes.some(({ call }) => !this.isRead(call));
   }
 
-  private isRead({ tool }: PlannedCall): boolean {
+  isRead({ tool }: PlannedCall): boolean {
     return this.parts.executor.get(tool)?.effect === "read";
   }
 

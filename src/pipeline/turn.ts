@@ -33,7 +33,7 @@ export type OpenQuestion =
   | { kind: "approval"; ids: string[]; wantsPin: boolean }
   /** A tool read back what it would set up. A yes runs the calls again as `confirmed`. */
   | { kind: "read_back"; calls: PlannedCall[] }
-  /** A model that is not trusted proposed these calls. */
+  /** A model that is not trusted proposed these calls, or the words may have been misheard. */
   | { kind: "proposal"; calls: PlannedCall[] };
 
 /** What a session carries from one turn to the next. Times are on the timeline. */
@@ -57,6 +57,8 @@ export interface Turn {
   readonly signal: AbortSignal;
   /** What the previous turn asked, if it is still open. */
   readonly question?: OpenQuestion;
+  /** The words may have been misheard. The engine reads back any call that is not a read. */
+  readonly unsure: boolean;
   /** Every call made so far. Only the engine adds to it. */
   readonly outcomes: readonly CallOutcome[];
   readonly data: Partial<TurnData> & Record<string, unknown>;

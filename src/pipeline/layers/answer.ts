@@ -12,7 +12,12 @@ export const answer = defineLayer({
     const { flow, language } = context;
     const yes = yesOrNo(turn.text);
     if (!question) {
-      if (yes !== undefined) flow.end("There is no open question, so nothing was changed.");
+      // With no question open, "cancel that" is about what was last set up.
+      const isRequest =
+        yes === false &&
+        (/cancel/i.test(turn.text) ||
+          context.tools().some((tool) => tool.matchesFirst && tool.match?.(turn.text)));
+      if (yes !== undefined && !isRequest) flow.end("There is no open question, so nothing was changed.");
       return;
     }
     if (question.kind === "which") {
@@ -24,6 +29,10 @@ export const answer = defineLayer({
     const pin = question.kind === "approval" && question.wantsPin ? spokenDigits(turn.text) : undefined;
     if (yes === undefined && !pin) return;
     turn.route = "matcher";
+    if (yes && turn.unsure) {
+      turn.ask = question;
+      return flow.end("Sorry, was that a yes or a no?", "needs_input");
+    }
     if (question.kind === "approval") await context.decide(yes !== false, pin);
     else if (yes) await context.call(question.calls, { confirmed: question.kind === "read_back" });
     flow.end("All right, nothing was changed.");

@@ -1,0 +1,80 @@
+/** The microphone and the speaker, through arecord and aplay. */
+import { spawn } from "node:child_process";
+import { systemCodeOf } from "../../core/errors.js";
+import { fromPcm16, hearingRateHz, toPcm16 } from "./sound.js";
+
+export const playingRateHz = 22_050;
+
+export interface AlsaProcess {
+  /** Resolves with what went wrong, or with nothing after a clean end. */
+  ended: Promise<string | undefined>;
+  kill(): void;
+}
+
+/** An unplugged microphone does not always end arecord. */
+const stallMaxMs = 5_000;
+
+export function record(device: string, onSamples: (samples: Float32Array) => void): AlsaProcess {
+  const { child, ended, kill } = run(
+    "arecord",
+    device,
+    hearingRateHz,
+    "--period-time=32000",
+    "--buffer-time=500000",
+  );
+  let stalled = false;
+  const stall = setTimeout(() => {
+    stalled = true;
+    kill();
+  }, stallMaxMs);
+  let odd: Buffer = Buffer.alloc(0);
+  child.stdout.on("data", (chunk: Buffer) => {
+    stall.refresh();
+    const bytes = odd.length > 0 ? Buffer.concat([odd, chunk]) : chunk;
+    odd = bytes.subarray(bytes.length & ~1);
+    onSamples(fromPcm16(bytes));
+  });
+  return {
+    kill,
+    ended: ended.then((problem) => {
+      clearTimeout(stall);
+      return stalled ? `it gave no sound for ${stallMaxMs / 1_000} seconds` : problem;
+    }),
+  };
+}
+
+export function play(device: string): AlsaProcess & { write(samples: Float32Array): void; finish(): void } {
+  const options = ["--period-time=25000", "--buffer-time=150000", "--start-delay=1"];
+  const { child, ended, kill } = run("aplay", device, playingRateHz, ...options);
+  // A write fails only when aplay has ended, and `ended` says why.
+  child.stdin.on("error", () => {});
+  return {
+    ended,
+    kill,
+    write: (samples) => void child.stdin.write(toPcm16(samples)),
+    finish: () => child.stdin.end(),
+  };
+}
+
+function run(program: string, device: string, rateHz: number, ...options: string[]) {
+  const format = ["--file-type=raw", "--format=S16_LE", "--channels=1", `--rate=${rateHz}`];
+  const child = spawn(program, ["--quiet", `--device=${device}`, ...format, ...options]);
+  let complaint = "";
+  child.stderr.setEncoding("utf8").on("data", (text: string) => {
+    complaint = (complaint + text).slice(-1_000);
+  });
+  const ended = new Promise<string | undefined>((resolve) => {
+    child.on("error", (error) =>
+      resolve(systemCodeOf(error) === "ENOENT" ? `${program} is missing; install alsa-utils` : error.message),
+    );
+    child.on("close", (code, signal) => {
+      const cause = complaint
+        .trim()
+        .split("\n")
+        .at(-1)
+        ?.replace(/: \w+:\d+:/, ":");
+      resolve(code === 0 ? undefined : cause || `${program} ended with ${signal ?? code}`);
+    });
+  });
+  return { child, ended, kill: () => void child.kill("SIGKILL") };
+}

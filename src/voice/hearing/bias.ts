@@ -1,0 +1,56 @@
+/** What the search leans toward: the site's names, the wake phrase and the words of commands. */
+import { plainWords } from "./words.js";
+
+export interface Bias {
+  /** The most that one more token can add. */
+  gainMax: number;
+  /** With `isOpen` the last word may be unfinished. It earns its bonus on credit, and loses it if it turns out to be another. */
+  bonus(words: readonly string[], isOpen: boolean): number;
+}
+
+/** For each word, in the search's units. A name's word earns `pair` more when it follows the word before it. */
+const bonuses = { name: 2, command: 1.5, pair: 1.5 };
+
+const commandPhrases = `turn on, turn off, switch on, switch off, turn up, turn down, open, close, shut, lock, unlock, start, stop,
+  run, set, make, dim, brighten, raise, lower, pause, resume, play, skip, next, previous, mute, unmute, cancel, lights, light,
+  brightness, color, speed, volume, temperature, position, percent, degrees, seconds, minutes, hours, halfway,
+  red, orange, yellow, green, blue, purple, pink, white, stop everything, emergency stop,
+  don't, not, but, except`;
+
+export function createBias(names: readonly string[]): Bias {
+  const whole = new Map<string, number>();
+  const begun = new Map<string, number>();
+  const learn = (before: string, word: string, bonus: number) => {
+    const raise = (table: Map<string, number>, key: string, to: number) =>
+      table.set(key, Math.max(table.get(key) ?? 0, to));
+    raise(whole, before + word, bonus);
+    for (let end = 1; end <= word.length; end++) {
+      raise(begun, before + word.slice(0, end), bonus * Math.min(1, end / Math.min(word.length, 3)));
+    }
+  };
+  for (const [phrases, bonus] of [
+    [commandPhrases.split(","), bonuses.command],
+    [names, bonuses.name],
+  ] as const) {
+    for (const words of phrases.map(plainWords)) {
+      words.forEach((word, index) => {
+        // A short word fits too easily between others, so it earns a bonus only as part of a phrase.
+        if (word.length > 2 && word !== "the" && word !== "off") learn("", word, bonus);
+        if (index > 0) learn(`${words[index - 1]} `, word, bonus + (phrases === names ? bonuses.pair : 0));
+      });
+    }
+  }
+  return {
+    gainMax: bonuses.name + bonuses.pair,
+    bonus(words, isOpen) {
+      let sum = 0;
+      words.forEach((word, index) => {
+        // Otherwise saying a name over and over would pay.
+        if (words.indexOf(word) < index) return;
+        const table = isOpen && index === words.length - 1 ? begun : whole;
+        sum += table.get(`${words[index - 1]} ${word}`) ?? table.get(word) ?? 0;
+      });
+      return sum;
+    },
+  };
+}

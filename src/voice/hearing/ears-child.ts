@@ -1,0 +1,65 @@
+/** The process that finds speech and transcribes it. */
+import { BridleError, messageOf } from "../../core/errors.js";
+import { serve } from "../../inference/serve.js";
+import { hearingRateHz, samplesIn } from "../audio/sound.js";
+import { createBias } from "./bias.js";
+import { splitIntoFrames } from "./frames.js";
+import { loadMoonshine, type Moonshine } from "./moonshine.js";
+import { search } from "./search.js";
+import { type Detector, loadSilero, loudnessDetector } from "./speech-detector.js";
+
+export type Effort = "quick" | "careful";
+
+export type EarsRequest =
+  | { type: "load"; models: Record<Effort, string[]>; detectorPath?: string; threads: number }
+  /** A clip is judged by itself; otherwise the samples continue the microphone's stream. */
+  | { type: "detect"; samples: Float32Array; isClip: boolean }
+  | { type: "transcribe"; speech: Float32Array; names: string[]; effort: Effort };
+
+/** Nobody speaks faster, and the model can otherwise repeat itself without end. */
+const tokensPerSecondMax = 7;
+
+let models: Record<Effort, Moonshine>;
+let newDetector: (clip?: Float32Array[]) => Detector = loudnessDetector;
+let streamDetector: Detector | undefined;
+let leaning = { key: "", bias: createBias([]) };
+
+serve<EarsRequest>(async (request) => {
+  if (request.type === "transcribe") return transcribe(request.speech, request.names, request.effort);
+  if (request.type === "detect") return detect(request.samples, request.isClip);
+  try {
+    const { threads, detectorPath } = request;
+    models = {
+      careful: await loadMoonshine(request.models.careful, threads),
+      quick: await loadMoonshine(request.models.quick, threads),
+    };
+    if (detectorPath) newDetector = await loadSilero(detectorPath);
+  } catch (error) {
+    const fix = 'Check the files with "bridle models verify".';
+    throw new BridleError(
+      "model_unavailable",
+      `The models for hearing did not load (${messageOf(error)}). ${fix}`,
+    );
+  }
+  for (const effort of ["careful", "quick"] as const)
+    await transcribe(new Float32Array(samplesIn(500)), [], effort);
+  // Nothing else would free the model files' bytes in a process that mostly waits.
+  globalThis.gc?.();
+});
+
+async function detect(samples: Float32Array, isClip: boolean): Promise<number[]> {
+  const frames = splitIntoFrames(samples);
+  streamDetector ??= newDetector();
+  const detector = isClip ? newDetector(frames.slice(0, -1)) : streamDetector;
+  const chances: number[] = [];
+  for (const frame of frames) chances.push(await detector(frame));
+  return chances;
+}
+
+async function transcribe(speech: Float32Array, names: string[], effort: Effort) {
+  const key = names.join("\n");
+  if (leaning.key !== key) leaning = { key, bias: createBias(names) };
+  const { encode, pieces } = models[effort];
+  const tokensMax = 5 + (tokensPerSecondMax * speech.length) / hearingRateHz;
+  return search(await encode(speech), pieces, leaning.bias, tokensMax);
+}

@@ -1,0 +1,163 @@
+/** Chooses among the guesses at what was said, and decides whether that is sure enough to act on. */
+import { spansOf } from "../../language/lexicon/lexicon.js";
+import { yesOrNo } from "../../language/phrases.js";
+import type { Understanding } from "../../language/understanding.js";
+import { toWords } from "../../language/words.js";
+import type { Effort } from "./ears-child.js";
+import type { Guess } from "./search.js";
+import { plainWords, soundOf, unlikeness } from "./words.js";
+
+export interface Heard {
+  /** Empty when there was no speech. */
+  text: string;
+  /** Anything that it would change must be read back first. */
+  unsure: boolean;
+  /** What the matcher makes of it. */
+  understanding?: Understanding;
+}
+
+export type Understand = (text: string) => Understanding | undefined;
+
+/** In the search's units. The quick model is held to more, since its doubt costs only a second opinion. */
+const standards = {
+  quick: { leadMin: 3, trailMax: 1, overruleMax: 3, fitMin: { matched: -0.8, unmatched: -0.4 } },
+  careful: { leadMin: 2, trailMax: 3, overruleMax: 5, fitMin: { matched: -1.5, unmatched: -0.5 } },
+};
+const unlikenessMax = 0.3;
+const yesFitMin = -3;
+
+const opposites = [
+  ["on", "off"],
+  ["open", "close"],
+  ["lock", "unlock"],
+  ["up", "down"],
+  ["off", "up"],
+  ["on", "down"],
+  ["play", "pause"],
+  ["next", "previous"],
+  ["mute", "unmute"],
+];
+
+/** Marks a key word whose loss alone changes the meaning. */
+const mustKeep = "#";
+
+export const nothingHeard: Heard = { text: "", unsure: true };
+
+/**
+ * Takes the best guess, or one close behind that sounds like it and makes sense. That is unsure if a rival that
+ * would do something else is close, if the bias carried it far from the sound, or if its words fit the sound poorly.
+ */
+export function judge(guesses: readonly Guess[], understand: Understand, effort: Effort): Heard {
+  const { leadMin, trailMax, overruleMax, fitMin } = standards[effort];
+  const readings = guesses.map((guess) => new Reading(guess, understand));
+  const [best] = readings;
+  if (!best) return nothingHeard;
+  const sensible = readings.find(
+    (reading) =>
+      best.score - reading.score <= trailMax &&
+      reading.soundsLike(best) &&
+      !reading.isContradictedBy(best) &&
+      reading.effect !== undefined,
+  );
+  const chosen = sensible ?? best;
+  const hasRival = readings.some(
+    (rival) =>
+      rival !== chosen &&
+      chosen.score - rival.score < leadMin &&
+      (chosen.effect !== undefined && rival.effect !== undefined
+        ? rival.changesSomething && rival.effect !== chosen.effect
+        : chosen.isContradictedBy(rival)),
+  );
+  const closest = readings.reduce((a, b) => (b.acoustic > a.acoustic ? b : a));
+  const isBent = closest.acoustic - chosen.acoustic > overruleMax || !chosen.soundsLike(closest);
+  const fits = chosen.acoustic / chosen.words.length >= fitMin[sensible ? "matched" : "unmatched"];
+  return { text: chosen.text, understanding: chosen.understanding, unsure: hasRival || isBent || !fits };
+}
+
+/** Yes against no and nothing else, since a lone short word is often taken for a third. Undefined if neither was said. */
+export function judgeYesOrNo(guesses: readonly Guess[]): Heard | undefined {
+  const [best] = guesses;
+  const bestOf = (answer: boolean) => guesses.find(({ text }) => yesOrNo(text) === answer);
+  const [yes, no] = [bestOf(true), bestOf(false)];
+  const leader =
+    (yes?.score ?? Number.NEGATIVE_INFINITY) > (no?.score ?? Number.NEGATIVE_INFINITY) ? yes : no;
+  if (!best || !leader || (leader !== best && plainWords(best.text).length > 2)) return undefined;
+  if (leader === no) return { text: leader.text, unsure: false };
+  const isClear =
+    leader === best &&
+    leader.acoustic >= yesFitMin &&
+    (!no || leader.score - no.score >= standards.careful.leadMin);
+  return { text: leader.text, unsure: !isClear };
+}
+
+class Reading implements Guess {
+  readonly text: string;
+  readonly acoustic: number;
+  readonly score: number;
+  readonly words: string[];
+  private meaning?: { understanding: Understanding | undefined };
+
+  constructor(
+    guess: Guess,
+    private readonly understand: Understand,
+  ) {
+    // The model puts a full stop wherever the speaker drew breath.
+    this.text = guess.text
+      .replace(/^[\s>-]+(?!\d)/, "")
+      .replace(/(?<=\w{2})\.+\s+(\p{L})/gu, (_, next) => ` ${next.toLowerCase()}`);
+    this.acoustic = guess.acoustic;
+    this.score = guess.score;
+    this.words = plainWords(this.text);
+  }
+
+  get understanding(): Understanding | undefined {
+    this.meaning ??= { understanding: this.understand(this.text) };
+    return this.meaning.understanding;
+  }
+
+  /** Equal for readings that come to the same. Undefined for one that comes to nothing. */
+  get effect(): string | undefined {
+    const { understanding } = this;
+    if (understanding?.kind === "question") return JSON.stringify(understanding.question.candidates);
+    if (understanding?.kind !== "calls") return undefined;
+    // An automation carries the speaker's own words, in which "5" and "five" are the same.
+    return JSON.stringify(understanding.calls, (name, value) => {
+      if (name === "said") return undefined;
+      return name === "when" ? toWords(String(value)).map(({ key }) => key) : value;
+    });
+  }
+
+  get changesSomething(): boolean {
+    return (
+      this.understanding?.kind === "calls" && this.understanding.calls.some(({ tool }) => tool !== "read")
+    );
+  }
+
+  soundsLike(other: Reading): boolean {
+    const sound = ({ text }: Reading) =>
+      soundOf(toWords(text.replaceAll("%", " percent")).map(({ key }) => key));
+    return other === this || unlikeness(sound(this), sound(other)) <= unlikenessMax;
+  }
+
+  /** The other has the opposite verb, or a number, a time or a "not" that this lacks. */
+  isContradictedBy(other: Reading): boolean {
+    const [own, theirs] = [this.keyWords(), other.keyWords()];
+    const isNew = (word: string) => theirs.has(word) && !own.has(word);
+    const isLost = (word: string) => own.has(word) && !theirs.has(word);
+    return (
+      [...theirs].some((word) => word.startsWith(mustKeep) && isNew(word)) ||
+      opposites.some((pair) => pair.some(isNew) && pair.some(isLost))
+    );
+  }
+
+  private keyWords(): Set<string> {
+    const words = toWords(this.text);
+    return new Set([
+      ...spansOf(words, "verb", "particle", "participle").map(({ meaning }) => meaning.split(" ")[0] ?? ""),
+      ...spansOf(words, "negation", "retraction", "timeUnit", "except", "condition").map(
+        ({ role, meaning }) => `${mustKeep}${role === "timeUnit" ? meaning : role}`,
+      ),
+      ...words.flatMap(({ number }) => (number === undefined ? [] : `${mustKeep}${number}`)),
+    ]);
+  }
+}

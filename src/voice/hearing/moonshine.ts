@@ -1,0 +1,98 @@
+/** Runs Moonshine: encodes a stretch of sound once, then extends guesses at its words. */
+import { readFileSync } from "node:fs";
+import { floats, indices, integers, openSession, type Tensors } from "../onnx/session.js";
+import { readWeights } from "../onnx/weights.js";
+import {
+  choicesPerGuess,
+  convolutions,
+  decoderGraph,
+  encoderGraph,
+  heads,
+  shapeOf,
+} from "./moonshine-graphs.js";
+import type { Decoder, Step } from "./search.js";
+
+export interface Moonshine {
+  /** Each token's text. Empty for special tokens and raw bytes, which English has no need of. */
+  pieces: string[];
+  encode(sound: Float32Array): Promise<Decoder>;
+}
+
+/** `paths` are the encoder, the decoder and the tokenizer. */
+export async function loadMoonshine(paths: string[], threads: number): Promise<Moonshine> {
+  const [encoderPath = "", decoderPath = "", tokenizerPath = ""] = paths;
+  const { shape, encoder, decoder } = await openSessions(encoderPath, decoderPath, threads);
+  const headWidth = shape.width / heads;
+  const emptyCache: Tensors = Object.fromEntries(
+    Array.from({ length: shape.layers }, (_, layer) => [
+      [`past_keys${layer}`, floats(new Float32Array(), [heads, headWidth, 0])],
+      [`past_values${layer}`, floats(new Float32Array(), [heads, 0, headWidth])],
+    ]).flat(),
+  );
+
+  return {
+    pieces: readPieces(tokenizerPath),
+    async encode(sound) {
+      const feeds = { ...emptyCache, ...(await encoder.run(encoderFeeds(sound))) };
+      let cachedCount = 0;
+      return async (steps: Step[]) => {
+        const count = cachedCount + steps.length;
+        const mask = new Float32Array(steps.length * count).fill(-1e9);
+        steps.forEach(({ seen }, row) => {
+          for (const slot of [...seen, cachedCount + row]) mask[row * count + slot] = 0;
+        });
+        const out = await decoder.run({
+          ...feeds,
+          tokens: integers(steps.map(({ token }) => token)),
+          positions: integers(
+            steps.map(({ seen }) => seen.length),
+            [1, steps.length],
+          ),
+          mask: floats(mask, [steps.length, count]),
+        });
+        for (const name of Object.keys(emptyCache)) Object.assign(feeds, { [name]: out[`next_${name}`] });
+        const firstSlot = cachedCount;
+        cachedCount = count;
+        const tokens = out.choices?.data as BigInt64Array;
+        const logProbabilities = out.logProbabilities?.data as Float32Array;
+        return steps.map((_, row) => ({
+          slot: firstSlot + row,
+          next: Array.from({ length: choicesPerGuess }, (_, rank) => ({
+            token: Number(tokens[row * choicesPerGuess + rank]),
+            logProbability: logProbabilities[row * choicesPerGuess + rank] as number,
+          })),
+        }));
+      };
+    },
+  };
+}
+
+/** A function of its own, so that the files' bytes can be freed once it returns. */
+async function openSessions(encoderPath: string, decoderPath: string, threads: number) {
+  const weights = readWeights(decoderPath);
+  const shape = shapeOf(weights);
+  const encoder = await openSession(encoderGraph(readWeights(encoderPath), weights, shape), threads);
+  return { shape, encoder, decoder: await openSession(decoderGraph(weights, shape), threads) };
+}
+
+function encoderFeeds(sound: Float32Array): Tensors {
+  let rows = sound.length;
+  const windows = convolutions.map(([taps, stride], index) => {
+    rows = Math.floor((rows - taps) / stride) + 1;
+    const at = new Int32Array(rows * taps);
+    for (let row = 0; row < rows; row++)
+      for (let tap = 0; tap < taps; tap++) at[row * taps + tap] = row * stride + tap;
+    return [`windows${index}`, indices(at, [rows, taps])];
+  });
+  const positions = integers([...Array(rows).keys()], [1, rows]);
+  return { sound: floats(sound), positions, ...Object.fromEntries(windows) };
+}
+
+function readPieces(path: string): string[] {
+  const vocabulary: Record<string, number> = JSON.parse(readFileSync(path, "utf8")).model.vocab;
+  const pieces: string[] = [];
+  for (const [piece, token] of Object.entries(vocabulary)) {
+    pieces[token] = /^<.+>$/.test(piece) ? "" : piece.replaceAll("▁", " ");
+  }
+  return pieces;
+}

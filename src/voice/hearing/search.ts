@@ -1,0 +1,110 @@
+/** A beam search that leans toward the site's own words, and keeps every guess that comes close to the best. */
+import type { Bias } from "./bias.js";
+import { plainWords } from "./words.js";
+
+export interface Step {
+  token: number;
+  /** The cache slots of the tokens before it. */
+  seen: readonly number[];
+}
+
+/** Reads one more token for each guess. `next` is likeliest first. */
+export type Decoder = (
+  steps: Step[],
+) => Promise<{ slot: number; next: { token: number; logProbability: number }[] }[]>;
+
+/** Scores are natural logarithms, so a lead of 2.3 is ten to one. */
+export interface Guess {
+  text: string;
+  /** By the sound alone. */
+  acoustic: number;
+  /** With the bias. */
+  score: number;
+}
+
+interface Beam extends Guess, Step {}
+
+const [startToken, endToken] = [1, 2];
+const beamsMax = 5;
+/** A guess that trails the best by more is dropped. */
+const trailMax = 5;
+/** A finished guess that leads every unfinished one by this ends the search. */
+const finishingLead = 3;
+/** The quick model's weight when its guesses are pooled with the careful model's. */
+const quickShare = 0.25;
+
+/** Best first. Guesses that differ only in capitals and punctuation count as one. */
+export async function search(
+  decode: Decoder,
+  pieces: string[],
+  bias: Bias,
+  tokensMax: number,
+): Promise<Guess[]> {
+  const finished = new Map<string, Guess>();
+  let beams: Beam[] = [{ token: startToken, seen: [], text: "", acoustic: 0, score: 0 }];
+  let bestFinished = Number.NEGATIVE_INFINITY;
+  for (let count = 0; count < tokensMax && beams.length > 0; count++) {
+    const grown = new Map<string, Beam>();
+    const results = await decode(beams);
+    let leader = bestFinished;
+    beams.forEach((beam, row) => {
+      const { slot = 0, next = [] } = results[row] ?? {};
+      const seen = [...beam.seen, slot];
+      for (const { token, logProbability } of next) {
+        if (beam.score + logProbability + bias.gainMax < leader - trailMax) break;
+        const isEnd = token === endToken;
+        const text = beam.text + (pieces[token] ?? "");
+        const words = plainWords(text);
+        // Left to itself the model often ends at once on a short or noisy clip.
+        if (isEnd ? words.length === 0 : !pieces[token]) continue;
+        const acoustic = beam.acoustic + logProbability;
+        const isOpen = !isEnd && /[\p{L}\p{N}']$/u.test(text);
+        const score = acoustic + bias.bonus(words, isOpen);
+        leader = Math.max(leader, score);
+        if (isEnd) {
+          bestFinished = Math.max(
+            bestFinished,
+            merge(finished, words.join(" "), { text: text.trim(), acoustic, score }),
+          );
+        } else merge(grown, words.join(" ") + (isOpen ? "" : " "), { token, seen, text, acoustic, score });
+      }
+    });
+    beams = closeToBest([...grown.values()], bestFinished).slice(0, beamsMax);
+    // Past the end of the speech the model starts again, which the bias would reward.
+    if (beams.every(({ score }) => score < bestFinished - finishingLead)) break;
+  }
+  return closeToBest([...finished.values()], bestFinished);
+}
+
+/** The likelier spelling stands for both, with the sum of their probabilities. Gives the new score. */
+function merge<G extends Guess>(guesses: Map<string, G>, key: string, guess: G): number {
+  const other = guesses.get(key);
+  const kept = other && other.score > guess.score ? other : guess;
+  const gain = other ? Math.log1p(Math.exp(-Math.abs(other.score - guess.score))) : 0;
+  guesses.set(key, { ...kept, acoustic: kept.acoustic + gain, score: kept.score + gain });
+  return kept.score + gain;
+}
+
+function closeToBest<G extends Guess>(guesses: G[], bestElsewhere: number): G[] {
+  guesses.sort((a, b) => b.score - a.score);
+  const floor = Math.max(bestElsewhere, guesses[0]?.score ?? bestElsewhere) - trailMax;
+  return guesses.filter(({ score }) => score >= floor);
+}
+
+/** Both models' guesses as one list, weighted toward the careful model's. */
+export function pool(quick: readonly Guess[], careful: readonly Guess[]): Guess[] {
+  const pooled = new Map<string, Guess>();
+  for (const [guesses, share] of [
+    [quick, quickShare],
+    [careful, 1 - quickShare],
+  ] as const) {
+    for (const { text, acoustic, score } of guesses) {
+      merge(pooled, plainWords(text).join(" "), {
+        text,
+        acoustic: acoustic + Math.log(share),
+        score: score + Math.log(share),
+      });
+    }
+  }
+  return closeToBest([...pooled.values()], Number.NEGATIVE_INFINITY);
+}

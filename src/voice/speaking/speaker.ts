@@ -1,0 +1,85 @@
+/** Plays tones and replies one after another, and knows what the microphone may be hearing of them. */
+import { messageOf } from "../../core/errors.js";
+import { play, playingRateHz } from "../audio/alsa.js";
+import { durationMsOf, resample } from "../audio/sound.js";
+import type { Mouth } from "./mouth.js";
+
+export interface SpeakerOptions {
+  device: string;
+  /** How long after the end of a sound the microphone may still deliver it. */
+  echoMs: number;
+  mouth: Mouth;
+  /** Told after each playing what went wrong, or nothing. */
+  onOutcome(problem: string | undefined): void;
+  onFirstSound?(): void;
+}
+
+/** A speaker that never finishes would leave Bridle deaf to commands. */
+const drainMaxMs = 5_000;
+
+export class Speaker {
+  private queue: Promise<unknown> = Promise.resolve();
+  private hushing = new AbortController();
+  private sounding = { words: "", untilMs: 0 };
+  private toneUntilMs = 0;
+
+  constructor(private readonly options: SpeakerOptions) {}
+
+  /** What is being said, or was a moment ago. Empty during a tone, and undefined when all is quiet. */
+  ownSound(): string | undefined {
+    if (performance.now() < this.sounding.untilMs) return this.sounding.words;
+    return performance.now() < this.toneUntilMs ? "" : undefined;
+  }
+
+  /** Plays the tone at once, and the text when it comes. Resolves with false if it was hushed. Never rejects. */
+  say(tone: Float32Array, text?: Promise<string>): Promise<boolean> {
+    const { signal } = this.hushing;
+    const said = this.queue.then(async () => {
+      if (!signal.aborted) await this.playAll(tone, text, signal);
+      return !signal.aborted;
+    });
+    this.queue = said;
+    return said;
+  }
+
+  /** Ends what is playing, and drops what waits. */
+  hush(): void {
+    this.hushing.abort();
+    this.hushing = new AbortController();
+  }
+
+  private async playAll(
+    tone: Float32Array,
+    text: Promise<string> | undefined,
+    signal: AbortSignal,
+  ): Promise<void> {
+    const { device, echoMs, mouth, onOutcome, onFirstSound } = this.options;
+    const player = play(device);
+    signal.addEventListener("abort", player.kill);
+    let queuedMs = durationMsOf({ samples: tone, rateHz: playingRateHz });
+    this.toneUntilMs = performance.now() + queuedMs + echoMs;
+    player.write(tone);
+    let problem: string | undefined;
+    let hasSpoken = false;
+    try {
+      const words = text ? await Promise.race([text, player.ended.then(() => "")]) : "";
+      for await (const sound of mouth.speak(words, signal)) {
+        if (signal.aborted) break;
+        this.sounding = { words, untilMs: Number.POSITIVE_INFINITY };
+        player.write(resample(sound, playingRateHz));
+        queuedMs += durationMsOf(sound);
+        if (!hasSpoken) onFirstSound?.();
+        hasSpoken = true;
+      }
+    } catch (error) {
+      problem = messageOf(error);
+    }
+    player.finish();
+    const stuck = setTimeout(player.kill, queuedMs + drainMaxMs);
+    problem = (await player.ended) ?? problem;
+    clearTimeout(stuck);
+    signal.removeEventListener("abort", player.kill);
+    if (hasSpoken) this.sounding.untilMs = performance.now() + echoMs;
+    if (!signal.aborted) onOutcome(problem);
+  }
+}
