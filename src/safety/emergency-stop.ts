@@ -10,7 +10,7 @@ import type { Timer } from "../store/timers.js";
 import { shows } from "./changes.js";
 import type { CommandOutcome } from "./command.js";
 import type { GateParts } from "./gate.js";
-import type { Hold } from "./guardian.js";
+import type { Hold } from "./hold.js";
 import type { Cause } from "./journal.js";
 import type { Latch, LatchState } from "./latch.js";
 

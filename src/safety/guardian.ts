@@ -1,9 +1,9 @@
 import { systemCaller } from "../core/caller.js";
 import { type Clock, sleep, within } from "../core/clock.js";
-import { formatDuration, secondMs } from "../core/duration.js";
+import { secondMs } from "../core/duration.js";
 import { newId } from "../core/ids.js";
 import type { Device, State } from "../devices/device.js";
-import { isActive, powerState } from "../devices/kinds.js";
+import { isActive } from "../devices/kinds.js";
 import type { Links } from "../devices/links.js";
 import type { DeviceRegistry } from "../devices/registry.js";
 import type { Alerts } from "../observability/alerts.js";
@@ -12,6 +12,7 @@ import type { Timeline } from "../store/timeline.js";
 import { DurableTimers } from "../store/timers.js";
 import { shows } from "./changes.js";
 import type { CommandOutcome } from "./command.js";
+import { type Hold, limitInWords, restingState } from "./hold.js";
 import type { Interlocks } from "./interlocks.js";
 import type { Cause, Journal, Origin } from "./journal.js";
 import type { Ledger } from "./ledger.js";
@@ -23,16 +24,6 @@ const resendFirstMs = 250;
 const resendSlowestMs = 30 * secondMs;
 /** How long a valve waits for its pump to stop before it closes regardless. */
 const dependantsWaitMs = secondMs;
-
-/** The one thing owed to an output: this state, at the timer's deadline. */
-export interface Hold {
-  set: State;
-  cause: Cause;
-  why?: string;
-  timer: "device" | "host";
-  run?: string;
-  session?: string;
-}
 
 interface Move {
   command: OpenCommand;
@@ -284,17 +275,4 @@ export class Guardian {
   private flushSoon(): void {
     this.parts.clock.after(0, () => this.parts.store.flush());
   }
-}
-
-/** Where a limit or an interlock sends an output: its safe state, unless that would leave it running. */
-export function restingState(device: Device): State {
-  const { safe } = device.safety;
-  return safe !== "keep" && isActive(device, safe) === false ? safe : (powerState(device, "off") ?? {});
-}
-
-export function limitInWords({ name, safety }: Device, cause: Cause): string | undefined {
-  if (cause === "max_on")
-    return `${name} may run for at most ${formatDuration(safety.maxOnMs ?? 0)} at a time.`;
-  if (cause !== "max_per_day") return undefined;
-  return `${name} may run for at most ${formatDuration(safety.maxPerDayMs ?? 0)} in 24 hours.`;
 }

@@ -7,7 +7,8 @@ import { onlyStops, type Refusal, refuse, settleChanges, shows } from "./changes
 import type { CommandRequest } from "./command.js";
 import type { DelayedCommands, Restore } from "./delayed.js";
 import { type Ending, planEnding } from "./ending.js";
-import { type Guardian, type GuardianParts, type Hold, limitInWords, restingState } from "./guardian.js";
+import type { Guardian, GuardianParts } from "./guardian.js";
+import { type Hold, limitInWords, restingState } from "./hold.js";
 import type { LatchState } from "./latch.js";
 import type { Roles } from "./roles.js";
 import { asSentence } from "./runner.js";

@@ -5,7 +5,7 @@ import type { Report } from "../devices/registry.js";
 import type { Log } from "../observability/event-log.js";
 import type { Timer } from "../store/timers.js";
 import { shows } from "./changes.js";
-import { type Hold, restingState } from "./guardian.js";
+import { type Hold, restingState } from "./hold.js";
 import type { JudgeParts } from "./judge.js";
 
 /** Acts on what outputs report: settles open commands, and times runs that Bridle only observed. */

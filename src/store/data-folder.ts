@@ -56,6 +56,19 @@ export function markDamaged(folder: string): void {
   writeFileSync(damageMarkIn(folder), "");
 }
 
+/** Outputs may be overdue, so a full disk must not keep Bridle from starting. */
+function openEvenIfFull(path: string, clock: Clock): Store {
+  try {
+    return new Store(path, clock);
+  } catch (error) {
+    if (systemCodeOf(error) !== "SQLITE_IOERR_SHMSIZE") throw error;
+    // The log's index then lives in memory, and no other process can read the file until the next start.
+    const db = new Database(path);
+    db.pragma("locking_mode = EXCLUSIVE");
+    return new Store(db, clock);
+  }
+}
+
 /** Undefined if the database is damaged. */
 export function openDatabase(folder: string, clock: Clock): Store | undefined {
   const path = databaseIn(folder);
@@ -63,7 +76,7 @@ export function openDatabase(folder: string, clock: Clock): Store | undefined {
   if (bytes === 0 || existsSync(damageMarkIn(folder))) return undefined;
   let store: Store | undefined;
   try {
-    store = new Store(path, clock);
+    store = openEvenIfFull(path, clock);
     const isChecked = bytes !== undefined && bytes <= checkedAtStartBytesMax;
     if (!isChecked || store.db.pragma("quick_check(1)", { simple: true }) === "ok") return store;
   } catch (error) {
