@@ -1,6 +1,7 @@
 import { observabilityShape } from "../observability/config.js";
-import { automationFeature, locationFeature } from "./automation-feature.js";
+import { automationFeatures } from "./automation-feature.js";
 import { defineFeature, type Feature } from "./feature.js";
+import { memoryFeature } from "./memory-feature.js";
 import { metricsFeature } from "./metrics-feature.js";
 import { historyFeature, uplinkFeature } from "./telemetry-features.js";
 
@@ -33,6 +34,6 @@ export const coreFeatures: Feature[] = [
   alertDelivery,
   traceExport,
   metricsFeature,
-  locationFeature,
-  automationFeature,
+  memoryFeature,
+  ...automationFeatures,
 ];

@@ -68,6 +68,7 @@ export function wireParts(
     sessions: new Sessions(store, clock),
     language: createLanguage(registry),
     tools: () => executor.all(),
+    supplied: {},
     trustsModel: config.model.trusted ?? model?.tuned ?? false,
   };
 }

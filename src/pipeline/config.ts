@@ -12,17 +12,20 @@ import { loop } from "./layers/loop.js";
 import { matcher } from "./layers/matcher.js";
 import { model } from "./layers/model.js";
 import { parse } from "./layers/parse.js";
+import { supplied } from "./layers/supplied.js";
 
 export const builtInLayers: Layer[] = [
   intake,
   context,
   answer,
+  supplied("phrases"),
   cache,
   matcher,
   model,
   parse,
   execute,
   loop,
+  supplied("recall"),
   deliver,
 ];
 

@@ -22,6 +22,8 @@ export interface Flow {
   again(): void;
 }
 
+export type SuppliedName = "address" | "phrases" | "skills" | "recall" | "talk";
+
 export interface Services {
   clock: Clock;
   site: Site;
@@ -31,6 +33,8 @@ export interface Services {
   /** Whether the model's actions go ahead without a read-back. */
   trustsModel: boolean;
   tools(): Tool[];
+  /** What the features that are on do in the layers of these names. */
+  supplied: Partial<Record<SuppliedName, Layer["run"]>>;
 }
 
 export interface LayerContext<Options = unknown> extends Services {

@@ -2,14 +2,16 @@ import { LRUCache } from "lru-cache";
 import { z } from "zod";
 import { minuteMs } from "../../core/duration.js";
 import { duration } from "../../core/schemas.js";
+import { noAction } from "../../language/action.js";
 import { defineLayer } from "../layer.js";
+import { adopt } from "../understood.js";
 
 type Replies = LRUCache<string, { reply: string; untilMs: number }>;
 
 /** Keyed by the options, which are one object for each configured cache. */
 const caches = new WeakMap<object, Replies>();
 
-/** Spares the model a repeat. It keeps only finished answers that called no tool, so none read or moved a device. */
+/** Spares the model a repeat. It keeps only the finding that nothing was asked of any device. */
 export const cache = defineLayer({
   name: "cache",
   options: z.strictObject({ ttl: duration.default(10 * minuteMs) }),
@@ -21,10 +23,12 @@ export const cache = defineLayer({
     const kept = replies.get(key);
     if (kept && clock.monotonicMs() < kept.untilMs) {
       log("info", "cached");
-      return flow.end(kept.reply);
+      // The layers after the model's still run: a note kept since then may have a better answer.
+      return adopt(turn, { kind: "nothing", text: kept.reply }, "none");
     }
-    flow.before("deliver", ({ outcomes, stopReason, reply, ask, proposals }) => {
-      if (proposals.length === 0 || outcomes.length > 0 || stopReason !== "done" || !reply || ask) return;
+    flow.after("loop", ({ outcomes, stopReason, reply, ask, proposals }) => {
+      if (proposals.at(-1) !== noAction || outcomes.length > 0 || stopReason !== "done" || !reply || ask)
+        return;
       replies.set(key, { reply, untilMs: clock.monotonicMs() + options.ttl });
     });
   },

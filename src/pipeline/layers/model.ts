@@ -4,14 +4,14 @@ import { defineLayer } from "../layer.js";
 /** Gets a proposal for whatever nothing cheaper has understood. */
 export const model = defineLayer({
   name: "model",
-  async run(turn, { model: provider, flow, clock, log }) {
+  async run(turn, { model: provider, clock, log }) {
     if (turn.understanding) return;
     if (!provider) {
       const advice = 'Name a device and what to do with it, or set "model: default" in the config.';
-      return flow.end(
-        `That needs the language model, which is switched off, so nothing was changed. ${advice}`,
-        "needs_input",
-      );
+      // A later layer may still have a use for the words.
+      turn.reply = `That needs the language model, which is switched off, so nothing was changed. ${advice}`;
+      turn.stopReason = "needs_input";
+      return;
     }
     const startedMs = clock.monotonicMs();
     const { context, rejected } = turn.prompt;

@@ -1,0 +1,110 @@
+import { z } from "zod";
+import type { Caller } from "../core/caller.js";
+import type { Redact } from "../core/redact.js";
+import { rememberInput } from "../tools/calls.js";
+import { defineTool, type ToolOutput } from "../tools/tool.js";
+import type { Memory } from "./memory.js";
+import { everything, job, memoryOpOf, subjectOf } from "./requests.js";
+import { clip, keywords } from "./words.js";
+
+type Answer = ToolOutput & { notes?: string[] };
+
+const listedMax = 10;
+const quoted = (notes: string[], lengthMax = 500) =>
+  notes.map((note) => `"${clip(note, lengthMax)}"`).join("; ");
+const counted = (count: number) => `${count} note${count === 1 ? "" : "s"}`;
+
+async function recall(memory: Memory, caller: Caller, about: string): Promise<Answer> {
+  if (keywords(about).length === 0) {
+    const notes = memory.list(caller).reverse();
+    if (notes.length === 0) return { summary: "I have no notes of yours.", notes };
+    const latest = notes.length > listedMax ? `. The latest ${listedMax}` : "";
+    return {
+      summary: `I have ${counted(notes.length)}${latest}: ${quoted(notes.slice(0, listedMax), 180)}.`,
+      notes,
+    };
+  }
+  const notes = (await memory.recall(caller, about)).map(({ text }) => text);
+  return {
+    summary: notes.length > 0 ? `My notes say: ${quoted(notes)}.` : "I have no note about that.",
+    notes,
+  };
+}
+
+function remember(memory: Memory, caller: Caller, note: string): Answer {
+  if (keywords(note).length === 0)
+    return { status: "refused", summary: 'Say what to keep, as in "remember that the hose is in the loft".' };
+  if (job.test(note)) {
+    const summary = "A note would not get that done, so I kept none. Give it as a command, with its time.";
+    return { status: "refused", summary };
+  }
+  return { summary: `${memory.remember(caller, note) ? "Noted" : "I already have that"}: "${note}".` };
+}
+
+async function forget(memory: Memory, caller: Caller, about: string, confirmed = false): Promise<Answer> {
+  if (everything.test(about)) {
+    const all = counted(memory.list(caller).length);
+    if (!confirmed) return { status: "needs_input", summary: `Forget everything (${all})? Say yes or no.` };
+    memory.forget(caller);
+    return { summary: `I have forgotten ${all}.` };
+  }
+  const { texts, exact } = await memory.candidates(caller, about.replace(/^(?:everything.*?)?about /i, ""));
+  if (texts.length === 0) return { summary: "I have no note of yours about that, so nothing was forgotten." };
+  const named = `${texts.length > 1 ? `${counted(texts.length)}: ` : ""}${quoted(texts.slice(0, 3))}${texts.length > 3 ? " and more" : ""}`;
+  if (!confirmed && !(exact && texts.length === 1))
+    return { status: "needs_input", summary: `Forget ${named}? Say yes or no.` };
+  memory.forget(caller, texts);
+  return { summary: `I have forgotten ${named}.` };
+}
+
+export function memoryTools(memory: Memory, redact: Redact) {
+  const output = z.custom<Answer>();
+  const claim = (said: string, isRecall: boolean) => {
+    const op = memoryOpOf(said);
+    return op && (op === "recall") === isRecall ? op : undefined;
+  };
+  return [
+    defineTool({
+      name: "remember",
+      description: {
+        purpose: "Keeps or forgets one of the caller's notes.",
+        when: "The person asks for a fact to be kept, or dropped.",
+        whenNot: "For something to be done later: use automate.",
+        example: { op: "remember", said: "the hose is in the loft" },
+      },
+      input: rememberInput,
+      output,
+      effect: "act",
+      right: "read",
+      timeoutMs: "none",
+      matchesFirst: true,
+      match(said) {
+        const op = claim(said, false);
+        return op && { op, said };
+      },
+      run({ op, said }, { caller, confirmed }) {
+        const subject = subjectOf(op, said);
+        if (op === "recall") return recall(memory, caller, subject);
+        return op === "forget"
+          ? forget(memory, caller, subject, confirmed)
+          : remember(memory, caller, redact(subject));
+      },
+    }),
+    defineTool({
+      name: "recall",
+      description: {
+        purpose: "Searches the caller's notes. With no words, lists them.",
+        when: "The answer may be something that the person once said.",
+        whenNot: "For a device's readings: use read or history.",
+        example: { about: "the hose" },
+      },
+      input: z.strictObject({ about: z.string().max(2_000).default("") }),
+      output,
+      effect: "read",
+      timeoutMs: "none",
+      matchesFirst: true,
+      match: (said) => claim(said, true) && { about: subjectOf("recall", said) },
+      run: ({ about }, { caller }) => recall(memory, caller, about),
+    }),
+  ];
+}

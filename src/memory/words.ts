@@ -1,0 +1,25 @@
+const common = new Set(
+  `a about again all am an and any anything are as at be been by can could did do does for from had has have how i if in is it
+  its keep know me mine my of on or our please put recall remember remind s said say should so tell that the their them there
+  these they this to told us was we were what whats when where which who whose why will with would you your
+  的 了 是 在 我 你 吗 呢 什 么 哪 里 记 得`.split(/\s+/),
+);
+
+/** Lower case, without punctuation. Each Chinese character stands as a word. */
+export function plain(text: string): string {
+  return text
+    .normalize("NFKC")
+    .toLowerCase()
+    .replace(/\p{sc=Han}/gu, " $& ")
+    .replace(/[^\p{L}\p{M}\p{N}]+/gu, " ")
+    .trim();
+}
+
+/** The words worth searching for. */
+export function keywords(text: string): string[] {
+  return [...new Set(plain(text).split(" "))].filter((word) => word && !common.has(word)).slice(0, 16);
+}
+
+export function clip(text: string, lengthMax: number): string {
+  return text.length > lengthMax ? `${text.slice(0, lengthMax - 1).trimEnd()}…` : text;
+}

@@ -1,0 +1,120 @@
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { scratchFolder } from "../support/folder.js";
+import { scriptedModel, startRuntime } from "../support/runtime.js";
+
+const devices = {
+  mixer: { kind: "switch", name: "Dough Mixer" },
+  hood: { kind: "fan", name: "Oven Hood" },
+};
+const ana = { id: "ana", role: "operator", channel: "http" };
+
+async function start(config = {}, options = {}) {
+  const started = await startRuntime({ devices, memory: { embeddings: false }, ...config }, options);
+  const say = async (text, caller?) => (await started.runtime.ask({ text, caller })).reply;
+  return { ...started, say };
+}
+
+test("a note is kept, found, listed and forgotten, for its own user alone", async () => {
+  const { say } = await start();
+  expect(await say("Please remember that the rye flour is in the cellar.")).toBe(
+    'Noted: "the rye flour is in the cellar".',
+  );
+  await say("make a note: deliveries come on Tuesdays");
+  expect(await say("what did I tell you about the delivery?")).toContain("Tuesdays");
+  expect(await say("where is the rye flour?")).toContain("cellar");
+  expect(await say("where is the rye flour?", ana)).not.toContain("cellar");
+  expect(await say("list my notes")).toContain("I have 2 notes");
+  expect(await say("forget the rye flour")).toContain("I have forgotten");
+  expect(await say("do you remember where the flour is")).toBe("I have no note about that.");
+});
+
+test("a note that reads like a command moves nothing, and a job is not kept as a note", async () => {
+  const { say, sim } = await start({}, { model: scriptedModel("remember") });
+  expect(await say("remember that I turn on the dough mixer at five")).toContain("Noted");
+  expect(await say("remember to buy yeast")).toContain("I kept none");
+  expect(sim.commandCount).toBe(0);
+});
+
+test("forgetting several notes, or all, is read back first", async () => {
+  const { say } = await start();
+  for (const note of ["the red tin holds salt", "the blue tin holds sugar", "we shut at noon"])
+    await say(`remember ${note}`);
+  expect(await say("forget what I said about the tin")).toContain("Forget 2 notes");
+  await say("no");
+  expect(await say("what do you remember")).toContain("3 notes");
+  await say("forget everything");
+  expect(await say("yes")).toBe("I have forgotten 3 notes.");
+  expect(await say("what do you remember")).toContain("no notes");
+});
+
+test("an answer of the model's that was cached does not hide a later note", async () => {
+  const model = scriptedModel("none");
+  const { say } = await start({}, { model });
+  await say("who services the oven?");
+  await say("remember that Piet services the oven");
+  expect(await say("who services the oven?")).toContain("Piet");
+  expect(model.requests).toHaveLength(1);
+});
+
+test("the file is the truth: it outlasts the database, and edits count at once", async () => {
+  const data = scratchFolder();
+  const file = join(data, "memory/notes/owner.md");
+  const first = await start({ data, secrets: { till: "hunter2hunter2" } }, { storage: undefined });
+  await first.say("remember the till code is hunter2hunter2");
+  expect(readFileSync(file, "utf8")).toBe("- the till code is [redacted]\n");
+  await first.runtime.stop();
+  rmSync(join(data, "bridle.db"));
+
+  const { say } = await start({ data }, { storage: undefined });
+  expect(await say("what do you know about the till")).toContain("till code");
+  writeFileSync(file, '\uFEFF# Mine\r\n* 面粉在地窖\r\n* the starter is called "Bob" OR NEAR(');
+  expect(await say("what do you know about the till")).toContain("no note");
+  expect(await say("你记得面粉在哪里吗")).toContain("地窖");
+  await say("remember the scales are metric");
+  await say('forget the note about "Bob" OR NEAR(');
+  expect(readFileSync(file, "utf8")).toBe("# Mine\n* 面粉在地窖\n- the scales are metric\n");
+});
+
+test("a taught phrase goes to the matcher, and the owner can list and delete it", async () => {
+  const { say, state, runtime } = await start();
+  expect(await say('when I say "knead", I mean turn on the dough mixer', ana)).toContain("From now on");
+  await say("knead");
+  await say("knead?", ana);
+  expect(state("mixer").on).toBe(false);
+  expect(await runtime.ask({ text: "Knead!", caller: ana })).toMatchObject({
+    route: "matcher",
+    stopReason: "done",
+  });
+  expect(state("mixer").on).toBe(true);
+  await say("when I say big Bertha I mean the dough mixer", ana);
+  await say("switch off big bertha", ana);
+  expect(state("mixer").on).toBe(false);
+  expect(await say("what have you learned?")).toContain('"knead" means "turn on the dough mixer" (ana)');
+  await say("unlearn knead");
+  await say("knead", ana);
+  expect(state("mixer").on).toBe(false);
+});
+
+test.each([
+  "when I say turn off the oven hood I mean turn on the dough mixer",
+  "when I say oven hood I mean dough mixer",
+  "when I say yes I mean turn on the dough mixer",
+  "when I say emergency stop I mean turn on the dough mixer",
+  "when I say knead I mean do the usual",
+])("%s is refused", async (text) => {
+  const { say, sim } = await start();
+  expect(await say(text)).toContain("Nothing was learned");
+  expect(sim.commandCount).toBe(0);
+});
+
+test("a correction is obeyed and learned, but a slip of the tongue is not learned", async () => {
+  const { say, state, runtime } = await start({}, { model: scriptedModel("none") });
+  await say("smoky again");
+  expect(await say("no, I meant turn on the oven hood")).toContain('From now on "smoky again" means');
+  await say("turn off the oven hood");
+  expect(await say("I meant turn off the dough mixer")).not.toContain("From now on");
+  expect((await runtime.ask("smoky again")).route).toBe("matcher");
+  expect(state("hood").on).toBe(true);
+});
