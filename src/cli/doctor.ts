@@ -1,6 +1,7 @@
 import { accessSync, constants, existsSync, statfsSync } from "node:fs";
 import { totalmem } from "node:os";
 import { dirname } from "node:path";
+import type { VoiceConfig } from "../channels/voice/feature.js";
 import { systemClock } from "../core/clock.js";
 import { messageOf } from "../core/errors.js";
 import type { Config } from "../harness/config.js";
@@ -38,6 +39,7 @@ export async function doctorCommand(args: string[]): Promise<number> {
     memory: () => [checkMemory(config)],
     disk: () => [checkDisk(config.data)],
     clock: () => [checkClock(config)],
+    audio: () => checkVoice(target, config),
     site: () => checkSite(target, config),
   };
   const findings: Finding[] = [];
@@ -118,6 +120,15 @@ function checkClock(config: Config): Verdict {
   const fix =
     'Turn on NTP (timedatectl set-ntp true) or fit an RTC. If something else keeps it right, set "clock: { trusted: true }".';
   return ["warn", `Nothing vouches that it is ${now}, so time-of-day schedules pause. ${fix}`];
+}
+
+async function checkVoice({ instance }: Target, { features }: Config): Promise<Verdict[]> {
+  const voice = features.voice as VoiceConfig | undefined;
+  if (!voice) return [["ok", "Voice is off."]];
+  const { checkAudio } = await import("../voice/check-audio.js");
+  // A running Bridle holds the microphone, and raises an alert of its own if that fails.
+  const checks = await checkAudio(instance ? { microphone: "none", speaker: voice.speaker } : voice);
+  return checks.map(({ name, ok, detail }) => [ok ? "ok" : "fail", `${name}: ${detail}`]);
 }
 
 async function checkSite({ instance }: Target, config: Config): Promise<Verdict[]> {

@@ -86,6 +86,11 @@ const commands: Record<string, { usage: string; does: string; load(): Promise<Co
     does: "Put a backup in place of the database, and start stopped",
     load: async () => (await import("./backup.js")).restoreCommand,
   },
+  mcp: {
+    usage: "[--role ROLE]",
+    does: "Serve the gated tools to another agent, as an operator unless told otherwise",
+    load: async () => (await import("./mcp.js")).mcpCommand,
+  },
   models: {
     usage: "list [--json] | pull | verify",
     does: "Manage the model files",

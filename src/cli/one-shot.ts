@@ -3,6 +3,7 @@ import { httpFeature } from "../channels/http/feature.js";
 import { sleep } from "../core/clock.js";
 import { formatDuration } from "../core/duration.js";
 import { runtimeFrom } from "../create-runtime.js";
+import { automationFeature } from "../harness/automation-feature.js";
 import type { Config } from "../harness/config.js";
 import type { Runtime } from "../harness/runtime.js";
 import { type Client, clientFor } from "./client.js";
@@ -18,19 +19,33 @@ export async function withOwnRuntime<T>(
 ): Promise<T> {
   const runtime = await runtimeFrom(config, {});
   // On a port of its own, so that `bridle stop` and further commands reach it while it waits.
-  config.features.http = { host: "127.0.0.1", port: 0 };
+  config.features.http = httpFeature.schema.parse({ port: 0 });
   await runtime.install(httpFeature);
   const interrupted = shutdownSignal();
   interrupted.addEventListener("abort", () => void runtime.stop());
+  const startedMs = runtime.parts.timeline.nowMs();
   await runtime.start();
   try {
     await waitForDevices(runtime, interrupted);
     const url = runtime.feature(httpFeature)?.url ?? "";
     const result = await work(clientFor({ url, token: runtime.identities.ownerToken }), runtime);
+    await waitForAutomations(runtime, startedMs, interrupted);
     await waitForTimers(runtime, interrupted);
     return result;
   } finally {
     await runtime.stop();
+  }
+}
+
+/** Stays for a delay that this command has set up. Anything else that it set up needs a Bridle that keeps running. */
+async function waitForAutomations(runtime: Runtime, sinceMs: number, signal: AbortSignal): Promise<void> {
+  const engine = runtime.feature(automationFeature)?.automations.engine;
+  const made = engine?.shelf.all().filter(({ createdMs }) => createdMs >= sinceMs) ?? [];
+  const pending = made.filter(({ definition }) => definition.after || (definition.while && definition.once));
+  if (made.length > pending.length) console.error("That is stored, and runs only while `bridle run` does.");
+  if (pending.length > 0) console.error("Staying until that has run. Ctrl-C exits.");
+  while (!signal.aborted && pending.some(({ id }) => engine?.shelf.get(id) ?? engine?.runs.liveRun(id))) {
+    await sleep(runtime.parts.clock, lookAgainMs, signal);
   }
 }
 

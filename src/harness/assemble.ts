@@ -9,6 +9,7 @@ import type { Tool, ToolHook } from "../tools/tool.js";
 import type { Config } from "./config.js";
 import type { Feature } from "./feature.js";
 import { Identities } from "./identity.js";
+import { Pairings } from "./pairings.js";
 import { wireParts } from "./parts.js";
 import { Runtime } from "./runtime.js";
 import { memoryStorage, openStorage, type Storage } from "./storage.js";
@@ -48,7 +49,7 @@ export async function assemble(
         : (options.storage ?? openStorage(config.data, clock));
     let runtime: Runtime | undefined;
     try {
-      const identities = new Identities(config.callers, storage.folder);
+      const identities = new Identities(config.callers, storage.folder, new Pairings(storage.store, clock));
       const parts = wireParts(config, { clock, storage, model, secrets: [identities.ownerToken] });
       runtime = new Runtime({
         config,

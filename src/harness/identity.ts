@@ -4,6 +4,7 @@ import type { Caller } from "../core/caller.js";
 import { writePrivateFile } from "../core/files.js";
 import { newToken, sameSecret } from "../core/secret.js";
 import type { Config } from "./config.js";
+import type { Pairings } from "./pairings.js";
 
 export const ownerTokenFileIn = (folder: string) => join(folder, "token");
 
@@ -13,14 +14,19 @@ export class Identities {
   readonly ownerToken: string;
   private readonly holders: { token: string; id: string; role: string }[];
 
-  constructor(callers: Config["callers"], folder: string | undefined) {
+  constructor(
+    callers: Config["callers"],
+    folder: string | undefined,
+    readonly pairings: Pairings,
+  ) {
     this.ownerToken = process.env.BRIDLE_TOKEN?.trim() || keptToken(folder);
     const others = Object.entries(callers).map(([id, caller]) => ({ id, ...caller }));
     this.holders = [{ token: this.ownerToken, id: "owner", role: "owner" }, ...others];
   }
 
   identify(token: string, channel: string): Caller | undefined {
-    const holder = this.holders.find((candidate) => sameSecret(token, candidate.token));
+    const holder =
+      this.holders.find((candidate) => sameSecret(token, candidate.token)) ?? this.pairings.holderOf(token);
     return holder && { id: holder.id, role: holder.role, channel };
   }
 }

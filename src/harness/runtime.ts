@@ -60,6 +60,7 @@ export class Runtime extends EventEmitter<RuntimeEvents> {
 
   constructor(private readonly supplies: RuntimeSupplies) {
     super();
+    this.setMaxListeners(0);
     const { config, parts, pipeline, storage } = supplies;
     this.config = config;
     this.parts = parts;

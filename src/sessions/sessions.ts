@@ -114,6 +114,11 @@ export class Sessions<State, Result> {
     return this.select("session = ? ORDER BY seq DESC LIMIT ?", session, limit).reverse();
   }
 
+  /** The latest turns of one caller or of all, newest first. */
+  latest(limit: number, caller?: Caller): StoredTurn<Result>[] {
+    return this.select("caller = coalesce(?, caller) ORDER BY seq DESC LIMIT ?", caller?.id ?? null, limit);
+  }
+
   prune({ keepMs, rowsMax }: { keepMs: number; rowsMax: number }): void {
     const beforeMs = this.clock.isWallTrusted() ? this.clock.wallMs() - keepMs : 0;
     this.store.run(

@@ -1,3 +1,4 @@
+import { get } from "node:http";
 import { expect, test } from "vitest";
 import { httpFeature } from "../../src/channels/http/feature.js";
 import { startRuntime } from "../support/runtime.js";
@@ -166,4 +167,30 @@ test("the OpenAPI document holds each route with the schema that checks it", asy
     "id",
     "Idempotency-Key",
   ]);
+});
+
+test("another site's page, or a public name pointed at the board, is refused even with a token", async () => {
+  const { url, runtime } = await serve({ http: { port: 0, hosts: ["bridle.example.com"] } });
+  const statusWith = (headers) =>
+    new Promise((resolve) => {
+      const authorization = `Bearer ${runtime.identities.ownerToken}`;
+      get(`${url}/v1/devices`, { headers: { authorization, ...headers } }, (response) =>
+        resolve(response.resume().statusCode),
+      );
+    });
+  const refused = [{ origin: "http://other.example.com" }, { origin: "null" }, { host: "other.example.com" }];
+  const allowed = [
+    { origin: url },
+    { host: "shed.local:8787" },
+    { host: "bridle.example.com", origin: "https://bridle.example.com" },
+  ];
+  expect(await Promise.all([...refused, ...allowed].map(statusWith))).toEqual([403, 403, 403, 200, 200, 200]);
+});
+
+test("a pairing code is no token, and expires", async () => {
+  const { send, clock } = await serve();
+  const token = (await send("POST", "/v1/pairings", { name: "sitter" })).body.url.split("=")[1];
+  expect((await send("GET", "/v1/devices", undefined, { token })).http).toBe(401);
+  await clock.advance(11 * 60_000);
+  expect((await send("POST", "/v1/pair", {}, { token })).http).toBe(401);
 });

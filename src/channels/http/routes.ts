@@ -5,15 +5,17 @@ import { metricsFeature } from "../../harness/metrics-feature.js";
 import { askSchema } from "../../harness/turns.js";
 import { sessionId } from "../../sessions/sessions.js";
 import { type SetResult, setInput } from "../../tools/calls.js";
+import { dashboardRoutes } from "../dashboard/routes.js";
+import { mcpRoutes } from "../mcp/routes.js";
 import { automationRoutes } from "./automation-routes.js";
 import { historyRoutes } from "./history-routes.js";
-import { dashboardRoutes } from "../dashboard/routes.js";
 import { defineRoute, type Route } from "./route.js";
 import { voiceRoutes } from "./voice-routes.js";
 
 export const routes: Route[] = [
   ...dashboardRoutes,
   ...historyRoutes,
+  ...mcpRoutes,
   ...voiceRoutes,
   ...automationRoutes,
   defineRoute({

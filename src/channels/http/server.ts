@@ -9,6 +9,7 @@ import { check, describeProblems } from "../../core/problems.js";
 import type { Runtime } from "../../harness/runtime.js";
 import { readJson } from "./body.js";
 import type { HttpConfig } from "./feature.js";
+import { bearerToken, checkHostAndOrigin } from "./guards.js";
 import { announceInstance } from "./instance.js";
 import type { Route } from "./route.js";
 import { routes } from "./routes.js";
@@ -95,6 +96,14 @@ export class HttpServer {
     const [path = "", search] = (request.url ?? "").split(/\?(.*)/s);
     if (path === "/healthz")
       return send(response, runtime.phase === "running" ? 200 : 503, { status: runtime.phase });
+    checkHostAndOrigin(request, this.config);
+    if (path === "/" || path.startsWith("/dashboard/")) {
+      return (await import("../dashboard/assets.js")).sendAsset(path, request, response);
+    }
+    // Here the bearer token is a pairing code, which is good for nothing else.
+    if (path === "/v1/pair" && request.method === "POST") {
+      return { token: runtime.identities.pairings.redeem(bearerToken(request) ?? "") };
+    }
     const caller = this.identify(request);
     const { route, id } = findRoute(request.method, path);
     if (route.right) runtime.parts.safety.roles.demand(caller, route.right);
@@ -118,7 +127,7 @@ export class HttpServer {
   }
 
   private identify(request: IncomingMessage): Caller {
-    const token = /^Bearer +(\S.*)$/i.exec(request.headers.authorization ?? "")?.[1];
+    const token = bearerToken(request);
     const caller = token && this.runtime.identities.identify(token, "http");
     if (caller) return caller;
     const problem = token
