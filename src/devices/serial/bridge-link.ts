@@ -21,7 +21,7 @@ export class BridgeLink implements Link {
   private readonly devices: BoardDevices;
   /** Set once the board has described itself. */
   private session: Session | undefined;
-  private readonly written = new Map<string, { session: Session; seq: number }>();
+  private readonly written = new Map<string, { nonce: string; seq: number }>();
   private refreshDue = false;
 
   constructor(
@@ -66,7 +66,7 @@ export class BridgeLink implements Link {
     const { session } = this;
     const earlier = this.written.get(permit.commandId);
     const live = session && !session.ending;
-    if (earlier && !permit.protective && (!live || earlier.session !== session)) {
+    if (earlier && !permit.protective && (!live || earlier.nonce !== session.nonce)) {
       return {
         kind: "unknown",
         reason: "The board restarted or was lost before it answered.",
@@ -87,10 +87,10 @@ export class BridgeLink implements Link {
 
     const { clock } = this.host;
     const calledMs = clock.monotonicMs();
-    const seq = earlier?.session === session ? earlier.seq : session.nextSeq();
+    const seq = earlier?.nonce === session.nonce ? earlier.seq : session.nextSeq();
     const levelWord = level.toFixed(device.described.decimals);
     const order = () => {
-      this.remember(permit.commandId, session, seq);
+      this.remember(permit.commandId, session.nonce, seq);
       // On the wire 0 means untimed, so a run that is all but over still gets a millisecond.
       const leftMs =
         forMs === undefined ? 0 : Math.max(Math.ceil(forMs - (clock.monotonicMs() - calledMs)), 1);
@@ -135,8 +135,8 @@ export class BridgeLink implements Link {
     return { kind: "unknown", reason: "The board has moved it again.", repeatable: true };
   }
 
-  private remember(commandId: string, session: Session, seq: number): void {
-    this.written.set(commandId, { session, seq });
+  private remember(commandId: string, nonce: string, seq: number): void {
+    this.written.set(commandId, { nonce, seq });
     const [oldest] = this.written.keys();
     if (oldest !== undefined && this.written.size > commandsRemembered) this.written.delete(oldest);
   }
