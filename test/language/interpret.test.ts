@@ -45,6 +45,13 @@ describe("a faithful line is carried out", () => {
       "history vat temperature = lowest @ last night",
       "history vat lowest last night",
     ],
+    ["start the milk bump", "on milk bump", "milk on=true"],
+    ["open the pier soaker", "open pier soaker", "pears position=100"],
+    [
+      "the sluice is fine but the buttermaker's rattling, kill it",
+      "off buttermaker's rattling",
+      "churn on=false",
+    ],
     ["why did the borehole pump stop", "why borehole pump", "explain bore"],
     ["remember that the gate code is 4412", "remember", "remember remember"],
     ["drop the melon schedule", "cancel melon schedule", "automate cancel melon schedule"],

@@ -81,7 +81,8 @@ describe("spelling and sound", () => {
     "open bay to valve": "bay2 position=100",
     "open the pepperline": "bay1 position=100",
     "start the silk pump": "pass",
-    "start the mill pump": "declined",
+    "start the mill pump": "ask milk",
+    "start the borehole bump": "pass",
   });
 });
 

@@ -7,8 +7,8 @@ import { parseTarget } from "../resolver/target.js";
 import type { Understanding } from "../understanding.js";
 import { textOf } from "../words.js";
 import { checkFidelity, inventedWord } from "./fidelity.js";
-import { checkSecondPass, offerShortlist } from "./second-pass.js";
-import { isNegated, isRetracted, isReversed, isTorn, isUnreal, negatedNames } from "./stance.js";
+import { checkSecondPass, offerShortlist, reconsiderPlea, reconsiderWish } from "./second-pass.js";
+import { isNegated, isOtherVerb, isRetracted, isReversed, isTorn, isUnreal, negatedNames } from "./stance.js";
 
 const wordsMax = 200;
 
@@ -16,8 +16,9 @@ export function interpret(proposed: Action[], hearing: Hearing, shortlist?: stri
   const wording = wordingFor(hearing.utterance);
   const mismatch = (problem: string): Understanding => ({ kind: "mismatch", problem, text: wording.unclear });
   const unmeant: Understanding = { kind: "nothing", text: wording.leftAlone };
-  if (proposed.length === 0) return resolve([], hearing);
-  if (hearing.words.length > wordsMax) return { kind: "declined", text: wording.tooMuch };
+  if (hearing.words.length > wordsMax && proposed.length > 0)
+    return { kind: "declined", text: wording.tooMuch };
+  if (proposed.length === 0) return (shortlist ? undefined : reconsiderPlea(hearing)) ?? resolve([], hearing);
   const invented = inventedWord(proposed, hearing, shortlist);
   if (invented) return mismatch(`"${invented}" was not said`);
   if (!proposed.some(({ verb }) => isCommandVerb(verb))) {
@@ -40,12 +41,21 @@ export function interpret(proposed: Action[], hearing: Hearing, shortlist?: stri
   if ("problem" in checked) return mismatch(checked.problem);
 
   const understanding = resolve(checked.actions, hearing);
-  if (understanding.kind === "declined" && !shortlist)
-    return offerShortlist(understanding, checked.actions, hearing);
+  if (understanding.kind === "declined" && !shortlist) {
+    const offer = offerShortlist(understanding, checked.actions, hearing);
+    const stray = offer.shortlist
+      ? undefined
+      : checked.actions.find((action) => isOtherVerb(action, hearing));
+    return stray
+      ? { kind: "mismatch", problem: `"${stray.verb}" is not the verb that was said`, text: offer.text }
+      : offer;
+  }
   if (understanding.kind !== "calls") return understanding;
   const excluded = excludedName(understanding.devices, hearing);
   if (excluded) return mismatch(`the speaker ruled out "${excluded}"`);
-  return shortlist ? checkSecondPass(understanding, shortlist, hearing) : understanding;
+  return shortlist
+    ? checkSecondPass(understanding, shortlist, hearing)
+    : (reconsiderWish(understanding, hearing) ?? understanding);
 }
 
 /** A device that would move although the speaker said not that one. */

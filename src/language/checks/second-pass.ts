@@ -1,11 +1,11 @@
 /** For a wish that fits no device, the model may choose from a shortlist. Its choice needs a footing in what was said. */
 import type { Action } from "../action.js";
-import { skip } from "../lexicon/lexicon.js";
+import { mentions, skip } from "../lexicon/lexicon.js";
 import { wordingFor } from "../replies/wording.js";
-import { type Entry, fitOf, topicHandle } from "../resolver/entry.js";
+import { type Entry, fitOf, isNamedBy, topicHandle } from "../resolver/entry.js";
 import type { Hearing } from "../resolver/hearing.js";
 import { parseTarget } from "../resolver/target.js";
-import { isContent, isNoun, isPlace } from "../resolver/terms.js";
+import { isContent, isNoun, isPlace, rootOf } from "../resolver/terms.js";
 import { shortlistFor, topicsCued } from "../resolver/wishes.js";
 import type { Understanding } from "../understanding.js";
 import { toWords } from "../words.js";
@@ -35,6 +35,48 @@ function namesDevice({ target, topic }: Action, hearing: Hearing): boolean {
   return words.length <= 5 || orders(hearing).some((order) => order.role !== "urge" && isObjectOf(order));
 }
 
+/** The devices that can be moved and that have a word of their name in the utterance. */
+function namedInPart({ words, catalogue }: Hearing): Entry[] {
+  return catalogue
+    .termsOf(words)
+    .filter(
+      (term) =>
+        term.role === "word" ||
+        isNoun(term) ||
+        (isPlace(term) && term.role !== "place") ||
+        term.role === "synonym",
+    )
+    .filter((term) => term.words[0]?.number === undefined)
+    .flatMap((term) =>
+      catalogue
+        .lookUp([term])
+        .filter((entry) => isNamedBy(entry, term) || entry.maybe.has(rootOf(term) ?? "")),
+    )
+    .filter(({ device }) => Object.values(device.fields).some(({ settable }) => settable));
+}
+
+function lookAgain({ utterance, words, catalogue }: Hearing): Declined {
+  const shortlist = shortlistFor(words, [], catalogue).map(({ device }) => device.name);
+  return { kind: "declined", text: wordingFor(utterance).unclear, shortlist };
+}
+
+/** The model saw no request, but "deal with it" was said of something on the site. */
+export function reconsiderPlea(hearing: Hearing): Declined | undefined {
+  return mentions(hearing.words, "plea") && namedInPart(hearing).length > 0 ? lookAgain(hearing) : undefined;
+}
+
+/** The model guessed at a topic that nothing hints at, while the words point to another device. */
+export function reconsiderWish({ actions, devices }: Calls, hearing: Hearing): Declined | undefined {
+  const [action, second] = actions;
+  if (!action?.topic || second || !["water", "air", "heat", "cool", "shade"].includes(action.topic))
+    return undefined;
+  if (topicsCued(hearing.words).includes(action.topic)) return undefined;
+  const named = namedInPart(hearing);
+  return named.length > 0 && !named.some(({ device }) => devices.includes(device.id))
+    ? lookAgain(hearing)
+    : undefined;
+}
+
 export function checkSecondPass(understanding: Calls, shortlist: string[], hearing: Hearing): Understanding {
   const { utterance, words, catalogue } = hearing;
   const wording = wordingFor(utterance);
@@ -52,7 +94,8 @@ export function checkSecondPass(understanding: Calls, shortlist: string[], heari
   const namesOther = terms.some((term) => (isNoun(term) || isPlace(term)) && fitOf(chosen, term) === 0);
   const isBest = rivals.every((entry) => footing(entry) < footing(chosen));
   const { actions } = understanding;
-  const isBacked = footing(chosen) > 1 || actions.every(({ verb }) => isVerbSaid(verb, hearing));
+  const isBacked =
+    footing(chosen) > 1 || mentions(words, "plea") || actions.every(({ verb }) => isVerbSaid(verb, hearing));
   if (isBest && isNamedInPart && isBacked && !namesOther) return understanding;
   const text = wording.which([chosen.device.name]);
   return { kind: "question", question: { text, utterance, actions, candidates: [chosen.device.id] } };

@@ -27,13 +27,24 @@ export function withDirection(action: Action): Action {
 /** A place alone means its lights, unless the verb before it, or what else was said, is about something else. */
 export function withTopic(action: Action, position: number | undefined, hearing: Hearing): Action {
   const { catalogue, words } = hearing;
+  const [cued, second] = topicsCued(words);
+  // "Cool it down" asks for no less cooling.
+  if (
+    action.verb === "down" &&
+    action.topic === "cool" &&
+    words.some(({ key }) => key === "cool" || key === "cooler")
+  ) {
+    return { ...action, topic: "temperature" };
+  }
+  // Whatever the model made of it, a frozen trough wants no water.
+  if (action.topic === "water" && (cued === "heat" || cued === "light") && !second)
+    return { ...action, topic: cued };
   if (action.topic || position === undefined || action.value !== undefined) return action;
   const terms = catalogue.termsOf(catalogue.speller.respell(toWords(action.target)));
   if (terms.some(({ role }) => role === "sort" || role === "thing" || role === "property")) return action;
   const verb = marked(hearing, "verb").findLast(({ end }) => end <= position && position - end <= 2);
   const meant = actionOf(verb?.meaning);
   if (meant?.topic && meant.verb === action.verb) return { ...action, topic: meant.topic };
-  const [cued, second] = topicsCued(words);
   const isPlaceOnly = terms.some(isPlace) && !terms.some(({ role }) => role === "word");
   return isPlaceOnly && cued && !second && ["on", "off", "up", "down"].includes(action.verb)
     ? { ...action, topic: cued }

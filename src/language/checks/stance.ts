@@ -40,7 +40,9 @@ function verbsSaid(hearing: Hearing): (Range & { verb: Verb; isOrder: boolean })
     // "Water" and "light" are as often nouns, and "out" and "off" go with many verbs.
     const isOrder =
       role === "particle"
-        ? isSwitching || ((isTerse || words[turn?.start ?? -1]?.key === "put") && words[start]?.key !== "out")
+        ? isSwitching ||
+          (/^(up|down)$/.test(meaning) && phraseAt(words, start - 1, "pronoun") !== undefined) ||
+          ((isTerse || words[turn?.start ?? -1]?.key === "put") && words[start]?.key !== "out")
         : turn?.start === start && !meaning.startsWith("on ~") && words[start - 1]?.key !== "too";
     return verb && !isPlacing ? [{ verb, start, end, isOrder }] : [];
   });
@@ -195,6 +197,11 @@ export function isNegated(action: Action, hearing: Hearing): boolean {
 /** Whether the speaker used this verb, or one like it. */
 export function isVerbSaid(verb: Verb, hearing: Hearing): boolean {
   return verbsSaid(hearing).some((said) => sidesOf(verb).same.includes(said.verb));
+}
+
+/** The speaker gave a plain order, and this is some other verb. */
+export function isOtherVerb({ verb }: Action, hearing: Hearing): boolean {
+  return verb !== "set" && !isVerbSaid(verb, hearing) && verbsSaid(hearing).some(({ isOrder }) => isOrder);
 }
 
 /** The speaker ordered the opposite, and never this. */

@@ -79,11 +79,11 @@ export function trim(positions: number[], hearing: Hearing): number[] {
   const isForeign = (at: number) =>
     !catalogue.vocabulary.has(words[at]?.key ?? "") &&
     !phraseAt(words, at, "sort", "thing", "room", "property");
-  const [first = 0, ...rest] = positions;
-  const kept =
-    rest.length > 0 && isForeign(first) && phraseAt(words, first, "verb", "turn")?.end === first + 1
-      ? rest
-      : positions;
+  const [first = 0] = positions;
+  const verbEnd = phraseAt(words, first, "verb", "turn")?.end ?? first;
+  const rest = positions.filter((at) => at >= verbEnd);
+  const isVerb = isForeign(first) || (verbEnd > first + 1 && positions.includes(first + 1));
+  const kept = rest.length > 0 && isVerb ? rest : positions;
   const saidAt = kept.findIndex((at, index) => {
     const isLink =
       /^(is|are)$/.test(words[at]?.key ?? "") ||

@@ -76,9 +76,9 @@ export const englishNouns: Lexicon = {
     mister|mr, irrigation|watering|sprinkler, motion|movement, occupancy|presence|someone|anyone|anybody|person,
     leak|flood, kid|child|children, bedside|nightstand, sofa|couch, big|large, small|little, top|upper, roof|rooftop,
     bottom|lower, first|1st, second|2nd, third|3rd, co 2|carbon dioxide, circulation|circulating|circ,
-    dosing|dose, louvre|louver, christmas|xmas, energy|consumption|usage, rain|rainwater`,
+    dosing|dose, louvre|louver, gray|grey, christmas|xmas, energy|consumption|usage, rain|rainwater`,
   floor: "floor, carpet, rug, tiles, flooring, dust, dirt, crumbs, mess, hair",
-  weak: `smart, electric, device, unit, system, level, setting, power, number, room, area, thing, machine, percentage,
+  weak: `smart, electric, device, unit, system, level, setting, power, number, room, area, thing, machine, percentage, condition, state,
     damn, damned, bloody, stupid, blasted, darn, noisy, annoying, wretched, 1`,
   carrier:
     "switch, plug, socket, outlet, relay, power, opener, controller, control, unit, system, motor, dimmer",
@@ -95,11 +95,11 @@ export const englishNouns: Lexicon = {
   },
   cue: {
     water:
-      "water, watering, drink, thirsty, dry, parched, wilting, soak, soaking, sprinkle, irrigate, mist, wet",
-    heat: "heat, warm, warmer, warmth, cold, chilly, freezing, shivering, frost, nippy",
-    cool: "cool, cooler, hot, boiling, baking, roasting, sweltering, overheating, chill",
-    air: "air, stuffy, stale, breeze, ventilate, fumes, smoke, smell, bubbles, oxygen, draught, draft, steamy, airflow",
-    light: "light, dark, gloomy, dim, bright, see, pitch black",
+      "water, watering, drink, thirsty, dry, parched, wilting, soak, soaking, sprinkle, irrigate, mist, wet, watered, drooping, gasping, fill, hose, spray, splash, misting, drowning, soggy",
+    heat: "heat, warm, warmer, warmth, cold, chilly, freezing, shivering, frost, nippy, frozen, thaw, icy, heating, chill off",
+    cool: "cool, cooler, hot, boiling, baking, roasting, sweltering, overheating, chill, panting, cooking, melting",
+    air: "air, stuffy, stale, breeze, ventilate, fumes, smoke, smell, bubbles, oxygen, draught, draft, steamy, airflow, steam, stink, stinking, reek, muggy, humid, damp, breathe, fresh air",
+    light: "light, dark, gloomy, dim, bright, see, pitch black, darkness, blinding, gloom",
     shade: "shade, sun, glare, sunlight, scorching, scorched",
     volume: "loud, quiet, hear, noise, noisy, deafening",
     clean: "clean, dirty, dust, dusty, crumbs, mess, floor, carpet",

@@ -84,10 +84,13 @@ export const englishQualifiers: Lexicon = {
 
   // What the speaker means to do in person is no more a command than what is forbidden.
   negation: `not, never, no need, no reason, no point, no longer, without, avoid, refrain, neither, nor, nobody, no 1,
-    under no circumstances, i will, i am going to, i was going to, i might, i may, i usually, i always, i normally`,
+    under no circumstances, hold off on, hold off, i was about to, i nearly, i almost, i will, i am going to, i was going to, i might, i may, i usually, i always, i normally`,
   bridge: `want, need, to, you, ever, even, bother, going, have, please, be, should, must, dare, from, in, for, go and,
     think, actually, really, just, yet, anyone, supposed, about, allowed, we, i`,
   urge: "give, let, get, sort, fix, help, do something, see to, ease, top, feed, heat, cool, air, dose, fill, blow",
+  plea: `sort it, sort that, sort them, sort this, deal with, do something, help me out, help them, see to, fix it,
+    fix that, take care of, that will do, that is enough, that is plenty, enough of, no more, make it stop, make it safe,
+    do the honours, do your thing`,
   past: `turned, switched, left, ran, opened, closed, started, stopped, locked, unlocked, dimmed, watered, kept, forgot,
     bought, installed, replaced`,
   retraction: `never mind, nevermind, forget it, forget that, scratch that, cancel that, leave it, leave them,

@@ -9,7 +9,7 @@ export const english: Lexicon = {
     if you do not mind, if possible, and leave it on, and leave it off, and leave it running, and leave it open,
     and keep it on, and keep it off, and keep it running, and keep it open`,
   opener: `can you, could you, would you, will you, can u, could u, can we, could we, shall we, let 's, let us,
-    lets, i want to, i need to, i would like to, i wanna, i want you to, i need you to, i would like you to,
+    i want to, i need to, i would like to, i wanna, i want you to, i need you to, i would like you to,
     we need to, we want to, go ahead and, go and, try to, try and, help me, help me to, is it possible to,
     would it be possible to, are you able to, do you think you could, may i ask you to, can i ask you to,
     would you be so kind as to, be so kind as to, do me a favor and, do me a favour and, time to,
@@ -29,7 +29,7 @@ export const english: Lexicon = {
       what is on the schedule, what is coming up`,
     cancel: "cancel that, cancel it, cancel this, call that off, call it off",
   },
-  turn: `turn, switch, set, put, make, change, adjust, bring, flip, flick, power, shift, move, crank, ramp, bump,
+  turn: `hold the, hold my, maintain, turn, switch, set, put, make, change, adjust, bring, flip, flick, power, shift, move, crank, ramp, bump,
     knock, take, dial, roll, pull, wind, go, tune, alter, modify, send, tell, pop, whack, nudge, shine, glow,
     color, colour, paint, to turn, to switch, to change, to go, turning, switching, setting, putting, changing`,
   verb: {
@@ -126,7 +126,7 @@ export const english: Lexicon = {
   cancel: "cancel, delete, remove, drop, scrap, get rid of, clear",
   schedule: "schedule, rule, automation, routine",
 
-  determiner: "the, a, an, my, our, your, some, its, their, this, that, these, those, any",
+  determiner: "the, teh, a, an, my, our, your, some, its, their, this, that, these, those, any",
   preposition: `in, on, of, at, inside, within, for, from, by, near, over, above, under, beside, behind, next to,
     throughout, across, around, with, 's`,
   all: "all, every, each, both, every single, each and every, all of, both of, each of, entire, whole",

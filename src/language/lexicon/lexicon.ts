@@ -17,7 +17,7 @@ export interface Phrase {
 const phrases = new Trie<Omit<Phrase, "end">>();
 const vocabulary = new Set<string>();
 
-export const verbKeys: string[] = [];
+export const verbKeys = new Set<string>();
 
 function learn(lexicon: Lexicon): void {
   for (const [role, listed] of Object.entries(lexicon) as [Role, string | Record<string, string>][]) {
@@ -30,7 +30,7 @@ function learn(lexicon: Lexicon): void {
         const words = toWords(text);
         phrases.add(words, { role, meaning });
         for (const { key } of words) vocabulary.add(key);
-        if (words.length === 1 && (role === "verb" || role === "turn")) verbKeys.push(keyOf(words));
+        if (words.length === 1 && (role === "verb" || role === "turn")) verbKeys.add(keyOf(words));
       }
     }
   }

@@ -109,6 +109,8 @@ export type Role =
   | "bridge"
   /** Gives an order that only the model can read: give. */
   | "urge"
+  /** Asks for something to be done without saying what: deal with it. */
+  | "plea"
   /** A verb that tells what someone did. */
   | "past"
   | "retraction"

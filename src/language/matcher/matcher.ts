@@ -1,12 +1,12 @@
 /** Understands plain speech without a model. It answers only when it accounts for every word. */
 import type { Action, Verb } from "../action.js";
 import { marked } from "../checks/reading.js";
-import { phraseAt, phrasesAt, skip } from "../lexicon/lexicon.js";
+import { mentions, phraseAt, phrasesAt, skip } from "../lexicon/lexicon.js";
 import { wordingFor } from "../replies/wording.js";
 import type { Hearing } from "../resolver/hearing.js";
 import { resolve } from "../resolver/resolve.js";
 import type { Understanding } from "../understanding.js";
-import { isChinese, toWords } from "../words.js";
+import { isChinese, toWords, type Word } from "../words.js";
 import { parseCommands } from "./commands.js";
 import { parseQuestion, parseScheduleRequest } from "./questions.js";
 
@@ -62,7 +62,8 @@ function matchCommand(hearing: Hearing): Understanding | undefined {
   parseCommands(hearing, (actions) => {
     const understanding = resolve(actions, hearing);
     const isSettled = understanding.kind === "calls";
-    if (isSettled || (tried === 0 && isWorthSaying(understanding, actions))) likeliest = understanding;
+    if (isSettled || (tried === 0 && isWorthSaying(understanding, actions, hearing)))
+      likeliest = understanding;
     // Another parse may find a device that the first did not, but must not talk its way round a doubt.
     return isSettled || understanding.kind === "question" || ++tried >= parsesMax;
   });
@@ -70,17 +71,19 @@ function matchCommand(hearing: Hearing): Understanding | undefined {
 }
 
 /** A refusal or a question needs a clear noun behind it. Anything vaguer may be a wish, which the model reads better. */
-function isWorthSaying(understanding: Understanding, actions: Action[]): boolean {
-  if (understanding.kind === "question") return true;
-  return actions.every(({ target, topic }) => {
-    const words = toWords(target);
-    return (
-      !topic ||
-      words.length === 0 ||
-      isChinese(target) ||
-      words.some((_, at) => phraseAt(words, at, "sort", "thing", "room"))
-    );
-  });
+function isWorthSaying(
+  understanding: Understanding,
+  actions: Action[],
+  { words, utterance, catalogue }: Hearing,
+): boolean {
+  if (understanding.kind === "question" || isChinese(utterance)) return true;
+  const isClear = ({ target }: Action) => {
+    const said = toWords(target);
+    const isName = (word: Word, at: number) =>
+      word.number !== undefined || catalogue.labels.at(said, at).length > 0;
+    return said.length === 0 || mentions(said, "sort", "thing", "room", "pronoun") || said.some(isName);
+  };
+  return actions.every(isClear) && (actions.length === 1 || !words.some(({ pause }) => pause));
 }
 
 function matchQuestion(hearing: Hearing): Understanding | undefined {

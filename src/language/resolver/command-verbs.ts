@@ -100,6 +100,22 @@ export function resolveCommand(
   const located = locate(target, { ...action, verb }, quantity, search, chosenFor(index, hearing));
   if (located.kind !== "found") {
     if (quantity?.unit === "amount") return { kind: "declined", text: wording.amount };
+    // With no thermostat, warmer is a heater on and cooler is a fan on.
+    if (
+      located.kind === "missing" &&
+      !located.mention?.head &&
+      isStep &&
+      !quantity &&
+      action.topic === "temperature"
+    ) {
+      const wish = resolveCommand(
+        { ...action, verb: "on", topic: verb === "up" ? "heat" : "cool" },
+        index,
+        recent,
+        hearing,
+      );
+      if (!("text" in wish)) return wish;
+    }
     return explain(located, action, index, hearing);
   }
   const commands = located.entries.flatMap((entry) => {

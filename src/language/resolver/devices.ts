@@ -6,6 +6,7 @@ import type { Quantity } from "../values.js";
 import { isChinese, type Word } from "../words.js";
 import { type Entry, Fit, fitOf, isNamedBy } from "./entry.js";
 import { type Finding, find, impliedTerm, type Search } from "./find.js";
+import { findNearName } from "./near-names.js";
 import { propertyOfTopic } from "./sorts.js";
 import type { Mention, Target } from "./target.js";
 import { areaHandle, isPlace, sense, type Term } from "./terms.js";
@@ -94,15 +95,9 @@ function locateOne(
   if (!isPlaceOnly || (terms.length === 0 && mention.literal)) {
     const finding = find(mention, search);
     if (finding.kind !== "missing") return finding;
-    const sized = findBySize(mention, search);
-    if (sized) return sized;
-    // A thermometer's name seldom says that it is in water or air.
-    const measured = terms.filter(({ meaning }) => meaning !== "water" && meaning !== "air");
-    const isMeasure =
-      search.reading && measured.length < terms.length && measured.some(({ role }) => role === "property");
-    return isMeasure
-      ? find({ ...mention, terms: measured }, search)
-      : (findRoaming(mention, search) ?? finding);
+    const near = findBySize(mention, search) ?? findNearName(mention, search);
+    if (near) return near;
+    return findRoaming(mention, search) ?? finding;
   }
   const named = mention.literal ? find(mention, search) : undefined;
   if (

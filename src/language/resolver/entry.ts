@@ -6,6 +6,7 @@ import type { Role } from "../lexicon/roles.js";
 import type { Trie } from "../trie.js";
 import { toWords, type Word } from "../words.js";
 import {
+  dwellersOf,
   kindsForTopic,
   looselyCalled,
   placeImplies,
@@ -14,7 +15,17 @@ import {
   sortsOf,
   topicsOfKind,
 } from "./sorts.js";
-import { areaHandle, isContent, isNoun, isPlace, partsOf, sense, type Term, toTerms } from "./terms.js";
+import {
+  areaHandle,
+  isContent,
+  isNoun,
+  isPlace,
+  partsOf,
+  rootOf,
+  sense,
+  type Term,
+  toTerms,
+} from "./terms.js";
 
 /** Each set holds handles of terms. */
 export interface Entry {
@@ -83,6 +94,10 @@ export function buildEntry(device: Device, { placed, implied }: Whereabouts, pla
     if (!properties && field !== "on" && field !== "value") has.add(sense(field)).add(field);
   }
   const maybe = new Set([...implied, ...[...is].flatMap((handle) => related(looselyCalled, handle))]);
+  for (const term of labels.flatMap(({ terms }) => terms)) maybe.add(rootOf(term) ?? "*");
+  for (const [home, dwellers] of Object.entries(dwellersOf)) {
+    if (named.has(home) || placed.has(home)) for (const dweller of dwellers) maybe.add(dweller);
+  }
   const entry = { device, labels, named, is, placed, has, maybe };
   if (device.fields.color_temp) maybe.add(sense("temperature"));
   if (/°/.test(device.fields.value?.unit ?? "")) has.add(sense("temperature"));
@@ -170,7 +185,8 @@ export function fitOf(entry: Entry, term: Term): number {
   if (term.handles.some(known)) return Fit.strict;
   const parts = partsOf(term);
   if (parts.length > 0 && parts.every(known)) return Fit.strict;
-  return term.handles.some((handle) => maybe.has(handle)) ? Fit.loose : Fit.none;
+  const isKin = term.role === "word" && maybe.has(rootOf(term) ?? "");
+  return isKin || term.handles.some((handle) => maybe.has(handle)) ? Fit.loose : Fit.none;
 }
 
 function isPlaceHandle(handle: string, term: Term): boolean {

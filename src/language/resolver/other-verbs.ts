@@ -1,11 +1,14 @@
 import type { Action } from "../action.js";
 import { wordingFor } from "../replies/wording.js";
 import type { PlannedCall, Understanding } from "../understanding.js";
+import type { Catalogue } from "./catalogue.js";
 import { locate, propertyTermOf } from "./devices.js";
 import { enquiryOf, isOwnState } from "./enquiry.js";
 import { type Entry, Fit, plays } from "./entry.js";
+import { impliedTerm } from "./find.js";
 import type { Hearing } from "./hearing.js";
 import { parseTarget } from "./target.js";
+import { sense, type Term } from "./terms.js";
 import { chosenFor, explain } from "./unsettled.js";
 
 export function resolveOther(
@@ -36,12 +39,17 @@ export function resolveOther(
   const target = parseTarget(action.target, catalogue);
   const asks = verb === "read" ? enquiryOf(words, catalogue) : undefined;
   const property = propertyTermOf(action.topic, words);
+  const isAmount = /\bhow (?:much|full|empty|deep)\b|\bleft\W*$/i.test(said);
   const isSurvey = asks !== undefined && asks.form !== "is";
   for (const mention of target.mentions) {
     // The state in question is no part of the name: "is bay 2 watering".
     const named = mention.terms.filter((term) => term === mention.head || !plays(term, "state"));
     if (named.length > 0 && catalogue.lookUp(mention.terms).length === 0) mention.terms = named;
     if (property && !target.property) mention.terms = [...mention.terms, property];
+    if (!asks && verb !== "why") mention.terms = measuredTerms(mention.terms, isAmount, catalogue);
+    const asSensor = [...mention.terms, impliedTerm("sort", sense("sensor"))];
+    if (isAmount && !asks && mention.terms.length > 0 && catalogue.lookUp(asSensor).length > 0)
+      mention.terms = asSensor;
     if (asks?.state.endsWith("locked") && mention.plural) mention.all = true;
     if (isSurvey && !mention.pronoun) {
       mention.all = true;
@@ -81,6 +89,17 @@ export function resolveOther(
     },
     devices,
   );
+}
+
+/** A sensor's name seldom says what stuff it measures: "how much diesel is in the day tank". */
+function measuredTerms(terms: Term[], isAmount: boolean, catalogue: Catalogue): Term[] {
+  const findsSensor = (some: Term[]) => catalogue.lookUp(some).some(({ device }) => device.kind === "sensor");
+  const isMeasure = isAmount || terms.some(({ role }) => role === "property");
+  if (!isMeasure || terms.length < 2 || findsSensor(terms)) return terms;
+  const isStuff = ({ role, meaning }: Term) =>
+    isAmount ? role === "word" : meaning === "water" || meaning === "air";
+  const shorter = terms.filter(isStuff).map((stuff) => terms.filter((term) => term !== stuff));
+  return shorter.find(findsSensor) ?? terms;
 }
 
 /** A thermostat's temperature is read whole, so that the answer holds both what it is and what it should be. */

@@ -161,7 +161,10 @@ function step(device: Device, order: Order, state: State): Setting | undefined {
     return by === undefined ? undefined : { set: { [name]: { by: sign * Math.abs(by) } } };
   }
   if (name === "position" && device.kind === "cover" && topic === "shade") sign = -sign;
-  if (name === "position" && (field.options || (!order.slightly && device.kind === "cover"))) {
+  if (
+    name === "position" &&
+    (field.options || (!order.slightly && (device.kind === "cover" || !state.position)))
+  ) {
     return { set: { position: sign > 0 ? 100 : 0 } };
   }
   const span = (field.max ?? 100) - (field.min ?? 0);

@@ -60,6 +60,25 @@ export const placeImplies: Record<string, string[]> = {
   driveway: ["outside"],
 };
 
+/** Who lives in or depends on what, so that a wish for the chicks finds the brooder. */
+export const dwellersOf: Record<string, string[]> = {
+  brooder: ["chick", "duckling"],
+  incubator: ["egg"],
+  coop: ["hen", "chicken", "bird"],
+  hen: ["chicken", "bird"],
+  chicken: ["hen", "bird"],
+  stable: ["horse", "pony"],
+  kennel: ["dog", "puppy"],
+  hive: ["bee"],
+  aquarium: ["fish"],
+  pond: ["fish", "koi"],
+  reef: ["coral"],
+  propagator: ["seedling", "cutting"],
+  propagation: ["seedling", "cutting"],
+  lawn: ["grass", "turf"],
+  nursery: ["baby"],
+};
+
 /** The property that each field answers to. */
 export const propertiesOfField: Record<string, string[]> = {
   target_temperature: ["temperature", "target"],

@@ -24,7 +24,9 @@ export class Speller {
         at = joined.end - 1;
       } else
         spelt.push(
-          ...(this.#asNumber(words, at) ?? this.#asVerb(words, at) ?? this.#mend(words[at] as Word)),
+          ...(this.#asNumber(words, at, spelt.at(-1)) ??
+            this.#asVerb(words, at) ??
+            this.#mend(words[at] as Word)),
         );
     }
     return spelt;
@@ -55,8 +57,8 @@ export class Speller {
   }
 
   /** "bay to valve". Before a value, as in "set the bay to half", the word is what it seems. */
-  #asNumber(words: readonly Word[], at: number): Word[] | undefined {
-    if (!this.numbered.has(words[at - 1]?.key ?? "")) return undefined;
+  #asNumber(words: readonly Word[], at: number, before: Word | undefined): Word[] | undefined {
+    if (!this.numbered.has(before?.key ?? "")) return undefined;
     const word = words[at] as Word;
     if (word.key === "1") return [{ ...word, text: "1" }];
     const digit = phraseAt(words, at, "homophone")?.meaning;
@@ -71,7 +73,7 @@ export class Speller {
   #asVerb(words: readonly Word[], at: number): Word[] | undefined {
     const word = words[at] as Word;
     if (at > 0 || word.key.length < 4 || this.#isKnown(word.key)) return undefined;
-    const [key, rival] = verbKeys.filter(
+    const [key, rival] = [...verbKeys].filter(
       (verb) =>
         verb.length === word.key.length + 1 && verb[0] === word.key[0] && distance(verb, word.key) === 1,
     );
@@ -82,6 +84,7 @@ export class Speller {
     const { key } = word;
     if (word.number !== undefined || this.#isKnown(key) || !/^[a-z]+$/.test(key)) return [word];
     if (key.length > wordLengthMax) return [word];
+    if (key.length > 6 && this.vocabulary.has(key.slice(1))) return [{ ...word, key: key.slice(1) }];
     const swapped = swapsOf(key).filter((swap) => this.#isKnown(swap));
     const [only, rival] = swapped.length > 0 ? swapped : this.#nearest(key);
     if (only !== undefined) return [rival === undefined ? { ...word, key: only } : word];
@@ -163,4 +166,13 @@ const soundRules: [RegExp, string][] = [
 
 function soundOf(key: string): string {
   return soundRules.reduce((sound, [spelling, said]) => sound.replace(spelling, said), key);
+}
+
+/** The consonants of a word, with those that a microphone confuses made one. */
+export function consonantsOf(key: string): string {
+  const merged: Record<string, string> = { b: "p", d: "t", g: "k", v: "f", m: "n", x: "ks" };
+  return soundOf(key)
+    .replace(/(?<=.)[hwy]|[aeiou]/gi, "")
+    .replace(/[bdgvmx]/g, (letter) => merged[letter] ?? letter)
+    .replace(/(.)\1/g, "$1");
 }

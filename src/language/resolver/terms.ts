@@ -88,6 +88,13 @@ function termAt(words: readonly Word[], start: number, places?: Trie<string>): T
   return { role: reading.role as Term["role"], meaning: reading.meaning, words: said, handles };
 }
 
+/** What "stir", "stirrer" and "stirring" share. */
+export function rootOf({ words }: Term): string | undefined {
+  const root =
+    words.length === 1 ? /^([a-z]{3,}?)(?:ing|er|or|ed|e)?$/.exec(words[0]?.key ?? "")?.[1] : undefined;
+  return root && `*${root.replace(/(.)\1$/, "$1")}`;
+}
+
 /** The separate words of a longer term. Chinese characters mean too little alone. */
 export function partsOf(term: Term): string[] {
   if (term.words.length < 2 || isChinese(term.handles[0] ?? "")) return [];
