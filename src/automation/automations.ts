@@ -1,17 +1,17 @@
+import { createHash } from "node:crypto";
 import type { Caller } from "../core/caller.js";
 import { isoTime } from "../core/clock.js";
 import { formatDuration, minuteMs } from "../core/duration.js";
 import { BridleError, messageOf } from "../core/errors.js";
-import { newId } from "../core/ids.js";
 import { describeProblems, suggest } from "../core/problems.js";
 import { guardsEntry } from "../safety/approval-policy.js";
 import type { Decision } from "../safety/approvals.js";
-import { summarise } from "../tools/device-tools.js";
 import { approvalNeeded, checkDefinition, commandProblem, sunHint, usesSun } from "./check.js";
 import { type Definition, devicesOf, readDefinition, type Source, stepsOf } from "./definition.js";
 import { Describer, listed, momentInWords } from "./describe.js";
 import { Engine } from "./engine.js";
 import type { AutomationParts } from "./parts.js";
+import { outcomeInWords } from "./runs/commands.js";
 import type { Run } from "./runs/run-log.js";
 import type { Automation, Configured } from "./shelf.js";
 import { changesOf, type DeviceStep } from "./step.js";
@@ -280,7 +280,10 @@ export class Automations {
     const added = definitions.flatMap((definition, index): Automation[] => {
       const source = sources[index] as Source;
       const isTwin = standing.has(JSON.stringify(source)) && !definition.after;
-      return isTwin ? [] : [{ id: newId("auto"), source, definition, ...terms, state: {} }];
+      // The same request makes the same id, so a repeat of it is known even after it has run.
+      const id = `auto-${createHash("sha256").update(`${batch} ${index}`).digest("hex").slice(0, 12)}`;
+      const isRepeat = engine.shelf.get(id) !== undefined || this.runsOf(id, 1).length > 0;
+      return isTwin || isRepeat ? [] : [{ id, source, definition, ...terms, state: {} }];
     });
     for (const automation of added) engine.shelf.add(automation);
     if (!store.flush()) {
@@ -321,15 +324,10 @@ export class Automations {
         expiresMs: clock.monotonicMs() + minuteMs,
       };
       const set = device ? changesOf(step, device) : {};
-      outcomes.push(
-        summarise(
-          registry,
-          await safety.gate.submit({ ...terms, device: step.device, set, forMs: step.for }),
-        ),
-      );
+      outcomes.push(await safety.gate.submit({ ...terms, device: step.device, set, forMs: step.for }));
     }
     return {
-      told: outcomes.map(({ summary }) => summary),
+      told: outcomes.map((outcome) => outcomeInWords(outcome, this.parts)),
       isWhole: outcomes.every(({ status }) => status === "confirmed" || status === "sent"),
     };
   }

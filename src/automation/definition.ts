@@ -10,6 +10,9 @@ import { cronSlots } from "./calendar.js";
 import { flatten, type PlacedStep, readBy, stepsAt } from "./step.js";
 import { parseDate, parseDays, parseTimeOfDay } from "./time-of-day.js";
 
+/** How long automations leave a device alone after a person has set it. */
+export const yieldDefaultMs = 15 * minuteMs;
+
 const timeOfDay = readBy(parseTimeOfDay, "expected a time, such as 06:30, 9 pm or sunset - 20m");
 
 function readCron(pattern: string) {
@@ -55,7 +58,7 @@ const fields = z.strictObject({
     .union([z.literal("never").transform(() => 0), duration], {
       error: "expected never or a duration, such as 30m",
     })
-    .default(15 * minuteMs),
+    .default(yieldDefaultMs),
   resume_within: duration.optional(),
   untrusted_clock: flag.default(false),
 });

@@ -62,14 +62,20 @@ export class Describer {
   definition(definition: Definition): string {
     const guard = definition.if && `if ${this.expression(definition.if.expression)}`;
     const ending = definition.else && `, and afterwards ${this.steps(definition.else)}`;
-    const opening = [this.triggers(definition), guard, definition.once && "one time only"]
+    const opening = [
+      this.triggers(definition),
+      guard,
+      definition.once && (definition.while ? "from now" : "one time only"),
+    ]
       .filter(Boolean)
       .join(", ");
-    return capitalised(`${opening}, ${this.steps(definition.do)}${ending ?? ""}.`);
+    return capitalised(
+      `${opening}, ${this.steps(definition.do)}${ending ?? ""}${this.recovery(definition)}.`,
+    );
   }
 
   steps(steps: Step[]): string {
-    return listed(steps.map((step) => this.step(step))) || "do nothing";
+    return listed(steps.map((step) => this.step(step) + this.recovery(step))) || "do nothing";
   }
 
   expression(expression: Expression): string {
@@ -79,6 +85,10 @@ export class Describer {
       "operands" in operand ? `(${this.expression(operand)})` : this.expression(operand),
     );
     return parts.join(` ${expression.kind} `);
+  }
+
+  private recovery({ on_fail }: { on_fail?: Step[] }): string {
+    return on_fail ? ` (if that fails, ${this.steps(on_fail)})` : "";
   }
 
   private triggers(definition: Definition): string {

@@ -1,4 +1,5 @@
 import type { Caller } from "../core/caller.js";
+import { within } from "../core/clock.js";
 import { dayMs } from "../core/duration.js";
 import { DurableTimers } from "../store/timers.js";
 import { startOfDay } from "./calendar.js";
@@ -15,6 +16,7 @@ import { hasSlots, isInWindow, needsWallClock, nextBoundary, nextSlot } from "./
 import type { Firing, TriggerListener, Triggers } from "./triggers/trigger.js";
 import { Watches } from "./triggers/watches.js";
 
+const endingsWaitMs = 1_500;
 const upcomingSearchMax = 2_000;
 
 /** Joins triggers to runs, and keeps the overrides that stand between them. It checks nobody's rights. */
@@ -25,6 +27,7 @@ export class Engine implements TriggerListener {
   private readonly countdowns: Countdowns;
   private readonly triggers: Triggers[];
   private readonly pauses: DurableTimers<null>;
+  private hasStarted = false;
 
   constructor(
     private readonly parts: AutomationParts,
@@ -49,6 +52,7 @@ export class Engine implements TriggerListener {
   }
 
   start(): void {
+    this.hasStarted = true;
     this.dropVoided();
     this.runs.takeUp(this.shelf);
     this.watches.start();
@@ -61,9 +65,18 @@ export class Engine implements TriggerListener {
     this.countdowns.start();
   }
 
-  stop(): void {
+  /** What runs `while` a reading holds is switched off, since nobody will be here to see the reading change. */
+  async stop(): Promise<void> {
     for (const triggers of this.triggers) triggers.stop();
     this.pauses.stop();
+    if (!this.hasStarted) return;
+    const endings = this.shelf.all().flatMap((automation) => {
+      const { definition, state } = automation;
+      if (!definition.while || !definition.else || !state.met || !onlyStops(definition.else, this.parts))
+        return [];
+      return this.fire(automation, { branch: "else" })?.ended ?? [];
+    });
+    if (endings.length > 0) await within(this.parts.clock, endingsWaitMs, Promise.all(endings));
     this.runs.stop();
   }
 
@@ -121,13 +134,15 @@ export class Engine implements TriggerListener {
     return this.runs.start(automation, { occurrence: key && `${by.id}:${key}` }, { by });
   }
 
-  fire(automation: Automation, firing: Firing): void {
+  fire(automation: Automation, firing: Firing): Started | undefined {
     const { id, definition } = automation;
     const isEnd = firing.branch === "else";
     if (isLevel(definition)) this.runs.abort(id, "Its condition changed.");
     const skipBecause = isEnd ? undefined : this.reasonToSkip(automation, firing);
-    if (!isEnd || definition.else) this.runs.start(automation, firing, { skipBecause });
+    const started =
+      !isEnd || definition.else ? this.runs.start(automation, firing, { skipBecause }) : undefined;
     if (definition.once && !skipBecause && isEnd === isLevel(definition)) this.spend(automation);
+    return started;
   }
 
   miss(automation: Automation, occurrences: string[], hasMore = false): void {

@@ -1,5 +1,6 @@
 import type { Caller } from "../core/caller.js";
 import type { DeviceRegistry } from "../devices/registry.js";
+import type { Language } from "../language/understanding.js";
 import type { Alerts } from "../observability/alerts.js";
 import type { Log } from "../observability/event-log.js";
 import type { Safety } from "../safety/safety.js";
@@ -15,6 +16,7 @@ export interface AutomationParts extends TimerParts {
   registry: DeviceRegistry;
   safety: Safety;
   executor: Executor;
+  language: Language;
   alerts: Alerts;
   log: Log;
   calendar: Calendar;

@@ -5,6 +5,7 @@ import { BridleError } from "../core/errors.js";
 import { automateInput } from "../tools/calls.js";
 import { type CallContext, defineTool } from "../tools/tool.js";
 import type { Automations } from "./automations.js";
+import { isLevel } from "./definition.js";
 import type { Run } from "./runs/run-log.js";
 import { type Answer, Dialogue } from "./spoken/dialogue.js";
 import { plainly } from "./spoken/requests.js";
@@ -66,16 +67,21 @@ export function automateTool(automations: Automations) {
 /** A run that takes longer than this is answered for as far as it has got. */
 const answerWithinMs = 3 * secondMs;
 
-/** Runs an automation for a person, with that person's rights. Undefined if the key has been used before. */
+/** Runs an automation for a person, with that person's rights. A key that has been used before gives the first run. */
 export async function runNow(
   id: string,
   { caller, key }: Pick<CallContext, "caller" | "key">,
   automations: Automations,
 ): Promise<Run | undefined> {
-  const started = automations.engine.runFor(automations.get(id), caller, key);
+  const automation = automations.get(id);
+  if (isLevel(automation.definition))
+    throw new BridleError("bad_input", `"${id}" runs only while its condition holds.`);
+  const started = automations.engine.runFor(automation, caller, key);
   if (started)
     await within(automations.parts.clock, answerWithinMs, Promise.race([started.ended, started.waiting]));
-  return started?.run;
+  return (
+    started?.run ?? automations.runsOf(id, 100).find(({ occurrence }) => occurrence === `${caller.id}:${key}`)
+  );
 }
 
 export function sceneTool(automations: Automations) {

@@ -1,19 +1,28 @@
 import { Automations } from "../automation/automations.js";
 import { Calendar, type Location, locationSchema } from "../automation/calendar.js";
-import { checkDefinition } from "../automation/check.js";
+import { checkDefinition, sunHint, usesSun } from "../automation/check.js";
 import { automationsSchema } from "../automation/config.js";
+import { stepsOf } from "../automation/definition.js";
 import type { Ask } from "../automation/parts.js";
+import type { Configured } from "../automation/shelf.js";
+import { type ThermostatWiring, thermostatLink } from "../automation/thermostat/link-type.js";
+import { Thermostat } from "../automation/thermostat/thermostat.js";
+import {
+  checkTogether,
+  followersOf,
+  outputProblem,
+  type Together,
+  togetherSchema,
+} from "../automation/together.js";
 import { automateTool, sceneTool } from "../automation/tools.js";
 import { BridleError } from "../core/errors.js";
 import { newId } from "../core/ids.js";
-import { defineFeature } from "./feature.js";
+import { type Problem, suggest } from "../core/problems.js";
+import { brokerUrlOf, type MqttLinkOptions } from "../devices/mqtt/link-type.js";
+import type { BrokerSettings } from "../mqtt/settings.js";
+import type { Config } from "./config.js";
+import { defineFeature, type Feature, type FeatureInstance } from "./feature.js";
 import type { Runtime } from "./runtime.js";
-
-export const locationFeature = defineFeature({
-  key: "location",
-  schema: locationSchema,
-  create: () => undefined,
-});
 
 /** A turn that may only read, so that an answer can choose a branch and never move anything by itself. */
 function askThrough(runtime: Runtime): Ask {
@@ -30,6 +39,78 @@ function askThrough(runtime: Runtime): Ask {
   };
 }
 
+function thermostatsIn({ devices, links }: Config): [string, ThermostatWiring][] {
+  return Object.entries(devices).flatMap(
+    ([id, { link = "", wiring, exclude }]): [string, ThermostatWiring][] =>
+      links[link]?.type.type === thermostatLink.type && wiring && !exclude
+        ? [[id, wiring as ThermostatWiring]]
+        : [],
+  );
+}
+
+function brokerOf({ links }: Config, name: string): BrokerSettings | undefined {
+  const link = Object.hasOwn(links, name) ? links[name] : undefined;
+  const options = link?.type.type === "mqtt" ? (link.options as MqttLinkOptions) : undefined;
+  return options && { ...options, url: brokerUrlOf(options) };
+}
+
+/** What can only be seen with the other keys of the config at hand. */
+function problemsAcross(
+  configured: Configured,
+  { config, parts: { registry } }: Runtime,
+  calendar: Calendar,
+): Problem[] {
+  const problems: Problem[] = [];
+  const add = (message: string | false | undefined, ...path: Problem["path"]) =>
+    message && problems.push({ path, message });
+  const ids = Object.keys(configured);
+  for (const [id, { definition }] of Object.entries(configured)) {
+    const { mqtt } = definition;
+    add(usesSun(definition) && !calendar.knowsSun && sunHint, "automations", id);
+    add(
+      mqtt && !brokerOf(config, mqtt.link) && "expected the name of an MQTT link",
+      "automations",
+      id,
+      "mqtt",
+      "link",
+    );
+    for (const { step, path } of stepsOf(definition)) {
+      const unknown = step.kind === "pause" && step.pause.find((other) => !ids.includes(other));
+      add(
+        unknown && `there is no automation "${unknown}"; ${suggest(unknown, ids)}`,
+        "automations",
+        id,
+        ...path,
+      );
+    }
+  }
+  const discovers = Object.values(config.links).some(({ type, options }) => type.discovers?.(options));
+  for (const [id, { sensor, heat, cool }] of thermostatsIn(config)) {
+    const path = ["devices", id, "thermostat"];
+    add(
+      !discovers && !registry.locate(sensor) && `"${sensor}" is not a device id or a field of one`,
+      ...path,
+      "sensor",
+    );
+    add(heat && outputProblem(heat, { registry, discovers }), ...path, "heat");
+    add(cool && outputProblem(cool, { registry, discovers }), ...path, "cool");
+  }
+  return problems;
+}
+
+async function messageListeners({ engine, parts }: Automations, config: Config): Promise<FeatureInstance[]> {
+  const listening = engine.shelf.all().filter(({ definition }) => definition.mqtt);
+  if (listening.length === 0) return [];
+  const { listenForMessages } = await import("../automation/triggers/messages.js");
+  return Object.keys(config.links).flatMap((link) => {
+    const own = listening.filter(({ definition }) => definition.mqtt?.link === link);
+    const settings = own.length > 0 && brokerOf(config, link);
+    return settings
+      ? [listenForMessages(link, settings, own, engine, { ...parts, resolvePath: config.resolvePath })]
+      : [];
+  });
+}
+
 export const automationFeature = defineFeature({
   key: "automations",
   schema: automationsSchema,
@@ -37,15 +118,40 @@ export const automationFeature = defineFeature({
     Object.entries(configured).flatMap(([id, { definition }]) =>
       checkDefinition(definition, site).map(({ path, message }) => ({ path: [id, ...path], message })),
     ),
-  create(configured, runtime) {
+  async create(given, runtime) {
     const { config } = runtime;
+    const together = config.features.together as Together;
     const calendar = new Calendar(config.features.location as Location);
-    const automations = new Automations(
-      { ...runtime.parts, calendar, ask: askThrough(runtime), isMock: config.tools.mock },
-      configured,
-    );
+    const configured = { ...followersOf(together), ...given };
+    const problems = problemsAcross(configured, runtime, calendar);
+    if (problems.length > 0) throw config.error(problems);
+
+    const parts = { ...runtime.parts, calendar, ask: askThrough(runtime), isMock: config.tools.mock };
+    const automations = new Automations(parts, configured);
+    const { engine } = automations;
+    for (const group of together.one_at_a_time) parts.safety.keepApart(group);
     runtime.addTool(sceneTool(automations));
     runtime.addTool(automateTool(automations));
-    return { automations, start: () => automations.engine.start(), stop: () => automations.engine.stop() };
+    const members: FeatureInstance[] = [
+      engine,
+      ...thermostatsIn(config).map(([id, wiring]) => new Thermostat(id, wiring, parts, engine.runs.commands)),
+      ...(await messageListeners(automations, config)),
+    ];
+    return {
+      automations,
+      start() {
+        for (const member of members) member.start?.();
+      },
+      async stop() {
+        await Promise.all(members.map((member) => member.stop?.()));
+      },
+    };
   },
 });
+
+/** The first two only bring their keys into the config. */
+export const automationFeatures: Feature[] = [
+  defineFeature({ key: "location", schema: locationSchema, create: () => undefined }),
+  defineFeature({ key: "together", schema: togetherSchema, check: checkTogether, create: () => undefined }),
+  automationFeature,
+];

@@ -1,3 +1,4 @@
+import { thermostatLink } from "../automation/thermostat/link-type.js";
 import { boardLink } from "../devices/board/link-type.js";
 import type { LinkType } from "../devices/link.js";
 import { modbusLink } from "../devices/modbus/link-type.js";
@@ -5,4 +6,11 @@ import { mqttLink } from "../devices/mqtt/link-type.js";
 import { serialLink } from "../devices/serial/link-type.js";
 import { simLink } from "../devices/sim/link-type.js";
 
-export const builtInLinkTypes: LinkType[] = [simLink, mqttLink, serialLink, modbusLink, boardLink];
+export const builtInLinkTypes: LinkType[] = [
+  simLink,
+  mqttLink,
+  serialLink,
+  modbusLink,
+  boardLink,
+  thermostatLink,
+];

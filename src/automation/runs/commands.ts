@@ -41,6 +41,12 @@ export function onlyStops(steps: Step[] | undefined, { registry }: AutomationPar
   );
 }
 
+/** As the reply to a spoken command would put it. */
+export function outcomeInWords(outcome: CommandOutcome, { registry, language }: AutomationParts): string {
+  const call = { tool: "set", input: { device: outcome.device, set: outcome.set } };
+  return language.reply([{ call, result: { ...summarise(registry, outcome), at: "" } }], "en");
+}
+
 export class Commands {
   private readonly byHand = new Map<string, { by: string; atMs: number }>();
   private readonly byAutomation = new Map<string, { depth: number; atMs: number }>();
@@ -107,8 +113,8 @@ export class Commands {
             ? patienceMs
             : 0;
       // A level may wait, since it is aborted as soon as it no longer holds.
-      const rests = verdict.code === "min_off" && isLevel(automation.definition);
-      if (waitedMs >= limitMs && !rests) break;
+      const mayWait = isLevel(automation.definition) && (limitMs > 0 || verdict.code === "min_off");
+      if (waitedMs >= limitMs && !mayWait) break;
     }
     if (signal.aborted) return { status: "failed", summary: "It was cancelled before it was sent." };
     const request = requestNow();
@@ -119,7 +125,9 @@ export class Commands {
       };
     }
     this.byAutomation.set(step.device, { depth: run.depth, atMs: timeline.nowMs() });
-    const { status, summary } = summarise(registry, await safety.gate.submit(request));
+    const outcome = await safety.gate.submit(request);
+    const { status } = outcome;
+    const summary = outcomeInWords(outcome, this.parts);
     return {
       status: status === "confirmed" || status === "sent" ? "ok" : status === "unknown" ? status : "failed",
       summary,

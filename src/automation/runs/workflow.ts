@@ -42,7 +42,9 @@ export class Workflow {
     const failures: string[] = [];
     for (const [index, step] of steps.entries()) {
       if (this.signal.aborted) return undefined;
-      if (failures.length > 0 && !onlyStops([step], this.parts)) continue;
+      // What may have happened must not be followed by a second way of doing it.
+      const isBarred = failures.length > 0 || (step.kind !== "notify" && this.isInDoubt());
+      if (isBarred && !onlyStops([step], this.parts)) continue;
       const failure = await this.take(step, `${path}.${index}`);
       if (failure) failures.push(failure);
     }
@@ -80,11 +82,14 @@ export class Workflow {
     }
     const failure = `Step ${path} failed: ${result.summary}`;
     if (!step.on_fail) return failure;
-    // What may have happened must not be followed by a second way of doing it.
-    if (result.status === "unknown") return failure;
     this.recover("on_fail", path, result.summary);
     const second = await this.walk(step.on_fail, `${path}.on_fail`);
-    return second && `${failure} ${second}`;
+    if (second) return `${failure} ${second}`;
+    return result.status === "unknown" ? failure : undefined;
+  }
+
+  private isInDoubt(): boolean {
+    return Object.values(this.run.results).some(({ status }) => status === "unknown");
   }
 
   private async attempt(step: Step, path: string): Promise<StepResult> {

@@ -53,6 +53,7 @@ function plan({ when, commands: said }: Rule, draft: Draft): void {
   else if (!isTimed) planRule(when, commands, draft);
   else if (conditions.some(({ heldMs, lead }) => heldMs || lead === "once"))
     throw unclear("Give either a time or a condition to wait for.");
-  else if (when.repeats || when.isMonthly || when.exceptDays) planRepeating(when, commands, draft);
+  else if (when.repeats || (when.parts.length > 1 && !when.day) || when.isMonthly || when.exceptDays)
+    planRepeating(when, commands, draft);
   else planOneOff(when, commands, draft);
 }

@@ -1,4 +1,6 @@
 /** Whole utterances about automations. These patterns give the form; the tool decides whether anything answers to the words. */
+import { dayMs } from "../../core/duration.js";
+import { plainDurationMs } from "../../language/timing.js";
 import { textOf, toWords } from "../../language/words.js";
 
 export const managingOps = ["next", "explain", "cancel", "pause", "resume", "skip"] as const;
@@ -11,6 +13,8 @@ export interface Request {
   when?: string;
   /** The same words could be a command to a device, so they must name an automation as such. */
   needsSort?: boolean;
+  /** It can only call off something that was to happen once. */
+  isOfPending?: boolean;
 }
 
 const opening =
@@ -21,7 +25,7 @@ const day =
 const days = `${day}(?: and ${day})*`;
 const length = "(?:for|until|till) .+";
 
-const forms: [Request["op"], string, needsSort?: boolean][] = [
+const forms: [Request["op"], string, needs?: boolean | "pending"][] = [
   [
     "next",
     "what (?:is |will |does )?(?:due to |going to |set to |scheduled to )?(?:runs?|happens?|happening|due|comes?|coming|up|scheduled)(?: up)? next",
@@ -80,12 +84,22 @@ const forms: [Request["op"], string, needsSort?: boolean][] = [
     "change",
     "(?:make (?:that|it)|(?:change|move|push) (?:that|it)(?: back)? to|better make (?:that|it)|i meant?|do (?:that|it)|let's say) (?<when>.+)",
   ],
+  ["change", "(?:change|move|push|shift|reschedule) (?<about>.+?)(?: back)? to (?<when>.+)"],
+  [
+    "cancel",
+    "stop (?:turning|switching|running|opening|closing) (?<about>.+? (?:at|every|each|in the|when|if) .+)",
+  ],
+  [
+    "cancel",
+    "do not(?: (?:turn|switch|start|run|open|close|shut|put|stop|lock|unlock) (?<about>.+))?",
+    "pending",
+  ],
 ];
-const patterns = forms.map(([op, source, needsSort]) => ({
-  op,
-  pattern: new RegExp(`^${source}$`),
-  needsSort,
-}));
+const patterns = forms.map(([op, source, needs]) => ({ op, pattern: new RegExp(`^${source}$`), needs }));
+
+export function isDaysLong(when = ""): boolean {
+  return /^(until|till) /.test(when) || (plainDurationMs(when) ?? 0) >= dayMs;
+}
 
 /** In lower case, without punctuation or courtesies. */
 export function plainly(utterance: string): string {
@@ -94,8 +108,18 @@ export function plainly(utterance: string): string {
 
 /** Every way to read it, likeliest first. */
 export function requestsIn(said: string): Request[] {
-  return patterns.flatMap(({ op, pattern, needsSort }) => {
+  return patterns.flatMap(({ op, pattern, needs }) => {
     const found = pattern.exec(said);
-    return found ? [{ op, about: found.groups?.about ?? "", when: found.groups?.when, needsSort }] : [];
+    return found
+      ? [
+          {
+            op,
+            about: found.groups?.about ?? "",
+            when: found.groups?.when,
+            needsSort: needs === true,
+            isOfPending: needs === "pending",
+          },
+        ]
+      : [];
   });
 }

@@ -96,7 +96,9 @@ export class Schedules implements Triggers {
     const { definition, state } = automation;
     const nowMs = clock.wallMs();
     if (state.cursor === undefined || state.cursor > nowLocal + cursorAheadMaxMs) {
-      this.shelf.update(automation, { cursor: nowLocal });
+      // A moment may have come between its read-back and the yes.
+      const isMoment = !automation.isConfigured && definition.date !== undefined && !definition.every;
+      this.shelf.update(automation, { cursor: isMoment ? nowLocal - definition.grace : nowLocal });
     }
     const due: { slot: number; wallMs: number }[] = [];
     let hasMore = false;

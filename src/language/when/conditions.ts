@@ -30,6 +30,8 @@ export interface Surroundings {
   area?: string;
   /** The devices that are to be moved, which say what "it" may be. */
   moved: Device[];
+  /** The devices of the condition before, which "it" means first of all. */
+  watched?: string[];
 }
 
 const opposites: Record<Operator, Operator> = {
@@ -62,17 +64,16 @@ const impersonal: [RegExp, string][] = [
 export function readCondition(
   words: readonly Word[],
   around: Surroundings,
-  carried?: Word[],
 ): SaidCondition | Unclear | undefined {
-  const whole = readClause(words, around, carried);
+  const whole = readClause(words, around);
   if (whole && "source" in whole) return whole;
   for (const [at, { key }] of words.entries()) {
     if (key !== "and" && key !== "or") continue;
-    const first = readClause(words.slice(0, at), around, carried);
+    const first = readClause(words.slice(0, at), around);
     if (!first) continue;
     if ("problem" in first) return first;
     const rest = words.slice(words[at + 1]?.key === "if" || words[at + 1]?.key === "when" ? at + 2 : at + 1);
-    const second = readCondition(rest, around, first.subject);
+    const second = readCondition(rest, { ...around, watched: first.devices });
     if (!second) continue;
     if ("problem" in second) return second;
     // "A and B or C" has two meanings, and a wait on one part has no place to go.
@@ -88,28 +89,24 @@ export function readCondition(
   return whole;
 }
 
-function readClause(said: readonly Word[], around: Surroundings, carried?: Word[]) {
+function readClause(said: readonly Word[], around: Surroundings) {
   const text = textOf(said).replaceAll(" 's", "'s");
   const rewrite = impersonal.find(([pattern]) => pattern.test(text));
   const words = rewrite ? toWords(text.replace(...rewrite)) : said;
   let unclear: Unclear | undefined;
   for (let split = 0; split < words.length; split++) {
     const predicate = readPredicate(plainLine(words.slice(split)));
-    const isCarried = carried && (split === 0 || keyOf(words.slice(0, split)) === "it");
-    const subject = isCarried ? carried : words.slice(0, split);
-    if (!predicate || subject.length === 0) continue;
+    const subject = words.slice(0, split);
+    if (!predicate || (split === 0 && !around.watched)) continue;
     const condition = resolve(subject, predicate, around);
-    if ("source" in condition) return { ...condition, subject };
+    if ("source" in condition) return condition;
     unclear ??= condition;
   }
   return unclear;
 }
 
-function resolve(
-  subject: Word[],
-  predicate: Predicate,
-  { catalogue, area, moved }: Surroundings,
-): SaidCondition | Unclear {
+function resolve(subject: Word[], predicate: Predicate, around: Surroundings): SaidCondition | Unclear {
+  const { catalogue, area, moved } = around;
   const said = textOf(subject);
   const target = parseTarget(said, catalogue);
   const [mention] = target.mentions;
@@ -122,7 +119,7 @@ function resolve(
     testOf(entry) ? (isNatural(entry.device, predicate) ? Fit.strict : Fit.loose) : Fit.none;
   const isUnnamed = mention.terms.every(({ role }) => role === "weak");
   let entries: Entry[];
-  if (isUnnamed) entries = meantByIt(predicate, property, { catalogue, area, moved }).filter(suits);
+  if (isUnnamed) entries = meantByIt(predicate, property, around).filter(suits);
   else {
     const finding = find(mention, {
       catalogue,
@@ -172,8 +169,9 @@ function resolve(
 function meantByIt(
   { state, unit }: Predicate,
   property: string | undefined,
-  { catalogue, moved }: Surroundings,
+  { catalogue, moved, watched }: Surroundings,
 ): Entry[] {
+  if (watched) return watched.flatMap((id) => catalogue.entries.get(id) ?? []);
   if (state) return moved.flatMap(({ id }) => catalogue.entries.get(id) ?? []);
   if (unit && !property)
     return [...catalogue.entries.values()].filter(({ device }) => device.kind === "sensor");

@@ -24,6 +24,7 @@ const leads: [Lead, RegExp][] = [
 ];
 const leadWordsMax = 4;
 const phraseWordsMax = 40;
+const conditionWordsMax = 20;
 
 /** The sun's own doings are times of day. */
 const sunClauses: [RegExp, string][] = [
@@ -43,7 +44,9 @@ export function readWhen(phrases: readonly string[], around: Surroundings): When
   if (joined) return { ...joined, conditions };
   for (const phrase of phrases) {
     const words = wordsOf(phrase);
-    const read = words.length <= phraseWordsMax ? readPhrase(words, timing, around) : undefined;
+    const watched = conditions.at(-1)?.devices ?? around.watched;
+    const read =
+      words.length <= phraseWordsMax ? readPhrase(words, timing, { ...around, watched }) : undefined;
     if (!read) return { problem: `I cannot turn "${phrase.slice(0, 80)}" into an exact time or reading.` };
     if ("problem" in read) return read;
     const { conditions: more, ...rest } = read;
@@ -74,7 +77,13 @@ function readPhrase(words: Word[], earlier: Timing, around: Surroundings): When 
     if (!opening || !timing) continue;
     for (let end = words.length; end > opening.end; end--) {
       const condition = readCondition(words.slice(opening.end, end), around);
-      const rest = condition && readPhrase(words.slice(end), timing, around);
+      const rest =
+        condition &&
+        readPhrase(
+          words.slice(end),
+          timing,
+          "devices" in condition ? { ...around, watched: condition.devices } : around,
+        );
       if (!condition || !rest) continue;
       if ("problem" in condition) unclear ??= condition;
       else if ("problem" in rest) unclear ??= rest;
@@ -86,7 +95,7 @@ function readPhrase(words: Word[], earlier: Timing, around: Surroundings): When 
   return unclear;
 }
 
-function leadAt(words: Word[], start: number): { lead: Lead; end: number } | undefined {
+function leadAt(words: readonly Word[], start: number): { lead: Lead; end: number } | undefined {
   for (let end = Math.min(words.length, start + leadWordsMax); end > start; end--) {
     const said = words
       .slice(start, end)
@@ -99,4 +108,19 @@ function leadAt(words: Word[], start: number): { lead: Lead; end: number } | und
   return start === 0 && isChinese(textOf(words)) && /时候?$/.test(textOf(words))
     ? { lead: "when", end: 0 }
     : undefined;
+}
+
+/** Where a condition that begins at `start` ends, if it can be read whole and its subject is known. Longest first. */
+export function conditionEndsIn(
+  words: readonly Word[],
+  start: number,
+  catalogue: Surroundings["catalogue"],
+): number[] {
+  const opening = isChinese(words[start]?.text ?? "") ? undefined : leadAt(words, start);
+  const ends: number[] = [];
+  for (let end = Math.min(words.length, start + conditionWordsMax); opening && end > opening.end; end--) {
+    const condition = readCondition(words.slice(opening.end, end), { catalogue, moved: [] });
+    if (condition && "source" in condition) ends.push(end);
+  }
+  return ends;
 }

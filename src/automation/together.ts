@@ -1,0 +1,85 @@
+/** Devices that work together: outputs that take turns, and an output that follows others. */
+import { z } from "zod";
+import { type Problem, suggest } from "../core/problems.js";
+import { identifier, listOf } from "../core/schemas.js";
+import { kindTraits } from "../devices/kinds.js";
+import type { DeviceRegistry } from "../devices/registry.js";
+import { readDefinition } from "./definition.js";
+import type { Configured } from "./shelf.js";
+
+const group = z.array(identifier).min(2, "expected at least two devices").max(64);
+
+export const togetherSchema = z
+  .strictObject({
+    one_at_a_time: z.preprocess(
+      (input) => (Array.isArray(input) && typeof input[0] === "string" ? [input] : input),
+      z.array(group).default([]),
+    ),
+    follows: z
+      .record(
+        identifier,
+        listOf(identifier).refine((ids) => ids.length > 0, "expected at least one device"),
+      )
+      .default({}),
+  })
+  .prefault({});
+
+export type Together = z.output<typeof togetherSchema>;
+
+/** Why this id cannot be switched on and off, if it cannot. */
+export function outputProblem(
+  id: string,
+  { registry, discovers }: { registry: DeviceRegistry; discovers: boolean },
+): string | undefined {
+  const device = registry.device(id);
+  if (device)
+    return kindTraits[device.kind].power ? undefined : `${id} is a ${device.kind}, which has no on and off`;
+  return discovers
+    ? undefined
+    : `there is no device "${id}"; ${suggest(
+        id,
+        registry.devices().map((each) => each.id),
+      )}`;
+}
+
+export function checkTogether(together: Together, known: Parameters<typeof outputProblem>[1]): Problem[] {
+  const at = (path: Problem["path"], messages: (string | false | undefined)[]) =>
+    messages.flatMap((message) => (message ? [{ path, message }] : []));
+  return [
+    ...at(
+      ["one_at_a_time"],
+      together.one_at_a_time.flat().map((id) => outputProblem(id, known)),
+    ),
+    ...Object.entries(together.follows).flatMap(([id, leaders]) => {
+      const read = readDefinition(followerSource(id, leaders));
+      return at(
+        ["follows", id],
+        [
+          ...[id, ...leaders].map((each) => outputProblem(each, known)),
+          leaders.includes(id) && "a device cannot follow itself",
+          !read.ok && read.problems[0]?.message,
+        ],
+      );
+    }),
+  ];
+}
+
+function followerSource(id: string, leaders: string[]) {
+  return {
+    while: leaders.join(" or "),
+    do: [{ device: id, set: "on" }],
+    else: [{ device: id, set: "off" }],
+    yield_for: "never",
+  };
+}
+
+/** Following is one more spelling of `while`. */
+export function followersOf({ follows }: Together): Configured {
+  return Object.fromEntries(
+    Object.entries(follows).flatMap(([id, leaders]) => {
+      const source = followerSource(id, leaders);
+      const read = readDefinition(source);
+      return read.ok ? [[`${id}.follows`, { source, definition: read.value }]] : [];
+    }),
+  );
+}

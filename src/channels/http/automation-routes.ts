@@ -1,0 +1,115 @@
+import { z } from "zod";
+import type { Automations } from "../../automation/automations.js";
+import type { Engine } from "../../automation/engine.js";
+import type { Automation } from "../../automation/shelf.js";
+import { readBy } from "../../automation/step.js";
+import { parseDate } from "../../automation/time-of-day.js";
+import { runNow } from "../../automation/tools.js";
+import { BridleError } from "../../core/errors.js";
+import { newId } from "../../core/ids.js";
+import { duration } from "../../core/schemas.js";
+import { automationFeature } from "../../harness/automation-feature.js";
+import type { Runtime } from "../../harness/runtime.js";
+import { defineRoute, type Route, type RouteRequest } from "./route.js";
+
+const runsShown = 20;
+
+function automationsOf(runtime: Runtime): Automations {
+  const automations = runtime.feature(automationFeature)?.automations;
+  if (!automations || runtime.phase !== "running")
+    throw new BridleError("busy", `Bridle is ${runtime.phase}.`);
+  return automations;
+}
+
+function override(
+  { runtime, id, caller }: RouteRequest<unknown, unknown>,
+  change: (engine: Engine, automation: Automation) => void,
+) {
+  const automations = automationsOf(runtime);
+  const automation = automations.changeable(id, caller);
+  automations.commit((engine) => change(engine, automation));
+  return automations.view(automation);
+}
+
+export const automationRoutes: Route[] = [
+  defineRoute({
+    method: "GET",
+    path: "/v1/automations",
+    summary: "Every automation, and when it next runs",
+    right: "read",
+    handle({ runtime }) {
+      const automations = automationsOf(runtime);
+      return automations.engine.shelf.all().map((automation) => automations.view(automation));
+    },
+  }),
+  defineRoute({
+    method: "POST",
+    path: "/v1/automations",
+    summary: "Set up an automation, with the keys that it has in the config",
+    right: "automate",
+    body: z.record(z.string(), z.unknown()),
+    handle({ runtime, body, caller, key }) {
+      const batch = key === undefined ? newId("batch") : JSON.stringify([caller.id, key]);
+      return automationsOf(runtime).create({ batch, sources: [body], now: [] }, { caller });
+    },
+  }),
+  defineRoute({
+    method: "GET",
+    path: "/v1/automations/:id",
+    summary: "One automation and its latest runs",
+    right: "read",
+    handle({ runtime, id }) {
+      const automations = automationsOf(runtime);
+      return { ...automations.view(automations.get(id)), runs: automations.runsOf(id, runsShown) };
+    },
+  }),
+  defineRoute({
+    method: "DELETE",
+    path: "/v1/automations/:id",
+    summary: "Cancel an automation",
+    right: "automate",
+    handle({ runtime, id, caller }) {
+      const automations = automationsOf(runtime);
+      const automation = automations.removable(id, caller);
+      automations.commit((engine) => engine.cancel(automation));
+      return { cancelled: id };
+    },
+  }),
+  defineRoute({
+    method: "POST",
+    path: "/v1/automations/:id/run",
+    summary: "Run an automation now, with your own rights",
+    right: "control",
+    handle: ({ runtime, id, caller, key }) => runNow(id, { caller, key }, automationsOf(runtime)),
+  }),
+  defineRoute({
+    method: "POST",
+    path: "/v1/automations/:id/pause",
+    summary: "Pause an automation, for a time or until it is resumed",
+    right: "automate",
+    body: z.strictObject({ for: duration.optional() }),
+    handle: (request) =>
+      override(request, (engine, automation) => engine.pause(automation, request.body.for)),
+  }),
+  defineRoute({
+    method: "POST",
+    path: "/v1/automations/:id/skip",
+    summary: "Skip an automation's next run, or its runs on a date",
+    right: "automate",
+    body: z.strictObject({ date: readBy(parseDate, "expected a date, such as 2027-03-11").optional() }),
+    handle: (request) =>
+      override(request, (engine, automation) => {
+        const { date } = request.body;
+        if (date !== undefined && date < engine.today())
+          throw new BridleError("bad_input", "date: that day has passed");
+        engine.skip(automation, date === undefined ? [] : [date]);
+      }),
+  }),
+  defineRoute({
+    method: "POST",
+    path: "/v1/automations/:id/resume",
+    summary: "Lift an automation's pause and skips",
+    right: "automate",
+    handle: (request) => override(request, (engine, automation) => engine.resume(automation)),
+  }),
+];

@@ -1,0 +1,50 @@
+import type { AutomationView } from "../automation/automations.js";
+import { BridleError } from "../core/errors.js";
+import { suggest } from "../core/problems.js";
+import { clientFor } from "./client.js";
+import { flagOption, printable, readOptions, table } from "./options.js";
+import { findTarget, type Target } from "./target.js";
+
+const verbs = ["list", "export"];
+
+export async function automationsCommand(args: string[]): Promise<number> {
+  const { values, positionals } = readOptions(args, { json: flagOption }, 1);
+  const [verb = "list"] = positionals;
+  if (!verbs.includes(verb))
+    throw new BridleError("bad_input", `"${verb}" is not known here; ${suggest(verb, verbs)}`);
+  const views = await viewsOf(await findTarget(values.config));
+  if (verb === "export") {
+    const { stringify } = await import("yaml");
+    // A delay counts from the moment it was asked for, which a file cannot say.
+    const lasting = views.filter(
+      ({ origin, definition }) => origin !== "config" && !definition.after && !definition.once,
+    );
+    const automations = Object.fromEntries(lasting.map(({ id, definition }) => [id, definition]));
+    console.log(
+      printable(values.json ? JSON.stringify({ automations }) : stringify({ automations }).trimEnd()),
+    );
+  } else if (values.json) console.log(JSON.stringify(views));
+  else {
+    const rows = views.map(({ id, paused, next, description }) => [
+      id,
+      paused && !next ? "paused" : (next ?? "-"),
+      description,
+    ]);
+    console.log(rows.length > 0 ? table([["ID", "NEXT", "WHAT"], ...rows]) : "No automation is set up.");
+  }
+  return 0;
+}
+
+/** With nothing running, it reads the data without starting anything: a listing must not set off a schedule. */
+async function viewsOf({ instance, config }: Target): Promise<AutomationView[]> {
+  if (instance) return clientFor(instance).get("/v1/automations");
+  const { runtimeFrom } = await import("../create-runtime.js");
+  const { automationFeature } = await import("../harness/automation-feature.js");
+  const runtime = await runtimeFrom(await config(), {});
+  try {
+    const automations = runtime.feature(automationFeature)?.automations;
+    return automations?.engine.shelf.all().map((automation) => automations.view(automation)) ?? [];
+  } finally {
+    await runtime.stop();
+  }
+}
