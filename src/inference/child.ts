@@ -33,7 +33,7 @@ export class Child {
 
   constructor(private readonly options: ChildOptions) {
     this.process = fork(options.scriptPath, {
-      execArgv: ["--max-semi-space-size=1"],
+      execArgv: ["--max-semi-space-size=1", "--expose-gc"],
       stdio: ["ignore", "ignore", "pipe", "ipc"],
       serialization: "advanced",
     });

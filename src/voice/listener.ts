@@ -4,7 +4,7 @@
  */
 import type { State } from "../devices/device.js";
 import { isActive } from "../devices/kinds.js";
-import { isEmergencyStop } from "../language/phrases.js";
+import { isEmergencyStop, yesOrNo } from "../language/phrases.js";
 import { setInput } from "../tools/calls.js";
 import type { Ears } from "./hearing/ears.js";
 import { type Frame, framesIn, marginFrames, speechChance, speechOnly } from "./hearing/frames.js";
@@ -152,6 +152,10 @@ export class Listener {
 
   private isForUs({ invited, midTalk }: Stretch, { woke, text, unsure, understanding }: Utterance): boolean {
     if (text === "") return woke && (invited || !(unsure || midTalk));
+    // A cough comes out as a word or two, and should not use up the chance to answer.
+    const isNoise =
+      unsure && !understanding && /^[a-z']+( [a-z']+)?\W*$/i.test(text) && yesOrNo(text) === undefined;
+    if (invited && !woke && isNoise && !isStopPhrase(text)) return false;
     if (invited || (isEmergencyStop(text) && !unsure)) return true;
     // In the middle of other talk, the wake phrase may be just a word of it, and so may "stop".
     if (midTalk) return woke && understanding?.kind === "calls";

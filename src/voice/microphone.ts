@@ -24,10 +24,12 @@ const idleBatchFrames = 6;
 const backlogFramesMax = framesIn(10_000);
 
 export class Microphone {
+  /** When the frame that the listener is at came in, on the monotonic clock. */
+  frameAtMs = 0;
   private recording: AlsaProcess | undefined;
   private cancelRetry: Cancel | undefined;
   private rest: Float32Array = new Float32Array();
-  private waiting: Omit<MicrophoneFrame, "speech">[] = [];
+  private waiting: (Omit<MicrophoneFrame, "speech"> & { atMs: number })[] = [];
   private isDraining = false;
   private hasGap = false;
   private works = false;
@@ -54,10 +56,10 @@ export class Microphone {
   }
 
   private take(samples: Float32Array): void {
-    const own = this.options.ownSound();
+    const [own, atMs] = [this.options.ownSound(), this.options.clock.monotonicMs()];
     this.rest = joinSamples([this.rest, samples]);
     for (; this.rest.length >= frameSamples; this.rest = this.rest.subarray(frameSamples)) {
-      this.waiting.push({ samples: this.rest.subarray(0, frameSamples), own });
+      this.waiting.push({ samples: this.rest.subarray(0, frameSamples), own, atMs });
     }
     if (this.waiting.length > backlogFramesMax) this.fail("the board is too busy to keep up with it");
     if (!this.isDraining) void this.drain();
@@ -73,6 +75,7 @@ export class Microphone {
         const batch = this.waiting.splice(0);
         const frames = await ears.detect(joinSamples(batch.map(({ samples }) => samples)), false);
         for (const [index, frame] of frames.entries()) {
+          this.frameAtMs = batch[index]?.atMs ?? 0;
           if (!this.hasGap && !this.closed) await listener.push({ ...frame, own: batch[index]?.own });
         }
         if (this.works || this.hasGap) continue;

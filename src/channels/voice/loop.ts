@@ -87,8 +87,8 @@ export class VoiceLoop {
   private async answer({ text, unsure }: Heard): Promise<void> {
     if (this.closed) return;
     const { runtime, caller } = this;
-    const { clock, registry, log } = runtime.parts;
-    this.heardAtMs = clock.monotonicMs();
+    const { registry, log } = runtime.parts;
+    this.heardAtMs = this.microphone.frameAtMs;
     if (isStopPhrase(text)) this.speaker?.hush();
     // An area that discovery has yet to bring is no reason to refuse.
     const area = this.config.area && registry.findArea(this.config.area)?.id;

@@ -19,8 +19,8 @@ export function record(device: string, onSamples: (samples: Float32Array) => voi
     "arecord",
     device,
     hearingRateHz,
-    "--period-time=32000",
-    "--buffer-time=500000",
+    "--period-size=512",
+    "--buffer-size=16384",
   );
   let stalled = false;
   const stall = setTimeout(() => {
@@ -44,7 +44,7 @@ export function record(device: string, onSamples: (samples: Float32Array) => voi
 }
 
 export function play(device: string): AlsaProcess & { write(samples: Float32Array): void; finish(): void } {
-  const options = ["--period-time=25000", "--buffer-time=150000", "--start-delay=1"];
+  const options = ["--period-size=512", "--buffer-size=4096", "--start-delay=1"];
   const { child, ended, kill } = run("aplay", device, playingRateHz, ...options);
   // A write fails only when aplay has ended, and `ended` says why.
   child.stdin.on("error", () => {});
@@ -61,18 +61,14 @@ function run(program: string, device: string, rateHz: number, ...options: string
   const child = spawn(program, ["--quiet", `--device=${device}`, ...format, ...options]);
   let complaint = "";
   child.stderr.setEncoding("utf8").on("data", (text: string) => {
-    complaint = (complaint + text).slice(-1_000);
+    complaint = (complaint + text).slice(-2_000);
   });
   const ended = new Promise<string | undefined>((resolve) => {
     child.on("error", (error) =>
       resolve(systemCodeOf(error) === "ENOENT" ? `${program} is missing; install alsa-utils` : error.message),
     );
     child.on("close", (code, signal) => {
-      const cause = complaint
-        .trim()
-        .split("\n")
-        .at(-1)
-        ?.replace(/: \w+:\d+:/, ":");
+      const cause = complaint.match(/^(?:aplay|arecord): (?:\w+:\d+: )?(.*?):?$/m)?.[1];
       resolve(code === 0 ? undefined : cause || `${program} ended with ${signal ?? code}`);
     });
   });

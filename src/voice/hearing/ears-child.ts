@@ -2,6 +2,7 @@
 import { BridleError, messageOf } from "../../core/errors.js";
 import { serve } from "../../inference/serve.js";
 import { hearingRateHz, samplesIn } from "../audio/sound.js";
+import { releaseMemory, releaseMemorySoon } from "../onnx/memory.js";
 import { createBias } from "./bias.js";
 import { splitIntoFrames } from "./frames.js";
 import { loadMoonshine, type Moonshine } from "./moonshine.js";
@@ -29,10 +30,10 @@ serve<EarsRequest>(async (request) => {
   if (request.type === "detect") return detect(request.samples, request.isClip);
   try {
     const { threads, detectorPath } = request;
-    models = {
-      careful: await loadMoonshine(request.models.careful, threads),
-      quick: await loadMoonshine(request.models.quick, threads),
-    };
+    const careful = await loadMoonshine(request.models.careful, threads);
+    releaseMemory();
+    models = { careful, quick: await loadMoonshine(request.models.quick, threads) };
+    releaseMemory();
     if (detectorPath) newDetector = await loadSilero(detectorPath);
   } catch (error) {
     const fix = 'Check the files with "bridle models verify".';
@@ -43,8 +44,6 @@ serve<EarsRequest>(async (request) => {
   }
   for (const effort of ["careful", "quick"] as const)
     await transcribe(new Float32Array(samplesIn(500)), [], effort);
-  // Nothing else would free the model files' bytes in a process that mostly waits.
-  globalThis.gc?.();
 });
 
 async function detect(samples: Float32Array, isClip: boolean): Promise<number[]> {
@@ -57,6 +56,7 @@ async function detect(samples: Float32Array, isClip: boolean): Promise<number[]>
 }
 
 async function transcribe(speech: Float32Array, names: string[], effort: Effort) {
+  releaseMemorySoon();
   const key = names.join("\n");
   if (leaning.key !== key) leaning = { key, bias: createBias(names) };
   const { encode, pieces } = models[effort];

@@ -68,10 +68,16 @@ export function judge(guesses: readonly Guess[], understand: Understand, effort:
         ? rival.changesSomething && rival.effect !== chosen.effect
         : chosen.isContradictedBy(rival)),
   );
+  // The bias must have no say between a verb and its opposite.
+  const isCloseCall = readings.some(
+    (rival) =>
+      chosen.acoustic - rival.acoustic < leadMin && chosen.isOpposedBy(rival) && chosen.soundsLike(rival),
+  );
   const closest = readings.reduce((a, b) => (b.acoustic > a.acoustic ? b : a));
   const isBent = closest.acoustic - chosen.acoustic > overruleMax || !chosen.soundsLike(closest);
   const fits = chosen.acoustic / chosen.words.length >= fitMin[sensible ? "matched" : "unmatched"];
-  return { text: chosen.text, understanding: chosen.understanding, unsure: hasRival || isBent || !fits };
+  const unsure = hasRival || isCloseCall || isBent || !fits;
+  return { text: chosen.text, understanding: chosen.understanding, unsure };
 }
 
 /** Yes against no and nothing else, since a lone short word is often taken for a third. Undefined if neither was said. */
@@ -141,13 +147,18 @@ class Reading implements Guess {
 
   /** The other has the opposite verb, or a number, a time or a "not" that this lacks. */
   isContradictedBy(other: Reading): boolean {
+    const own = this.keyWords();
+    return (
+      this.isOpposedBy(other) ||
+      [...other.keyWords()].some((word) => word.startsWith(mustKeep) && !own.has(word))
+    );
+  }
+
+  isOpposedBy(other: Reading): boolean {
     const [own, theirs] = [this.keyWords(), other.keyWords()];
     const isNew = (word: string) => theirs.has(word) && !own.has(word);
     const isLost = (word: string) => own.has(word) && !theirs.has(word);
-    return (
-      [...theirs].some((word) => word.startsWith(mustKeep) && isNew(word)) ||
-      opposites.some((pair) => pair.some(isNew) && pair.some(isLost))
-    );
+    return opposites.some((pair) => pair.some(isNew) && pair.some(isLost));
   }
 
   private keyWords(): Set<string> {

@@ -73,7 +73,8 @@ export async function search(
     // Past the end of the speech the model starts again, which the bias would reward.
     if (beams.every(({ score }) => score < bestFinished - finishingLead)) break;
   }
-  return closeToBest([...finished.values()], bestFinished);
+  // If the tokens ran out first, what did finish is only the start of what was said.
+  return closeToBest([...finished.values()], beams[0]?.score ?? bestFinished);
 }
 
 /** The likelier spelling stands for both, with the sum of their probabilities. Gives the new score. */

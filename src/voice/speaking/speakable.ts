@@ -60,7 +60,7 @@ const countable =
 
 /** What is too long to sit through is in the trace. */
 const spokenLengthMax = 600;
-const clauseLengthMax = 120;
+const clauseLengthMax = 80;
 
 export function speakable(text: string): string {
   return text
