@@ -81,6 +81,17 @@ describe("a status", () => {
     expect(rig.sent("pump")).toEqual([on]);
   });
 
+  test("decides the reply, so that only a confirmed command sounds done", async () => {
+    const replies = new Set<string>();
+    for (const manner of ["obeys", "blind", "refuses", "deaf"] as const) {
+      const rig = await startRig({ pump: {} });
+      rig.manners.pump = manner;
+      replies.add((await rig.ask("turn on the pump")).reply);
+    }
+    const [done, ...others] = replies;
+    expect(others.filter((reply) => !reply.includes(done))).toHaveLength(3);
+  });
+
   test("is not confirmed by a retained message, or by a report from before the send", async () => {
     const rig = await startRig({ pump: { state: on } });
     rig.manners.pump = "deaf";

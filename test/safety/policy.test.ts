@@ -85,7 +85,7 @@ describe("max_on", () => {
     const rig = await startRig({ fan: { kind: "fan", features: ["on", "speed"], safety: { max_on: "1m" } } });
     await rig.set("fan", { speed: 40 });
     await rig.wait("1m");
-    expect(rig.actual.fan.on).toBe(false);
+    expect(rig.sent("fan")).toEqual([{ speed: 40, on: true }, off]);
   });
 
   test("applies to a run under way once the config is tightened", async () => {
@@ -118,9 +118,9 @@ describe("max_per_day", () => {
     const rig = await startRig(devices);
     rig.board.wallTrusted = false;
     await rig.set("doser", on, terms);
-    await rig.wait("8m 5s");
+    await rig.wait("8m 9s");
     await rig.reboot();
-    expect(await rig.set("doser", on, { for: "2m" })).toMatchObject(refused("max_per_day"));
+    expect(await rig.set("doser", on, { for: "112s" })).toMatchObject(refused("max_per_day"));
   });
 
   test("counts an unknown outcome as spent, and a failed one not", async () => {
