@@ -235,7 +235,7 @@ async function writesPerDay(): Promise<void> {
         hasCommitted = false;
       }
     };
-    await pass(hourMs);
+    await pass(2 * hourMs);
     const [measuredMs, before, processBefore] = [
       4 * hourMs,
       deviceBytes(),

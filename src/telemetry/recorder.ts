@@ -12,10 +12,11 @@ import type { Heard, Subject } from "./reading-log.js";
 
 /** An unchanged value is stored again after this long, to show that the sensor was alive. */
 export const repeatAfterMs = 5 * minuteMs;
-/** Commits average one in this long at most. Time in which none was needed buys quick ones. */
-export const commitPeriodMs = 12 * secondMs;
-const quickCommitMs = 500;
-const quickCommitsMax = 30;
+/** The longest that a reading waits. Each commit wears the card, so they average one in this long at most. */
+const commitPeriodMs = 13.5 * secondMs;
+/** Time in which no commit was needed buys early ones, made as soon as the sensors fall quiet. */
+const earlyCommitsMax = 10;
+const quietMs = secondMs;
 const batchRowsMax = 5_000;
 /** While the disk refuses them, this many readings wait in memory. */
 const waitingMax = 100_000;
@@ -75,7 +76,7 @@ export class Recorder {
     const { alerts, clock } = this.parts;
     this.stop();
     if (this.waiting.length === 0) return;
-    const saved = clock.monotonicMs() - quickCommitsMax * commitPeriodMs;
+    const saved = clock.monotonicMs() - earlyCommitsMax * commitPeriodMs;
     this.budgetSpentUntilMs = Math.min(
       Math.max(this.budgetSpentUntilMs, saved) + commitPeriodMs,
       clock.monotonicMs(),
@@ -107,10 +108,18 @@ export class Recorder {
       // Not at once: a sync must never come between a reading and the interlock that it trips.
       this.commitAfter(0);
     } else if (count === 1) {
-      this.commitAfter(
-        Math.max(this.budgetSpentUntilMs + commitPeriodMs - reading.monotonicMs, quickCommitMs),
-      );
+      this.cancelCommit = this.parts.clock.after(quietMs, () => this.commitWhenDue());
     }
+  }
+
+  private commitWhenDue(): void {
+    const { clock } = this.parts;
+    const [first, last] = [this.waiting[0], this.waiting.at(-1)];
+    if (!first || !last) return;
+    const earlyMs = Math.max(last.monotonicMs + quietMs, this.budgetSpentUntilMs + commitPeriodMs);
+    const leftMs = Math.min(earlyMs, first.monotonicMs + commitPeriodMs) - clock.monotonicMs();
+    if (leftMs < 1) this.commit();
+    else this.cancelCommit = clock.after(leftMs, () => this.commitWhenDue());
   }
 
   private commitAfter(delayMs: number): void {

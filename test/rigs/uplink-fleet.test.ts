@@ -21,7 +21,7 @@ async function startCloud(acl: string, extra: string[] = []) {
     config: [
       ...authority.mosquittoConfig,
       `acl_file ${join(folder, "acl")}`,
-      "max_queued_messages 0",
+      "max_queued_messages 100000",
       ...extra,
     ],
   });

@@ -37,7 +37,7 @@ test("a retained state is stored, and a retained measurement is not", async () =
   expect(valuesOf(await stored("hatch", "on"))).toEqual([false, true]);
 });
 
-test("commits each reading within 15 s, and a steady stream seldom", async () => {
+test("commits each reading within 15 s, a steady stream seldom, and a lone reading in a second", async () => {
   const { sim, clock, history } = await startSite();
   let commits = 0;
   history.on("committed", () => commits++);
@@ -46,7 +46,11 @@ test("commits each reading within 15 s, and a steady stream seldom", async () =>
     expect(history.status().waiting).toBeLessThan(15);
     await clock.advance(secondMs);
   }
-  expect(commits).toBeLessThan(400);
+  expect(commits).toBeLessThan(290);
+  await clock.advance(minuteMs);
+  sim.change("probe", { value: -1 });
+  await clock.advance(secondMs);
+  expect(history.status().waiting).toBe(0);
 });
 
 test("sets no timer while nothing is reported", async () => {

@@ -96,7 +96,7 @@ test("a fresh reading and an action overtake a backlog, which still drains", asy
   await clock.advance(2 * secondMs);
   sim.change("meter", { value: 42 });
   await set("pump", { on: true });
-  await clock.advance(1.5 * secondMs);
+  await clock.advance(1.9 * secondMs);
   expect(got("telemetry").some(({ device }) => device === "meter")).toBe(true);
   expect(got("events").at(-1)).toMatchObject({ type: "action", data: { device: "pump" } });
   expect(uplink.status().backlog.readings).toBeGreaterThan(80_000);
@@ -106,30 +106,33 @@ test("a fresh reading and an action overtake a backlog, which still drains", asy
   expect(uplink.status().backlog).toEqual({ readings: 0, events: 0 });
 });
 
-test.each([1, 6, 10, 14, 18])("outages at random lose nothing and set nothing aside (seed %i)", async (seed) => {
-  let state = seed;
-  const random = (below: number) => {
-    state = (state * 48_271) % 2_147_483_647;
-    return state % below;
-  };
-  const { wire, feed, clock, missing, runtime, got } = await startUplink({ batch_size: "5 kB" });
-  for (let round = 0; round < 60; round++) {
-    feed(random(900));
-    runtime.parts.alerts.notice(`round:${round}`, "A round.");
-    wire.latencyMs = random(400);
+test.each([1, 6, 10, 14, 18])(
+  "outages at random lose nothing and set nothing aside (seed %i)",
+  async (seed) => {
+    let state = seed;
+    const random = (below: number) => {
+      state = (state * 48_271) % 2_147_483_647;
+      return state % below;
+    };
+    const { wire, feed, clock, missing, runtime, got } = await startUplink({ batch_size: "5 kB" });
+    for (let round = 0; round < 60; round++) {
+      feed(random(900));
+      runtime.parts.alerts.notice(`round:${round}`, "A round.");
+      wire.latencyMs = random(400);
+      wire.connect();
+      await clock.advance(random(3_000));
+      wire.cut();
+      await clock.advance(random(hourMs));
+      wire.parts.onDisconnect("An attempt failed.");
+    }
     wire.connect();
-    await clock.advance(random(3_000));
-    wire.cut();
-    await clock.advance(random(hourMs));
-    wire.parts.onDisconnect("An attempt failed.");
-  }
-  wire.connect();
-  await clock.advance(5 * minuteMs);
-  expect(missing()).toBe(0);
-  expect(new Set(got("events").map(({ data }) => data.key))).toEqual(
-    new Set(Array.from({ length: 60 }, (_, round) => `round:${round}`)),
-  );
-});
+    await clock.advance(5 * minuteMs);
+    expect(missing()).toBe(0);
+    expect(new Set(got("events").map(({ data }) => data.key))).toEqual(
+      new Set(Array.from({ length: 60 }, (_, round) => `round:${round}`)),
+    );
+  },
+);
 
 test.each(["reject", "close"])(
   "what the broker answers with %s is set aside, and sent once it relents",
