@@ -1,3 +1,4 @@
+import type { Location } from "../automation/calendar.js";
 import { type Problem, suggest } from "../core/problems.js";
 import { chineseNumber, englishNumberAt } from "../language/numbers.js";
 import { binaryFamily, withUnit } from "../language/replies/format.js";
@@ -5,6 +6,7 @@ import { historySchema } from "../telemetry/config.js";
 import { History } from "../telemetry/history.js";
 import { historyTool } from "../telemetry/questions/tool.js";
 import { uplinkSchema } from "../telemetry/uplink/config.js";
+import type { Config } from "./config.js";
 import { defineFeature } from "./feature.js";
 
 export const historyFeature = defineFeature({
@@ -27,7 +29,13 @@ export const historyFeature = defineFeature({
     const { registry, clock } = runtime.parts;
     const history = config.enabled ? new History(config, runtime.parts) : undefined;
     runtime.addTool(
-      historyTool({ history, registry, clock, phrasing: { inDigits, withUnit, binaryFamily } }),
+      historyTool({
+        history,
+        registry,
+        clock,
+        timeZone: timeZoneOf(runtime.config),
+        phrasing: { inDigits, withUnit, binaryFamily },
+      }),
     );
     return history;
   },
@@ -49,6 +57,10 @@ export const uplinkFeature = defineFeature({
     return new Uplink(config, { ...runtime.parts, history, siteName, resolvePath });
   },
 });
+
+export function timeZoneOf({ features }: Config): string | undefined {
+  return (features.location as Location | undefined)?.timezone;
+}
 
 /** "twenty-four hours" becomes "24 hours". */
 function inDigits(text: string): string {

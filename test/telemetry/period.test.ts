@@ -1,14 +1,14 @@
 import { expect, test } from "vitest";
 import { fromChinese } from "../../src/telemetry/questions/chinese.js";
-import { readPeriod } from "../../src/telemetry/questions/period.js";
+import { nowIn, readPeriod } from "../../src/telemetry/questions/period.js";
 import { readStatistic } from "../../src/telemetry/questions/statistic.js";
 
-process.env.TZ = "Europe/London";
+const timeZone = "Europe/London";
 /** A Wednesday, three days after the clocks went forward. */
-const now = +new Date("2027-03-31T15:30");
-const local = (ms: number) => new Date(ms).toLocaleString("sv").slice(5, 16);
-const read = (said: string, atMs = now) => {
-  const period = readPeriod(said, atMs);
+const now = nowIn(Date.parse("2027-03-31T15:30+01:00"), timeZone);
+const local = (ms: number) => new Date(ms).toLocaleString("sv", { timeZone }).slice(5, 16);
+const read = (said: string) => {
+  const period = readPeriod(said, now);
   return (
     period && (period.isMoment ? local(period.fromMs) : `${local(period.fromMs)} to ${local(period.toMs)}`)
   );

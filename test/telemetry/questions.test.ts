@@ -30,6 +30,13 @@ test("gives the lowest of last night, with its time and the hours counted", asyn
   );
 });
 
+test("counts the night in the site's time zone", async () => {
+  const { ask } = await afterANight({ location: { timezone: "America/New_York" } });
+  expect((await ask("probe", "lowest", "last night")).summary).toContain(
+    "4.5 °C, at 23:00 yesterday. I counted from 20:00 yesterday to now.",
+  );
+});
+
 test("answers through a whole turn", async () => {
   const model = scriptedModel("history temperature = lowest @ last night");
   const { runtime } = await afterANight({}, { model });

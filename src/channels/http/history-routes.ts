@@ -7,13 +7,13 @@ import { numeric, text } from "../../core/schemas.js";
 import { fieldOf } from "../../devices/device.js";
 import { kindTraits } from "../../devices/kinds.js";
 import type { Runtime } from "../../harness/runtime.js";
-import { historyFeature, uplinkFeature } from "../../harness/telemetry-features.js";
+import { historyFeature, timeZoneOf, uplinkFeature } from "../../harness/telemetry-features.js";
 import type { Span } from "../../telemetry/point.js";
 import { defineRoute, type Route } from "./route.js";
 
 const timeHint = "expected a date or a time in ISO 8601, such as 2027-03-01 or 2027-03-01T18:00:00Z";
 
-/** Without a zone it is the board's local time. A `+` that was not percent-encoded arrives as a space. */
+/** Without a zone it is the site's local time. A `+` that was not percent-encoded arrives as a space. */
 const time = z
   .string()
   .transform((given) => given.replace(/(?<=T.*) /, "+").replace(/^[\d-]{10}$/, "$&T00:00"))
@@ -22,8 +22,7 @@ const time = z
       [z.iso.datetime({ offset: true, local: true }), z.iso.datetime({ offset: true, precision: -1 })],
       timeHint,
     ),
-  )
-  .transform(Date.parse);
+  );
 
 const spanShape = { from: time.optional(), to: time.optional(), period: text(120).optional() };
 
@@ -104,21 +103,22 @@ function noDevice({ parts }: Runtime, id: string): BridleError {
 }
 
 async function spanOf(
-  { from, to, period }: { from?: number; to?: number; period?: string },
-  { parts }: Runtime,
+  { from, to, period }: { from?: string; to?: string; period?: string },
+  { parts, config }: Runtime,
   defaultMs: number,
 ): Promise<Span> {
-  const nowMs = Math.ceil(parts.clock.wallMs());
+  const { nowIn, readTimestamp } = await import("../../telemetry/questions/period.js");
+  const now = nowIn(parts.clock.wallMs(), timeZoneOf(config));
   const bad = (message: string) => new BridleError("bad_input", message);
   if (period === undefined) {
-    const toMs = to ?? nowMs + 1;
-    const fromMs = from ?? Math.max(toMs - defaultMs, 0);
+    const toMs = to ? readTimestamp(to, now) : +now + 1;
+    const fromMs = from ? readTimestamp(from, now) : Math.max(toMs - defaultMs, 0);
     if (fromMs >= toMs) throw bad(`from: expected a time before ${to === undefined ? "now" : "to"}`);
     return { fromMs, toMs };
   }
   if (from !== undefined || to !== undefined) throw bad("period: give either period, or from and to");
   const { periodUntilNow } = await import("../../telemetry/questions/answer.js");
-  const span = periodUntilNow(period, nowMs);
+  const span = periodUntilNow(period, now);
   if (span && span.fromMs < span.toMs) return { fromMs: span.fromMs, toMs: span.toMs };
   throw bad(`period: got "${period}"; expected a past time such as 3h, yesterday or last night`);
 }

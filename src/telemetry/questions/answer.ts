@@ -1,3 +1,4 @@
+import type { TZDate } from "@date-fns/tz";
 import type { z } from "zod";
 import { type Clock, isoTime } from "../../core/clock.js";
 import { dayMs } from "../../core/duration.js";
@@ -7,7 +8,7 @@ import { kindTraits } from "../../devices/kinds.js";
 import type { historyInput } from "../../tools/calls.js";
 import { fromChinese } from "./chinese.js";
 import { type Digest, type DigestParts, digestOf } from "./digest.js";
-import { type Period, readPeriod } from "./period.js";
+import { nowIn, type Period, readPeriod } from "./period.js";
 import { clockTime, describe, type Phrasing } from "./sentences.js";
 import { readStatistic, type Statistic } from "./statistic.js";
 
@@ -20,6 +21,7 @@ const examples = `Ask again with a time such as "last night", "yesterday", "at 3
 export interface AnswerParts extends DigestParts {
   clock: Clock;
   phrasing: Phrasing;
+  timeZone?: string;
 }
 
 export interface Answer {
@@ -39,11 +41,11 @@ export function figuresOf({ min, max, mean, last, knownMs, activeMs, starts, las
 }
 
 /** Up to and including the present. Undefined if the words cannot be read exactly. */
-export function periodUntilNow(said: string, nowMs: number): Period | undefined {
-  const period = said.length <= periodLengthMax ? readPeriod(said, nowMs) : undefined;
+export function periodUntilNow(said: string, now: TZDate): Period | undefined {
+  const period = said.length <= periodLengthMax ? readPeriod(said, now) : undefined;
   if (!period) return undefined;
   if (period.isMoment) return { ...period, toMs: period.fromMs + 1 };
-  return { ...period, toMs: period.toMs >= nowMs ? nowMs + 1 : period.toMs };
+  return { ...period, toMs: period.toMs >= +now ? +now + 1 : period.toMs };
 }
 
 export async function answer(
@@ -52,14 +54,14 @@ export async function answer(
   signal: AbortSignal,
 ): Promise<Answer> {
   const { registry, clock, phrasing } = parts;
-  const nowMs = Math.ceil(clock.wallMs());
+  const now = nowIn(clock.wallMs(), parts.timeZone);
   const statistic = readStatistic(fromChinese(input.statistic ?? "", (text) => text));
   const given = input.period?.trim() || (statistic === "last" ? "ever" : "in the past 24 hours");
   const said = fromChinese(given, phrasing.inDigits);
-  const asked = periodUntilNow(said, nowMs);
+  const asked = periodUntilNow(said, now);
   const quoted = `"${given.slice(0, periodLengthMax)}"`;
   if (!asked) return { summary: `Which time do you mean by ${quoted}? ${examples}`, figures: [] };
-  if (asked.fromMs > nowMs)
+  if (asked.fromMs > +now)
     return { summary: `${quoted} has not come yet. Which time do you mean?`, figures: [] };
 
   const sentences: string[] = [];
@@ -70,11 +72,11 @@ export async function answer(
     const field = fieldFor(device, input.field, statistic);
     const { period, digest } = await search(parts, device, field, asked, statistic, signal);
     const when = asked.isMoment
-      ? `at ${clockTime(asked.fromMs, nowMs)}`
+      ? `at ${clockTime(asked.fromMs, now)}`
       : asked.fromMs > 0
         ? said.toLowerCase()
         : "";
-    sentences.push(describe({ device, field, statistic, period, when, digest, nowMs }, phrasing));
+    sentences.push(describe({ device, field, statistic, period, when, digest, now }, phrasing));
     if (registry.reading(id, field)?.source === "assumed") {
       sentences.push(`${device.name} gives no feedback, so that is what it was told.`);
     }
@@ -89,8 +91,8 @@ export async function answer(
   if (input.devices.length > devicesMax)
     sentences.push(`I left out ${input.devices.length - devicesMax} more.`);
   if (asked.isVague) {
-    const end = asked.toMs > nowMs ? "now" : clockTime(asked.toMs, nowMs);
-    sentences.push(`I counted from ${clockTime(asked.fromMs, nowMs)} to ${end}.`);
+    const end = asked.toMs > +now ? "now" : clockTime(asked.toMs, now);
+    sentences.push(`I counted from ${clockTime(asked.fromMs, now)} to ${end}.`);
   }
   return { summary: sentences.join(" "), figures };
 }

@@ -1,4 +1,5 @@
-/** Reads a past time as people say it, in the board's time zone. It accounts for every word, or gives nothing. */
+/** Reads a past time as people say it, in the time zone of `now`. It accounts for every word, or gives nothing. */
+import { TZDate } from "@date-fns/tz";
 import { dayMs, hourMs, minuteMs, secondMs } from "../../core/duration.js";
 import type { Span } from "../point.js";
 
@@ -39,8 +40,20 @@ const dayParts: Record<string, [number, number]> = {
   night: [20, 32],
 };
 
-/** `text` has its numbers in digits. The end may lie ahead of `nowMs`. */
-export function readPeriod(text: string, nowMs: number): Period | undefined {
+/** The present in a time zone, or in the board's own. */
+export function nowIn(wallMs: number, timeZone: string | undefined): TZDate {
+  return new TZDate(Math.ceil(wallMs), timeZone ?? new Intl.DateTimeFormat().resolvedOptions().timeZone);
+}
+
+/** Takes valid ISO 8601. Without a zone, it is in that of `now`. */
+export function readTimestamp(text: string, now: TZDate): number {
+  if (/(?:Z|[+-]\d\d:\d\d)$/.test(text)) return Date.parse(text);
+  const [year = 0, month = 1, date, hour, minute, second = 0] = text.split(/[-T:]/).map(Number);
+  return +dateIn(now, year, month - 1, date, hour, minute) + Math.round(second * secondMs);
+}
+
+/** `text` has its numbers in digits. The end may lie ahead of `now`. */
+export function readPeriod(text: string, now: TZDate): Period | undefined {
   const said = text
     .toLowerCase()
     .replace(/\b([ap])\.m\.?/g, "$1m")
@@ -50,16 +63,15 @@ export function readPeriod(text: string, nowMs: number): Period | undefined {
     .replace(/\bthe\b/g, "")
     .replace(/\s+/g, " ")
     .trim();
-  const now = new Date(nowMs);
   const since = /^(?:ever )?since (.+)$/.exec(said)?.[1];
   if (since) {
     const start = single(since, now);
-    return start && { fromMs: start.fromMs, toMs: nowMs, isVague: start.isVague || !start.isMoment };
+    return start && { fromMs: start.fromMs, toMs: +now, isVague: start.isVague || !start.isMoment };
   }
   return between(said, now) ?? single(said, now);
 }
 
-function single(text: string, now: Date): Period | undefined {
+function single(text: string, now: TZDate): Period | undefined {
   // "In 2 hours" lies ahead.
   if (text.startsWith("in ") && lengthMs(text.slice(3))) return undefined;
   const said = text.replace(
@@ -69,7 +81,7 @@ function single(text: string, now: Date): Period | undefined {
   return rolling(said, now) ?? calendar(said, now) ?? dayOrPart(said, now) ?? moment(said, now);
 }
 
-function between(said: string, now: Date): Period | undefined {
+function between(said: string, now: TZDate): Period | undefined {
   const [, lead = "", first, second] =
     /^(?:(.+) )?(?:between|from) (.+) (?:and|to|until|till) (.+)$/.exec(said) ?? [];
   if (!first || !second) return undefined;
@@ -82,13 +94,13 @@ function between(said: string, now: Date): Period | undefined {
   if (!end) return undefined;
   const withHalf = isBare(first) && half ? `${first} ${half}` : first;
   const start =
-    (secondClock && moment(`${withHalf}${day} ${lead}`.trim(), new Date(Math.min(+now, end.fromMs)), now)) ||
+    (secondClock && moment(`${withHalf}${day} ${lead}`.trim(), now, Math.min(+now, end.fromMs))) ||
     single(first, now);
   const toMs = end.isMoment ? end.fromMs : end.toMs;
   return start && start.fromMs < toMs ? { fromMs: start.fromMs, toMs, isVague: true } : undefined;
 }
 
-function rolling(said: string, now: Date): Period | undefined {
+function rolling(said: string, now: TZDate): Period | undefined {
   if (/^(?:ever|all time|on record|record)$/.test(said)) return { fromMs: 0, toMs: +now };
   if (/^(?:lately|recently)$/.test(said)) return { fromMs: +now - dayMs, toMs: +now, isVague: true };
   const ago = /^(.+) (?:ago|back)$/.exec(said)?.[1];
@@ -121,7 +133,7 @@ function lengthMs(text: string): number | undefined {
   return Math.min(Math.round(totalMs), 50 * 365 * dayMs);
 }
 
-function calendar(said: string, now: Date): Period | undefined {
+function calendar(said: string, now: TZDate): Period | undefined {
   const [, which = "", unit = said] = /^(this past|this|past|last|previous) (\w+)$/.exec(said) ?? [];
   const back = which === "this" || which === "" ? 0 : 1;
   const sinceMonday = (now.getDay() + 6) % 7;
@@ -133,24 +145,24 @@ function calendar(said: string, now: Date): Period | undefined {
   const named = indexIn(months, unit);
   if (named >= 0) {
     const itsYear = named + back > month ? year - 1 : year;
-    return { fromMs: +new Date(itsYear, named), toMs: +new Date(itsYear, named + 1) };
+    return { fromMs: +dateIn(now, itsYear, named), toMs: +dateIn(now, itsYear, named + 1) };
   }
   if (which === "") return undefined;
   if (unit === "week") return { ...hoursOf(now, -sinceMonday - 7 * back, [0, 7 * 24]), isVague: true };
   if (unit === "month")
-    return { fromMs: +new Date(year, month - back), toMs: +new Date(year, month - back + 1) };
+    return { fromMs: +dateIn(now, year, month - back), toMs: +dateIn(now, year, month - back + 1) };
   return unit === "year"
-    ? { fromMs: +new Date(year - back, 0), toMs: +new Date(year - back + 1, 0) }
+    ? { fromMs: +dateIn(now, year - back, 0), toMs: +dateIn(now, year - back + 1, 0) }
     : undefined;
 }
 
-function dayOrPart(said: string, now: Date): Period | undefined {
+function dayOrPart(said: string, now: TZDate): Period | undefined {
   const found = partOfDay(said, now);
   return found && { ...hoursOf(now, found.day, dayParts[found.part] ?? [0, 24]), isVague: found.part !== "" };
 }
 
 /** `day` counts from today, and `part` is empty for the whole of it. */
-function partOfDay(said: string, now: Date): { day: number; part: string } | undefined {
+function partOfDay(said: string, now: TZDate): { day: number; part: string } | undefined {
   if (/^(?:(?:over ?night|night)(?: last night)?|(?:last|past) night)$/.test(said))
     return { day: -1, part: "night" };
   if (said === "night before last") return { day: -2, part: "night" };
@@ -161,7 +173,7 @@ function partOfDay(said: string, now: Date): { day: number; part: string } | und
   return day === undefined ? undefined : { day, part };
 }
 
-function dayNamed(text: string, now: Date): number | undefined {
+function dayNamed(text: string, now: TZDate): number | undefined {
   const said = text.replace(/^on /, "");
   if (/^(?:today|earlier|earlier today|earlier on|day)$/.test(said)) return 0;
   if (said === "yesterday") return -1;
@@ -175,14 +187,14 @@ function dayNamed(text: string, now: Date): number | undefined {
   const [, monthName = "", dayOfMonth, givenYear] = /^([a-z]+) (\d\d?)(?: (\d{4}))?$/.exec(spoken) ?? [];
   const month = iso ? Number(iso[2]) - 1 : indexIn(months, monthName);
   const date = Number(iso?.[3] ?? dayOfMonth);
-  const isAhead = +new Date(now.getFullYear(), month, date) > +now;
-  const day = new Date(Number(iso?.[1] ?? givenYear ?? now.getFullYear() - Number(isAhead)), month, date);
+  const isAhead = +dateIn(now, now.getFullYear(), month, date) > +now;
+  const day = dateIn(now, Number(iso?.[1] ?? givenYear ?? now.getFullYear() - Number(isAhead)), month, date);
   if (day.getMonth() !== month || day.getDate() !== date) return undefined;
   return Math.round((+day - hoursOf(now, 0, [0, 0]).fromMs) / dayMs);
 }
 
-/** With no day, the latest such time up to `latest`. An hour that could be morning or evening is not read. */
-function moment(said: string, latest: Date, now = latest): Period | undefined {
+/** With no day, the latest such time up to `latestMs`. An hour that could be morning or evening is not read. */
+function moment(said: string, now: TZDate, latestMs = +now): Period | undefined {
   const clock =
     /(?:^|\bat | )(?:(noon|midday|midnight)|(\d\d?)(?:[:. ](\d\d))?(?: ?o ?clock)? ?([ap]m)?)(?= |$)/g;
   for (const match of said.matchAll(clock)) {
@@ -197,10 +209,10 @@ function moment(said: string, latest: Date, now = latest): Period | undefined {
     if (!when || hour === undefined || minute > 59) continue;
     const isAfterMidnight = when.part === "night" && hour < 12;
     const on = (day: number) =>
-      +new Date(now.getFullYear(), now.getMonth(), now.getDate() + day, hour, minute);
+      +dateIn(now, now.getFullYear(), now.getMonth(), now.getDate() + day, hour, minute);
     const hasDay = !/^(?:(?:in|at) )?(?:morning|afternoon|evening|)$/.test(rest);
     if (hasDay) return instant(on(when.day + Number(isAfterMidnight)));
-    return instant([0, -1, -2].map(on).find((atMs) => atMs <= +latest) ?? on(0));
+    return instant([0, -1, -2].map(on).find((atMs) => atMs <= latestMs) ?? on(0));
   }
   return undefined;
 }
@@ -225,12 +237,16 @@ function indexIn(names: string[], word: string): number {
   return word.length < 3 ? -1 : names.findIndex((name) => name.startsWith(word));
 }
 
+function dateIn({ timeZone }: TZDate, year: number, month: number, date = 1, hour = 0, minute = 0): TZDate {
+  return new TZDate(year, month, date, hour, minute, 0, 0, timeZone);
+}
+
 function instant(atMs: number): Period {
   return { fromMs: atMs, toMs: atMs, isMoment: true };
 }
 
 /** By the calendar, so a day on which the clocks change has 23 or 25 hours. */
-function hoursOf(now: Date, day: number, [from, to]: [number, number]): Span {
-  const at = (hour: number) => +new Date(now.getFullYear(), now.getMonth(), now.getDate() + day, hour);
+function hoursOf(now: TZDate, day: number, [from, to]: [number, number]): Span {
+  const at = (hour: number) => +dateIn(now, now.getFullYear(), now.getMonth(), now.getDate() + day, hour);
   return { fromMs: at(from), toMs: at(to) };
 }

@@ -1,4 +1,5 @@
 /** What is said about a digest. Every figure is named, so that a misheard question shows in the answer. */
+import { TZDate } from "@date-fns/tz";
 import { dayMs, formatDuration, hourMs, minuteMs } from "../../core/duration.js";
 import type { Device, Value } from "../../devices/device.js";
 import { kindTraits } from "../../devices/kinds.js";
@@ -21,7 +22,7 @@ export interface Finding {
   /** The period in words, such as "last night". Empty for all of history. */
   when: string;
   digest: Digest;
-  nowMs: number;
+  now: TZDate;
 }
 
 const stateWords = {
@@ -48,7 +49,7 @@ const meterUnits = /^(?:[kM]?Wh|Ah|m?L|gal|m³|ft³|mm|in)$/i;
 const wellCoveredShare = 0.9;
 
 export function describe(finding: Finding, phrasing: Phrasing): string {
-  const { device, field, statistic, period, when, digest, nowMs } = finding;
+  const { device, field, statistic, period, when, digest, now } = finding;
   const name = nameOf(device, field);
   const words = wordsOf(device, field, phrasing);
   const say = (value: Value) => {
@@ -62,11 +63,11 @@ export function describe(finding: Finding, phrasing: Phrasing): string {
   const { last, before, knownMs } = digest;
   if (!last) {
     const earlier = before
-      ? ` The last before that was ${say(before.value)}, ${atTime(before.tsMs, nowMs)}.`
+      ? ` The last before that was ${say(before.value)}, ${atTime(before.tsMs, now)}.`
       : "";
     return `I have no readings of ${join(name, when)}.${earlier}`;
   }
-  if (period.isMoment) return `${name} was ${say(last.value)} ${atTime(period.fromMs, nowMs)}.`;
+  if (period.isMoment) return `${name} was ${say(last.value)} ${atTime(period.fromMs, now)}.`;
 
   const isFigure = statistic === "min" || statistic === "max" || statistic === "mean";
   const isSwitched = activity(device, field, last.value) !== undefined && !(isFigure && digest.min);
@@ -80,7 +81,7 @@ export function describe(finding: Finding, phrasing: Phrasing): string {
 }
 
 function ofNumbers(
-  { device, field, statistic, when, digest, nowMs }: Finding,
+  { device, field, statistic, when, digest, now }: Finding,
   name: string,
   phrasing: Phrasing,
 ) {
@@ -88,7 +89,7 @@ function ofNumbers(
   if (!min || !max || !first || !last || mean === undefined) return undefined;
   const unit = device.fields[field]?.unit;
   const say = (value: Value) => phrasing.withUnit(value, unit);
-  const timed = ({ value, tsMs }: Sample) => `${say(value)}, ${atTime(tsMs, nowMs)}`;
+  const timed = ({ value, tsMs }: Sample) => `${say(value)}, ${atTime(tsMs, now)}`;
   const subject = join(name, when);
   const overview =
     min.value === max.value
@@ -120,7 +121,7 @@ function ofNumbers(
 }
 
 function ofSwitching(
-  { statistic, when, digest, nowMs }: Finding,
+  { statistic, when, digest, now }: Finding,
   name: string,
   [on, off]: readonly string[],
 ): string {
@@ -129,12 +130,12 @@ function ofSwitching(
     return when ? `${name} was ${off} and never ${on} ${when}.` : `I have no record of ${name} being ${on}.`;
   if (statistic === "last") {
     const { fromMs, toMs, seenUntilMs } = lastRun;
-    if (toMs === undefined && seenUntilMs >= nowMs) {
-      return `${name} is ${on} now${fromMs === undefined ? "" : `, since ${clockTime(fromMs, nowMs)}`}.`;
+    if (toMs === undefined && seenUntilMs >= +now) {
+      return `${name} is ${on} now${fromMs === undefined ? "" : `, since ${clockTime(fromMs, now)}`}.`;
     }
     if (fromMs === undefined || toMs === undefined)
-      return `${name} was last seen ${on} ${atTime(seenUntilMs, nowMs)}.`;
-    return `${name} was last ${on} ${atTime(fromMs, nowMs)} for ${lasting(toMs - fromMs)}, until ${clockTime(toMs, nowMs)}.`;
+      return `${name} was last seen ${on} ${atTime(seenUntilMs, now)}.`;
+    return `${name} was last ${on} ${atTime(fromMs, now)} for ${lasting(toMs - fromMs)}, until ${clockTime(toMs, now)}.`;
   }
   const times = `${starts} time${starts === 1 ? "" : "s"}`;
   if (statistic === "count") {
@@ -145,9 +146,9 @@ function ofSwitching(
   return `${join(`${name} was ${on} for ${lasting(activeMs)}`, when)}${rest}.${often}`;
 }
 
-function ofWords({ statistic, when, digest: { msByWord, last }, nowMs }: Finding, name: string): string {
+function ofWords({ statistic, when, digest: { msByWord, last }, now }: Finding, name: string): string {
   if (last && (statistic === "last" || msByWord.size === 0)) {
-    return `The last reading of ${join(name, when)} was ${last.value}, ${atTime(last.tsMs, nowMs)}.`;
+    return `The last reading of ${join(name, when)} was ${last.value}, ${atTime(last.tsMs, now)}.`;
   }
   const longest = [...msByWord].sort(([, a], [, b]) => b - a).slice(0, 4);
   return `${join(name, when)} was ${longest.map(([word, ms]) => `${word.slice(0, 60)} for ${lasting(ms)}`).join(", ")}.`;
@@ -178,13 +179,13 @@ function lasting(durationMs: number): string {
   return formatDuration(Math.round(durationMs / stepMs) * stepMs);
 }
 
-const atTime = (tsMs: number, nowMs: number) => `at ${clockTime(tsMs, nowMs)}`;
+const atTime = (tsMs: number, now: TZDate) => `at ${clockTime(tsMs, now)}`;
 
 /** `04:10`, `04:10 yesterday`, `04:10 on Monday` or `04:10 on 3 March`. */
-export function clockTime(tsMs: number, nowMs: number): string {
-  const [then, now] = [new Date(tsMs), new Date(nowMs)];
-  const midnight = (date: Date) => new Date(date).setHours(0, 0, 0, 0);
-  const daysAgo = Math.round((midnight(now) - midnight(then)) / dayMs);
+export function clockTime(tsMs: number, now: TZDate): string {
+  const then = new TZDate(tsMs, now.timeZone);
+  const midnight = (date: Date) => Date.UTC(date.getFullYear(), date.getMonth(), date.getDate());
+  const daysAgo = (midnight(now) - midnight(then)) / dayMs;
   const time = then.toTimeString().slice(0, 5);
   if (daysAgo === 0 || daysAgo === 1) return daysAgo === 0 ? time : `${time} yesterday`;
   const proper = (word = "") => word.charAt(0).toUpperCase() + word.slice(1);
