@@ -6,6 +6,7 @@ import { answerQuestion } from "./resolver/answer.js";
 import { Catalogue } from "./resolver/catalogue.js";
 import type { Hearing } from "./resolver/hearing.js";
 import type { CreateLanguage, Scene } from "./understanding.js";
+import { reworded } from "./when/reword.js";
 import { toWords } from "./words.js";
 
 export const createLanguage: CreateLanguage = (site) => {
@@ -16,7 +17,11 @@ export const createLanguage: CreateLanguage = (site) => {
   };
   return {
     tongueOf,
-    match: (utterance, scene) => match(hear(utterance, scene)),
+    match(utterance, scene) {
+      const plain = reworded(utterance);
+      const understanding = plain === undefined ? undefined : match(hear(plain, scene));
+      return understanding?.kind === "calls" ? understanding : match(hear(utterance, scene));
+    },
     interpret: (actions, utterance, scene, shortlist) =>
       interpret(actions, hear(utterance, scene), shortlist),
     answer: (question, utterance, scene) => answerQuestion(question, hear(utterance, scene)),

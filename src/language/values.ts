@@ -33,7 +33,7 @@ export function quantityAt(words: readonly Word[], start: number): SaidQuantity 
     if (Number.isNaN(Number(meaning))) quantity.level = meaning as Quantity["level"];
     else Object.assign(quantity, { number: Number(meaning), unit: "percent" });
   }
-  return { quantity, end: named.end };
+  return { quantity, end: quantity.color && words[named.end]?.text === "shade" ? named.end + 1 : named.end };
 }
 
 function numberAt(words: readonly Word[], start: number): SaidQuantity | undefined {

@@ -4,7 +4,7 @@ import { chinese } from "../../src/language/lexicon/chinese.js";
 import { english } from "../../src/language/lexicon/english.js";
 import { englishQualifiers } from "../../src/language/lexicon/english-qualifiers.js";
 import { setInput } from "../../src/tools/calls.js";
-import { farm, inn, languageOf, makeSite, teahouse } from "./sites.js";
+import { farm, gist, inn, languageOf, makeSite, teahouse } from "./sites.js";
 
 const phrases = [english, englishQualifiers, chinese]
   .flatMap((lexicon) => Object.values(lexicon))
@@ -90,4 +90,32 @@ test.each([
 ])("a device called %j is found by its name", (name) => {
   const site = makeSite({}, { odd: ["switch", name], other: ["light", "Pump B"] });
   expect(languageOf(site).match(`turn off ${name}`, {})?.devices).toEqual(["odd"]);
+});
+
+test("clauses that run on with no punctuation each keep their own verb", () => {
+  const site = makeSite(
+    {},
+    {
+      lock: ["lock", "Back Gate Lock"],
+      switch: ["switch", "Bilge Power Switch"],
+      light: ["light", "Lower Deck Warm Light", undefined, { features: ["on", "brightness", "color_temp"] }],
+      fan: ["fan", "Top Speed Fan", undefined, { features: ["on", "speed"] }],
+      blind: ["cover", "Open Plan Blind"],
+    },
+  );
+  const clauses = [
+    ["lock back gate lock", "lock locked=true"],
+    ["switch on the bilge power switch", "switch on=true"],
+    ["power off lower deck warm light", "light on=false"],
+    ["speed up top speed fan", "fan speed+"],
+    ["lower open plan blind", "blind position=0"],
+  ];
+  for (const first of clauses) {
+    for (const second of clauses.filter((clause) => clause !== first)) {
+      for (const joint of [" ", " and ", ", "]) {
+        const utterance = first[0] + joint + second[0];
+        expect(gist(languageOf(site).match(utterance, {})), utterance).toBe(`${first[1]}; ${second[1]}`);
+      }
+    }
+  }
 });

@@ -3,7 +3,7 @@ import type { Lexicon } from "./roles.js";
 
 export const englishQualifiers: Lexicon = {
   unit: {
-    percent: "%, percent, per cent, pct, percentage",
+    percent: "%, percent, per cent, pct, percentage, percent bright, % bright",
     degrees: "°, degree, deg",
     celsius: "c, ° c, celsius, centigrade, degree c, degree celsius, degree centigrade",
     fahrenheit: "f, ° f, fahrenheit, degree f, degree fahrenheit",

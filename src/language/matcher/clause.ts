@@ -143,6 +143,8 @@ export function extend(
         : undefined;
     case "tag":
       return clause.opened && reading.end === words.length ? clause : undefined;
+    case "sequel":
+      return reading.end === words.length ? clause : undefined;
     case "likewise":
       return isFresh || reading.end === words.length || isZh ? { ...clause, likewise: true } : undefined;
     case "be":
@@ -150,7 +152,9 @@ export function extend(
     case "turn": {
       const followsNoun = clause.hasNoun && phraseAt(words, start, "sort", "property", "weak");
       if (followsNoun && !phraseAt(words, reading.end, "particle", "pronoun")) return undefined;
-      const isSecond = clause.turn && !(clause.hasNoun && !followsNoun && phraseAt(words, reading.end, "to"));
+      const isSecond =
+        clause.turn &&
+        !(clause.hasNoun && !followsNoun && phraseAt(words, reading.end, "to", "particle", "color"));
       return isSecond || clause.value || (clause.verb && !isZh) ? undefined : { ...next, turn: said[0]?.key };
     }
     case "verb": {

@@ -1,7 +1,8 @@
 /** Parses commands by trying each word's readings in turn, going back when a clause cannot go on. */
 import type { Action } from "../action.js";
+import { phraseAt } from "../lexicon/lexicon.js";
 import type { Hearing } from "../resolver/hearing.js";
-import { toWords } from "../words.js";
+import { isChinese, toWords } from "../words.js";
 import { type Clause, emptyClause, extend, finish } from "./clause.js";
 import { type Reading, readingsAt } from "./readings.js";
 
@@ -24,6 +25,25 @@ export function parseCommands(
     const action = finish(clause, done.at(-1) ?? lastTurn, done.length === 0);
     return action && [...done, action];
   };
+  /** After a whole command, "speed up", "switch on" and "lock the" start the next one, though each could be a noun. */
+  const startsOrder = (at: number): boolean => {
+    const readings = lattice[at] ?? [];
+    const startsObject = (from: number) =>
+      (catalogue.labels.at(words, from)[0]?.end ?? 0) > from + 1 ||
+      phraseAt(words, from, "determiner", "all") !== undefined;
+    return (
+      !isChinese(words[at]?.text ?? "") &&
+      readings.some(({ role, end }) => {
+        if (end < (readings[0]?.end ?? 0)) return false;
+        if (role === "verb") return end < words.length && (end > at + 1 || startsObject(end));
+        const particle = role === "turn" ? phraseAt(words, end, "particle") : undefined;
+        return (
+          particle !== undefined &&
+          (startsObject(particle.end) || (words[at - 1]?.key === "and" && particle.end < words.length))
+        );
+      })
+    );
+  };
   const following = (clause: Clause): Clause => ({ ...emptyClause, opened: clause.opened });
 
   /** `abuts`: nothing parted this clause from the one before, so it must name its own target. */
@@ -37,10 +57,9 @@ export function parseCommands(
     const isParted = words[at]?.pause === true;
     const readings = lattice[at] ?? [];
     const isListed = isParted && clause.last === "noun" && at < lastAndAt;
-    for (const reading of readings) {
+    for (const reading of clause.verb && clause.hasNoun && startsOrder(at) ? [] : readings) {
       const { role, end } = reading;
-      // After a whole command, "speed up" starts the next one.
-      if (clause.verb && role === "noun" && readings[0]?.role === "verb" && readings[0].end > end) continue;
+
       if (abuts && clause.last === undefined && role !== "verb" && role !== "turn") continue;
       const isItem = isListed && (role === "noun" || role === "determiner");
       const from = isItem

@@ -108,6 +108,9 @@ function startsRun(rule: Rule | undefined): boolean {
 function onePerDevice(commands: Command[]): Command[] | undefined {
   const merged = new Map<string, Command>();
   for (const command of commands) {
+    // A robot must stop to go home.
+    if (command.set.activity === "returning" && merged.get(command.device)?.set.activity === "idle")
+      merged.delete(command.device);
     const earlier = merged.get(command.device);
     const set = { ...earlier?.set, ...command.set };
     if (earlier) {
