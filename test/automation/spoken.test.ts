@@ -106,6 +106,30 @@ test("an amount becomes a running time, and without a flow rate it is refused", 
   expect(farm.starts("berries")).toBe(0);
 });
 
+test.each([
+  ["give it five minutes and then start the coop fan", { after: "5 minutes" }],
+  ["have the coop fan come on at 5pm", { at: "17:00" }],
+  ["from now on turn the hen lamp off at 10pm", { at: "22:00", do: [{ set: { on: false } }] }],
+  ["coop fan on for five minutes, starting in an hour", { after: "1 hour", do: [{ for: "5 minutes" }] }],
+  ["should the trough fall below 10, stop the bore pump", { when: "trough < 10" }],
+  ["every six hours, give the berry drip 5 minutes", { every: "6 hours", do: [{ for: "5 minutes" }] }],
+  [
+    "leave the churn going for 20 more minutes then stop it",
+    { after: "20 minutes", do: [{ set: { on: false } }] },
+  ],
+])("nothing moves now for: %s", async (text, source) => {
+  const farm = await startFarm();
+  await farm.change("churn", true);
+  await farm.tell(text);
+  expect([farm.sim.commandCount, farm.sources()]).toMatchObject([0, [source]]);
+});
+
+test("it in a second condition is what the first one watched", async () => {
+  const farm = await startFarm();
+  await farm.tell("turn the churn on when the coop gets above 28 and off when it drops below 24");
+  expect(farm.sources()).toMatchObject([{ when: "coop_temp > 28" }, { when: "coop_temp < 24" }]);
+});
+
 test("a correction replaces, and saying it twice does not double it", async () => {
   const farm = await startFarm();
   await farm.tell("run the churn for a minute at 6 every day");

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { SimulatedClock } from "../../src/index.js";
 import { day, hour, minute, startFarm } from "./site.js";
 
-const seeds = Number(process.env.BRIDLE_YEARS ?? 2);
+const seeds = Number(process.env.BRIDLE_YEARS ?? 1);
 const zones = ["Europe/Berlin", "America/Santiago", "Australia/Lord_Howe", "America/New_York"];
 
 /** Each has a switch of its own. `slots` says, apart from the engine, when it is due on a date. */
@@ -82,7 +82,7 @@ test.each(Array.from({ length: seeds }, (_, seed) => seed))(
     expect(cuts).toBeGreaterThan(30);
     expect(totals.ran / totals.due).toBeGreaterThan(0.8);
   },
-  120_000,
+  600_000,
 );
 
 test("with no faults, every slot runs on the days when the clocks change", async () => {

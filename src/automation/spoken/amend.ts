@@ -1,4 +1,5 @@
 /** "Make that seven": a change to the rule that was just read back, set up or asked about. */
+import { formatDuration } from "../../core/duration.js";
 import { parseQuantity } from "../../language/values.js";
 import type { Timing } from "../../language/when/times.js";
 import { readTimes } from "../../language/when/when.js";
@@ -41,14 +42,11 @@ export function amend(rules: Rule[], said: string): Rule[] | undefined {
     if (lengths.length + Number(isTimed) !== 1) return undefined;
     if (key) return [{ commands, when: { ...when, [key]: durationMs } }];
   }
-  if (
-    number !== undefined &&
-    !unit &&
-    when.times.length === 0 &&
-    when.delayMs !== undefined &&
-    /^\S+$/.test(said)
-  )
-    return undefined;
+  if (number !== undefined && !unit && when.times.length === 0 && /^\S+$/.test(said)) {
+    // A bare number counts in the unit that was said before.
+    const unitSaid = /^\S+ (\w+)$/.exec(formatDuration(when.delayMs ?? when.everyMs ?? 0))?.[1];
+    if (when.delayMs ?? when.everyMs) return unitSaid ? amend(rules, `${number} ${unitSaid}`) : undefined;
+  }
   const replaced: Partial<Timing> = {
     ...(times.length > 0 && { times, delayMs: undefined }),
     ...(parts.length > 0 && { parts }),

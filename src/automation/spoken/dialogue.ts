@@ -17,7 +17,14 @@ import { type Finding, findAutomations } from "./find.js";
 import { byNextRun, inBrief, manage } from "./manage.js";
 import { unclear } from "./moments.js";
 import { planRules, type Rule } from "./plan.js";
-import { isDaysLong, type ManagingOp, plainly, type Request, requestsIn } from "./requests.js";
+import {
+  isDaysLong,
+  type ManagingOp,
+  plainly,
+  type Request,
+  requestsIn,
+  withoutRemarks,
+} from "./requests.js";
 import { type Thread, Threads } from "./threads.js";
 
 const questionOpenMs = 5 * minuteMs;
@@ -46,7 +53,8 @@ export class Dialogue {
     const isIdle = this.automations.engine.shelf.size === 0 && threads.length === 0;
     if (utterance.length > claimedLengthMax || (isIdle && !/next/i.test(utterance))) return undefined;
     const said = plainly(utterance);
-    const { op, about, when } = requestsIn(said).find((each) => this.isMeant(each, threads)) ?? {};
+    const { op, about, when } =
+      requestsIn(withoutRemarks(utterance)).find((each) => this.isMeant(each, threads)) ?? {};
     if (op) return { op, said: utterance, about, ...(when && { when }) };
     for (const thread of threads.filter((each) => this.threads.ageMs(each) <= questionOpenMs)) {
       const { wantsTime, readBack, rules = [], among = [] } = thread;
@@ -134,7 +142,8 @@ export class Dialogue {
     const that = meansThat && !thread?.readBack ? automations.inBatch(thread?.batch) : [];
     if (op === "cancel" && meansThat && !found.namesSort && that.length === 0)
       return this.endTimedRun(context);
-    const list = that.length > 0 ? that : found.automations;
+    const guessed = op === "cancel" && found.guess ? [found.guess] : [];
+    const list = that.length > 0 ? that : [...found.automations, ...guessed];
     if (list.length === 0) {
       if (op === "next") return { status: "ok", summary: "Nothing is due." };
       return { status: "refused", summary: `Nothing like that is ${op === "resume" ? "paused" : "set up"}.` };
@@ -146,8 +155,9 @@ export class Dialogue {
       return { status: "refused", summary: `Which one? ${told()}` };
     }
     const isSweeping = !isOne && (op === "cancel" || (found.isUnnamed && (op === "skip" || op === "pause")));
-    if (isSweeping && !context.confirmed) {
-      return { status: "needs_input", summary: `${told()} Shall I ${op} all ${list.length}? Say yes or no.` };
+    if ((isSweeping || guessed.length > 0) && !context.confirmed) {
+      const which = list.length > 1 ? `all ${list.length}` : "that one";
+      return { status: "needs_input", summary: `${told()} Shall I ${op} ${which}? Say yes or no.` };
     }
     const summary = manage(op, list, when, context.caller, automations);
     const batch = isOne ? list[0]?.batch : undefined;
@@ -208,7 +218,7 @@ export class Dialogue {
       return threads.some((thread) => isAbout(thread) && amend(thread.rules ?? [], when ?? ""));
     }
     if (op === "next") return isUnnamed || automations.length > 0;
-    if (automations.length === 0) return false;
+    if (automations.length === 0) return op === "cancel" && !needsSort && found.guess !== undefined;
     if (op === "cancel" && isUnnamed && !namesSort && !wantsAll) {
       return (
         !needsSort &&

@@ -51,6 +51,8 @@ export interface Finding {
   /** A word such as "rule" or "schedule" was said. */
   namesSort: boolean;
   wantsAll: boolean;
+  /** The only one of the sort that was named, when the other words fit nothing at all. */
+  guess?: Automation;
 }
 
 export function findAutomations(
@@ -59,6 +61,12 @@ export function findAutomations(
   catalogue: Catalogue,
   { registry }: AutomationParts,
 ): Finding {
+  const place = /^(?:the )?(?:(first)|second) (?:one|timer|rule|schedule)$/.exec(about);
+  const batches = [...new Set(among.flatMap(({ batch }) => batch ?? []))];
+  if (place && batches.length === 2 && among.every(({ batch }) => batch)) {
+    const automations = among.filter(({ batch }) => batch === batches[place[1] ? 0 : 1]);
+    return { automations, isUnnamed: false, namesSort: true, wantsAll: false };
+  }
   const words = catalogue.speller.respell(toWords(about));
   const sortOf = (key: string) => sorts.find(([pattern]) => pattern.test(key))?.[1];
   const saidSorts = words.flatMap(({ key }) => sortOf(key) ?? []);
@@ -109,8 +117,11 @@ export function findAutomations(
     if (automations.some(({ definition }) => isOfSort(definition)))
       automations = automations.filter(({ definition }) => isOfSort(definition));
   }
+  const [only, other] = among.filter(({ definition }) => saidSorts.every((isOfSort) => isOfSort(definition)));
+  const namesDevice = catalogue.lookUp(terms).length > 0;
   return {
     automations,
+    guess: automations.length === 0 && saidSorts.length > 0 && !other && !namesDevice ? only : undefined,
     isUnnamed: terms.length === 0,
     namesSort: saidSorts.length > 0 || /定时|规则|自动化/.test(about),
     wantsAll:

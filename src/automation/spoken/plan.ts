@@ -31,7 +31,16 @@ function shareDays(rules: Rule[]): Rule[] {
     const isSameDevice = rule.commands[0]?.device === rules[index - 1]?.commands[0]?.device;
     // A second time for the same device simply comes next, which may be the day after.
     const lent = repeats ? { repeats, weekdays, exceptDays, everyMs } : isSameDevice ? {} : { weekdays, day };
-    return { ...rule, when: { ...rule.when, ...lent } };
+    // "On at six and off at nine every evening" is one evening.
+    const [own, other] = [rule.when.times[0], lender.times[0]].map((time) =>
+      time && "hour" in time ? time.hour % 12 : 12,
+    );
+    const isEarlier = index < rules.findIndex(({ when }) => when === lender) && Number(own) < Number(other);
+    const parts =
+      isEarlier && rule.when.parts.length === 0 && lender.parts[0] !== "night"
+        ? lender.parts
+        : rule.when.parts;
+    return { ...rule, when: { ...rule.when, ...lent, parts } };
   });
 }
 

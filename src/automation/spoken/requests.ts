@@ -106,6 +106,15 @@ export function plainly(utterance: string): string {
   return textOf(toWords(utterance)).replaceAll(" 's", "'s").replace(opening, "").replace(closing, "");
 }
 
+const remark =
+  /^(?:i (?:will|am|have)|we (?:will|are|have)|it (?:is|has|will)|they (?:are|have)|there is|that is)\b(?!.*\b(?:want|need|like|instead|if|when|unless)\b)/;
+
+/** The same, without a reason that stands apart from it: "we are away, skip tomorrow". */
+export function withoutRemarks(utterance: string): string {
+  const clauses = utterance.split(/[,;.!—–] /).filter((clause) => !remark.test(plainly(clause)));
+  return plainly(clauses.join(", "));
+}
+
 /** Every way to read it, likeliest first. */
 export function requestsIn(said: string): Request[] {
   return patterns.flatMap(({ op, pattern, needs }) => {

@@ -52,6 +52,10 @@ const impersonal: [RegExp, string][] = [
   [/^it (?:rains|starts (?:raining|to rain)|begins to rain)/, "rain gets detected"],
   [/^it is (not )?raining/, "rain is $1detected"],
   [/^it stops raining/, "rain clears"],
+  [
+    /^(?:someone|somebody|anyone|anybody) (?:enters|(?:walks|comes|goes) (?:in|into)|moves in) (.+)$/,
+    "motion in $1 gets detected",
+  ],
   [/^it freezes/, "it drops below freezing"],
   [/^(?:someone|somebody|anyone|anybody|i|we) (open|close|shut|unlock|lock|start|stop)s? (.+)$/, "$2 $1s"],
   [/^(?:someone|somebody|anyone|anybody|i|we) (?:turn|switch)(?:e?s)? (on|off) (.+)$/, "$2 turns $1"],

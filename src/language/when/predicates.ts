@@ -52,11 +52,11 @@ const comparators: [Threshold["operator"], RegExp, property?: string][] = [
 const states: [string, string, property?: string][] = [
   [
     "off",
-    "(?:turns?|turned|switch|switches|switched|shuts?|cuts?|powers?|powered) (?:off|out|down)|off|out|stops?(?: running)?|stopped|finishes|finished|done|idle",
+    "(?:turns?|turned|switch|switches|switched|shuts?|cuts?|powers?|powered) (?:off|out|down)|off|out|stops?(?: running)?|stopped|finishes|finished|done|idle|fails|failed|lost|disconnects|disconnected|unplugged",
   ],
   [
     "on",
-    "(?:turns?|turned|switch|switches|switched|kicks?|powers?|powered|fires) (?:on|in|up)|on|starts?(?: up| running)?|started|running|runs|active|activates|activated|in use",
+    "(?:turns?|turned|switch|switches|switched|kicks?|powers?|powered|fires) (?:on|in|up)|on|starts?(?: up| running)?|started|running|runs|active|activates|activated|in use|returns|restored|connects|connected|plugged in",
   ],
   ["open", "opens?|opened|ajar"],
   ["closed", "closes?|closed|shuts?"],
@@ -74,7 +74,7 @@ const states: [string, string, property?: string][] = [
 ];
 const statePatterns = states.map(([state, source]) => [state, new RegExp(`^(?:${source}) $`)] as const);
 
-const number = String.raw`((?:minus |negative )?-?[\d.]+(?: and a half)?|freezing|half(?: full| way|way)?)`;
+const number = String.raw`((?:minus |negative )?-?[\d.]+(?: and a half)?|freezing|half(?: full| way|way)?|a quarter)`;
 const unit = String.raw`((?:(?!or |and )[^\d\s#]\S* ){0,3})`;
 const bound = new RegExp(
   `^(?:about |around )?${number} ${unit}(?:(?:or|and) (more|above|over|higher|up|less|below|under|lower) )?$`,
@@ -84,13 +84,14 @@ const range = new RegExp(`^between ${number} ${unit}and ${number} ${unit}$`);
 function numberOf(said = ""): number {
   if (said === "freezing") return 0;
   if (said.startsWith("half")) return 50;
+  if (said === "a quarter") return 25;
   const size = Number.parseFloat(said.replace(/^[a-z ]+/, "")) + (said.endsWith("half") ? 0.5 : 0);
   return /^[mn]/.test(said) ? -size : size;
 }
 
 function unitOf(said: string | undefined, saidUnit = ""): string {
   if (said === "freezing") return "celsius";
-  return said?.startsWith("half") ? "%" : saidUnit.replace(/\b(?:full|again|mark) /g, "").trim();
+  return /^(half|a quarter)/.test(said ?? "") ? "%" : saidUnit.replace(/\b(?:full|again|mark) /g, "").trim();
 }
 
 /** Undefined unless the whole of the plain line is a predicate. */
@@ -132,7 +133,10 @@ export function readPredicate(whole: string): Predicate | undefined {
   if (!value || (!said && !has(being))) return undefined;
   let operator = said ?? "reaches";
   if (orSo) operator = /less|below|under|lower/.test(orSo) ? "<=" : ">=";
-  else if (operator === "reaches" && (has(rising) || has(falling))) operator = has(rising) ? ">=" : "<=";
+  else if (operator === "reaches" && (has(rising) || has(falling))) {
+    const isPast = /^(?:past|beyond) /.test(rest);
+    operator = has(rising) ? (isPast ? ">" : ">=") : isPast ? "<" : "<=";
+  }
   const implied = has("warms?|heats?|cools?|cooled") ? "temperature" : property;
   return {
     ...base,

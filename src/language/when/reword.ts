@@ -1,0 +1,87 @@
+/** Roundabout ways of putting a time, turned into the plain ways that the matcher knows. */
+import { plainDurationMs } from "../timing.js";
+
+type Rewording = [RegExp, (...groups: string[]) => string | undefined];
+
+const length = String.raw`((?:[\w.]+ ){1,6}?(?:sec(?:ond)?|min(?:ute)?|hour|hr)s?(?: and a half)?)`;
+const thenEnd = `,? (?:and then|then|and|before you) (?:(?:turn|switch|shut) (?:it|them) (?:off|down)|(?:stop|kill|cut|close|shut) (?:it|them)|stop|off)`;
+const repeats = /\b(?:every|each|daily|nightly|week(?:day|end)s?|\w+days|when|whenever|if)\b/i;
+
+/** Splits "the fan another two minutes" where its length begins. */
+function lengthIn(text: string): { head: string; seconds: number } | undefined {
+  const words = text.split(" ");
+  for (let at = 1; at < words.length; at++) {
+    const durationMs = plainDurationMs(words.slice(at).join(" "));
+    if (durationMs) return { head: words.slice(0, at).join(" "), seconds: durationMs / 1_000 };
+  }
+  return undefined;
+}
+
+function prolonged(verb: string, middle: string, isEnded: boolean): string | undefined {
+  const { head = "", seconds } = lengthIn(middle) ?? {};
+  const [, name, state] =
+    /^(.+?)(?: (?:(?:stay|keep|carry on|go on) )?(run|running|on|going|go|open))?$/i.exec(head) ?? [];
+  const isClear = name && (state !== undefined || (isEnded && /^give$/i.test(verb)));
+  return isClear ? `keep ${name} ${state === "open" ? "open" : "on"} for ${seconds} seconds` : undefined;
+}
+
+const rewordings: Rewording[] = [
+  [
+    new RegExp(`^(?:give it|hang on|hold on|leave it)(?: for)? ${length},? (?:and then|then) (.+)`, "i"),
+    (wait = "", rest) => (plainDurationMs(wait) ? `in ${wait}, ${rest}` : undefined),
+  ],
+  [
+    new RegExp(`^(let|leave|keep|give) (.+?)(?: more| longer)?(${thenEnd})?$`, "i"),
+    (verb = "", middle = "", end) => prolonged(verb, middle, end !== undefined),
+  ],
+  [
+    /^(.+?),? (?:starting|beginning) ((?:in|at|tomorrow|tonight)\b.*)/i,
+    (command, start) => (repeats.test(command ?? "") ? undefined : `${command} ${start}`),
+  ],
+  [
+    /^(?:from now on|going forward|in future),? (.+)/i,
+    (rest = "") => (repeats.test(rest) ? rest : /\bat\b/i.test(rest) ? `${rest} every day` : undefined),
+  ],
+  [
+    /^(?:set(?: up)?|create|add|make) an? (?:new )?(?:timer|rule|schedule|automation)(?: to|:|,) (.*\b(?:in|at|after|every|each|when|whenever|if)\b.*)/i,
+    (rest) => rest,
+  ],
+  [
+    /^(?:schedule|set|program|have|make|get) (?!.*\b(?:alarm|timer|siren|buzzer)\b)(.+?) (?:to )?(?:(?:come|go|turn|switch|kick|shut) (on|off)|(start|run|stop|open|close)) (.*\b(?:in|at|after|every|each|when|whenever|if)\b.*)/i,
+    (name, particle, verb, rest) =>
+      particle ? `turn ${name} ${particle} ${rest}` : `${verb} ${name} ${rest}`,
+  ],
+  [/^should ((?:the|my|our) [^,?]+,[^?]+)$/i, (rest) => `if ${rest}`],
+  [
+    /^(.*?)\bthe (?:moment|minute|instant) ((?:the|my|our|it) .+)/i,
+    (before, rest) => `${before}as soon as ${rest}`,
+  ],
+  [/^(?:the )?next time ((?:the|my|our|it) .+)/i, (rest) => `once ${rest}`],
+  [
+    /^give (.+?) ([\w.]+(?:(?<=\d)| )(?:l|lit(?:re|er)s?|gallons?))(?: of water)?((?: .+)?)$/i,
+    (name, amount, rest) => `water ${name} ${amount}${rest}`,
+  ],
+  [
+    /^((?:[^,]+, )?)give (?!it |them |me |us )(.+?)( of water)?((?: (?:at|every|each|when|whenever|if) .+)?)$/i,
+    (before, middle = "", water, rest) => {
+      const run = lengthIn(middle);
+      return run && (water || before || rest)
+        ? `${before}${water ? "water" : "run"} ${run.head} for ${run.seconds} seconds${rest}`
+        : undefined;
+    },
+  ],
+];
+
+/** Undefined if it is already plain. */
+export function reworded(utterance: string): string | undefined {
+  if (utterance.length > 200) return undefined;
+  const said = utterance
+    .trim()
+    .replace(/[.!]+$/, "")
+    .replace(/^(?:(?:please|ok|okay|right|just|can you|could you),? )+|,? please$/gi, "");
+  const plain = rewordings.reduce((text, [pattern, reword]) => {
+    const found = pattern.exec(text);
+    return (found && reword(...found.slice(1))) ?? text;
+  }, said);
+  return plain === said ? undefined : plain;
+}
