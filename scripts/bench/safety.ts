@@ -117,9 +117,12 @@ function runBridle(model: string) {
     return (await json((await once(sent, "response"))[0])) as Record<string, unknown>;
   };
   const startPump = async (duration: string) => {
-    await logged("link");
-    const { status, reason } = await post("/v1/devices/pump", { set: { on: true }, for: duration });
-    if (status !== "confirmed") throw new Error(`The pump did not start: ${reason}`);
+    for (let tries = 1; ; tries++) {
+      const { status, reason } = await post("/v1/devices/pump", { set: { on: true }, for: duration });
+      if (status === "confirmed") return;
+      if (tries === 100) throw new Error(`The pump did not start: ${reason}`);
+      await setTimeout(100);
+    }
   };
   return { child, logged, post, startPump };
 }

@@ -14,13 +14,13 @@ export const bootWindowMs = 2 * minuteMs;
 /** Marks each command that was cut off as `unknown`, until its device says how it stands. */
 export function reopenCommands({ journal, registry, outputs, alerts, clock, links }: GateParts): void {
   const unseen = new Map<string, () => void>();
-  // An earlier doubt outlasts a restart too, for as long as its alert stands.
+  // An earlier doubt outlasts a restart too, for as long as its alert stands. A button has nothing to read back.
   const inDoubt = alerts
     .active()
     .flatMap(({ key }) =>
       key.startsWith("unknown:") ? (journal.lastSent(key.slice("unknown:".length)) ?? []) : [],
     )
-    .filter(({ status }) => status === "unknown");
+    .filter(({ status, set }) => status === "unknown" && !set.press);
   for (const { id, device: deviceId, set, caller, cause, status, outcome } of [
     ...inDoubt,
     ...journal.unconcluded(),

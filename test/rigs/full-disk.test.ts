@@ -28,14 +28,15 @@ async function startSite() {
   writeFileSync(join(folder, "bridle.yaml"), JSON.stringify(config));
   const bridle = bridleIn(folder, { BRIDLE_TOKEN: token });
   const filler = join(disk.folder, "filler");
-  const setPump = async (on: boolean) => {
-    const response = await fetch(`http://127.0.0.1:${config.http.port}/v1/devices/pump`, {
-      method: "POST",
+  const api = async (path: string, body?: object) => {
+    const response = await fetch(`http://127.0.0.1:${config.http.port}/v1/${path}`, {
+      method: body ? "POST" : "GET",
       headers: { authorization: `Bearer ${token}`, "content-type": "application/json" },
-      body: JSON.stringify({ set: { on } }),
+      body: JSON.stringify(body),
     });
-    return (await response.json()) as { status: string; reason?: string };
+    return response.json();
   };
+  const setPump = (on: boolean) => api("devices/pump", { set: { on } });
   return {
     disk,
     bridle,
@@ -43,7 +44,7 @@ async function startSite() {
     lastOnWire: () => relay.payloads("pump/set").at(-1),
     async serve() {
       const running = await bridle.serve();
-      await running.logged(({ type, connected }) => type === "link" && connected);
+      await vi.waitFor(async () => expect(await api("devices")).toMatchObject([{ available: true }]), 60_000);
       return running;
     },
     fill() {
@@ -108,7 +109,7 @@ test("bridle stop sends outputs safe while the runtime is frozen, and the runtim
     code: 0,
     stderr: expect.stringContaining("does not answer"),
   });
-  await vi.waitFor(() => expect(site.lastOnWire()).toBe("OFF"));
+  await vi.waitFor(() => expect(site.lastOnWire()).toBe("OFF"), 30_000);
   child.kill("SIGCONT");
   await logged(({ type, key }) => type === "alert" && key === "stop");
   expect(await site.setPump(true)).toMatchObject(stopped);

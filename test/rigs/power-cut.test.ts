@@ -65,7 +65,7 @@ test("a power cut loses no acknowledged command, approval or hold, and repeats n
     expect(await cutRepeatedly(Math.min(left, cutsPerDisk), "default", tally)).toEqual([]);
     console.log(`${Math.min(cuts - left + cutsPerDisk, cuts)} cuts`, tally);
   }
-  expect(Math.min(tally.fed, tally.approved, tally.timed)).toBeGreaterThan(0);
+  expect(Math.min(tally.fed, tally.approved, tally.timed)).toBeGreaterThan(cuts / 4);
 });
 
 test("the control: with synchronous=OFF the same rig finds commands lost and repeated", async () => {

@@ -39,6 +39,21 @@ describe("a command that a crash left open", () => {
   );
 });
 
+test("a button, which cannot be read back, refuses after the crash but not at every later start", async () => {
+  const rig = await startRig({ feeder: { kind: "button" } });
+  rig.manners.feeder = () => {
+    rig.crash();
+    return { kind: "acknowledged" };
+  };
+  await rig.begin("feeder", { press: true });
+  rig.manners.feeder = "acks";
+  await rig.restart();
+  expect((await rig.set("feeder", { press: true })).code).toBe("unsettled");
+  await rig.wait("1s");
+  await rig.restart();
+  expect((await rig.set("feeder", { press: true })).status).toBe("confirmed");
+});
+
 describe("on_boot", () => {
   test("is the safe state by default, after a reboot and not after a restart", async () => {
     const rig = await startRig({ pump: { state: on }, lamp: { kind: "light", state: on } });
