@@ -15,7 +15,7 @@ test("onnxruntime loads with its telemetry off, whatever the environment says, a
     import { Graph } from "./dist/voice/onnx/graph.js";
     const { dlopen } = process;
     process.dlopen = (...args) => (console.log(process.env.ORT_DISABLE_TELEMETRY), dlopen(...args));
-    const { openSession, floats } = await import("./dist/voice/onnx/session.js");
+    const { openSession, floats } = await import("./dist/inference/onnx.js");
     const graph = new Graph();
     graph.output("sum", graph.op("Add", [graph.input("x"), graph.constant(Float32Array.of(2))]));
     const { sum } = await (await openSession(graph.toBytes(), 1)).run({ x: floats(Float32Array.of(3)) });

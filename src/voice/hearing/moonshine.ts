@@ -1,6 +1,6 @@
 /** Runs Moonshine: encodes a stretch of sound once, then extends guesses at its words. */
 import { readFileSync } from "node:fs";
-import { floats, indices, integers, openSession, type Tensors } from "../onnx/session.js";
+import { floats, indices, integers, openSession, type Tensors } from "../../inference/onnx.js";
 import { readWeights } from "../onnx/weights.js";
 import {
   choicesPerGuess,

@@ -1,6 +1,7 @@
 /** Tells speech from quiet and noise, a frame at a time. */
+
+import { floats, integers, openSession, type Tensors } from "../../inference/onnx.js";
 import { hearingRateHz, meanSquare } from "../audio/sound.js";
-import { floats, integers, openSession, type Tensors } from "../onnx/session.js";
 import { frameSamples } from "./frames.js";
 
 /** Gives the chance that the next frame of one stream of sound is speech. */

@@ -3,8 +3,8 @@ import { execFile } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { promisify } from "node:util";
 import { BridleError, systemCodeOf } from "../../core/errors.js";
+import { floats, integers, openSession } from "../../inference/onnx.js";
 import type { Sound } from "../audio/sound.js";
-import { floats, integers, openSession } from "../onnx/session.js";
 
 interface VoiceConfig {
   audio: { sample_rate: number };
