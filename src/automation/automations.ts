@@ -1,14 +1,13 @@
 import { createHash } from "node:crypto";
 import type { Caller } from "../core/caller.js";
-import { isoTime } from "../core/clock.js";
-import { formatDuration, minuteMs } from "../core/duration.js";
+import { minuteMs } from "../core/duration.js";
 import { BridleError, messageOf } from "../core/errors.js";
 import { describeProblems, suggest } from "../core/problems.js";
 import { guardsEntry } from "../safety/approval-policy.js";
 import type { Decision } from "../safety/approvals.js";
 import { approvalNeeded, checkDefinition, commandProblem, sunHint, usesSun } from "./check.js";
 import { type Definition, devicesOf, readDefinition, type Source, stepsOf } from "./definition.js";
-import { Describer, listed, momentInWords } from "./describe.js";
+import { Describer, listed } from "./describe.js";
 import { Engine } from "./engine.js";
 import type { AutomationParts } from "./parts.js";
 import { outcomeInWords } from "./runs/commands.js";
@@ -42,21 +41,6 @@ export interface Creation {
   summary: string;
   ids?: string[];
   approvalId?: string;
-}
-
-export interface AutomationView {
-  id: string;
-  name?: string;
-  description: string;
-  origin: "config" | "spoken" | "api";
-  author: string;
-  paused: boolean;
-  /** In ISO 8601, as is `next`. */
-  pausedUntil?: string;
-  skipped?: string[];
-  next?: string;
-  running: boolean;
-  definition: Source;
 }
 
 /** The engine as callers see it: every change is checked against the site and against the caller's rights. */
@@ -199,45 +183,6 @@ export class Automations {
     return batch === undefined
       ? []
       : this.engine.shelf.all().filter((automation) => automation.batch === batch);
-  }
-
-  /** What it does, and what stands in its way or when it next runs. */
-  inWords(automation: Automation): string {
-    const { engine } = this;
-    const { definition, state } = automation;
-    const pauseLeftMs = engine.pauseLeftMs(automation);
-    const next = engine.nextLocal(automation);
-    const notes = [
-      pauseLeftMs > 0 &&
-        `Paused${Number.isFinite(pauseLeftMs) ? ` for another ${formatDuration(pauseLeftMs)}` : ""}.`,
-      next !== undefined && `Next: ${momentInWords(next, engine.nowLocal())}.`,
-      state.skipNext && next === undefined && "Its next run is skipped.",
-    ];
-    return [definition.name && `${definition.name}:`, this.describer.definition(definition), ...notes]
-      .filter(Boolean)
-      .join(" ");
-  }
-
-  view(automation: Automation): AutomationView {
-    const { engine } = this;
-    const { calendar, clock } = this.parts;
-    const { id, definition, isConfigured, said, author, state, source } = automation;
-    const pauseLeftMs = engine.pauseLeftMs(automation);
-    const next = engine.nextLocal(automation);
-    return {
-      id,
-      name: definition.name,
-      description: this.describer.definition(definition),
-      origin: isConfigured ? "config" : said === undefined ? "api" : "spoken",
-      author: author.id,
-      paused: pauseLeftMs > 0,
-      pausedUntil:
-        pauseLeftMs > 0 && Number.isFinite(pauseLeftMs) ? isoTime(clock.wallMs() + pauseLeftMs) : undefined,
-      skipped: state.skipNext ? ["next", ...(state.skipDates ?? [])] : state.skipDates,
-      next: next === undefined ? undefined : isoTime(calendar.toWallMs(next)),
-      running: engine.runs.liveRun(id) !== undefined,
-      definition: source,
-    };
   }
 
   /** Newest first. */

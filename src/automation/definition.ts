@@ -2,12 +2,12 @@
 import { z } from "zod";
 import { dayMs, minuteMs, secondMs } from "../core/duration.js";
 import { type Checked, check } from "../core/problems.js";
-import { duration, flag, listOf, numeric, text } from "../core/schemas.js";
+import { flag, listOf, numeric, text } from "../core/schemas.js";
 import { type Condition, comparisonsOf } from "../devices/condition.js";
 import { conditionSchema } from "../devices/spec.js";
 import { filterSchema } from "../mqtt/topics.js";
 import { cronSlots } from "./calendar.js";
-import { flatten, type PlacedStep, readBy, stepsAt } from "./step.js";
+import { flatten, type PlacedStep, readBy, span, stepsAt } from "./step.js";
 import { parseDate, parseDays, parseTimeOfDay } from "./time-of-day.js";
 
 /** How long automations leave a device alone after a person has set it. */
@@ -31,11 +31,11 @@ const fields = z.strictObject({
     .optional(),
   date: readBy(parseDate, "expected a date, such as 2027-03-11").optional(),
   cron: readBy(readCron, 'expected five cron fields that some day matches, such as "0 6 1 * *"').optional(),
-  every: duration.refine((everyMs) => everyMs >= secondMs, "expected at least 1s").optional(),
-  after: duration.optional(),
+  every: span.refine((everyMs) => everyMs >= secondMs, "expected at least 1s").optional(),
+  after: span.optional(),
   when: conditionSchema.optional(),
   while: conditionSchema.optional(),
-  for: duration.optional(),
+  for: span.optional(),
   hysteresis: numeric(z.number().min(0)).optional(),
   changes: text().optional(),
   boot: flag.optional(),
@@ -53,13 +53,13 @@ const fields = z.strictObject({
   else: stepsAt(0).optional(),
   on_fail: stepsAt(0).optional(),
   once: flag.default(false),
-  grace: duration.default(15 * minuteMs),
+  grace: span.default(15 * minuteMs),
   yield_for: z
-    .union([z.literal("never").transform(() => 0), duration], {
+    .union([z.literal("never").transform(() => 0), span], {
       error: "expected never or a duration, such as 30m",
     })
     .default(yieldDefaultMs),
-  resume_within: duration.optional(),
+  resume_within: span.optional(),
   untrusted_clock: flag.default(false),
 });
 

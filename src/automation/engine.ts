@@ -16,7 +16,7 @@ import { hasSlots, isInWindow, needsWallClock, nextBoundary, nextSlot } from "./
 import type { Firing, TriggerListener, Triggers } from "./triggers/trigger.js";
 import { Watches } from "./triggers/watches.js";
 
-const endingsWaitMs = 1_500;
+const endingsWaitMs = 900;
 const upcomingSearchMax = 2_000;
 
 /** Joins triggers to runs, and keeps the overrides that stand between them. It checks nobody's rights. */
@@ -60,7 +60,8 @@ export class Engine implements TriggerListener {
     for (const automation of this.shelf.all()) {
       this.arm(automation);
       // A restart of the process alone is no boot.
-      if (automation.definition.boot) this.fire(automation, { occurrence: this.parts.clock.bootId });
+      if (automation.definition.boot && automation.createdMs < this.parts.timeline.bootMs)
+        this.fire(automation, { occurrence: this.parts.clock.bootId });
     }
     this.countdowns.start();
   }
@@ -76,13 +77,15 @@ export class Engine implements TriggerListener {
         return [];
       return this.fire(automation, { branch: "else" })?.ended ?? [];
     });
-    if (endings.length > 0) await within(this.parts.clock, endingsWaitMs, Promise.all(endings));
-    this.runs.stop();
+    const waitFor = (work: Promise<unknown>[]) =>
+      work.length > 0 && within(this.parts.clock, endingsWaitMs, Promise.all(work));
+    await waitFor(endings);
+    await waitFor(this.runs.stop());
   }
 
   /** A level that is on is ended first, so that nothing is left running with nobody to stop it. */
   cancel(automation: Automation): void {
-    this.runs.abort(automation.id, "It was cancelled.");
+    this.runs.cancel(automation.id);
     if (isLevel(automation.definition) && automation.state.met) this.fire(automation, { branch: "else" });
     this.spend(automation);
     this.parts.alerts.clear(`automation:${automation.id}`, `${nameOf(automation)} has been cancelled.`);

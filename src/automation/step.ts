@@ -1,6 +1,6 @@
 /** The steps of an automation, as written and as read. */
 import { z } from "zod";
-import { hourMs } from "../core/duration.js";
+import { dayMs, hourMs } from "../core/duration.js";
 import { check, suggest } from "../core/problems.js";
 import { duration, identifier, listOf, numeric, parseFlag, text } from "../core/schemas.js";
 import type { Condition } from "../devices/condition.js";
@@ -32,6 +32,9 @@ export type Step = { retry: number; on_fail?: Step[] } & (
   | { kind: "ask_model"; ask_model: string; choices?: Record<string, Step[]>; as?: string }
   | { kind: "pause"; pause: string[]; for: number }
 );
+
+export const spanMaxMs = 366 * dayMs;
+export const span = duration.refine((spanMs) => spanMs <= spanMaxMs, "expected at most 366 days");
 
 const nestingMax = 6;
 const stepsMax = 64;
@@ -67,14 +70,14 @@ function shapesAt(depth: number): Record<Step["kind"], z.ZodType<object>> {
     "expected a volume, such as 2 l or 50 ml",
   );
   return {
-    device: step({ device: text(), set, for: duration.optional(), amount: amount.optional() }),
+    device: step({ device: text(), set, for: span.optional(), amount: amount.optional() }),
     tool: step({ tool: text(), input: z.record(z.string(), z.unknown()).default({}), as }),
-    wait: step({ wait: duration }),
-    wait_until: step({ wait_until: conditionSchema, timeout: duration.default(hourMs) }),
+    wait: step({ wait: span }),
+    wait_until: step({ wait_until: conditionSchema, timeout: span.default(hourMs) }),
     notify: step({ notify: text(1_000) }),
     ask: step({ ask: text(1_000), do: steps, else: steps.optional() }),
     ask_model: step({ ask_model: text(1_000), choices: z.record(text(40), steps).optional(), as }),
-    pause: step({ pause: listOf(identifier), for: duration }),
+    pause: step({ pause: listOf(identifier), for: span }),
     if: step({ if: conditionSchema, do: steps, else: steps.optional() }),
   };
 }

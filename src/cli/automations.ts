@@ -1,4 +1,4 @@
-import type { AutomationView } from "../automation/automations.js";
+import type { AutomationView } from "../automation/views.js";
 import { BridleError } from "../core/errors.js";
 import { suggest } from "../core/problems.js";
 import { clientFor } from "./client.js";
@@ -40,10 +40,11 @@ async function viewsOf({ instance, config }: Target): Promise<AutomationView[]> 
   if (instance) return clientFor(instance).get("/v1/automations");
   const { runtimeFrom } = await import("../create-runtime.js");
   const { automationFeature } = await import("../harness/automation-feature.js");
+  const { viewOf } = await import("../automation/views.js");
   const runtime = await runtimeFrom(await config(), {});
   try {
     const automations = runtime.feature(automationFeature)?.automations;
-    return automations?.engine.shelf.all().map((automation) => automations.view(automation)) ?? [];
+    return automations?.engine.shelf.all().map((automation) => viewOf(automation, automations)) ?? [];
   } finally {
     await runtime.stop();
   }

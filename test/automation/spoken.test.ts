@@ -54,6 +54,13 @@ test("a delay that is long overdue is logged as missed", async () => {
   expect([farm.starts("churn"), farm.logged("missed").length, farm.sources()]).toEqual([0, 1, []]);
 });
 
+test("a switch-off that is overdue is still sent", async () => {
+  const farm = await startFarm();
+  await farm.tell("hen lamp off in 5 minutes");
+  await farm.cutPower(3 * hour, { hen_lamp: { on: true } });
+  expect(farm.state("hen_lamp").on).toBe(false);
+});
+
 test("days said once belong to both halves, and an end after midnight falls on the next day", async () => {
   const farm = await startFarm();
   await farm.tell("hen lamp on at 9pm and off at 2am on fridays");

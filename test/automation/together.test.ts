@@ -21,6 +21,18 @@ test("zones take turns: a person is refused, and a schedule waits", async () => 
   expect(positions()).toEqual([0, 0]);
 });
 
+test("three that are set off in one instant all get their turn", async () => {
+  const zones = ["orchard", "berries", "churn"];
+  const automations = Object.fromEntries(
+    zones.map((device) => [device, { when: "flood", do: { device, set: "on", for: "1m" } }]),
+  );
+  const farm = await startFarm({ together: { one_at_a_time: zones }, automations });
+  await farm.change("flood", true);
+  expect(zones.map(farm.starts)).toEqual([1, 0, 0]);
+  await farm.clock.advance(4 * minute);
+  expect(zones.map(farm.starts)).toEqual([1, 1, 1]);
+});
+
 test("a pump follows its valves", async () => {
   const farm = await startFarm({ together: { follows: { bore_pump: ["orchard", "berries"] } } });
   const seen = [];

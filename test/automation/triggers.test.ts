@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { viewOf } from "../../src/automation/views.js";
 import { SimulatedClock } from "../../src/index.js";
 import { day, hour, minute, second, startFarm, startMs } from "./site.js";
 
@@ -44,6 +45,16 @@ test("a retained value fires nothing, and the next live one does", async () => {
   expect(farm.starts("churn")).toBe(0);
   await farm.change("trough", 9);
   expect(farm.starts("churn")).toBe(2);
+});
+
+test("an edge that comes during a pause fires at the first reading after it", async () => {
+  const farm = await withRule({ when: "trough < 30" });
+  farm.automations.engine.pause(farm.automations.get("rule"), hour);
+  await farm.change("trough", 20);
+  await farm.clock.advance(2 * hour);
+  expect(farm.starts("churn")).toBe(0);
+  await farm.change("trough", 19);
+  expect(farm.starts("churn")).toBe(1);
 });
 
 test("for starts again when the condition breaks", async () => {
@@ -113,7 +124,7 @@ test("sunset is worked out offline, and a polar day has none", async () => {
   expect(farm.logged("automation")[0].occurrence).toMatch(/^2027-05-04T20:0\d$/);
   const location = { timezone: "Europe/Oslo", latitude: 78.2, longitude: 15.6 };
   const north = await startFarm({ location, automations: { rule: { at: "sunset", do: pulse } } });
-  expect(north.automations.view(north.automations.get("rule")).next).toMatch(/^2027-08/);
+  expect(viewOf(north.automations.get("rule"), north.automations).next).toMatch(/^2027-08/);
 });
 
 test("boot is the board's, not the process's", async () => {

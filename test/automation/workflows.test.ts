@@ -141,6 +141,25 @@ test("the emergency stop aborts a run, and its release restarts nothing", async 
   expect([farm.last().status, farm.starts("coop_fan")]).toEqual(["aborted", 0]);
 });
 
+test("a run that is cut short in a wait still switches off what it started", async () => {
+  const steps = [on("hen_lamp"), { wait: "1h" }, off("hen_lamp")];
+  const crashed = await run({ do: steps });
+  await crashed.cutPower(minute, { flood: { on: true }, hen_lamp: { on: true } });
+  const stopped = await run({ do: steps });
+  expect(stopped.state("hen_lamp").on).toBe(true);
+  await stopped.runtime.stop();
+  expect([crashed.state("hen_lamp").on, stopped.state("hen_lamp").on]).toEqual([false, false]);
+});
+
+test("a run that yields to a person neither ends nor rolls back what that person did", async () => {
+  const job = { when: "flood", do: [on("churn"), { wait: "1m" }, off("churn")], on_fail: off("churn") };
+  const farm = await startFarm({ automations: { job } });
+  await farm.set("churn", { on: true });
+  await farm.change("flood", true);
+  await farm.clock.advance(5 * minute);
+  expect([farm.state("churn").on, farm.logged("automation")[0].status]).toEqual([true, "skipped"]);
+});
+
 test("mock mode sends nothing", async () => {
   const farm = await run({ do: on("churn") }, { tools: { mock: true } });
   expect([farm.sim.commandCount, farm.last().status]).toEqual([0, "partial"]);
@@ -169,6 +188,8 @@ test("a scene has the speaker's rights, not the config's", async () => {
 
 test.each([
   [{ at: "6", do: on("churn") }, /job\.at.*expected a time/],
+  [{ after: "1m", do: on("churn") }, /every start/],
+  [{ every: "999w", do: on("churn") }, /366 days/],
   [{ wen: "flood", do: on("churn") }, /did you mean "when"/],
   [{ when: "trogh < 5", do: on("churn") }, /did you mean "trough"/],
   [{ cron: "0 6 31 2 *", do: on("churn") }, /job\.cron/],

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { viewOf } from "../../src/automation/views.js";
 import { SimulatedClock } from "../../src/index.js";
 import { day, hour, minute, startFarm } from "./site.js";
 
@@ -43,7 +44,7 @@ test.each(Array.from({ length: seeds }, (_, seed) => seed))(
     let cuts = 0;
     // Now and then the power fails in the very instant of a run, before its end is on disk.
     const untilNextRunMs = () =>
-      Math.min(...ids.map((id) => Date.parse(farm.automations.view(farm.automations.get(id)).next))) -
+      Math.min(...ids.map((id) => Date.parse(viewOf(farm.automations.get(id), farm.automations).next))) -
       clock.wallMs();
     while (clock.wallMs() < Date.UTC(2028, 0, 3)) {
       await clock.advance(random() * 5 * day);

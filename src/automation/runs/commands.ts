@@ -73,6 +73,7 @@ export class Commands {
     run: Run,
     automation: Automation,
     signal: AbortSignal,
+    isPatient = true,
   ): Promise<StepResult> {
     const { registry, safety, clock, timeline } = this.parts;
     if (this.parts.isMock) return { status: "failed", summary: "Mock mode is on, so nothing was sent." };
@@ -96,11 +97,11 @@ export class Commands {
       };
     };
     const startedMs = clock.monotonicMs();
-    for (; !signal.aborted; await sleep(clock, lookAgainMs, signal)) {
+    for (; isPatient && !signal.aborted; await sleep(clock, lookAgainMs, signal)) {
       const yieldMs = this.yieldOwedMs(step, run, automation);
       const name = registry.device(step.device)?.name;
       if (yieldMs > 0 && !isLevel(automation.definition)) {
-        return { status: "failed", summary: `${name} was left alone, since a person has just set it.` };
+        return { status: "yielded", summary: `${name} was left alone, since a person has just set it.` };
       }
       if (yieldMs > 0) continue;
       const verdict = safety.gate.vet(requestNow());
@@ -126,6 +127,11 @@ export class Commands {
     }
     this.byAutomation.set(step.device, { depth: run.depth, atMs: timeline.nowMs() });
     const outcome = await safety.gate.submit(request);
+    // Another that was waiting took the turn first.
+    if (outcome.code === "taking_turns" && clock.monotonicMs() - startedMs < turnWaitMaxMs) {
+      await sleep(clock, lookAgainMs, signal);
+      return this.send(step, `${key}+`, run, automation, signal);
+    }
     const { status } = outcome;
     const summary = outcomeInWords(outcome, this.parts);
     return {

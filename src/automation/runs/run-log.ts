@@ -17,8 +17,8 @@ const keptInAll = 20_000;
 export type RunStatus = "running" | "done" | "partial" | "skipped" | "aborted" | "interrupted";
 
 export interface StepResult {
-  /** `started` is a step that a restart may have cut short. */
-  status: "started" | "ok" | "failed" | "unknown";
+  /** `started` is a step that a restart may have cut short. `yielded` left a device to a person. */
+  status: "started" | "ok" | "failed" | "unknown" | "yielded";
   summary?: string;
   /** The key of the steps that it chose. */
   branch?: string[];

@@ -6,13 +6,14 @@ import { stepsOf } from "../definition.js";
 import type { AutomationParts } from "../parts.js";
 import type { Automation, Shelf } from "../shelf.js";
 import type { Firing } from "../triggers/trigger.js";
-import { automationChannel, Commands, onlyStops } from "./commands.js";
+import { automationChannel, Commands, isStop, onlyStops } from "./commands.js";
 import { type Run, RunLog, type RunStatus } from "./run-log.js";
 import { questionKind, Workflow, type WorkflowParts } from "./workflow.js";
 
 const chainMax = 8;
 
 interface Live {
+  automation: Automation;
   run: Run;
   controller: AbortController;
 }
@@ -100,13 +101,22 @@ export class Runs {
     for (const id of [...this.live.keys()]) this.abort(id, reason);
   }
 
-  /** Lets go of the runs without ending them. The next process finds them open. */
-  stop(): void {
-    for (const { run, controller } of this.live.values()) {
+  /** Aborts a run, and switches off what it had started and was still to stop. */
+  cancel(id: string): void {
+    const live = this.live.get(id);
+    this.abort(id, "It was cancelled.");
+    if (live) void this.windDown(live.automation, live.run);
+  }
+
+  /** Lets go of the runs without ending them, so that the next process finds them open. Gives the stops under way. */
+  stop(): Promise<unknown>[] {
+    const stops = [...this.live.values()].map(({ automation, run, controller }) => {
       controller.abort();
       this.parts.save(run);
-    }
+      return this.windDown(automation, run, false);
+    });
     this.live.clear();
+    return stops;
   }
 
   /** Resumes the runs that a restart cut short and that asked for it. The others end as `interrupted`. */
@@ -118,12 +128,37 @@ export class Runs {
       else {
         const reason = `A restart cut it short${run.step ? ` at step ${run.step}` : ""}. ${obstacle}`.trim();
         this.end(run, "interrupted", reason);
+        if (automation) void this.windDown(automation, run);
         this.parts.alerts.notice(
           `automation:${run.automation}`,
           `${automation ? nameOf(automation) : run.automation}: ${reason}`,
         );
       }
     }
+  }
+
+  /** "Open, wait, close" that is cut short in its wait must still close. */
+  private windDown(automation: Automation, run: Run, isPatient = true): Promise<unknown> {
+    const { registry } = this.parts;
+    const steps = stepsOf(automation.definition).flatMap(({ step, path }) =>
+      step.kind === "device"
+        ? [{ step, path: path.join("."), stops: isStop(step, registry.device(step.device)) }]
+        : [],
+    );
+    const owed = new Map<string, (typeof steps)[number]>();
+    for (const [path, { status }] of Object.entries(run.results)) {
+      const taken = steps.find((each) => each.path === path);
+      const stop = steps.find(({ step, stops }) => stops && step.device === taken?.step.device);
+      if (!taken || !stop || status === "failed" || status === "yielded") continue;
+      if (taken.stops && status === "ok") owed.delete(stop.step.device);
+      else owed.set(stop.step.device, stop);
+    }
+    const { signal } = new AbortController();
+    return Promise.allSettled(
+      [...owed.values()].map(({ step }) =>
+        this.commands.send(step, newId("end"), run, automation, signal, isPatient),
+      ),
+    );
   }
 
   private obstacleToResuming(run: Run, { definition, source }: Automation): string | undefined {
@@ -146,7 +181,7 @@ export class Runs {
     const { definition } = automation;
     const controller = new AbortController();
     const workflow = new Workflow(this.parts, automation, run, controller.signal, onWait);
-    this.live.set(automation.id, { run, controller });
+    this.live.set(automation.id, { automation, run, controller });
     this.parts.save(run);
     // The report that set this off is still being handed round, and the gate may be in the middle of a command.
     await undefined;
@@ -155,12 +190,13 @@ export class Runs {
       const truth = guard ? await workflow.test(guard) : true;
       let failure = truth ? await workflow.walk(definition[run.branch] ?? [], run.branch) : undefined;
       if (truth === undefined) failure = `I have no reading to judge "${guard?.source}" by.`;
-      else if (failure && definition.on_fail) {
+      else if (failure && definition.on_fail && !workflow.yieldedDevice) {
         workflow.recover("on_fail", run.step, failure);
         failure = [failure, await workflow.walk(definition.on_fail, "on_fail")].filter(Boolean).join(" ");
       }
       if (controller.signal.aborted) return;
-      if (failure) {
+      if (workflow.yieldedDevice) this.end(run, "skipped", failure);
+      else if (failure) {
         workflow.recover("partial", run.step, failure);
         this.parts.alerts.raise(
           `automation:${automation.id}`,

@@ -29,6 +29,9 @@ const failed = (summary: string): StepResult => ({ status: "failed", summary });
 
 /** Walks one run's steps. A step that has a stored result is not taken again, which is all that resuming needs. */
 export class Workflow {
+  /** The run has ended early, to leave this device to a person. */
+  yieldedDevice: string | undefined;
+
   constructor(
     private readonly parts: WorkflowParts,
     private readonly automation: Automation,
@@ -44,7 +47,8 @@ export class Workflow {
       if (this.signal.aborted) return undefined;
       // What may have happened must not be followed by a second way of doing it.
       const isBarred = failures.length > 0 || (step.kind !== "notify" && this.isInDoubt());
-      if (isBarred && !onlyStops([step], this.parts)) continue;
+      const isYielded = step.kind === "device" && step.device === this.yieldedDevice;
+      if (isYielded || (isBarred && !onlyStops([step], this.parts))) continue;
       const failure = await this.take(step, `${path}.${index}`);
       if (failure) failures.push(failure);
     }
@@ -79,6 +83,10 @@ export class Workflow {
       const [key, steps] =
         branchesOf(step).find(([each]) => each.join(".") === result.branch?.join(".")) ?? [];
       return key && steps && this.walk(steps, [path, ...key].join("."));
+    }
+    if (result.status === "yielded" && step.kind === "device") {
+      this.yieldedDevice = step.device;
+      return result.summary;
     }
     const failure = `Step ${path} failed: ${result.summary}`;
     if (!step.on_fail) return failure;

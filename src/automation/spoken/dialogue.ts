@@ -1,5 +1,6 @@
 import { dayMs, formatDuration, hourMs, minuteMs } from "../../core/duration.js";
 import { newId } from "../../core/ids.js";
+import type { Device } from "../../devices/device.js";
 import { powerState } from "../../devices/kinds.js";
 import { Catalogue } from "../../language/resolver/catalogue.js";
 import { readWhen } from "../../language/when/when.js";
@@ -11,9 +12,10 @@ import { isLevel, isOneOff } from "../definition.js";
 import { listed } from "../describe.js";
 import type { Automation } from "../shelf.js";
 import { hasSlots } from "../triggers/slots.js";
+import { inWords } from "../views.js";
 import { amend } from "./amend.js";
 import type { Command } from "./draft.js";
-import { type Finding, findAutomations } from "./find.js";
+import { type Finding, findAutomations, namesSortIn } from "./find.js";
 import { byNextRun, inBrief, manage } from "./manage.js";
 import { unclear } from "./moments.js";
 import { planRules, type Rule } from "./plan.js";
@@ -113,7 +115,7 @@ export class Dialogue {
     const found = this.find(about, automations.engine.shelf.all());
     const inOrder = byNextRun(found.automations, automations).map(({ automation }) => automation);
     const told =
-      inBrief(inOrder, (each) => automations.inWords(each)) ||
+      inBrief(inOrder, (each) => inWords(each, automations)) ||
       `Nothing is set up${found.isUnnamed ? "" : " for that"}.`;
     const timers = safety
       .timers()
@@ -206,7 +208,9 @@ export class Dialogue {
     return { ...result, summary: language.reply([{ call, result }], "en") };
   }
 
-  private isMeant({ op, about, when, needsSort, isOfPending }: Request, threads: Thread[]): boolean {
+  private isMeant(request: Request, threads: Thread[]): boolean {
+    const { op, about, when, needsSort, isOfPending } = request;
+    if (needsSort && !this.namesAutomation(request)) return false;
     const found = this.find(
       about,
       op === "change" ? this.automations.engine.shelf.all() : this.candidates(op),
@@ -225,14 +229,22 @@ export class Dialogue {
         threads.some(({ batch, readBack }) => !readBack && this.automations.inBatch(batch).length > 0)
       );
     }
-    if (isOfPending) return automations.every(({ definition }) => isOneOff(definition));
-    if (!needsSort || namesSort) return true;
-    if (isUnnamed) return false;
-    const isByName = automations.some(
-      ({ definition: { name } }) => name && plainly(name) === about.replace(/^the /, ""),
-    );
+    return !isOfPending || automations.every(({ definition }) => isOneOff(definition));
+  }
+
+  /** Asked before any search, since every "turn off the lamp" has the form of a pause. */
+  private namesAutomation({ op, about, when }: Request): boolean {
     // "Pause watering for ten minutes" is about the valve that is open now.
-    return isByName || (activity.test(about) && (op === "resume" || (op === "pause" && isDaysLong(when))));
+    if (activity.test(about) && (op === "resume" || (op === "pause" && isDaysLong(when)))) return true;
+    const name = about.replace(/^the /, "");
+    const { registry } = this.automations.parts;
+    const isNamed = ({ definition }: Automation) => definition.name?.toLowerCase() === name;
+    const isDevice = ({ name: own, aliases }: Device) =>
+      [own, ...aliases].some((label) => label.toLowerCase().includes(name));
+    return (
+      (namesSortIn(about) || this.automations.engine.shelf.all().some(isNamed)) &&
+      !registry.devices().some(isDevice)
+    );
   }
 
   private candidates(op: ManagingOp): Automation[] {

@@ -4,6 +4,7 @@ import { isActive, powerState } from "../../devices/kinds.js";
 import type { When } from "../../language/when/when.js";
 import type { Source } from "../definition.js";
 import type { AutomationParts } from "../parts.js";
+import { isStop } from "../runs/commands.js";
 import type { DeviceStep } from "../step.js";
 import { dayNames, type TimeOfDay } from "../time-of-day.js";
 import { unclear } from "./moments.js";
@@ -73,6 +74,14 @@ export class Draft {
       set,
       ...(forMs && { for: written(forMs) }),
     }));
+    // An end that comes late is better than none.
+    const isOneTime = triggers.after !== undefined || (triggers.date !== undefined && !triggers.every);
+    const isEnd =
+      isOneTime &&
+      commands.every((command) =>
+        isStop({ kind: "device", retry: 0, ...command }, this.parts.registry.device(command.device)),
+      );
+    if (isEnd) triggers.grace = "1 day";
     this.sources.push(
       waitMs
         ? { ...triggers, do: [{ wait: written(waitMs) }, ...steps], resume_within: resumeWithin }

@@ -44,6 +44,13 @@ const padding =
 
 const stem = (key: string) => key.replace(/(?<=...)(ing|ed|er|e)$/, "").replace(/(.)\1$/, "$1");
 
+export function namesSortIn(about: string): boolean {
+  return (
+    /定时|规则|自动化/.test(about) ||
+    toWords(about).some(({ key }) => sorts.some(([pattern]) => pattern.test(key)))
+  );
+}
+
 export interface Finding {
   automations: Automation[];
   /** No word told one automation from another. */
@@ -123,7 +130,7 @@ export function findAutomations(
     automations,
     guess: automations.length === 0 && saidSorts.length > 0 && !other && !namesDevice ? only : undefined,
     isUnnamed: terms.length === 0,
-    namesSort: saidSorts.length > 0 || /定时|规则|自动化/.test(about),
+    namesSort: saidSorts.length > 0 || namesSortIn(about),
     wantsAll:
       allTerms.some(({ role }) => role === "all" || role === "everything") ||
       words.some(({ key, plural }) => plural && sortOf(key)),

@@ -1,11 +1,13 @@
 /** Listing, cancelling and overriding automations, with the reply for each. */
 import type { Caller } from "../../core/caller.js";
-import { dayMs, formatDuration } from "../../core/duration.js";
+import { formatDuration } from "../../core/duration.js";
 import { readTimes } from "../../language/when/when.js";
 import type { Automations } from "../automations.js";
 import { startOfDay } from "../calendar.js";
 import { dayInWords, listed, momentInWords } from "../describe.js";
 import type { Automation } from "../shelf.js";
+import { spanMaxMs } from "../step.js";
+import { inWords } from "../views.js";
 import { meaningsOf, momentOf, namedDays, unclear } from "./moments.js";
 import type { ManagingOp } from "./requests.js";
 
@@ -64,7 +66,7 @@ export function manage(
 ): string {
   const { engine, describer } = automations;
   const plain = ({ definition }: Automation) => describer.definition(definition);
-  const whole = (automation: Automation) => automations.inWords(automation);
+  const whole = (automation: Automation) => inWords(automation, automations);
   if (op === "next") {
     const [first] = byNextRun(list, automations);
     if (first?.next === undefined) return `Nothing is due at a set time. ${inBrief(list, whole)}`.trim();
@@ -89,13 +91,11 @@ export function manage(
     return `Skipped ${skipped}: ${inBrief(list, whole)}`;
   }
   const forMs = when ? lengthOf(when, automations) : undefined;
-  if (when && !(forMs && forMs <= pauseMaxMs))
-    throw unclear(`Say how long to pause, up to ${formatDuration(pauseMaxMs)}.`);
+  if (when && !(forMs && forMs <= spanMaxMs))
+    throw unclear(`Say how long to pause, up to ${formatDuration(spanMaxMs)}.`);
   apply((automation) => engine.pause(automation, forMs));
   return inBrief(list, whole);
 }
-
-export const pauseMaxMs = 366 * dayMs;
 
 function lastRunInWords({ id }: Automation, automations: Automations): string {
   const [run] = automations.runsOf(id, 1);

@@ -159,6 +159,8 @@ export class Watches implements Triggers {
   private meet(watch: Watch, cause?: string): void {
     const { automation, condition } = watch;
     const fire = () => {
+      // The edge is kept for the first reading after a pause, or soil that dried during it would stay dry.
+      if (this.listener.isHeldBack(automation)) return;
       this.shelf.update(automation, { met: true });
       this.listener.fire(automation, { cause, isOnTime: isLevel(automation.definition) });
     };

@@ -2,12 +2,12 @@ import { z } from "zod";
 import type { Automations } from "../../automation/automations.js";
 import type { Engine } from "../../automation/engine.js";
 import type { Automation } from "../../automation/shelf.js";
-import { readBy } from "../../automation/step.js";
+import { readBy, span } from "../../automation/step.js";
 import { parseDate } from "../../automation/time-of-day.js";
 import { runNow } from "../../automation/tools.js";
+import { viewOf } from "../../automation/views.js";
 import { BridleError } from "../../core/errors.js";
 import { newId } from "../../core/ids.js";
-import { duration } from "../../core/schemas.js";
 import { automationFeature } from "../../harness/automation-feature.js";
 import type { Runtime } from "../../harness/runtime.js";
 import { defineRoute, type Route, type RouteRequest } from "./route.js";
@@ -28,7 +28,7 @@ function override(
   const automations = automationsOf(runtime);
   const automation = automations.changeable(id, caller);
   automations.commit((engine) => change(engine, automation));
-  return automations.view(automation);
+  return viewOf(automation, automations);
 }
 
 export const automationRoutes: Route[] = [
@@ -39,7 +39,7 @@ export const automationRoutes: Route[] = [
     right: "read",
     handle({ runtime }) {
       const automations = automationsOf(runtime);
-      return automations.engine.shelf.all().map((automation) => automations.view(automation));
+      return automations.engine.shelf.all().map((automation) => viewOf(automation, automations));
     },
   }),
   defineRoute({
@@ -60,7 +60,7 @@ export const automationRoutes: Route[] = [
     right: "read",
     handle({ runtime, id }) {
       const automations = automationsOf(runtime);
-      return { ...automations.view(automations.get(id)), runs: automations.runsOf(id, runsShown) };
+      return { ...viewOf(automations.get(id), automations), runs: automations.runsOf(id, runsShown) };
     },
   }),
   defineRoute({
@@ -87,7 +87,7 @@ export const automationRoutes: Route[] = [
     path: "/v1/automations/:id/pause",
     summary: "Pause an automation, for a time or until it is resumed",
     right: "automate",
-    body: z.strictObject({ for: duration.optional() }),
+    body: z.strictObject({ for: span.optional() }),
     handle: (request) =>
       override(request, (engine, automation) => engine.pause(automation, request.body.for)),
   }),

@@ -1,5 +1,5 @@
 /** What needs attention, the automations, and the state of the board. */
-import type { AutomationView } from "../../../automation/automations.js";
+import type { AutomationView } from "../../../automation/views.js";
 import type { LinkStatus } from "../../../devices/links.js";
 import type { Paired } from "../../../harness/pairings.js";
 import type { Alert } from "../../../observability/alerts.js";
