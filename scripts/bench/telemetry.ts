@@ -72,6 +72,15 @@ async function drainRate(port: number, senderPid: number | undefined, count: num
   }
 }
 
+/** Call the result afterwards. Unlike a rate by the clock, this hardly depends on what else the machine is doing. */
+async function cpuMeter(board: Awaited<ReturnType<typeof spawnBoard>>) {
+  const beforeMs = await board.order<number>("cpuMs");
+  return async (count: number) =>
+    console.log(
+      `  ${whole(perSecond(count, (await board.order<number>("cpuMs")) - beforeMs))} a second of its CPU time`,
+    );
+}
+
 async function bridleBacklog(): Promise<number> {
   const [port, data] = [await freePort(), join(folder, "backlog")];
   const board = await spawnBoard({ data, uplink: { url: `mqtt://127.0.0.1:${port}`, rate: "unlimited" } });
@@ -97,8 +106,10 @@ async function bridleBacklog(): Promise<number> {
     const askedMs = performance.now();
     await board.order("call", question);
     console.log(`Bridle, one sensor's lowest among all of them: ${whole(performance.now() - askedMs)} ms`);
+    const printCpu = await cpuMeter(board);
     const rate = await drainRate(port, board.child.pid, readings);
     console.log(`Bridle, drain of ${whole(readings)}: ${whole(rate)} a second`);
+    await printCpu(readings);
     return rate;
   } finally {
     await killAndWait(board.child);
@@ -171,6 +182,7 @@ async function ingestOverMqtt(): Promise<void> {
       return stored + waiting;
     };
     await until(async () => sensors.publish("s/0", "-1") && (await heard()) > 0, "the link");
+    const printCpu = await cpuMeter(board);
     const startedMs = performance.now();
     for (let sent = 0; sent < count; ) {
       do sensors.publish(`s/${sent % sensorCount}`, String(sent + 0.5));
@@ -187,6 +199,7 @@ async function ingestOverMqtt(): Promise<void> {
     console.log(
       `Bridle, ingest over MQTT, offered ${whole(offeredPerSecond)} a second: ${rate}, ${whole(total)} of ${whole(count)} kept`,
     );
+    await printCpu(total);
   } finally {
     await sensors.endAsync(true);
     await killAndWait(board.child);

@@ -29,6 +29,7 @@ const orders = {
   act: (on) => runtime.call({ tool: "set", input: { device: "pump", set: { on } } }),
   call: (call) => runtime.call(call),
   status: () => ({ ...history.status(), uplink: uplink?.status() }),
+  cpuMs: () => (process.cpuUsage().user + process.cpuUsage().system) / 1_000,
   memory() {
     globalThis.gc();
     return process.memoryUsage();
