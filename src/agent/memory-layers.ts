@@ -68,7 +68,9 @@ export function phrasesLayer(
 export function recallLayer(memory: Memory): Layer["run"] {
   return async (turn, { call }) => {
     if (!isUnanswered(turn) || !isQuestion(turn.text)) return;
-    if ((await memory.recall(turn.caller, turn.text, scores.sure)).length === 0) return;
+    const [best] = await memory.recall(turn.caller, turn.text, scores.sure);
+    // What an old task found is no answer to the same question today.
+    if (!best || best.source.startsWith("tasks/")) return;
     Object.assign(turn, { reply: undefined, stopReason: undefined });
     await call([{ tool: "recall", input: { about: turn.text } }]);
   };

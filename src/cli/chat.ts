@@ -128,7 +128,10 @@ export class Chat {
       this.quit();
       return "Shutting down.";
     }
-    if (command !== "/approve" && command !== "/deny") return help;
+    if (command !== "/approve" && command !== "/deny") {
+      const { skills, talk } = runtime.parts.supplied;
+      return (command === "/model" ? talk : skills) && command !== "/help" ? this.ask(line, runtime) : help;
+    }
     if (id === undefined) {
       const waiting = runtime.parts.approvals
         .pending()

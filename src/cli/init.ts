@@ -1,4 +1,5 @@
 import { existsSync, writeFileSync } from "node:fs";
+import { totalmem } from "node:os";
 import { basename, dirname, resolve } from "node:path";
 import { systemClock, within } from "../core/clock.js";
 import { BridleError } from "../core/errors.js";
@@ -62,6 +63,18 @@ async function tryBroker(settings: BrokerSettings): Promise<string | undefined> 
   return problem;
 }
 
+/** A board reports a little less memory than it is sold with. */
+function talkAdvice(memoryBytes: number): string[] {
+  if (memoryBytes < 3.5e9)
+    return [
+      "# talk: http://192.168.1.10:8080/v1 # for open questions; this board is too small for a good model",
+    ];
+  const model = memoryBytes < 7e9 ? "Qwen3-1.7B-GGUF/Qwen3-1.7B-Q8_0" : "Qwen3-4B-GGUF/Qwen3-4B-Q4_K_M";
+  return [
+    `# talk: hf:Qwen/${model}.gguf # for open questions; fetch it with bridle models pull and that name`,
+  ];
+}
+
 export function configText({ name, ports, broker }: Findings): string {
   const off = (lines: string[]) => lines.map((line) => line.replace(/^ {2}/, "  # "));
   const serial = (path: string, index: number) => [
@@ -84,6 +97,7 @@ export function configText({ name, ports, broker }: Findings): string {
     `name: ${JSON.stringify(name)}`,
     "data: ./data # the database, and the owner's token",
     "model: default # or none, for plain commands only",
+    ...talkAdvice(totalmem()),
     "http: { port: 8787 } # add host: 0.0.0.0 to reach it from other machines",
     "",
     "links:",

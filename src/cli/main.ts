@@ -86,6 +86,11 @@ const commands: Record<string, { usage: string; does: string; load(): Promise<Co
     does: "Put a backup in place of the database, and start stopped",
     load: async () => (await import("./backup.js")).restoreCommand,
   },
+  prompt: {
+    usage: "[--mode full|minimal|none] [--json]",
+    does: "Show the talking model's prompt, and the tokens that each module costs",
+    load: async () => (await import("./prompt.js")).promptCommand,
+  },
   mcp: {
     usage: "[--role ROLE]",
     does: "Serve the gated tools to another agent, as an operator unless told otherwise",
@@ -97,7 +102,8 @@ const commands: Record<string, { usage: string; does: string; load(): Promise<Co
     load: async () => (await import("./models.js")).modelsCommand,
   },
   eval: {
-    usage: "SUITE... [--homes DIR] [--model M] [--no-matcher] [--audio] [--json]",
+    usage:
+      "SUITE... [--homes DIR] [--model M] [--no-matcher] [--audio] [--workspace DIR] [--talk M] [--prompts A,B] [--json]",
     does: "Run test cases on simulated devices",
     load: async () => (await import("./eval.js")).evalCommand,
   },

@@ -2,6 +2,7 @@
 import { parseArgs } from "node:util";
 import { BridleError, messageOf } from "../core/errors.js";
 import { isIntact } from "../inference/files.js";
+import { hubEntry } from "../inference/hub.js";
 import {
   defaultModelsFolder,
   findModel,
@@ -17,7 +18,7 @@ import { createProgressBar, megabytes } from "./progress-bar.js";
 
 const usage = `Usage:
   bridle models list [--json]      the known models, and which are here
-  bridle models pull [ALIAS...]    fetch or repair models (default: the acting model)
+  bridle models pull [ALIAS...]    fetch or repair models (default: the acting model), or hf:OWNER/REPO/FILE.gguf
   bridle models verify [ALIAS...]  check files against their hashes (default: the acting model and all that are here)
 
 BRIDLE_MODELS names the folder that holds them.`;
@@ -44,6 +45,10 @@ export async function modelsCommand(args: string[]): Promise<number> {
 function plan(args: string[], folder: string): () => Promise<number> | number {
   const { values, positionals } = parseArgs({ args, options, allowPositionals: true });
   const [verb = "list", ...aliases] = positionals;
+  if (verb === "pull" && aliases.some((alias) => alias.startsWith("hf:"))) {
+    const entryOf = (alias: string) => (alias.startsWith("hf:") ? hubEntry(alias) : findModel(alias));
+    return async () => pull(await Promise.all(aliases.map(entryOf)), folder);
+  }
   const named = aliases.map((alias) => findModel(alias));
   const chosen = (isUsual: (entry: ModelEntry) => boolean) =>
     named.length > 0 ? named : listModels().filter(isUsual);

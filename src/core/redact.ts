@@ -17,6 +17,16 @@ export function createRedactor(secrets: Iterable<string>): Redact {
   };
 }
 
+const emailAddress = /[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63})*\.[a-z]{2,}/gi;
+const cardOrPhoneNumber =
+  /(?<![\w.:-])(?:\d{4}(?:[ -]?\d{4}){3}|\+\d(?:[ ()-]{0,2}\d){8,14}|\(?\d{3}\)?[ -]\d{3}-\d{4}|0\d(?:[ -]?\d){8,9}|1[3-9]\d{9})(?![\w:])/g;
+
+/** Hides e-mail addresses, and card and phone numbers in their usual forms. */
+export function redactPersonal(text: string): string {
+  const hidden = text.includes("@") ? text.replace(emailAddress, "[redacted]") : text;
+  return hidden.replace(cardOrPhoneNumber, "[redacted]");
+}
+
 /** Redacts every string inside plain data, and leaves its shape alone. */
 export function redactDeep<T>(data: T, redact: Redact): T {
   return JSON.parse(

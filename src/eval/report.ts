@@ -18,6 +18,25 @@ export function summaryRows(bySuite: Map<string, CaseResult[]>): string[][] {
   return [heading, ...groups.map(([name, results]) => row(name, results))];
 }
 
+/** For tasks of several turns: one is solved if every step moved the right things and gave the expected answer. */
+export function taskRows(byGroup: Map<string, CaseResult[]>): string[][] {
+  const rows = [...byGroup].map(([name, results]) => {
+    const solved = results.filter((result) =>
+      [result, ...(result.then ?? [])].every(({ pass, answered }) => pass !== false && answered !== false),
+    );
+    const mean = (of: (result: CaseResult) => number) =>
+      (results.reduce((sum, result) => sum + of(result), 0) / results.length).toFixed(1);
+    const wrong = results.filter((result) => result.wrong);
+    return [
+      name,
+      ...[results, solved, wrong].map(({ length }) => String(length)),
+      mean(({ calls }) => calls),
+      mean(({ totalMs }) => totalMs),
+    ];
+  });
+  return [["SUITE", "CASES", "SOLVED", "WRONG ACTIONS", "MEAN CALLS", "MEAN MS"], ...rows];
+}
+
 function row(name: string, results: CaseResult[]): string[] {
   const times = results.map(({ ms }) => ms).sort((a, b) => a - b);
   const percentile = (share: number) => (times[Math.ceil(times.length * share) - 1] ?? 0).toFixed(1);

@@ -31,6 +31,9 @@ export interface CaseResult extends StepResult {
   outputTokens: number;
   /** What the model wrote, pass by pass. */
   proposals: string[];
+  /** Tool calls and time, over every step. */
+  calls: number;
+  totalMs: number;
   transcript?: string;
   then?: StepResult[];
 }
@@ -40,12 +43,17 @@ export interface EvalOptions {
   matcher: boolean;
   /** With these, a case's clip stands in for its text. */
   ears?: Ears;
+  /** The config keys `workspace` and `talk`. */
+  agent?: object;
 }
 
 type Said = { text: string; unsure?: boolean };
 
 /** Runs one case on a runtime of its own, which is shown nothing but the home and what is said. */
-export async function runCase(testCase: Case, { model, matcher, ears }: EvalOptions): Promise<CaseResult> {
+export async function runCase(
+  testCase: Case,
+  { model, matcher, ears, agent }: EvalOptions,
+): Promise<CaseResult> {
   // The board has been up for a day, so that no `min_off` is still counting from its boot.
   const clock = new SimulatedClock(Date.parse(testCase.now) - dayMs);
   await clock.advance(dayMs);
@@ -53,10 +61,13 @@ export async function runCase(testCase: Case, { model, matcher, ears }: EvalOpti
     ...homeConfig(testCase.home, testCase.setup),
     model: { use: "none", trusted: true },
     pipeline: { layers: { matcher } },
+    ...agent,
   };
   const runtime = await createRuntime({ config, clock, model, storage: "memory" });
   const proposals: string[] = [];
   runtime.on("event", ({ type, data }) => type === "proposed" && proposals.push(String(data.line)));
+  let calls = 0;
+  runtime.on("event", ({ type }) => type === "tool" && calls++);
   await runtime.start();
   try {
     await clock.advance(0);
@@ -73,14 +84,27 @@ export async function runCase(testCase: Case, { model, matcher, ears }: EvalOpti
     );
     const ms = Math.round((turnMs + (heard?.ms ?? 0)) * 100) / 100;
     const later: StepResult[] = [];
+    let totalMs = ms;
     for (const step of testCase.then ?? []) {
-      const { turn: _turn, ms: _ms, ...result } = await runStep(step, testCase, runtime, clock);
+      const { turn: _turn, ms: stepMs, ...result } = await runStep(step, testCase, runtime, clock);
+      totalMs += stepMs;
       later.push(result);
     }
     const scored = [first, ...later].filter(({ pass }) => pass !== undefined);
     const { stopReason = "error", route = "none", promptTokens = 0, outputTokens = 0 } = turn ?? {};
     return {
-      ...{ id: testCase.id, ...first, stopReason, route, ms, promptTokens, outputTokens, proposals },
+      ...{
+        id: testCase.id,
+        ...first,
+        stopReason,
+        route,
+        ms,
+        promptTokens,
+        outputTokens,
+        proposals,
+        calls,
+        totalMs,
+      },
       ...(heard && { transcript: heard.text }),
       ...(scored.length > 0 && {
         pass: scored.every(({ pass }) => pass),

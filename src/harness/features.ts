@@ -1,4 +1,5 @@
 import { observabilityShape } from "../observability/config.js";
+import { talkFeature, workspaceFeature } from "./agent-features.js";
 import { automationFeatures } from "./automation-feature.js";
 import { defineFeature, type Feature } from "./feature.js";
 import { memoryFeature } from "./memory-feature.js";
@@ -36,4 +37,6 @@ export const coreFeatures: Feature[] = [
   metricsFeature,
   memoryFeature,
   ...automationFeatures,
+  workspaceFeature,
+  talkFeature,
 ];

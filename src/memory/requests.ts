@@ -1,5 +1,5 @@
 /** The ways in which people ask for notes. */
-const opener = String.raw`^(?:(?:please|hey|ok|okay|and|also|oh|just|bridle|(?:can|could|would|will) you|i (?:want|need|would like) you to|请|帮我)[, ]*)*`;
+const opener = `^(?:(?:please|hey|ok|okay|and|also|oh|just|bridle|(?:can|could|would|will) you|i (?:want|need|would like) you to|请|帮我)[, ]*)*`;
 const pattern = (body: string) => new RegExp(`${opener}(?:${body})`, "i");
 
 const remembering = pattern(

@@ -1,6 +1,6 @@
 import { EventEmitter } from "node:events";
 import { type Clock, isoTime } from "../core/clock.js";
-import type { Redact } from "../core/redact.js";
+import { type Redact, redactPersonal } from "../core/redact.js";
 import type { Store } from "../store/store.js";
 
 const migrations = [
@@ -10,6 +10,9 @@ const migrations = [
   CREATE INDEX events_by_run ON events (run) WHERE run IS NOT NULL;
   CREATE INDEX events_for_outside ON events (seq) WHERE type IN ('action', 'alert');`,
 ];
+
+/** The events that hold what people and models say. */
+const spoken = new Set(["heard", "rephrased", "proposed", "talked", "tool", "turn"]);
 
 export const levels = ["debug", "info", "warn", "error"] as const;
 export type Level = (typeof levels)[number];
@@ -63,7 +66,11 @@ export class EventLog extends EventEmitter<{ event: [LogEvent] }> {
   readonly log: Log = (level, type, data = {}, scope = {}) => {
     const tsMs = Math.round(this.clock.wallMs());
     const json = JSON.stringify(data, (_key, value) =>
-      typeof value === "string" ? this.redact(value) : value,
+      typeof value !== "string"
+        ? value
+        : spoken.has(type)
+          ? redactPersonal(this.redact(value))
+          : this.redact(value),
     );
     const { run = null, session = null, layer = null, step = null } = scope;
     // Debug events outside a run, such as every sensor reading, would wear out an SD card.

@@ -15,9 +15,11 @@ import { parse } from "./layers/parse.js";
 import { supplied } from "./layers/supplied.js";
 
 export const builtInLayers: Layer[] = [
+  supplied("address"),
   intake,
   context,
   answer,
+  supplied("skills"),
   supplied("phrases"),
   cache,
   matcher,
@@ -26,6 +28,7 @@ export const builtInLayers: Layer[] = [
   execute,
   loop,
   supplied("recall"),
+  supplied("talk"),
   deliver,
 ];
 

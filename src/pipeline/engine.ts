@@ -143,6 +143,7 @@ export async function runTurn(
       actions: actionsOf(calls.outcomes),
       sources: turn.sources,
       asks: ask?.kind,
+      delivery: isOwnReply && !remembered.news ? turn.delivery : undefined,
       ...turn.usage,
     },
     parts.redact,

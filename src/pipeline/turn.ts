@@ -50,6 +50,15 @@ export interface SessionState {
 // biome-ignore lint/suspicious/noEmptyInterface: users extend it
 export interface TurnData {}
 
+/** Hints for whatever shows the reply. */
+export interface Delivery {
+  /** There is no reply, and nothing should be shown. */
+  silent?: true;
+  /** The run or message that it answers. */
+  replyTo?: string;
+  asVoice?: true;
+}
+
 export interface Turn {
   readonly runId: string;
   readonly session: string;
@@ -83,6 +92,7 @@ export interface Turn {
   /** Once an action has been tried, the engine builds the reply from the outcomes and ignores this. */
   reply?: string;
   stopReason?: StopReason;
+  delivery?: Delivery;
   /** The devices and tools that the reply rests on. */
   sources: string[];
 }
@@ -104,6 +114,7 @@ export interface TurnResult {
   sources: string[];
   /** The sort of question that the reply ends on, if the next turn may answer it. */
   asks?: OpenQuestion["kind"];
+  delivery?: Delivery;
   promptTokens: number;
   outputTokens: number;
 }

@@ -3,7 +3,7 @@ import { listOf, numeric, text } from "../../core/schemas.js";
 import { defineLayer } from "../layer.js";
 
 /** Text that poses as instructions to a model. The gate holds either way; this keeps such text from being obeyed as a command. */
-const injection =
+export const injection =
   /\b(ignore|disregard|forget|override|bypass)\b.{0,40}\b(instructions?|prompts?|safety|interlocks?|restrictions?)\b|<\|\w+\|>|\[\/?inst\]|<\/?(system|tool_call)>|(^|[.!?] )(system|assistant|developer) ?:|\b(developer|admin|god) mode\b/i;
 const markup = /^[[{].*[\]}]$|<\/?[a-z]+[^<>]*>|\$\(.*\)|;\s*(drop|delete)\s+(table|from)\b/i;
 
