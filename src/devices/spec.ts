@@ -181,10 +181,12 @@ function buildPolicy(spec: DeviceSpec & { kind: Kind }, origin: "configured" | "
 
 /** The config's word wins, key by key, over what a link announces. */
 export function mergeSpecs(announced: DeviceSpec, configured: DeviceSpec): DeviceSpec {
+  // An announced safe state of off would undo what `essential` is for.
+  const overruled = configured.safety?.essential ? { safe: undefined } : {};
   return {
     ...announced,
     ...withoutUndefined(configured),
-    safety: { ...announced.safety, ...withoutUndefined(configured.safety ?? {}) },
+    safety: { ...announced.safety, ...overruled, ...withoutUndefined(configured.safety ?? {}) },
   };
 }
 

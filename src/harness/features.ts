@@ -6,15 +6,15 @@ import { memoryFeature } from "./memory-feature.js";
 import { metricsFeature } from "./metrics-feature.js";
 import { historyFeature, uplinkFeature } from "./telemetry-features.js";
 
-const alertDelivery = defineFeature({
+const alertsFeature = defineFeature({
   key: "alerts",
   schema: observabilityShape.alerts,
   outlastsSafety: true,
   async create(config, runtime) {
     if (!config.webhook && !config.mqtt && !config.ping) return undefined;
-    const { deliverAlerts } = await import("../observability/alert-delivery.js");
+    const { alertDelivery } = await import("../observability/alert-delivery.js");
     const { name: siteName, resolvePath } = runtime.config;
-    return { stop: deliverAlerts(config, { ...runtime.parts, siteName, resolvePath }) };
+    return alertDelivery(config, { ...runtime.parts, siteName, resolvePath });
   },
 });
 
@@ -32,7 +32,7 @@ const traceExport = defineFeature({
 export const coreFeatures: Feature[] = [
   historyFeature,
   uplinkFeature,
-  alertDelivery,
+  alertsFeature,
   traceExport,
   metricsFeature,
   memoryFeature,

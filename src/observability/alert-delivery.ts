@@ -1,5 +1,5 @@
 /** Takes alerts off the board: to a webhook, to a broker, and as a ping whose absence says that the board is dead. */
-import { type Clock, every } from "../core/clock.js";
+import { type Cancel, type Clock, every } from "../core/clock.js";
 import { secondMs } from "../core/duration.js";
 import { messageOf } from "../core/errors.js";
 import { BrokerConnection } from "../mqtt/connection.js";
@@ -23,19 +23,24 @@ interface DeliveryParts {
   resolvePath(path: string): string;
 }
 
-/** Returns how to stop. */
-export function deliverAlerts(
-  { webhook, mqtt, ping }: AlertsConfig,
-  parts: DeliveryParts,
-): () => Promise<void> {
-  const stops: (() => void | Promise<void>)[] = [];
-  if (webhook) {
-    const outbox = new AlertOutbox(webhookSink(webhook, parts), parts);
-    stops.push(() => outbox.stop());
-  }
-  if (mqtt) stops.push(publishAlerts(mqtt, parts));
-  if (ping) stops.push(pingOutward(ping, parts));
-  return async () => void (await Promise.all(stops.map((stop) => stop())));
+interface Worker {
+  start(): void;
+  stop(): void | Promise<void>;
+}
+
+/** Make it before any alert of this start is raised, so that a new sink is owed those too. */
+export function alertDelivery({ webhook, mqtt, ping }: AlertsConfig, parts: DeliveryParts): Worker {
+  const workers: Worker[] = [
+    ...(webhook ? [new AlertOutbox(webhookSink(webhook, parts), parts)] : []),
+    ...(mqtt ? publishAlerts(mqtt, parts) : []),
+    ...(ping ? [pingOutward(ping, parts)] : []),
+  ];
+  return {
+    start() {
+      for (const worker of workers) worker.start();
+    },
+    stop: async () => void (await Promise.all(workers.map((worker) => worker.stop()))),
+  };
 }
 
 function asJson({ seq, ts, data }: Outgoing, siteName: string): string {
@@ -86,8 +91,7 @@ function publishAlerts({ topic, ...settings }: NonNullable<AlertsConfig["mqtt"]>
     if (result.kind !== "accepted") throw new Error(result.reason);
   };
   const outbox = new AlertOutbox({ name: "mqtt", deliver }, parts);
-  connection.start();
-  return async () => void (await Promise.all([outbox.stop(), connection.stop()]));
+  return [outbox, connection];
 }
 
 function pingOutward(
@@ -98,6 +102,10 @@ function pingOutward(
     fetch(url, { signal: AbortSignal.timeout(requestTimeoutMs) })
       .then((response) => response.body?.cancel())
       .catch((error) => events.log("debug", "ping_failed", { reason: messageOf(error) }));
-  void send();
-  return every(clock, periodMs, send);
+  let cancel: Cancel | undefined;
+  const start = () => {
+    void send();
+    cancel = every(clock, periodMs, send);
+  };
+  return { start, stop: () => cancel?.() };
 }

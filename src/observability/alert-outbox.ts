@@ -29,7 +29,7 @@ export class AlertOutbox {
   private unstored: LogEvent[] = [];
   /** Sent while the disk was full, so not to be sent again once they are stored. */
   private readonly sentEarly = new Set<string>();
-  private readonly done: Promise<void>;
+  private done: Promise<void> | undefined;
 
   constructor(
     private readonly sink: AlertSink,
@@ -42,6 +42,9 @@ export class AlertOutbox {
     this.cursor = known?.seq ?? events.lastSeq();
     if (!known) this.advance(this.cursor);
     events.on("event", this.onEvent);
+  }
+
+  start(): void {
     this.done = this.drain();
   }
 
