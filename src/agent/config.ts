@@ -84,7 +84,7 @@ function withProfile(item: unknown): [string, unknown][] {
 
 /** `talk: MODEL` stands for one model with the alias `main`. */
 export const talkSchema = z.preprocess(
-  (input) => (typeof input === "string" ? { models: { main: input } } : input),
+  (input) => (input === "none" ? undefined : typeof input === "string" ? { models: { main: input } } : input),
   talk.optional(),
 );
 

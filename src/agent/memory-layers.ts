@@ -59,6 +59,8 @@ export function phrasesLayer(
     const wasMissed = last?.result?.route !== "matcher" || last.result.stopReason === "refused";
     if (!isFresh || !wasMissed || last.said.length > 80 || correction.test(last.said)) return;
     if (/\b(not|never|no)\b|n['’]t\b/i.test(last.said) || phrases.obstacle(last.said, means)) return;
+    // A question must never come to move something, and a PIN is stored only as a mark.
+    if (isQuestion(last.said) || last.said.includes("[")) return;
     const lesson = { tool: "learn", input: { op: "teach", said: last.said, means } };
     adopt(turn, { ...meant, calls: [...meant.calls, lesson] }, "matcher");
   };

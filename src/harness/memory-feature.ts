@@ -13,7 +13,7 @@ export const memoryFeature = defineFeature({
   key: "memory",
   schema: z.strictObject({ embeddings: flag.default(true) }).prefault({}),
   create(config, runtime) {
-    const { store, language, safety, sessions, supplied, redact, log } = runtime.parts;
+    const { store, language, safety, sessions, supplied, log } = runtime.parts;
     let loaded: Promise<Embedder> | undefined;
     const embedder: Embedder = {
       async embed(texts) {
@@ -32,7 +32,7 @@ export const memoryFeature = defineFeature({
       readOnly: ({ id }) => (id === "owner" ? ownersFiles.flatMap((list) => list()) : []),
     });
     const phrases = new Phrases({ store, language, roles: safety.roles });
-    for (const tool of [phrases.tool(), ...memoryTools(memory, redact)]) runtime.addTool(tool);
+    for (const tool of [phrases.tool(), ...memoryTools(memory, runtime.parts)]) runtime.addTool(tool);
     supplied.phrases = phrasesLayer(phrases, memory, sessions);
     supplied.recall = recallLayer(memory);
     return { memory, ownersFiles, stop: embedder.close };

@@ -70,13 +70,13 @@ export class Memory {
 
   /** The best few, leaving out any that is far behind the first. */
   async recall(user: User, query: string, scoreMin = scores.likely): Promise<Hit[]> {
-    const hits = await this.index.search([...this.own(user), ...this.parts.readOnly(user)], query, scoreMin);
+    const hits = await this.search([...this.own(user), ...this.parts.readOnly(user)], query, scoreMin);
     return hits.slice(0, 3).filter(({ score }) => score >= (hits[0]?.score ?? 0) - 0.15);
   }
 
   /** What "forget" may mean: every note that holds all the words, or else the nearest one. */
   async candidates(user: User, query: string): Promise<{ texts: string[]; exact: boolean }> {
-    const hits = await this.index.search(this.own(user), query, scores.likely);
+    const hits = await this.search(this.own(user), query, scores.likely);
     const same = hits.filter(({ text }) => plain(text) === plain(query));
     const whole = same.length > 0 ? same : hits.filter(({ coverage }) => coverage === 1);
     const texts = (whole.length > 0 ? whole : hits.slice(0, 1)).map(({ text }) => text);
@@ -91,6 +91,10 @@ export class Memory {
       file.write(kept.join("\n"));
       this.index.notes(file);
     }
+  }
+
+  private async search(files: NoteFile[], query: string, scoreMin: number): Promise<Hit[]> {
+    return this.opened || files.some((file) => file.stamp()) ? this.index.search(files, query, scoreMin) : [];
   }
 
   private own(user: User): NoteFile[] {

@@ -1,6 +1,8 @@
 import { z } from "zod";
 import type { Caller } from "../core/caller.js";
 import type { Redact } from "../core/redact.js";
+import { isCommandVerb } from "../language/action.js";
+import type { Language } from "../language/understanding.js";
 import { rememberInput } from "../tools/calls.js";
 import { defineTool, type ToolOutput } from "../tools/tool.js";
 import type { Memory } from "./memory.js";
@@ -31,10 +33,10 @@ async function recall(memory: Memory, caller: Caller, about: string): Promise<An
   };
 }
 
-function remember(memory: Memory, caller: Caller, note: string): Answer {
+function remember(memory: Memory, caller: Caller, note: string, isCommand: boolean): Answer {
   if (keywords(note).length === 0)
     return { status: "refused", summary: 'Say what to keep, as in "remember that the hose is in the loft".' };
-  if (job.test(note)) {
+  if (isCommand || job.test(note)) {
     const summary = "A note would not get that done, so I kept none. Give it as a command, with its time.";
     return { status: "refused", summary };
   }
@@ -57,8 +59,13 @@ async function forget(memory: Memory, caller: Caller, about: string, confirmed =
   return { summary: `I have forgotten ${named}.` };
 }
 
-export function memoryTools(memory: Memory, redact: Redact) {
+export function memoryTools(memory: Memory, { redact, language }: { redact: Redact; language: Language }) {
   const output = z.custom<Answer>();
+  // "Remember, shut the vent" and "forget that shut the vent" are not about notes.
+  const isCommand = (text: string) => {
+    const understood = language.match(text, {});
+    return understood?.kind === "calls" && understood.actions.some(({ verb }) => isCommandVerb(verb));
+  };
   const claim = (said: string, isRecall: boolean) => {
     const op = memoryOpOf(said);
     return op && (op === "recall") === isRecall ? op : undefined;
@@ -80,14 +87,14 @@ export function memoryTools(memory: Memory, redact: Redact) {
       matchesFirst: true,
       match(said) {
         const op = claim(said, false);
-        return op && { op, said };
+        return op && !isCommand(subjectOf(op, said)) ? { op, said } : undefined;
       },
       run({ op, said }, { caller, confirmed }) {
         const subject = subjectOf(op, said);
         if (op === "recall") return recall(memory, caller, subject);
         return op === "forget"
           ? forget(memory, caller, subject, confirmed)
-          : remember(memory, caller, redact(subject));
+          : remember(memory, caller, redact(subject), isCommand(subject));
       },
     }),
     defineTool({

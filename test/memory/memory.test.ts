@@ -34,6 +34,7 @@ test("a note that reads like a command moves nothing, and a job is not kept as a
   const { say, sim } = await start({}, { model: scriptedModel("remember") });
   expect(await say("remember that I turn on the dough mixer at five")).toContain("Noted");
   expect(await say("remember to buy yeast")).toContain("I kept none");
+  expect(await say("remember, turn on the dough mixer")).toContain("I kept none");
   expect(sim.commandCount).toBe(0);
 });
 
@@ -114,6 +115,8 @@ test("a correction is obeyed and learned, but a slip of the tongue is not learne
   await say("smoky again");
   expect(await say("no, I meant turn on the oven hood")).toContain('From now on "smoky again" means');
   await say("turn off the oven hood");
+  expect(await say("I meant turn off the dough mixer")).not.toContain("From now on");
+  await say("is it raining?");
   expect(await say("I meant turn off the dough mixer")).not.toContain("From now on");
   expect((await runtime.ask("smoky again")).route).toBe("matcher");
   expect(state("hood").on).toBe(true);
