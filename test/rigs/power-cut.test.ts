@@ -27,7 +27,7 @@ async function cutRepeatedly(
     },
   );
   const died = new AbortController();
-  program.on("exit", (code) => died.abort(new Error(`The program ended with ${code}.`)));
+  program.on("exit", (code, signal) => died.abort(new Error(`The program ended with ${code ?? signal}.`)));
   const answer = async () => (await once(program, "message", { signal: died.signal }))[0] as string[];
   const tell = (message: Entry[] | "let go") => {
     program.send(message);
