@@ -96,7 +96,7 @@ async function wakesIn(sound: Float32Array): Promise<string[]> {
   return woken;
 }
 
-for (const phrase of wakePhrases) {
+for (const phrase of Number(values.tries) > 0 ? wakePhrases : []) {
   let count = 0;
   for (let index = 0; index < Number(values.tries); index++) {
     const speech = await byPiper([phrase, commands[index % commands.length]].filter(Boolean).join(", "));
@@ -110,6 +110,7 @@ for (const phrase of wakePhrases) {
   console.log(`"${phrase}": heard in ${count} of ${values.tries} tries`);
 }
 
+const minutes = (samples: number) => 5 * Math.floor(samples / samplesIn(5 * 60_000));
 let [totalSamples, speechSamples, falseWakes] = [0, 0, 0];
 for (let index = 0; totalSamples < samplesIn(Number(values.minutes) * 60_000); index++) {
   const text = (
@@ -124,9 +125,9 @@ for (let index = 0; totalSamples < samplesIn(Number(values.minutes) * 60_000); i
   speechSamples += speech.length;
   for (const heard of await wakesIn(sound))
     console.log(`False wake ${++falseWakes}: "${text}" gave "${heard}"`);
+  if (minutes(totalSamples) === minutes(totalSamples - sound.length)) continue;
+  console.log(
+    `${falseWakes} false wakes in ${minutes(totalSamples)} minutes, ${Math.round((100 * speechSamples) / totalSamples)}% of it speech`,
+  );
 }
-const minutes = (samples: number) => Math.round(samples / hearingRateHz / 60);
-console.log(
-  `${falseWakes} false wakes in ${minutes(totalSamples)} minutes, ${minutes(speechSamples)} of them speech`,
-);
 await ears.close();

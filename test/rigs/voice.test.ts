@@ -7,12 +7,13 @@ import { withNoise } from "../../scripts/bench/voice/noise.js";
 import { openRoom } from "../../scripts/bench/voice/room.js";
 import { loadPerson, prepareVoiceModels } from "../../scripts/bench/voice/voices.js";
 import { httpFeature } from "../../src/channels/http/feature.js";
+import type { Runtime } from "../../src/harness/runtime.js";
 import { createRuntime } from "../../src/index.js";
 import { defaultModelsFolder } from "../../src/inference/manifest.js";
 import { joinSamples, resample, samplesIn } from "../../src/voice/audio/sound.js";
 import { readWav, writeWav } from "../../src/voice/audio/wav.js";
 import { checkAudio } from "../../src/voice/check-audio.js";
-import { createEars } from "../../src/voice/hearing/ears.js";
+import { createEars, type Ears } from "../../src/voice/hearing/ears.js";
 import { speechOnly } from "../../src/voice/hearing/frames.js";
 import { bridleIn } from "../support/cli.js";
 import { scratchFolder } from "../support/folder.js";
@@ -41,7 +42,7 @@ const wavOf = (samples: Float32Array, rateHz = 16_000) =>
   writeWav({ samples: resample({ samples, rateHz: 16_000 }, rateHz), rateHz });
 const until = <T>(check: () => T) => vi.waitFor(check, { timeout: 60_000, interval: 20 });
 
-let person;
+let person: Awaited<ReturnType<typeof loadPerson>>;
 
 beforeAll(async () => {
   await prepareVoiceModels();
@@ -50,9 +51,9 @@ beforeAll(async () => {
 
 describe("in a room", () => {
   const events = [];
-  let room;
-  let runtime;
-  let ears;
+  let room: Awaited<ReturnType<typeof openRoom>>;
+  let runtime: Runtime;
+  let ears: Ears;
   let state: string;
 
   beforeAll(async () => {

@@ -21,6 +21,8 @@ export async function measureLoop(config: object, commands: Float32Array[], fold
   const times = new Map<string, number>();
   runtime.on("event", ({ type, data }) => {
     times.set(type === "voice" ? String(data.state) : type, performance.now());
+    if (type === "turn") console.log(`  ${data.reply}`);
+    if (type === "alert") console.log(`  ${data.text}`);
     if (data.state === "speaking") times.set("waited", performance.now() - Number(data.ms));
   });
   const reaches = async (state: string) => {

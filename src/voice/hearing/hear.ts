@@ -25,7 +25,7 @@ export interface Utterance extends Heard {
 
 /** A guess with the wake phrase may trail the best by this much. */
 const wakeTrailMax = 1;
-const wakeFitMin = -1.5;
+const wakeFitMin = -3;
 const answers = ["yes", "no", "yeah", "nope"];
 
 export async function hearClip(samples: Float32Array, ears: Ears, setting: Setting): Promise<Utterance> {
