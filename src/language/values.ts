@@ -1,6 +1,6 @@
 /** The value in a command: a number with its unit, a level, a colour, a mode. */
 import { phraseAt, phrasesAt, skip } from "./lexicon/lexicon.js";
-import { keyOf, toWords, type Word } from "./words.js";
+import { keyOf, type Word } from "./words.js";
 
 export interface Quantity {
   number?: number;
@@ -53,8 +53,7 @@ function numberAt(words: readonly Word[], start: number): SaidQuantity | undefin
 }
 
 /** Reads an action's value. Words around it that change nothing are passed over; any others leave only `key`. */
-export function parseQuantity(text: string): Quantity {
-  const words = toWords(text);
+export function parseQuantity(words: readonly Word[]): Quantity {
   const around = ["determiner", "to", "by", "roughly", "property", "weak", "sort", "filler"] as const;
   for (let start = 0; start < words.length; ) {
     const said = quantityAt(words, start);

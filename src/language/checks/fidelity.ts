@@ -7,8 +7,8 @@ import { textOf, toWords } from "../words.js";
 import { squareValue, unusedValues } from "./amounts.js";
 import { holds, marked, orders, positionsOf, type Range, rangeOf } from "./reading.js";
 import { withDirection, withTopic } from "./slips.js";
-import { negatedNames, negatedOrders } from "./stance.js";
-import { nameEndAt, targetAt, trim, unusedItems, unusedPlaces, widen } from "./targets.js";
+import { isReversedAt, negatedNames, negatedOrders } from "./stance.js";
+import { nameEndAt, targetAt, trim, unusedItems, unusedOrders, unusedPlaces, widen } from "./targets.js";
 import { checkTimes } from "./times.js";
 
 export type Checked = { actions: Action[] } | { problem: string };
@@ -53,6 +53,9 @@ export function checkFidelity(proposed: Action[], hearing: Hearing): Checked {
   const actions: Action[] = [];
   for (const [index, action] of timed.actions.entries()) {
     const [target, value] = [targets[index], values[index]];
+    if (target && isReversedAt(action, rangeOf(target), hearing)) {
+      return { problem: `"${action.verb}" is the opposite of what was said of "${action.target}"` };
+    }
     const mended = withTopic(withDirection(action), target?.[0], hearing);
     const squared = value && mended.value ? squareValue(mended, rangeOf(value), hearing) : mended;
     if (!squared) return { problem: `"${action.value}" is a step, so the verb must be up or down` };
@@ -104,10 +107,13 @@ export function checkFidelity(proposed: Action[], hearing: Hearing): Checked {
     if (!squared) return { problem: `the value "${textAt(value)}" was left out` };
     actions[0] = squared;
   }
-  const [item] = unusedItems(hearing, isUsed).filter(
+  const dropped = unusedOrders(hearing, isUsed);
+  const name = isSingle && only.target === "" && dropped.length === 1 ? dropped.pop() : undefined;
+  if (name && actions[0]) actions[0] = { ...actions[0], target: textAt(name) };
+  const [item] = [...unusedItems(hearing, isUsed), ...dropped].filter(
     ({ start }) => !corrections.some((mark) => mark.start > start),
   );
-  if (item) return { problem: `"${textAt(item)}" was left out of the target` };
+  if (item) return { problem: `"${textAt(item)}" was left out` };
   const [place] = unusedPlaces(hearing, isUsed).filter((range) => !isCorrected(range));
   return {
     actions: actions.map((action) =>

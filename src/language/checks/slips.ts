@@ -16,7 +16,7 @@ function actionOf(meaning: string | undefined): Action | undefined {
 /** `set lamp = brighter` is `up lamp`. */
 export function withDirection(action: Action): Action {
   if (action.verb !== "set" || action.value === undefined) return action;
-  const { key: _, ...quantity } = parseQuantity(action.value);
+  const { key: _, ...quantity } = parseQuantity(toWords(action.value));
   const [way, second] = spansOf(toWords(action.value), "particle", "participle", "degree");
   const meant = Object.keys(quantity).length === 0 && !second ? actionOf(way?.meaning) : undefined;
   return meant

@@ -1,6 +1,6 @@
 /** Whether the speaker meant it: a command that is negated, taken back, reported or only asked about is none. */
-import { type Action, parseActions, type Verb } from "../action.js";
-import { phraseAt, skip, spansOf } from "../lexicon/lexicon.js";
+import { type Action, isCommandVerb, parseActions, type Verb } from "../action.js";
+import { mentions, phraseAt, skip, spansOf } from "../lexicon/lexicon.js";
 import { nounEndsAt } from "../matcher/readings.js";
 import type { Hearing } from "../resolver/hearing.js";
 import { toWords } from "../words.js";
@@ -201,7 +201,12 @@ export function isVerbSaid(verb: Verb, hearing: Hearing): boolean {
 
 /** The speaker gave a plain order, and this is some other verb. */
 export function isOtherVerb({ verb }: Action, hearing: Hearing): boolean {
-  return verb !== "set" && !isVerbSaid(verb, hearing) && verbsSaid(hearing).some(({ isOrder }) => isOrder);
+  return (
+    isCommandVerb(verb) &&
+    !["set", "mute", "unmute"].includes(verb) &&
+    !isVerbSaid(verb, hearing) &&
+    verbsSaid(hearing).some(({ isOrder }) => isOrder)
+  );
 }
 
 /** The speaker ordered the opposite, and never this. */
@@ -214,6 +219,33 @@ export function isReversed({ verb }: Action, hearing: Hearing): boolean {
   return (
     said.some((word) => word.isOrder && opposite.includes(word.verb)) &&
     !said.some((word) => same.includes(word.verb))
+  );
+}
+
+/** The verb straight before the target is the opposite of the action's. */
+export function isReversedAt(
+  { verb }: Action,
+  { start: position, end: after }: Range,
+  hearing: Hearing,
+): boolean {
+  const { words } = hearing;
+  // A later "close it", or a particle after the name, may be the action's true source.
+  if (
+    phraseAt(words, after, "particle") ||
+    mentions(words.slice(after - 1), "pronoun", "correction") ||
+    words[after - 2]?.key === "its"
+  )
+    return false;
+  const said = verbsSaid(hearing).find(
+    ({ end }) => end <= position && skip(words, end, "determiner", "all") >= position,
+  );
+  const isForbidden = said && negatedOrders(hearing).some((range) => holds(range, said.start));
+  const isOwn =
+    said &&
+    !words[said.end]?.pause &&
+    orders(hearing).some((order) => order.start === said.start || order.end === said.start);
+  return Boolean(
+    said?.isOrder && isOwn && !isForbidden && sidesOf(verb).opposite.includes(said.verb) && verb !== "unmute",
   );
 }
 

@@ -135,6 +135,27 @@ export function unusedItems(hearing: Hearing, isUsed: (at: number) => boolean): 
   });
 }
 
+/** Each name that follows an order and that no action took. */
+export function unusedOrders(hearing: Hearing, isUsed: (at: number) => boolean): Range[] {
+  const { words, catalogue } = hearing;
+  return orders(hearing).flatMap(({ role, start, end }) => {
+    const isAside = role === "urge" || /^(to|i|we|can|will|not)$/.test(words[start - 1]?.key ?? "");
+    const object = skip(words, end, "particle", "determiner");
+    const name = catalogue.labels.at(words, object)[0];
+    const isTaken =
+      name &&
+      words.some(
+        (_, at) =>
+          isUsed(at) &&
+          words[at]?.key === words[name.end - 1]?.key &&
+          words[at - 1]?.key === words[name.end - 2]?.key,
+      );
+    return name && !isAside && !isTaken && !isUsed(object) && !isUsed(name.end - 1)
+      ? [{ start: object, end: name.end }]
+      : [];
+  });
+}
+
 export function nameEndAt(start: number, hearing: Hearing, isUsed: (at: number) => boolean): number {
   const { words, catalogue } = hearing;
   const verbs = orders(hearing);

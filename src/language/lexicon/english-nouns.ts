@@ -35,7 +35,7 @@ export const englishNouns: Lexicon = {
   },
   thing: `oven, stove|cooker|hob, microwave, kettle, toaster, fridge|refrigerator, freezer, dishwasher, grill,
     washer|washing machine, dryer|tumble dryer, fryer, blender, mixer, coffee maker|coffee machine|coffee pot,
-    iron, car, truck, van, engine, motor, bike, boat, computer|pc, laptop, phone, tablet, printer, router, wifi,
+    iron, car, truck, van, engine, bike, boat, computer|pc, laptop, phone, tablet, printer, router, wifi,
     modem, server, monitor, projector, console, camera, alarm, timer, clock, siren, doorbell, bell, radio,
     amplifier|amp, soundbar, charger, battery, inverter, generator, boiler, water heater|immersion heater, fireplace,
     blanket, humidifier, dehumidifier, purifier, diffuser, chiller|cooler, sprinkler, mister|fogger, fountain, hose,
@@ -66,7 +66,8 @@ export const englishNouns: Lexicon = {
     workshop, studio, gym, outside|outdoor|outdoors|exterior, indoor|indoors|interior`,
   storey: {
     downstairs: "downstairs, lower floor, lower level, bottom floor",
-    upstairs: "upstairs, upper floor, upper level, top floor",
+    upstairs: "upstairs, upper floor, upper level",
+    "top floor": "top floor, top level",
     "0": "ground floor, ground level, main floor",
     "1": "first floor, 1st floor, floor 1, level 1",
     "2": "second floor, 2nd floor, floor 2, level 2",
@@ -78,10 +79,12 @@ export const englishNouns: Lexicon = {
     bottom|lower, first|1st, second|2nd, third|3rd, co 2|carbon dioxide, circulation|circulating|circ,
     dosing|dose, louvre|louver, gray|grey, christmas|xmas, energy|consumption|usage, rain|rainwater`,
   floor: "floor, carpet, rug, tiles, flooring, dust, dirt, crumbs, mess, hair",
-  weak: `smart, electric, device, unit, system, level, setting, power, number, room, area, thing, machine, percentage, condition, state,
+  weak: `smart, electric, device, unit, system, level, setting, power, number, room, area, thing, machine, motor, percentage, condition, state,
     damn, damned, bloody, stupid, blasted, darn, noisy, annoying, wretched, 1`,
   carrier:
     "switch, plug, socket, outlet, relay, power, opener, controller, control, unit, system, motor, dimmer",
+  driven:
+    "filter, fountain, sprinkler, mister, hose, shower, aerator, skimmer, purifier, drain, doser, humidifier",
   side: "left, right, north, south, east, west, front, back, rear, top, bottom, upper, lower, a, b, c, d",
   serves: {
     water:

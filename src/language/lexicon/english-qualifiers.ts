@@ -3,7 +3,7 @@ import type { Lexicon } from "./roles.js";
 
 export const englishQualifiers: Lexicon = {
   unit: {
-    percent: "%, percent, per cent, pct, percentage, percent bright, % bright",
+    percent: "%, percent, per cent, per sent, pct, percentage, percent bright, % bright",
     degrees: "°, degree, deg",
     celsius: "c, ° c, celsius, centigrade, degree c, degree celsius, degree centigrade",
     fahrenheit: "f, ° f, fahrenheit, degree f, degree fahrenheit",
@@ -105,7 +105,7 @@ export const englishQualifiers: Lexicon = {
     thinking of, thinking about, would have, should have`,
   idiom: `if you, if possible, if that is ok, if that is okay, if it is not too much, when you can, when you get a,
     when you have a, while you are at it, at once, once more, once again, why not, why do not you, do not forget,
-    can not, could not, do not mind, not enough, no more, after all, i said, good morning, good night, good evening, wait a second, for now, for today, a once over,
+    can not, could not, do not mind, not enough, no more, after all, i said, good morning, good night, good evening, wait a second, for now, for today, look after, a once over,
     wait a minute, wait a sec, hang on a second, hang on a minute, hang on a sec, hold on a second, hold on a minute,
     just a second, just a minute, for the day, for the night, see if, wonder if, wondering if, mind if`,
 };

@@ -48,7 +48,7 @@ export const english: Lexicon = {
     open: "open, opening, draw back, pull back, release",
     close: "close, shut, seal, closing",
     lock: "lock, secure, bolt, latch, engage, locking",
-    unlock: "unlock, unsecure, unbolt, unlatch, disengage, unlocking",
+    unlock: "unlock, un lock, unsecure, unbolt, unlatch, disengage, unlocking",
     up: "increase, raise, lift, boost, up",
     "up ~ light": "brighten",
     "up ~ speed": "speed up, accelerate",
@@ -135,7 +135,7 @@ export const english: Lexicon = {
     every room, every area, each room, all rooms, all areas, all the rooms, the place, household`,
   here: "here, this room, the room, this area, this space, the current room, current room, my room, where i am",
   except: `except, except for, but, but not, apart from, aside from, other than, besides, excluding, save for,
-    with the exception of, but leave`,
+    with the exception of, but leave, bar the`,
   pronoun: "it, them, that, this, these, those, they",
   other: "other, others",
 

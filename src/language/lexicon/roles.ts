@@ -59,6 +59,8 @@ export type Role =
   | "weak"
   /** A name that ends in this is named after what it powers: plug. */
   | "carrier"
+  /** A pump, fan or valve that is named after this is all there is to switch: fountain. */
+  | "driven"
   /** Trails a name without being its noun: left. */
   | "side"
   /** In a name or purpose, says which topic the device serves. */

@@ -40,8 +40,10 @@ export class Catalogue {
     }
   }
 
-  /** The devices that answer to every term, in the site's order. */
-  lookUp(terms: readonly Term[]): Entry[] {
+  /** The devices that answer to every term. A weak term counts only when there is no other. */
+  lookUp(said: readonly Term[]): Entry[] {
+    const required = said.filter(({ role }) => role !== "weak");
+    const terms = required.length > 0 ? required : said;
     let fewest: Entry[][] | undefined;
     let fewestCount = Number.POSITIVE_INFINITY;
     for (const term of terms) {
@@ -121,6 +123,8 @@ export class Catalogue {
       this.#addPlace(isBare ? `${name} floor` : name, handle);
       const isLowest = Number(storey) === Math.min(...ranks) && !said.has("downstairs");
       const side = Number.isNaN(Number(storey)) ? [] : [isLowest ? "downstairs" : "upstairs"];
+      if (storey === "upstairs" || (Number(storey) === Math.max(...ranks) && !said.has("upstairs")))
+        side.push("top floor");
       handles.set(name, [handle, ...[...(storey ? [storey] : []), ...side].map(sense)]);
     }
     return handles;

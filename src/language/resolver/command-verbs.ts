@@ -6,7 +6,7 @@ import { mentions, phraseAt, spansOf } from "../lexicon/lexicon.js";
 import { wordingFor } from "../replies/wording.js";
 import type { Understanding } from "../understanding.js";
 import { parseQuantity } from "../values.js";
-import { isChinese, type Word } from "../words.js";
+import { isChinese, toWords, type Word } from "../words.js";
 import { isNeedless, subjectOf } from "./conditions.js";
 import { locate } from "./devices.js";
 import { type Entry, Fit, isNamedBy } from "./entry.js";
@@ -34,7 +34,8 @@ export function resolveCommand(
   const { catalogue, scene, words } = hearing;
   const wording = wordingFor(hearing.utterance);
   const target = parseTarget(action.target, catalogue);
-  const quantity = action.value === undefined ? undefined : parseQuantity(action.value);
+  const quantity =
+    action.value === undefined ? undefined : parseQuantity(catalogue.speller.respell(toWords(action.value)));
   const isStep = action.verb === "up" || action.verb === "down";
   const verb = (quantity && !isStep ? "set" : action.verb) as CommandVerb;
   if (quantity?.unit === "amount" && action.verb !== "set") {

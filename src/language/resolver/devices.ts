@@ -88,8 +88,12 @@ function locateOne(
   }
   if (topic) return findForWish(mention, topic, search);
   const [flowing, ...rest] = terms.filter((term) => !isPlace(term));
-  if (flowing?.meaning === "water" && rest.length === 0 && !mention.literal && !search.reading) {
-    return findForWish(mention, "water", search);
+  const isWater =
+    flowing?.meaning === "water" || (flowing?.handles[0] === "irrigation" && !catalogue.knows("irrigation"));
+  if (isWater && rest.length === 0 && !mention.literal && !search.reading) {
+    // To turn off the water is to turn off all of it.
+    const isShutting = action.verb === "off" || action.verb === "close";
+    return findForWish({ ...mention, terms: terms.filter(isPlace), plural: isShutting }, "water", search);
   }
   const isPlaceOnly = terms.every((term) => isPlace(term) || isAreaWord(term, search));
   if (!isPlaceOnly || (terms.length === 0 && mention.literal)) {

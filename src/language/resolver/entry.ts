@@ -74,13 +74,17 @@ export function buildEntry(device: Device, { placed, implied }: Whereabouts, pla
   const labels = [device.name, ...device.aliases]
     .map(toWords)
     .filter((words) => words.length > 0)
-    .map((words) => ({ words, terms: labelTerms(words) }));
+    .map((words) => ({ words, terms: labelTerms(words).map((term) => asNamed(term, device)) }));
   const named = new Set(
     labels.flatMap(({ terms }) => terms.flatMap((term) => [...term.handles, ...partsOf(term)])),
   );
   const heads = labels.flatMap(({ words, terms }) => headsOf(terms, words, places));
   const classTerms = termsOf(toWords(device.class ?? ""));
-  const ownClass = classTerms.filter((term) => !isPlace(term));
+  // A soldering iron may be of class heater, but it is not "the heater".
+  const ownClass =
+    heads.some(({ role }) => role === "thing") && device.kind === "switch"
+      ? []
+      : classTerms.filter((term) => !isPlace(term));
   const is = new Set([
     ...sortsOf(device).map(sense),
     ...[...heads, ...ownClass].flatMap((term) => term.handles),
@@ -99,6 +103,8 @@ export function buildEntry(device: Device, { placed, implied }: Whereabouts, pla
     if (named.has(home) || placed.has(home)) for (const dweller of dwellers) maybe.add(dweller);
   }
   const entry = { device, labels, named, is, placed, has, maybe };
+  for (const term of classTerms) if (isNoun(term)) maybe.add(sense(term.meaning));
+  if (named.has(sense("irrigation"))) maybe.add(sense("sprinkler"));
   if (device.fields.color_temp) maybe.add(sense("temperature"));
   if (/°/.test(device.fields.value?.unit ?? "")) has.add(sense("temperature"));
   addTopics(entry, heads, classTerms);
@@ -121,6 +127,15 @@ function labelTerms(words: Word[]): Term[] {
   return (kept.length > 0 ? kept : terms).map((term) => (isContent(term) ? term : { ...term, role: "word" }));
 }
 
+/** An air cleaner is no vacuum, and a show light plays no music. */
+function asNamed(term: Term, device: Device): Term {
+  const isStray =
+    ["vacuum", "music"].includes(term.meaning) &&
+    term.handles[0] !== term.meaning &&
+    !sortsOf(device).includes(term.meaning);
+  return isStray ? { ...term, role: "word", handles: term.handles.slice(0, 1) } : term;
+}
+
 /** The noun of a name, and also the one before it if that only carries power, as in "Kettle Plug". */
 function headsOf(terms: Term[], words: Word[], places: Trie<string>): Term[] {
   const linkAt = words.findIndex(({ key }, at) => at > 0 && /^(of|in|for|by|over|under|at|near)$/.test(key));
@@ -135,7 +150,9 @@ function headsOf(terms: Term[], words: Word[], places: Trie<string>): Term[] {
       (!isNoun(term) && places.at(term.words, 0).length > 0);
     if (trails && term !== terms[0]) continue;
     heads.push(term);
-    if (!plays(term, "carrier") && term.role !== "weak") break;
+    const before = terms[terms.indexOf(term) - 1];
+    const drives = ["pump", "fan", "valve"].includes(term.meaning) && before && plays(before, "driven");
+    if (!plays(term, "carrier") && term.role !== "weak" && !drives) break;
   }
   return heads;
 }

@@ -92,6 +92,9 @@ function choose(matches: Entry[], mention: Mention, search: Search, isPlaced: bo
   const whole = mention.all && !mention.literal ? [] : longestNamed(able, namedLength, mention);
   if (whole.length > 0 && !mention.all) able = whole;
   able = prefer(able, (entry) => search.suits(entry) === Fit.strict);
+  const noun = head ?? terms.findLast((term) => term.role !== "weak" && !isPlace(term));
+  if (noun && (!isSet || (noun.meaning !== "light" && noun.meaning !== "lamp")))
+    able = prefer(able, ({ is }) => noun.handles.some((handle) => is.has(handle)));
   if (!mention.all) {
     able = prefer(able, (entry) => terms.every((term) => term.role !== "weak" || isNamedBy(entry, term)));
     able = prefer(able, (entry) => terms.every((term) => term.role !== "word" || isNamedBy(entry, term)));
@@ -99,8 +102,20 @@ function choose(matches: Entry[], mention: Mention, search: Search, isPlaced: bo
       able = prefer(able, ({ device }) => device.area !== undefined && device.area === search.area);
   }
   const finding = settle(able, mention, search, isPlaced, whole.length > 0);
-  const isGuess = !search.reading && able.some((entry) => terms.some((term) => isOtherRoom(entry, term)));
+  const isGuess =
+    !search.reading &&
+    able.some(
+      (entry) => terms.some((term) => isOtherRoom(entry, term)) || (!isSet && isDeeperIn(entry, terms)),
+    );
   return isGuess ? { kind: "unsure", entries: able } : finding;
+}
+
+/** "The shed fan" may not be the Shed Loft Fan. */
+function isDeeperIn({ device, labels }: Entry, terms: Term[]): boolean {
+  if (device.area !== undefined || !terms.some(({ role }) => role === "room")) return false;
+  const isUnsaidRoom = ({ role, meaning }: Term) =>
+    role === "room" && !terms.some((term) => term.meaning === meaning);
+  return labels.every((label) => label.terms.some(isUnsaidRoom));
 }
 
 /** The study may be the office, but a device that is in no area shows only that someone called a room so. */

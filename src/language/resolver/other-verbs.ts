@@ -73,6 +73,16 @@ export function resolveOther(
   const devices = located.entries.map(({ device }) => device.id);
   if (verb === "why") return call("explain", { devices }, devices);
   const field = fieldAsked(target.property ?? property?.meaning, located.entries, verb === "history");
+  // "Is there a leak" names no state.
+  const isDetecting =
+    /^(?:is|are) (?:there|any)/i.test(said) &&
+    located.entries.every(({ device }) => device.kind === "binary_sensor");
+  if (verb === "read" && !asks && isDetecting) {
+    return {
+      calls: [{ tool: "read", input: { devices }, asks: { form: "any", state: "detected" } }],
+      devices,
+    };
+  }
   if (verb === "read")
     return {
       calls: [{ tool: "read", input: { devices, ...(field && { field }) }, ...(asks && { asks }) }],
@@ -94,7 +104,7 @@ export function resolveOther(
 /** A sensor's name seldom says what stuff it measures: "how much diesel is in the day tank". */
 function measuredTerms(terms: Term[], isAmount: boolean, catalogue: Catalogue): Term[] {
   const findsSensor = (some: Term[]) => catalogue.lookUp(some).some(({ device }) => device.kind === "sensor");
-  const isMeasure = isAmount || terms.some(({ role }) => role === "property");
+  const isMeasure = isAmount || terms.some(({ role, meaning }) => role === "property" || meaning === "level");
   if (!isMeasure || terms.length < 2 || findsSensor(terms)) return terms;
   const isStuff = ({ role, meaning }: Term) =>
     isAmount ? role === "word" : meaning === "water" || meaning === "air";

@@ -58,8 +58,15 @@ export class Speller {
 
   /** "bay to valve". Before a value, as in "set the bay to half", the word is what it seems. */
   #asNumber(words: readonly Word[], at: number, before: Word | undefined): Word[] | undefined {
-    if (!this.numbered.has(before?.key ?? "")) return undefined;
     const word = words[at] as Word;
+    const isNumbered = this.numbered.has(before?.key ?? "");
+    // "Fan two forty percent", where no fan has a number.
+    const isTo =
+      word.text === "too" ||
+      (word.text === "two" && !isNumbered && phraseAt(words, at + 2, "unit")?.meaning === "percent");
+    if (isTo && before && before.key !== "to" && (words[at + 1]?.number ?? 0) >= 10)
+      return [{ ...word, key: "to", number: undefined }];
+    if (!isNumbered) return undefined;
     if (word.key === "1") return [{ ...word, text: "1" }];
     const digit = phraseAt(words, at, "homophone")?.meaning;
     const next = words[at + 1];
@@ -72,7 +79,12 @@ export class Speller {
   /** A first word that is a verb less one letter. A changed letter is too often another word: clone, close. */
   #asVerb(words: readonly Word[], at: number): Word[] | undefined {
     const word = words[at] as Word;
-    if (at > 0 || word.key.length < 4 || this.#isKnown(word.key)) return undefined;
+    if (
+      at > 0 ||
+      word.key.length < (/^(on|off)$/.test(words[1]?.key ?? "") ? 3 : 4) ||
+      this.#isKnown(word.key)
+    )
+      return undefined;
     const [key, rival] = [...verbKeys].filter(
       (verb) =>
         verb.length === word.key.length + 1 && verb[0] === word.key[0] && distance(verb, word.key) === 1,
@@ -151,7 +163,7 @@ const soundRules: [RegExp, string][] = [
   [/wh/g, "w"],
   [/ph/g, "f"],
   [/eigh/g, "A"],
-  [/igh/g, "I"],
+  [/igh|ig(?=n$)/g, "I"],
   [/c(?=[eiy])|z/g, "s"],
   [/ck|c(?!h)|q/g, "k"],
   [/ai|ay|a(?=[^aeiou]e(?:r|d)?$)/g, "A"],

@@ -96,7 +96,7 @@ function toMention(said: Term[], catalogue: Catalogue): Mention {
   const isBoth = terms.length === 0 && said.some(({ words }) => words[0]?.key === "both");
   const counted = head ?? core.findLast((term) => !isPlace(term) && term.role !== "property");
   return {
-    said: textOf(words),
+    said: textOf(words.slice(said[0]?.role === "determiner" ? said[0].words.length : 0)),
     terms,
     head,
     all: has("all") || has("everything") || has("everywhere"),
