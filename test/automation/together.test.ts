@@ -1,4 +1,6 @@
+import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
+import { parse } from "yaml";
 import { hour, minute, startFarm } from "./site.js";
 
 test("zones take turns: a person is refused, and a schedule waits", async () => {
@@ -114,4 +116,20 @@ test("releasing the emergency stop does not restart it", async () => {
   await farm.clock.advance(hour);
   await farm.restart();
   expect([outputs(farm), farm.starts("heater")]).toEqual(["", 1]);
+});
+
+test("the examples in the docs are a config that runs", async () => {
+  const page = readFileSync(new URL("../../docs/automations.md", import.meta.url), "utf8");
+  const config = Object.assign(
+    {},
+    ...[...page.matchAll(/```yaml\n(.*?)```/gs)].map(([, block]) => parse(block)),
+  );
+  const kinds = { vent: "cover", lawn: "valve", pump: "switch", element: "switch", chiller: "switch" };
+  for (const [id, kind] of Object.entries(kinds)) config.devices[id] = { kind, link: "bench" };
+  for (const id of ["soil", "air", "mash_probe"])
+    config.devices[id] = { kind: "sensor", link: "bench", sim: { state: { value: 20 } } };
+  const farm = await startFarm(config);
+  await farm.clock.advance(24 * hour);
+  expect(farm.logged("intent").map(({ device }) => device)).toEqual(["beds", "pump"]);
+  expect(farm.logged("alert").at(-1).text).toBe("The soil is still at 20%.");
 });
