@@ -1,10 +1,8 @@
 import { z } from "zod";
 import type { LogEvent } from "../observability/event-log.js";
 import type { Gauge, Metrics } from "../observability/metrics.js";
-import type { UplinkStatus } from "../telemetry/uplink/uplink.js";
 import { defineFeature } from "./feature.js";
 import type { Parts } from "./parts.js";
-import { uplinkFeature } from "./telemetry-features.js";
 
 /** Events wait here until the first scrape, or until there are this many, so that the library does not slow the start. */
 const waitingMax = 500;
@@ -31,25 +29,11 @@ export const metricsFeature = defineFeature({
       else if (waiting.push(event) === waitingMax) void load();
     });
     return {
-      gauges: () => [...gaugesOf(parts), ...uplinkGauges(runtime.feature(uplinkFeature)?.status())],
+      gauges: () => gaugesOf(parts),
       text: async () => (await load()).text(runtime.gauges()),
     };
   },
 });
-
-function uplinkGauges(status: UplinkStatus | undefined): Gauge[] {
-  if (!status) return [];
-  const help = "Records that the cloud broker has not acknowledged.";
-  return [
-    { name: "uplink_up", help: "Whether the uplink is connected.", value: Number(status.connected) },
-    ...Object.entries(status.backlog).map(([kind, value]) => ({
-      name: "uplink_backlog",
-      help,
-      value,
-      labels: { kind },
-    })),
-  ];
-}
 
 function gaugesOf({ links, registry, safety, alerts, model, clock }: Parts): Gauge[] {
   const gauge = (name: string, help: string, value: number | boolean, labels?: Gauge["labels"]) => ({
