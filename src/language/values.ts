@@ -46,7 +46,11 @@ function numberAt(words: readonly Word[], start: number): SaidQuantity | undefin
     number += 0.5;
     end += 3;
   }
-  const after = phraseAt(words, end, "unit");
+  // 开 is also "open", so it is kelvins only after thousands.
+  const after =
+    number >= 1_000 && words[end]?.key === "开" && !phraseAt(words, end, "unit")
+      ? { meaning: "kelvin", end: end + 1 }
+      : phraseAt(words, end, "unit");
   end = after?.end ?? end;
   const key = keyOf(words.slice(start, end));
   return { quantity: { number: minus ? -number : number, unit: (before ?? after)?.meaning, key }, end };

@@ -105,6 +105,7 @@ export function buildEntry(device: Device, { placed, implied }: Whereabouts, pla
   const entry = { device, labels, named, is, placed, has, maybe };
   for (const term of classTerms) if (isNoun(term)) maybe.add(sense(term.meaning));
   if (named.has(sense("irrigation"))) maybe.add(sense("sprinkler"));
+  if (![named, placed, maybe].some((set) => set.has(sense("outside")))) maybe.add(sense("indoor"));
   if (device.fields.color_temp) maybe.add(sense("temperature"));
   if (/°/.test(device.fields.value?.unit ?? "")) has.add(sense("temperature"));
   addTopics(entry, heads, classTerms);
