@@ -3,6 +3,7 @@ import { formatDuration } from "../../core/duration.js";
 import { parseQuantity } from "../../language/values.js";
 import type { Timing } from "../../language/when/times.js";
 import { readTimes } from "../../language/when/when.js";
+import { toWords } from "../../language/words.js";
 import type { Rule } from "./plan.js";
 
 /** Undefined if it is not clear which part the words replace. */
@@ -12,7 +13,7 @@ export function amend(rules: Rule[], said: string): Rule[] | undefined {
   const { when, commands } = rule;
   const [condition, ...more] = when.conditions;
   const timing = readTimes(said);
-  const { number, unit } = parseQuantity(said);
+  const { number, unit } = parseQuantity(toWords(said));
   if (
     condition &&
     when.times.length === 0 &&
