@@ -186,7 +186,8 @@ export class Agent {
         run: (input, terms) => plan.run(input, terms, turn, context),
       })),
       reasons: config.reasoning,
-      promptTokensMax: config.context - outputTokensMax,
+      // A tenth is kept back, since tokens are only estimated.
+      promptTokensMax: Math.floor(0.9 * config.context) - outputTokensMax,
       ask: async (shown, schema) => {
         turn.signal.throwIfAborted();
         const startedMs = clock.monotonicMs();

@@ -137,9 +137,16 @@ export class NoteIndex {
   }
 }
 
-/** Both are unit vectors, times 256. */
+/** Both are unit vectors, times 256, of a length that divides by four. */
 function cosine(a: Int8Array, b: Int8Array): number {
   let sum = 0;
-  for (let at = 0; at < a.length; at++) sum += (a[at] as number) * (b[at] as number);
+  for (let at = 0; at < a.length; at += 4) {
+    const near =
+      Math.imul(a[at] as number, b[at] as number) + Math.imul(a[at + 1] as number, b[at + 1] as number);
+    const far =
+      Math.imul(a[at + 2] as number, b[at + 2] as number) +
+      Math.imul(a[at + 3] as number, b[at + 3] as number);
+    sum = (sum + near + far) | 0;
+  }
   return sum / 256 ** 2;
 }

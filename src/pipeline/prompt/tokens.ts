@@ -1,4 +1,4 @@
-/** Budgets must hold for any model, so tokens are estimated, on the high side. */
+/** Budgets must hold for any model, so tokens are estimated. */
 const piece = /[a-z]{1,7}|\S|\n/giu;
 
 export function countTokens(text: string): number {
