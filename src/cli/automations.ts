@@ -14,7 +14,7 @@ export async function automationsCommand(args: string[]): Promise<number> {
     throw new BridleError("bad_input", `"${verb}" is not known here; ${suggest(verb, verbs)}`);
   const views = await viewsOf(await findTarget(values.config));
   if (verb === "export") {
-    const { stringify } = await import("yaml");
+    const { stringify } = (await import("yaml")).default;
     // A delay counts from the moment it was asked for, which a file cannot say.
     const lasting = views.filter(
       ({ origin, definition }) => origin !== "config" && !definition.after && !definition.once,

@@ -69,7 +69,8 @@ export interface ConnectionParts {
   onOversized?(topic: string, bytes: number): void;
 }
 
-export const loadClientLibrary = () => import("mqtt");
+// A CommonJS package keeps only its default export when it is bundled.
+export const loadClientLibrary = async () => (await import("mqtt")).default;
 
 export class BrokerConnection {
   /** Why there is no connection. */

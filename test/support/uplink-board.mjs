@@ -1,8 +1,8 @@
 /** A board as a process of its own, from the build. Its sensors report values that count up, when told to. */
 import { writeSync } from "node:fs";
 import { setImmediate, setTimeout } from "node:timers/promises";
+import { createRuntime } from "../../dist/create-runtime.js";
 import { historyFeature, uplinkFeature } from "../../dist/harness/telemetry-features.js";
-import { createRuntime } from "../../dist/index.js";
 
 const { config, firstValue, sensors, unsynced } = JSON.parse(process.argv[2]);
 const runtime = await createRuntime({ config });
