@@ -79,3 +79,11 @@ test("the harness's phrases are whole utterances", () => {
     undefined,
   ]);
 });
+
+test('"it" is what is running, when the model copies a noun that is no device', () => {
+  const scene = { focus: { devices: ["churn"], actions: [] } };
+  const stop = (noun) =>
+    gist(interpretLine(farm, `off ${noun}`, `the ${noun} is smoking, switch it off`, scene));
+  expect(stop("belt")).toBe("churn on=false");
+  expect(stop("toaster")).toBe("declined");
+});

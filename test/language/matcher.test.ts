@@ -95,6 +95,9 @@ describe("time", () => {
       "[] milk on=true 120s; [after 120 seconds] churn on=true",
     "in 10 minutes open bay 1 and start the milk pump": "[in 10 minutes] bay1 position=100, milk on=true",
     "milk pump on at 5:30 am and off at 6": "[at 5:30 am] milk on=true; [at 6] milk on=false",
+    "for 2 minutes run the milk pump and open bay 1": "milk on=true 120s; bay1 position=100 120s",
+    "open bay 1 for a minute, then bay 2 for a minute, then start the milk pump":
+      "[] bay1 position=100 60s; [after 60 seconds] bay2 position=100 60s; [after 120 seconds] milk on=true",
     "open bay 2 tomorrow": "[tomorrow] bay2 position=100",
     "when the trough drops below 20% run the borehole pump for 3 minutes":
       "[when the trough drops below 20%] bore on=true 180s",
@@ -163,6 +166,19 @@ describe("anything else is left to the model", () => {
     undefined,
     all("pass", "give the melons some water for 20 seconds", "run the milk pump for 2 litres"),
   );
+});
+
+describe("remarks made of a command's words move nothing", () => {
+  check(farm, undefined, {
+    ...all(
+      "pass",
+      "water everywhere",
+      "the borehole pump cut out",
+      "the vents open at 6",
+      "keep off the orchard",
+    ),
+    "clean the milk pump": "declined",
+  });
 });
 
 describe("Chinese", () => {

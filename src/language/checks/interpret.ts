@@ -8,6 +8,7 @@ import type { Understanding } from "../understanding.js";
 import { textOf } from "../words.js";
 import { checkFidelity, inventedWord } from "./fidelity.js";
 import { checkSecondPass, offerShortlist, reconsiderPlea, reconsiderWish } from "./second-pass.js";
+import { withPronoun } from "./slips.js";
 import { isNegated, isOtherVerb, isRetracted, isReversed, isTorn, isUnreal, negatedNames } from "./stance.js";
 
 const wordsMax = 200;
@@ -40,7 +41,10 @@ export function interpret(proposed: Action[], hearing: Hearing, shortlist?: stri
   const checked = checkFidelity(meant, hearing);
   if ("problem" in checked) return mismatch(checked.problem);
 
-  const understanding = resolve(checked.actions, hearing);
+  const understanding = resolve(
+    checked.actions.map((action) => withPronoun(action, hearing)),
+    hearing,
+  );
   if (understanding.kind === "declined" && !shortlist) {
     const offer = offerShortlist(understanding, checked.actions, hearing);
     const stray = offer.shortlist

@@ -1,8 +1,10 @@
 /** Slips of form that the utterance itself puts right. */
+
+import { isActive } from "../../devices/kinds.js";
 import { type Action, parseActions } from "../action.js";
 import { spansOf } from "../lexicon/lexicon.js";
 import type { Hearing } from "../resolver/hearing.js";
-import { isPlace } from "../resolver/terms.js";
+import { isContent, isPlace } from "../resolver/terms.js";
 import { topicsCued } from "../resolver/wishes.js";
 import { parseQuantity } from "../values.js";
 import { toWords } from "../words.js";
@@ -21,6 +23,19 @@ export function withDirection(action: Action): Action {
   const meant = Object.keys(quantity).length === 0 && !second ? actionOf(way?.meaning) : undefined;
   return meant
     ? { ...action, verb: meant.verb, topic: action.topic ?? meant.topic, value: undefined }
+    : action;
+}
+
+/** In "the seal has gone, switch it off", it is what was just started, though the model may copy the seal. */
+export function withPronoun(action: Action, { words, scene, catalogue }: Hearing): Action {
+  const [device, second] = (scene.focus?.devices ?? []).map((id) => catalogue.site.device(id));
+  if (!device || second || (action.verb !== "off" && action.verb !== "close") || action.topic) return action;
+  const terms = catalogue.termsOf(catalogue.speller.respell(toWords(action.target))).filter(isContent);
+  const isUnknown =
+    terms.length > 0 && terms.every((term) => term.role === "word" && catalogue.lookUp([term]).length === 0);
+  const saysIt = spansOf(words, "verb", "turn").some(({ end }) => words[end]?.key === "it");
+  return isUnknown && saysIt && isActive(device, catalogue.site.state(device.id))
+    ? { ...action, target: "it" }
     : action;
 }
 

@@ -2,7 +2,6 @@
 import { type Action, parseActions, type Topic, type Verb } from "../action.js";
 import { phraseAt } from "../lexicon/lexicon.js";
 import type { Catalogue } from "../resolver/catalogue.js";
-import { quantityAt } from "../values.js";
 import { isChinese, textOf, type Word } from "../words.js";
 import type { Reading } from "./readings.js";
 
@@ -134,7 +133,7 @@ export function extend(
     case "except":
       return isDangling || (!clause.hasNoun && !isZh) ? undefined : inTarget(false);
   }
-  if (isDangling) return undefined;
+  if (isDangling || (!isZh && isRemark(clause, reading, words, start))) return undefined;
   switch (role) {
     case "opener":
     case "wish":
@@ -219,56 +218,28 @@ export function extend(
   }
 }
 
-const standsAlone: (Verb | undefined)[] = ["play", "pause", "next", "previous", "mute", "unmute", "dock"];
-
-/** The clause's action. `before` is the action of the clause or turn before it, which lends what this one lacks. */
-export function finish(clause: Clause, before: Action | undefined, isFirst: boolean): Action | undefined {
-  const { link, value, extent, when, last } = clause;
-  const isZh = clause.target.some(({ key }) => isChinese(key));
-  if ((link && !value) || last === "determiner" || last === "and" || last === "except" || last === "be")
-    return undefined;
-  if ((last === "preposition" && !isZh) || clause.verb === "cancel") return undefined;
-  let { verb, topic } = clause;
-  const target = textOf(clause.target);
-  const lender = !isFirst || clause.likewise || /\bother\b|另/.test(target) ? before : undefined;
-  if (!verb && extent === "more" && clause.hasNoun && clause.target.length === 1) {
-    verb = "up";
-    if (clause.target[0]?.key === "light") topic = "light";
+/** Words in the order of a command that more likely tell of something. */
+function isRemark(
+  clause: Clause,
+  { role, meaning, end }: Reading,
+  words: readonly Word[],
+  start: number,
+): boolean {
+  if (role !== "verb" && role !== "particle") return false;
+  const key = words[start]?.key;
+  // "Water everywhere", "light in the loft".
+  if (role === "verb" && end === start + 1 && (key === "water" || key === "light")) {
+    return (
+      end === words.length || phraseAt(words, end, "preposition", "everywhere", "here", "weak") !== undefined
+    );
   }
-  if (!verb && (!value || link === "by")) {
-    const repeats = lender && (clause.hasNoun || lender.verb === "up" || lender.verb === "down");
-    if (!repeats || clause.turn) return undefined;
-    const lent = value ? textOf(value) : clause.hasNoun ? lender.value : undefined;
-    const isTimed = when.length > 0 || !isFirst;
-    return { ...lender, target, value: lent, when: isTimed ? when : lender.when };
-  }
-  const action = { target, ...(topic && { topic }), when };
-  const isBare =
-    !clause.hasNoun && !topic && !standsAlone.includes(verb) && !(verb === "lock" && clause.hasParticle);
-  if (!value) {
-    if (!verb || (isBare && !before)) return undefined;
-    const isStep = verb === "up" || verb === "down";
-    if (extent === "fully" && isStep) return { ...action, verb: "set", value: verb === "up" ? "max" : "min" };
-    if (extent === "slightly" && !isStep && verb !== "open" && verb !== "close") return undefined;
-    return { ...action, verb };
-  }
-  const quantity = quantityAt(value, 0)?.quantity;
-  const isBareNumber = quantity?.number !== undefined && !quantity.unit && !link;
-  const hasProperty = clause.target.some((_, at) => phraseAt(clause.target, at, "property"));
-  const valued = { ...action, value: textOf(value) };
-  if (verb === "up" || verb === "down") {
-    const isLevel = link === "to" || quantity?.number === undefined;
-    return { ...valued, verb: isLevel ? "set" : verb };
-  }
-  if (link === "by")
-    return verb === "open" || verb === "close"
-      ? { ...valued, verb: verb === "open" ? "up" : "down" }
-      : undefined;
-  // "Fan 2" is more likely a name, and "fan 40" a speed.
-  if (isBareNumber && !hasProperty && (verb || (!clause.turn && (quantity.number ?? 0) < 10)))
-    return undefined;
-  if (!clause.hasNoun && !clause.turn && !before) return undefined;
-  if (verb === "close" && !link && quantity?.number !== 50) return undefined;
-  if (verb && verb !== "on" && verb !== "open" && verb !== "close") return undefined;
-  return { ...valued, verb: verb === "on" ? "on" : "set" };
+  // "The pump cut out", "keep off the lawn".
+  if (
+    role === "particle" &&
+    ((key === "out" && clause.verb) || (clause.last === "wish" && /^(on|off|out)$/.test(key ?? "")))
+  )
+    return true;
+  // "The vents open at 6".
+  const hasSubject = clause.target[0] === words[0] && words[0]?.key === "the" && !clause.turn && !clause.verb;
+  return hasSubject && !words[start]?.pause && (role === "verb" || meaning === "open" || meaning === "close");
 }

@@ -3,7 +3,8 @@ import type { Action } from "../action.js";
 import { phraseAt } from "../lexicon/lexicon.js";
 import type { Hearing } from "../resolver/hearing.js";
 import { isChinese, toWords } from "../words.js";
-import { type Clause, emptyClause, extend, finish } from "./clause.js";
+import { type Clause, emptyClause, extend } from "./clause.js";
+import { finish } from "./finish.js";
 import { type Reading, readingsAt } from "./readings.js";
 
 /** Bounds the work on any sentence. A plain command takes a few dozen. */

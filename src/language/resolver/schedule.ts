@@ -5,8 +5,8 @@ import { parseVolumeMl, pouringMs } from "../../devices/flow.js";
 import { isActive } from "../../devices/kinds.js";
 import type { Change } from "../../safety/command.js";
 import type { Action } from "../action.js";
-import { mentions } from "../lexicon/lexicon.js";
-import { plainDurationMs } from "../timing.js";
+import { mentions, skip } from "../lexicon/lexicon.js";
+import { durationAt, plainDurationMs } from "../timing.js";
 import type { PlannedCall } from "../understanding.js";
 import type { Quantity } from "../values.js";
 import type { Word } from "../words.js";
@@ -30,12 +30,18 @@ export function commandCalls(
   said: { utterance: string; words: Word[]; catalogue: { site: Site } },
 ): PlannedCall[] | undefined {
   const inSequence = mentions(said.words, "sequel");
+  // "For ten minutes, run this and open that" times both.
+  const leadingMs =
+    steps[0]?.action.when.some(plainDurationMs) && !inSequence
+      ? durationAt(said.words, skip(said.words, 0, "filler", "opener"))?.ms
+      : undefined;
+  let waitedMs = 0;
   const rules: Rule[] = [];
   let lasting: { ms: number; devices: string[] } | undefined;
   for (const { action, commands, devices } of steps) {
     const durations = action.when.flatMap((phrase) => plainDurationMs(phrase) ?? []);
     if (durations.length > 1 || durations[0] === 0) return undefined;
-    const [ms] = durations;
+    const ms = durations[0] ?? (action.when.length === 0 ? leadingMs : undefined);
     let when = action.when.filter((phrase) => plainDurationMs(phrase) === undefined);
     if (when.length === 0) {
       const ends = action.verb === "off" || action.verb === "close";
@@ -49,8 +55,14 @@ export function commandCalls(
       )
         continue;
       when = rules.at(-1)?.when ?? [];
-      if (lasting && inSequence) when = [...when, `after ${lasting.ms / 1_000} seconds`];
-    }
+      if (lasting && inSequence) {
+        when = [
+          ...(waitedMs > 0 ? when.slice(0, -1) : when),
+          `after ${(waitedMs + lasting.ms) / 1_000} seconds`,
+        ];
+        waitedMs += lasting.ms;
+      }
+    } else waitedMs = 0;
     const timed = commands.map((command) =>
       ms === undefined ? command : { ...command, for: `${ms / 1_000}s` },
     );

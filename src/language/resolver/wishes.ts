@@ -25,6 +25,15 @@ export function findForWish(mention: Mention, topic: Topic, search: Search): Fin
     mention.head !== undefined ||
     mention.literal ||
     (named.kind !== "missing" && named.entries.some(isCalled));
+  // To clean a pump is not to start it.
+  if (
+    topic === "clean" &&
+    named.kind === "found" &&
+    namesDevice &&
+    !named.entries.every(({ maybe }) => maybe.has("*clean") || maybe.has("*vacuum"))
+  ) {
+    return named.entries.every(({ device }) => device.kind === "vacuum") ? named : { kind: "missing" };
+  }
   if (
     namesDevice &&
     (named.kind === "found" || topic !== "clean") &&
@@ -119,7 +128,8 @@ export function shortlistFor(words: readonly Word[], topics: Topic[], catalogue:
       scores.set(entry, (scores.get(entry) ?? 0) + (weight * fitOf(entry, term)) / Math.sqrt(entries.length));
     }
   };
-  for (const term of catalogue.termsOf(words)) if (isContent(term) && term.role !== "weak") score(term, 1);
+  for (const term of catalogue.termsOf(words))
+    if (isContent(term) && term.role !== "weak" && !plays(term, "turn")) score(term, 1);
   for (const topic of new Set([...topics, ...topicsCued(words)]))
     score(impliedTerm("sort", topicHandle(topic)), 1.5);
   return [...scores]
