@@ -20,7 +20,8 @@ export function resolve(actions: Action[], hearing: Hearing): Understanding {
   const calls: PlannedCall[] = [];
   const devices = new Set<string>();
   let recent = lastSpokenOf(hearing);
-  for (const [index, action] of actions.entries()) {
+  for (const [index, said] of actions.entries()) {
+    const action = withSubjectOf(actions[index - 1], said);
     const resolved = isCommandVerb(action.verb)
       ? resolveCommand(action, index, recent, hearing)
       : resolveOther(action, index, recent, hearing);
@@ -45,4 +46,15 @@ export function resolve(actions: Action[], hearing: Hearing): Understanding {
     actions,
     devices: [...new Set([...earlier, ...devices])],
   };
+}
+
+/** In "check the tank, and start the pump if it is low", "it" is what was just asked about. */
+function withSubjectOf(earlier: Action | undefined, action: Action): Action {
+  if (earlier?.verb !== "read" || !earlier.target) return action;
+  const named = (phrase: string) =>
+    phrase.replace(
+      /\b(if|when|once|while|until|unless) (?:it|that)\b('s)?/i,
+      (_whole, opener, is) => `${opener} ${earlier.target}${is ? " is" : ""}`,
+    );
+  return { ...action, when: action.when.map(named) };
 }
