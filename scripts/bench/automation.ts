@@ -10,6 +10,7 @@ import { join } from "node:path";
 import { setImmediate, setTimeout } from "node:timers/promises";
 import type { SimLink } from "../../src/devices/sim/sim-link.js";
 import { createRuntime } from "../../src/index.js";
+import { percentile } from "./timing.js";
 
 const samples = Number(process.argv[2] ?? 2_000);
 const idleSeconds = Number(process.argv[3] ?? 60);
@@ -87,12 +88,10 @@ for (let sample = -warmUps; sample < samples; sample++) {
     if (sample >= 0) times.push(ms);
   }
 }
-const quantile = (times: number[], share: number) =>
-  times.toSorted((a, b) => a - b)[Math.floor(share * (times.length - 1))] ?? 0;
 for (const { name, times } of cases) {
-  const ratio = quantile(times, 0.5) / quantile(cases[0]?.times ?? [], 0.5);
+  const ratio = percentile(times, 0.5) / percentile(cases[0]?.times ?? [], 0.5);
   console.log(
-    `${name.padEnd(16)} p50 ${quantile(times, 0.5).toFixed(2)} ms  p99 ${quantile(times, 0.99).toFixed(2)} ms  ${ratio.toFixed(2)}x direct`,
+    `${name.padEnd(16)} p50 ${percentile(times, 0.5).toFixed(2)} ms  p99 ${percentile(times, 0.99).toFixed(2)} ms  ${ratio.toFixed(2)}x direct`,
   );
 }
 await small.close();

@@ -10,6 +10,7 @@ import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { createRuntime } from "../../src/index.js";
 import { connectPeer, startMosquitto } from "../../test/support/broker.js";
+import { timed } from "./timing.js";
 
 const entities = Number(process.argv[2] ?? 2_000);
 const floodMessages = 100_000;
@@ -50,11 +51,7 @@ function retainedMessages(): Map<string, object> {
   return messages;
 }
 
-async function timedMs(work: () => Promise<unknown>): Promise<number> {
-  const startedMs = performance.now();
-  await work();
-  return Math.round(performance.now() - startedMs);
-}
+const timedMs = async (work: () => Promise<unknown>) => Math.round(await timed(work));
 
 async function until(check: () => boolean): Promise<void> {
   for (const deadline = Date.now() + 60_000; !check(); await setTimeout(5)) {

@@ -10,6 +10,7 @@ import { fileURLToPath } from "node:url";
 import type { Kind, Site } from "../../src/devices/device.js";
 import { buildDevice } from "../../src/devices/spec.js";
 import { createLanguage } from "../../src/language/language.js";
+import { percentile } from "./timing.js";
 
 const rounds = 200;
 const peerRounds = 10;
@@ -68,10 +69,6 @@ function timeMs(work: () => unknown): number {
   const startedMs = performance.now();
   work();
   return performance.now() - startedMs;
-}
-
-function percentile(timesMs: number[], share: number): number {
-  return timesMs.toSorted((a, b) => a - b)[Math.floor(timesMs.length * share)] ?? Number.NaN;
 }
 
 function report(label: string, matched: number, timesMs: number[]): number {

@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { memoryFeature } from "../../src/harness/memory-feature.js";
 import { createRuntime } from "../../src/index.js";
 import { defaultModelsFolder, findModel, isPresent } from "../../src/inference/manifest.js";
+import { percentile } from "./timing.js";
 
 const noteCount = Number(process.argv[2] ?? 10_000);
 const queryCount = 200;
@@ -38,10 +39,8 @@ for (const embeddings of [false, true]) {
     timesMs.push(performance.now() - askedMs);
     if (hit?.text === note(at)) first++;
   }
-  timesMs.sort((a, b) => a - b);
-  const percentile = (share: number) => timesMs[Math.ceil(queryCount * share) - 1]?.toFixed(1);
   console.log(
-    `${embeddings ? "with embeddings" : "full text"}, ${noteCount} notes: recall p50 ${percentile(0.5)} ms, p95 ${percentile(0.95)} ms; ` +
+    `${embeddings ? "with embeddings" : "full text"}, ${noteCount} notes: recall p50 ${percentile(timesMs, 0.5).toFixed(1)} ms, p95 ${percentile(timesMs, 0.95).toFixed(1)} ms; ` +
       `right note first in ${first} of ${queryCount}; index built in ${indexSeconds.toFixed(1)} s`,
   );
   await runtime.stop();

@@ -19,6 +19,7 @@ import { Aedes } from "aedes";
 import Database from "better-sqlite3";
 import { libraryOwner } from "../../src/core/caller.js";
 import { packagePath } from "../../src/inference/package-root.js";
+import { percentile, timed } from "./timing.js";
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
@@ -62,21 +63,11 @@ try {
   rmSync(folder, { recursive: true });
 }
 
-function percentile(samples: number[], share: number): number {
-  return samples.toSorted((a, b) => a - b)[Math.ceil(samples.length * share) - 1] ?? Number.NaN;
-}
-
 function show(what: string, samplesMs: number[]): void {
   const at = (share: number) => percentile(samplesMs, share).toFixed(2);
   console.log(
     `${what}: median ${at(0.5)} ms, p99 ${at(0.99)} ms, worst ${at(1)} ms (${samplesMs.length} times)`,
   );
-}
-
-async function timed(work: () => unknown): Promise<number> {
-  const startedMs = performance.now();
-  await work();
-  return performance.now() - startedMs;
 }
 
 /** From the start of `cause` until the broker has the off. */

@@ -1,8 +1,10 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { writeFileSync } from "node:fs";
+import { request } from "node:http";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
+import { json } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
 
 const token = "a-token-for-the-bench-0123456789";
@@ -29,12 +31,13 @@ export async function runBridle(folder: string, config: object) {
     pid: child.pid,
     /** A POST when there is a body. */
     async request<Answer>(path: string, body?: object): Promise<Answer> {
-      const response = await fetch(new URL(path, url), {
-        method: body ? "POST" : "GET",
-        headers: { authorization: `Bearer ${token}`, "content-type": "application/json" },
-        body: body && JSON.stringify(body),
-      });
-      return (await response.json()) as Answer;
+      // Not fetch, whose own cost would be a large share of what is timed.
+      const options = { method: body ? "POST" : "GET", headers: { authorization: `Bearer ${token}` } };
+      const [response] = await once(
+        request(new URL(path, url), options).end(body && JSON.stringify(body)),
+        "response",
+      );
+      return (await json(response)) as Answer;
     },
     async kill(signal: NodeJS.Signals): Promise<void> {
       child.kill(signal);

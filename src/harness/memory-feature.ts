@@ -1,4 +1,3 @@
-import { join } from "node:path";
 import { z } from "zod";
 import { phrasesLayer, recallLayer } from "../agent/memory-layers.js";
 import { flag } from "../core/schemas.js";
@@ -7,6 +6,7 @@ import { Memory } from "../memory/memory.js";
 import type { NoteFile } from "../memory/note-files.js";
 import { Phrases } from "../memory/phrases.js";
 import { memoryTools } from "../memory/tools.js";
+import { notesIn } from "../store/data-folder.js";
 import { defineFeature } from "./feature.js";
 
 export const memoryFeature = defineFeature({
@@ -28,7 +28,7 @@ export const memoryFeature = defineFeature({
     const memory = new Memory({
       store,
       embedder,
-      folder: runtime.dataFolder && join(runtime.dataFolder, "memory"),
+      folder: runtime.dataFolder && notesIn(runtime.dataFolder),
       readOnly: ({ id }) => (id === "owner" ? ownersFiles.flatMap((list) => list()) : []),
     });
     const phrases = new Phrases({ store, language, roles: safety.roles });

@@ -1,8 +1,8 @@
-import { existsSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, rmSync, writeFileSync } from "node:fs";
 import Database from "better-sqlite3";
 import { BridleError, messageOf } from "../core/errors.js";
 import { moveDurably } from "../core/files.js";
-import { databaseIn, stagedRestoreIn } from "./data-folder.js";
+import { databaseIn, notesIn, stagedRestoreIn } from "./data-folder.js";
 
 /** Copies one consistent moment of the database, also while Bridle writes to it. */
 export function backUp(dataFolder: string, target: string): void {
@@ -12,6 +12,7 @@ export function backUp(dataFolder: string, target: string): void {
   if (existsSync(target))
     throw new BridleError("bad_input", `${target} already exists. Choose another name.`);
   copyDatabase(databaseIn(dataFolder), target);
+  copyNotes(notesIn(dataFolder), notesBeside(target));
 }
 
 /** Checks a backup and leaves it where the next start will take it. */
@@ -30,6 +31,14 @@ export function stageRestore(dataFolder: string, backup: string): void {
     );
   }
   copyDatabase(backup, stagedRestoreIn(dataFolder));
+  copyNotes(notesBeside(backup), notesIn(dataFolder));
+}
+
+const notesBeside = (backup: string) => `${backup}.memory`;
+
+/** Notes are files, not rows. One that is already there may be newer, and stays. */
+function copyNotes(from: string, to: string): void {
+  if (existsSync(from)) cpSync(from, to, { recursive: true, force: false });
 }
 
 function copyDatabase(source: string, target: string): void {

@@ -10,6 +10,7 @@ import { isDamage, Store } from "./store.js";
 const checkedAtStartBytesMax = 16 * 2 ** 20;
 
 export const databaseIn = (folder: string) => join(folder, "bridle.db");
+export const notesIn = (folder: string) => join(folder, "memory");
 export const stagedRestoreIn = (folder: string) => join(folder, "restore.pending");
 const damageMarkIn = (folder: string) => join(folder, "damaged");
 
