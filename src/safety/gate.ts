@@ -1,4 +1,5 @@
 import { EventEmitter } from "node:events";
+import { LRUCache } from "lru-cache";
 import { toBridleError } from "../core/errors.js";
 import { newId } from "../core/ids.js";
 import type { Device, State } from "../devices/device.js";
@@ -23,6 +24,8 @@ export interface GateParts extends JudgeParts {
 /** The only way from any caller to any device. It emits `outcome` for every request that it concludes. */
 export class Gate extends EventEmitter<{ outcome: [CommandOutcome, CommandRequest] }> {
   private readonly underWay = new Map<string, Promise<CommandOutcome>>();
+  /** Outcomes that a full disk has kept out of the journal so far. */
+  private readonly unstored = new LRUCache<string, CommandOutcome>({ max: 1_000 });
   private closed = false;
 
   constructor(private readonly parts: GateParts) {
@@ -40,7 +43,9 @@ export class Gate extends EventEmitter<{ outcome: [CommandOutcome, CommandReques
     const key = JSON.stringify([request.caller.id, request.key]);
     try {
       const earlier =
-        this.underWay.get(key) ?? this.parts.journal.byKey(request.caller, request.key)?.outcome;
+        this.underWay.get(key) ??
+        this.unstored.get(key) ??
+        this.parts.journal.byKey(request.caller, request.key)?.outcome;
       if (earlier) return Promise.resolve(earlier);
     } catch {
       return this.admit(
@@ -48,7 +53,12 @@ export class Gate extends EventEmitter<{ outcome: [CommandOutcome, CommandReques
         refuse("storage", "I cannot read the journal, so I cannot tell if this is a repeat."),
       );
     }
-    const outcome = this.admit(request).finally(() => this.underWay.delete(key));
+    const outcome = this.admit(request)
+      .then((concluded) => {
+        if (!this.parts.store.flush()) this.unstored.set(key, concluded);
+        return concluded;
+      })
+      .finally(() => this.underWay.delete(key));
     this.underWay.set(key, outcome);
     return outcome;
   }
@@ -190,7 +200,7 @@ export class Gate extends EventEmitter<{ outcome: [CommandOutcome, CommandReques
   }
 
   private decline(verdict: Exclude<Verdict, Clearance>, request: CommandRequest): CommandOutcome {
-    const { journal, alerts, store } = this.parts;
+    const { journal, alerts } = this.parts;
     const outcome = this.declined(verdict, request);
     const commandId = newId("cmd");
     journal.note(commandId, request.device, outcome.set, originOf(request));
@@ -199,7 +209,6 @@ export class Gate extends EventEmitter<{ outcome: [CommandOutcome, CommandReques
     if (lacksReading || (outcome.code && alertingCodes.includes(outcome.code))) {
       alerts.raise(`refused:${request.device}`, `A command was refused. ${outcome.reason}`);
     }
-    if (request.key !== undefined) store.flush();
     return outcome;
   }
 

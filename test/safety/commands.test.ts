@@ -179,6 +179,15 @@ describe("a request key", () => {
     expect(rig.sent("feeder")).toEqual([press]);
   });
 
+  test("returns the first outcome although a full disk kept it out of the journal", async () => {
+    const rig = await startRig({ feeder: { kind: "button" } });
+    rig.board.diskFull = true;
+    await rig.set("feeder", press, { key: "lunch" });
+    rig.board.diskFull = false;
+    expect((await rig.set("feeder", press, { key: "lunch" })).code).toBe("storage");
+    expect(rig.permits).toEqual([]);
+  });
+
   test("belongs to its caller", async () => {
     const rig = await startRig({ feeder: { kind: "button" } });
     for (const role of ["owner", "operator"]) await rig.set("feeder", press, { key: "1", caller: as(role) });
