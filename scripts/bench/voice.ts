@@ -25,7 +25,7 @@ const { values } = parseArgs({
 const threads = Number(values.threads);
 const devices = {
   skylight: { kind: "cover", name: "Skylight" },
-  lantern: { kind: "light", name: "Hay Loft Lantern" },
+  lantern: { kind: "light", name: "Hay Loft Lantern", features: ["on", "brightness"] },
   sprinkler: { kind: "switch", name: "Sprinkler" },
 };
 const config = { links: { bench: { type: "sim" } }, devices };

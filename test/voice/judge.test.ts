@@ -118,6 +118,7 @@ test.each([
   ["My computer is slow.", undefined],
   ["Computers are slow.", undefined],
   ["Commuter trains are slow.", undefined],
+  ["Hey, Bradley!", undefined],
   ["Okay, farm hands.", undefined],
 ])("after the wake phrase in %j comes %j", (text, rest) => {
   expect(afterWakePhrase(text, ["computer", "hey bridle", "okay farmhouse"])).toBe(rest);

@@ -25,16 +25,16 @@ export async function measureLoop(config: object, commands: Float32Array[], fold
     if (type === "alert") console.log(`  ${data.text}`);
     if (data.state === "speaking") times.set("waited", performance.now() - Number(data.ms));
   });
-  const reaches = async (state: string) => {
+  const reaches = async (state: string, waitMaxMs = answerMaxMs) => {
     for (
       const startedMs = performance.now();
-      !times.has(state) && performance.now() - startedMs < answerMaxMs;
+      !times.has(state) && performance.now() - startedMs < waitMaxMs;
     )
       await sleep(50);
   };
   try {
     await runtime.start();
-    await reaches("ready");
+    await reaches("ready", 6 * answerMaxMs);
     const [toDevice, toSound]: [number[], number[]] = [[], []];
     for (const command of commands) {
       await sleep(1_000);

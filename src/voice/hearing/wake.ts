@@ -14,6 +14,14 @@ export function afterWakePhrase(text: string, phrases: readonly string[]): strin
   return undefined;
 }
 
+/** The last vowel is left out, being weak and spelt many ways: "bridal" is "bridle", but "Bradley" is not. */
+function sharesVowels(a: string, b: string): boolean {
+  const [first = [], second = []] = [a, b].map((text) => text.match(/[aeiouy]+/g) ?? []);
+  return first
+    .slice(0, Math.min(first.length, second.length) - 1)
+    .every((vowel, at) => vowel[0] === second[at]?.[0]);
+}
+
 function after(text: string, phrase: string[]): string | undefined {
   const spell = (words: string[]) => words.map((word) => (word === "ok" ? "okay" : word)).join("");
   const ends = [...text.matchAll(/[\p{L}\p{N}']+/gu)]
@@ -21,7 +29,8 @@ function after(text: string, phrase: string[]): string | undefined {
     .map(({ 0: word, index }) => index + word.length);
   const misfits = ends.map((end) => {
     const words = plainWords(text.slice(0, end));
-    return soundOf(words) === soundOf(phrase) ? unlikeness(spell(words), spell(phrase)) : 1;
+    const isAlike = soundOf(words) === soundOf(phrase) && sharesVowels(spell(words), spell(phrase));
+    return isAlike ? unlikeness(spell(words), spell(phrase)) : 1;
   });
   const least = Math.min(...misfits);
   return least <= lettersUnlikenessMax
