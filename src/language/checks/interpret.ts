@@ -54,6 +54,12 @@ export function interpret(proposed: Action[], hearing: Hearing, shortlist?: stri
       ? { kind: "mismatch", problem: `"${stray.verb}" is not the verb that was said`, text: offer.text }
       : offer;
   }
+  if (understanding.kind === "question" && !shortlist) {
+    return (
+      reconsiderWish({ actions: checked.actions, devices: understanding.question.candidates }, hearing) ??
+      understanding
+    );
+  }
   if (understanding.kind !== "calls") return understanding;
   const excluded = excludedName(understanding.devices, hearing);
   if (excluded) return mismatch(`the speaker ruled out "${excluded}"`);

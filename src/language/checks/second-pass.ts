@@ -66,7 +66,10 @@ export function reconsiderPlea(hearing: Hearing): Declined | undefined {
 }
 
 /** The model guessed at a topic that nothing hints at, while the words point to another device. */
-export function reconsiderWish({ actions, devices }: Calls, hearing: Hearing): Declined | undefined {
+export function reconsiderWish(
+  { actions, devices }: Pick<Calls, "actions" | "devices">,
+  hearing: Hearing,
+): Declined | undefined {
   const [action, second] = actions;
   if (!action?.topic || second || !["water", "air", "heat", "cool", "shade"].includes(action.topic))
     return undefined;

@@ -63,7 +63,11 @@ function choose(matches: Entry[], mention: Mention, search: Search, isPlaced: bo
   const { terms, head } = mention;
   const said = new Set(terms.flatMap((term) => [...term.handles, ...wordsOf(term)]));
   const namedLength = (entry: Entry) => wholeNameLength(entry, said);
-  const isHeaded = (entry: Entry) => !head || isA(entry, head) || namedLength(entry) > 0;
+  const isHeaded = (entry: Entry) =>
+    !head ||
+    isA(entry, head) ||
+    (!mention.plural && !mention.all && isKindOf(entry, head)) ||
+    namedLength(entry) > 0;
   let able = matches.filter((entry) => search.suits(entry) > 0);
   // "Lock the garage door" means that door, not another lock in the garage.
   if (
@@ -93,8 +97,14 @@ function choose(matches: Entry[], mention: Mention, search: Search, isPlaced: bo
   if (whole.length > 0 && !mention.all) able = whole;
   able = prefer(able, (entry) => search.suits(entry) === Fit.strict);
   const noun = head ?? terms.findLast((term) => term.role !== "weak" && !isPlace(term));
-  if (noun && (!isSet || (noun.meaning !== "light" && noun.meaning !== "lamp")))
-    able = prefer(able, ({ is }) => noun.handles.some((handle) => is.has(handle)));
+  if (noun && (!isSet || (noun.meaning !== "light" && noun.meaning !== "lamp"))) {
+    // A water heater is not among "the heaters", but it may well be "the heater".
+
+    able = prefer(
+      able,
+      (entry) => noun.handles.some((handle) => entry.is.has(handle)) || (!isSet && isKindOf(entry, noun)),
+    );
+  }
   if (!mention.all) {
     able = prefer(able, (entry) => terms.every((term) => term.role !== "weak" || isNamedBy(entry, term)));
     able = prefer(able, (entry) => terms.every((term) => term.role !== "word" || isNamedBy(entry, term)));
@@ -133,6 +143,10 @@ function isA({ is, maybe }: Entry, noun: Term): boolean {
   return (
     noun.handles.some((handle) => is.has(handle) || maybe.has(handle)) || is.has(partsOf(noun).at(-1) ?? "")
   );
+}
+
+function isKindOf({ labels }: Entry, noun: Term): boolean {
+  return labels.some(({ words }) => words.at(-1)?.key === noun.handles[0]);
 }
 
 /** How many words there are in the longest of its names that was said in full. */
