@@ -204,3 +204,13 @@ describe("the second pass", () => {
     expect(understood.kind).toBe("mismatch");
   });
 });
+
+describe("an order that is also forbidden, or a name alone, moves nothing", () => {
+  check(farm, [
+    ["open the north vent, do not open the north vent", "open north vent", "declined"],
+    ["don't start the milk pump, start the milk pump", "on milk pump", "declined"],
+    ["open the north vent but don't open it", "open north vent", "declined"],
+    ["open the north vent, don't open the south vent", "open north vent", "north position=100"],
+    ["the milk pump", "on milk pump", "declined"],
+  ]);
+});

@@ -9,7 +9,17 @@ import { textOf } from "../words.js";
 import { checkFidelity, inventedWord } from "./fidelity.js";
 import { checkSecondPass, offerShortlist, reconsiderPlea, reconsiderWish } from "./second-pass.js";
 import { withPronoun } from "./slips.js";
-import { isNegated, isOtherVerb, isRetracted, isReversed, isTorn, isUnreal, negatedNames } from "./stance.js";
+import {
+  forbidsItsOwnOrder,
+  isBareName,
+  isNegated,
+  isOtherVerb,
+  isRetracted,
+  isReversed,
+  isTorn,
+  isUnreal,
+  negatedNames,
+} from "./stance.js";
 
 const wordsMax = 200;
 
@@ -31,8 +41,12 @@ export function interpret(proposed: Action[], hearing: Hearing, shortlist?: stri
   }
 
   if (isRetracted(hearing) || isUnreal(hearing)) return unmeant;
-  if (isTorn(hearing) && proposed.every(({ when }) => when.length === 0)) {
+  if ((isTorn(hearing) || forbidsItsOwnOrder(hearing)) && proposed.every(({ when }) => when.length === 0)) {
     return { kind: "declined", text: wording.contradictory };
+  }
+  // After a command, a name alone may mean "that one too".
+  if (!hearing.scene.focus && proposed.every((action) => isBareName(action, hearing))) {
+    return { kind: "declined", text: wording.unclear };
   }
   const meant = proposed.filter((action) => !isCommandVerb(action.verb) || !isNegated(action, hearing));
   if (meant.length === 0) return unmeant;

@@ -258,3 +258,41 @@ export function isTorn(hearing: Hearing): boolean {
     return isJoined && sidesOf(verb).opposite.includes(next.verb);
   });
 }
+
+/** "Open the hatch, do not open the hatch": what is forbidden is also ordered, in the same words. */
+export function forbidsItsOwnOrder(hearing: Hearing): boolean {
+  const { words } = hearing;
+  const gistOf = ({ start, end }: Range) =>
+    words
+      .slice(start, end)
+      .filter((word) => !phraseAt([word], 0, "determiner", "pronoun", "filler"))
+      .map(({ key }) => key);
+  const negated = negatedOrders(hearing);
+  const ordered = orders(hearing);
+  return negated.some((range) => {
+    const start = ordered.find((order) => holds(range, order.start))?.start;
+    const forbidden = start === undefined ? [] : gistOf({ start, end: range.end });
+    return ordered.some((order) => {
+      if (forbidden.length === 0 || negated.some((other) => holds(other, order.start))) return false;
+      const end = Math.min(
+        segmentAt(words, order.start).end,
+        order.start < range.start ? range.start : words.length,
+      );
+      const wanted = gistOf({ start: order.start, end });
+      // "Do not start it, start it at six" forbids only the plain start.
+      return (
+        forbidden.every((key) => wanted.includes(key)) &&
+        (order.start < range.start || wanted.length === forbidden.length)
+      );
+    });
+  });
+}
+
+/** A name with nothing said about it. */
+export function isBareName({ target, value }: Action, { words }: Hearing): boolean {
+  const named = toWords(target).map(({ key }) => key);
+  return (
+    value === undefined &&
+    words.every((word) => named.includes(word.key) || phraseAt([word], 0, "determiner"))
+  );
+}

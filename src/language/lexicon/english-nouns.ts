@@ -23,7 +23,7 @@ export const englishNouns: Lexicon = {
     heater: "heater, heating, heat, furnace, radiator, central heating",
     ac: "ac, air conditioner, air conditioning, aircon, air con",
     vacuum: `vacuum, vacuum cleaner, robot vacuum, robot vacuum cleaner, robotic vacuum, hoover, vac, robovac,
-      roomba, robot cleaner, cleaning robot, cleaner robot, robot, cleaner, vacuuming, cleaning`,
+      robot cleaner, cleaning robot, cleaner robot, robot, cleaner, vacuuming, cleaning`,
     player: "player, media player, music player",
     music:
       "music, song, track, tune, audio, media, playback, show, movie, film, video, episode, podcast, item",

@@ -158,7 +158,7 @@ export const english: Lexicon = {
   },
   askFiller: `there, still, current, present, set, set to, set at, at, to, reading, value, say, showing, doing, like,
     left, remaining, today, been, that, turned, switched, see, to see, know, do you know, find out, you, i, have,
-    got, or, or not, answer with yes or no, answer with " yes " or " no ", answer yes or no, yes or no, 's`,
+    got, or, or not, yes or no, 's`,
   state: {
     on: "on, running, going, active, lit, working, enabled, activated, cleaning, watering, powered",
     off: "off, stopped, inactive, idle, disabled, deactivated",

@@ -26,7 +26,9 @@ export function enquiryOf(words: readonly Word[], catalogue: Catalogue): Enquiry
   }
   const state = states.findLast((said) => said !== "on") ?? states[0];
   const isEitherOr = new Set(states).size > 1 && /\bor\b|还是/.test(textOf(words));
-  if (state === undefined || forms.has("how") || isEitherOr) return undefined;
+  // One yes or no cannot answer two questions.
+  const isTwofold = /\band (is|are)\b/.test(textOf(words));
+  if (state === undefined || forms.has("how") || isEitherOr || isTwofold) return undefined;
   const isNegated = spansOf(words, "negation").some(
     ({ start, end }) => phraseAt(words, end, "state") && !phraseAt(words, start, "state"),
   );
