@@ -25,11 +25,10 @@ const syntaxFixes: Record<string, string> = {
 
 export function readYaml(file: string, env: NodeJS.ProcessEnv = process.env): YamlFile {
   const lines = new LineCounter();
+  // Text that was copied from a web page brings no-break spaces with it.
+  const source = readTextFile(file, yamlBytesMax).replace(/\r\n?/g, "\n").replaceAll("\u00a0", " ");
   // Braces would end a { flow: map }, so a variable is masked while the file is parsed, at the same length.
-  const masked = readTextFile(file, yamlBytesMax).replace(
-    /\$\{([A-Za-z_]\w*(?::-[^{}\n]*)?)\}/g,
-    "$$\uE000$1\uE001",
-  );
+  const masked = source.replace(/\$\{([A-Za-z_]\w*(?::-[^{}\n]*)?)\}/g, "$$\uE000$1\uE001");
   const document = parseDocument(masked, { lineCounter: lines, merge: true, prettyErrors: false });
   const fail = (items: { offset: number; text: string }[]) => {
     const listed = items

@@ -31,6 +31,7 @@ test("an empty file is a config of defaults, with its data beside it", async () 
 
 test.each([
   ["a byte-order mark and CRLF", `\uFEFF${clean.replaceAll("\n", "\r\n")}`],
+  ["no-break spaces and bare CR", clean.replaceAll(" ", "\u00a0").replaceAll("\n", "\r")],
   ["a spaced duration", clean.replace("10m", "10 min")],
   ["no and false for flags and states", clean.replace("false", "no").replace("off", "false")],
   ["a quoted number", clean.replace("100", '"100"')],
