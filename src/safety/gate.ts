@@ -22,7 +22,7 @@ export interface GateParts extends JudgeParts {
 }
 
 /** The only way from any caller to any device. It emits `outcome` for every request that it concludes. */
-export class Gate extends EventEmitter<{ outcome: [CommandOutcome, CommandRequest] }> {
+export class Gate extends EventEmitter<{ sending: [Device]; outcome: [CommandOutcome, CommandRequest] }> {
   private readonly underWay = new Map<string, Promise<CommandOutcome>>();
   /** Outcomes that a full disk has kept out of the journal so far. */
   private readonly unstored = new LRUCache<string, CommandOutcome>({ max: 1_000 });
@@ -138,7 +138,9 @@ export class Gate extends EventEmitter<{ outcome: [CommandOutcome, CommandReques
     const earlier = outputs.openCommand(device.id);
     const command = outputs.begin(device, commandId, set, origin);
     const permit = issuePermit({ commandId, device, set, implied, forMs: hold?.forMs, protective: false });
-    const { moving: _moving, ...result } = await runner.run(permit, preempted, earlier !== undefined);
+    const running = runner.run(permit, preempted, earlier !== undefined);
+    this.emit("sending", device);
+    const { moving: _moving, ...result } = await running;
     command.flying = false;
 
     const { status } = result;

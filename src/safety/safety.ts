@@ -104,6 +104,7 @@ export class Safety {
     this.sensorWatch = new SensorWatch(this.parts);
 
     // A device that gives no answer sends no report that would start the watch on its interlocks.
+    this.gate.on("sending", (device) => this.interlockWatch.enforceAround(device));
     this.gate.on("outcome", ({ device: id, status }) => {
       const device = registry.device(id);
       if (!device || status === "refused" || status === "needs_approval") return;

@@ -9,6 +9,10 @@ import { liveDay, type Tally } from "./day.js";
 const seeds = 400;
 const timeout = 300_000;
 
+test("a sensor that goes stale while a start is unanswered still cuts the run", async () => {
+  expect(await liveDay(62_592, {})).toBeUndefined();
+});
+
 test(`${seeds} bad days break no promise`, { timeout }, async () => {
   const tally: Tally = {};
   for (let seed = 1; seed <= seeds; seed++) expect(await liveDay(seed, tally)).toBeUndefined();

@@ -291,8 +291,7 @@ export function forbidsItsOwnOrder(hearing: Hearing): boolean {
 /** A name with nothing said about it. */
 export function isBareName({ target, value }: Action, { words }: Hearing): boolean {
   const named = toWords(target).map(({ key }) => key);
-  return (
-    value === undefined &&
-    words.every((word) => named.includes(word.key) || phraseAt([word], 0, "determiner"))
-  );
+  const said = words.filter((word) => !phraseAt([word], 0, "determiner"));
+  // Counted, because in "lock the lock" the verb is a word of the name too.
+  return value === undefined && said.length <= named.length && said.every(({ key }) => named.includes(key));
 }
