@@ -21,6 +21,8 @@ class Run {
   orderedOffMs = never;
   /** Of the latest off since it was last started. */
   offWrittenMs = -never;
+  /** Its latest report said off, after that off was written. A delayed ON may start it unseen. */
+  seemsOff = false;
   switchedMs = -never;
   usedMs = 0;
 }
@@ -106,7 +108,8 @@ export class Limits {
       ungated("against its interlock");
     }
     if (minOffMs && !isOn && nowMs < run.switchedMs + minOffMs) ungated("without its rest");
-    const ranMs = isOn && run.knownMs < never ? nowMs - Math.max(run.switchedMs, run.knownMs) : 0;
+    const ranMs =
+      isOn && run.knownMs < never && !run.seemsOff ? nowMs - Math.max(run.switchedMs, run.knownMs) : 0;
     if (maxOnMs && !(ranMs + (heldMs ?? never) <= maxOnMs + 1)) ungated(`for ${heldMs} ms after ${ranMs}`);
     if (maxPerDayMs && run.usedMs + ranMs + (heldMs ?? never) > maxPerDayMs + 1)
       ungated("beyond its daily total");
@@ -114,7 +117,7 @@ export class Limits {
     const continues = isOn && run.knownMs < never && run.offWrittenMs === -never;
     if (!continues) run.knownMs = nowMs;
     if (askedForMs || !continues) run.timedDueMs = nowMs + (askedForMs ?? never);
-    Object.assign(run, { commanded: true, orderedOffMs: never, offWrittenMs: -never });
+    Object.assign(run, { commanded: true, orderedOffMs: never, offWrittenMs: -never, seemsOff: false });
   }
 
   switched(device: string, on: boolean): void {
@@ -131,6 +134,7 @@ export class Limits {
   told(device: string, on: boolean): void {
     const run = this.runs[device];
     if (device === "valve") this.valveOpen = on;
+    run.seemsOff = !on && run.offWrittenMs > -never;
     if (on && run.knownMs === never && this.plant.on[device]) run.knownMs = this.nowMs();
     // A late "off" misleads Bridle about a device that is on, and nothing can be asked of it until it knows better.
     if (!on && this.plant.on[device]) this.forget(run);
