@@ -10,15 +10,10 @@ export function inputJsonSchema(schema: z.ZodType, { loose = false } = {}): z.co
       if (!loose || def.type !== "pipe" || def.in._zod.def.type !== "transform") return;
       const strict = { ...jsonSchema };
       for (const key of Object.keys(jsonSchema)) delete jsonSchema[key];
-      const oneForAList =
-        strict.type === "array" && strict.items instanceof Object ? [strict.items as typeof strict] : [];
-      jsonSchema.anyOf = [
-        strict,
-        ...oneForAList,
-        { type: "string" },
-        { type: "number" },
-        { type: "boolean" },
-      ];
+      const item = strict.items instanceof Object ? (strict.items as typeof strict) : {};
+      // One item may stand for a list, and a list of names for a map.
+      const shorthand = strict.type === "array" ? item : { type: "array" as const };
+      jsonSchema.anyOf = [strict, shorthand, { type: "string" }, { type: "number" }, { type: "boolean" }];
     },
   });
 }

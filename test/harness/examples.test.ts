@@ -31,3 +31,20 @@ test("the schema is what `npm run schema` would write", () => {
     schema,
   );
 });
+
+const snippets = readdirSync("docs")
+  .filter((name) => name.endsWith(".md"))
+  .flatMap((page) =>
+    [...readFileSync(`docs/${page}`, "utf8").matchAll(/^```yaml\n(.*?)^```/gms)].map(([, text], index) => ({
+      page,
+      index,
+      text,
+    })),
+  );
+
+test.each(snippets)("$page, snippet $index fits the schema", ({ text }) => {
+  const snippet = parse(text);
+  // A device's wiring may be shown by itself.
+  validate("mqtt" in snippet ? { devices: { shown: snippet } } : snippet);
+  expect(validate.errors).toBeNull();
+});
