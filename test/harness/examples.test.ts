@@ -42,9 +42,13 @@ const snippets = readdirSync("docs")
     })),
   );
 
-test.each(snippets)("$page, snippet $index fits the schema", ({ text }) => {
-  const snippet = parse(text);
-  // A device's wiring may be shown by itself.
-  validate("mqtt" in snippet ? { devices: { shown: snippet } } : snippet);
-  expect(validate.errors).toBeNull();
-});
+// A prompt template is a file of its own.
+test.each(snippets.filter(({ text }) => !text.startsWith("version:")))(
+  "$page, snippet $index fits the schema",
+  ({ text }) => {
+    const snippet = parse(text);
+    // A device's wiring may be shown by itself.
+    validate("mqtt" in snippet ? { devices: { shown: snippet } } : snippet);
+    expect(validate.errors).toBeNull();
+  },
+);

@@ -36,18 +36,18 @@ async function start(config: object) {
 const eventually = (check) => vi.waitFor(check, { timeout: 30_000 });
 
 test("an alert and its all-clear wait on disk through an outage and a restart, and each is sent once", async () => {
-  const hook = await receiver();
-  hook.status = 503;
-  const config = { data: scratchFolder(), alerts: { webhook: { url: hook.url } } };
-  const first = await start(config);
+  // Two, so that a request which the shutdown cut off cannot land after the outage.
+  const [down, hook] = [await receiver(), await receiver()];
+  down.status = 503;
+  const data = scratchFolder();
+  const first = await start({ data, alerts: { webhook: { url: down.url } } });
   await first.emergencyStop();
   await first.emergencyStop();
   first.releaseStop();
-  await eventually(() => expect(hook.refused).toBeGreaterThan(0));
+  await eventually(() => expect(down.refused).toBeGreaterThan(0));
   await first.stop();
 
-  hook.status = 200;
-  const second = await start(config);
+  const second = await start({ data, alerts: { webhook: { url: hook.url } } });
   await eventually(() => expect(hook.taken).toHaveLength(2));
   second.parts.alerts.notice("test", "The last one.");
   await eventually(() => expect(hook.taken).toHaveLength(3));

@@ -82,8 +82,9 @@ export class Rights {
       lie("it was sent");
     if ((status === "sent" || status === "confirmed") && !since("written")) lie("nothing was sent");
     if (status !== "confirmed") return;
-    if (outputs[asked.device].off && !since("told")) lie("the device never said so");
     const isAcknowledged = on && outputs[asked.device].link === "wire";
+    // An acknowledgement may come once a short run is over, and is checked against what was really done.
+    if (!isAcknowledged && outputs[asked.device].off && !since("told")) lie("the device never said so");
     if (isAcknowledged && ![...asked.commandIds].some((id) => this.obeyedIds.has(id)))
       lie("it was never done");
   }
