@@ -13,6 +13,14 @@ async function brokerForTest() {
   return broker;
 }
 
+/** `peer` hears every command. */
+async function watchedBroker() {
+  const broker = await brokerForTest();
+  const peer = await connectPeer(broker.url, ["+/set"]);
+  onTestFinished(() => peer.stop());
+  return { broker, peer };
+}
+
 /** A broker that this test started and has stopped, so that nothing listens there. */
 async function deadBroker() {
   const broker = await startBroker();
@@ -53,9 +61,7 @@ test("init gives each serial port a link", async () => {
 });
 
 test("doctor names a host-held limit and a missing model with their fixes, fails on a dead link, and sends nothing", async () => {
-  const broker = await brokerForTest();
-  const peer = await connectPeer(broker.url, ["+/set"]);
-  onTestFinished(() => peer.stop());
+  const { broker, peer } = await watchedBroker();
   const folder = scratchFolder({
     "bridle.yaml": site(broker.url).replace("none", "default"),
     "dead.yaml": site((await deadBroker()).url),
@@ -73,9 +79,7 @@ test("doctor names a host-held limit and a missing model with their fixes, fails
 });
 
 test("a reload keeps a hold's deadline, sends a removed device safe, and leaves the old config when the new is bad", async () => {
-  const broker = await brokerForTest();
-  const peer = await connectPeer(broker.url, ["+/set"]);
-  onTestFinished(() => peer.stop());
+  const { broker, peer } = await watchedBroker();
   const folder = scratchFolder({ "bridle.yaml": site(broker.url) });
   const bridle = bridleIn(folder);
   const running = await bridle.serve();
@@ -117,9 +121,7 @@ test("a reload keeps a hold's deadline, sends a removed device safe, and leaves 
 }, 120_000);
 
 test("after a kill the stop hook sends outputs safe, and latches nothing", async () => {
-  const broker = await brokerForTest();
-  const peer = await connectPeer(broker.url, ["+/set"]);
-  onTestFinished(() => peer.stop());
+  const { broker, peer } = await watchedBroker();
   const folder = scratchFolder({ "bridle.yaml": site(broker.url) });
   const bridle = bridleIn(folder);
   const running = await bridle.serve();
