@@ -12,6 +12,7 @@ import { Engine } from "./engine.js";
 import type { AutomationParts } from "./parts.js";
 import { outcomeInWords } from "./runs/commands.js";
 import type { Run } from "./runs/run-log.js";
+import { submitPastHooks } from "./runs/submit.js";
 import type { Automation, Configured } from "./shelf.js";
 import { changesOf, type DeviceStep } from "./step.js";
 import { needsWallClock } from "./triggers/slots.js";
@@ -257,7 +258,7 @@ export class Automations {
     approved: boolean,
     stopCount: number,
   ) {
-    const { registry, safety, clock } = this.parts;
+    const { registry, clock } = this.parts;
     const outcomes = [];
     for (const [index, step] of now.entries()) {
       const device = registry.device(step.device);
@@ -269,7 +270,9 @@ export class Automations {
         expiresMs: clock.monotonicMs() + minuteMs,
       };
       const set = device ? changesOf(step, device) : {};
-      outcomes.push(await safety.gate.submit({ ...terms, device: step.device, set, forMs: step.for }));
+      outcomes.push(
+        await submitPastHooks({ ...terms, device: step.device, set, forMs: step.for }, this.parts),
+      );
     }
     return {
       told: outcomes.map((outcome) => outcomeInWords(outcome, this.parts)),

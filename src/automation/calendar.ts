@@ -11,6 +11,9 @@ import type { TimeOfDay } from "./time-of-day.js";
 // Most sites need one of these libraries at most, and each is wanted in the middle of synchronous work.
 const load = createRequire(import.meta.url);
 
+const quarterHourMs = 15 * minuteMs;
+const offsetsKeptMax = 1_000;
+
 function isTimeZone(timeZone: string): boolean {
   try {
     return Boolean(new Intl.DateTimeFormat("en", { timeZone }));
@@ -51,6 +54,7 @@ export function cronSlots(pattern: string): (afterLocal: number) => number | und
 
 export class Calendar {
   readonly knowsSun: boolean;
+  private readonly offsetsMs = new Map<number, number>();
   private offsetMinutesAt: ((date: Date) => number) | undefined;
 
   constructor(private readonly location: Location) {
@@ -86,6 +90,11 @@ export class Calendar {
       this.offsetMinutesAt = (date) =>
         library && timezone ? library.tzOffset(timezone, date) : -date.getTimezoneOffset();
     }
-    return this.offsetMinutesAt(new Date(wallMs)) * minuteMs;
+    // Clocks change only on a quarter of an hour, and a thousand schedules ask about the same few.
+    const quarter = Math.floor(wallMs / quarterHourMs);
+    const offsetMs = this.offsetsMs.get(quarter) ?? this.offsetMinutesAt(new Date(wallMs)) * minuteMs;
+    if (this.offsetsMs.size >= offsetsKeptMax) this.offsetsMs.clear();
+    this.offsetsMs.set(quarter, offsetMs);
+    return offsetMs;
   }
 }

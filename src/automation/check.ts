@@ -28,28 +28,28 @@ export const sunHint =
   "I need location.latitude and location.longitude in the config to work out sunrise and sunset.";
 
 export function checkDefinition(definition: Definition, known: Known): Problem[] {
+  const problems: Problem[] = [];
   const steps = stepsOf(definition);
-  const variables = steps.flatMap(({ step }) => ("as" in step && step.as ? [step.as] : []));
   const isVariable = (subject: string) =>
-    variables.some((name) => subject === name || subject.startsWith(`${name}.`));
-  const inCondition = (condition: Condition | undefined, path: Problem["path"]): Problem[] =>
-    (condition ? comparisonsOf(condition.expression) : [])
-      .filter(({ subject }) => path.length === 1 || !isVariable(subject))
-      .flatMap((expression) => checkCondition({ source: "", expression }, known))
-      .map((message) => ({ path, message }));
+    steps.some(({ step }) => "as" in step && step.as && `${subject}.`.startsWith(`${step.as}.`));
+  const look = (condition: Condition | undefined, path: Problem["path"]) => {
+    for (const expression of condition ? comparisonsOf(condition.expression) : []) {
+      if (path.length > 1 && isVariable(expression.subject)) continue;
+      for (const message of checkCondition({ source: "", expression }, known))
+        problems.push({ path, message });
+    }
+  };
+  for (const key of ["when", "while", "if"] as const) if (definition[key]) look(definition[key], [key]);
   const { changes } = definition;
-  return [
-    ...(["when", "while", "if"] as const).flatMap((key) => inCondition(definition[key], [key])),
-    ...(changes && !known.discovers && !known.registry.locate(changes)
-      ? [{ path: ["changes"], message: `"${changes}" is not a device id or a field of one` }]
-      : []),
-    ...steps.flatMap(({ step, path }) => {
-      if (step.kind === "if") return inCondition(step.if, [...path, "if"]);
-      if (step.kind === "wait_until") return inCondition(step.wait_until, [...path, "wait_until"]);
-      const message = step.kind === "device" && commandProblem(step, known);
-      return message ? [{ path, message }] : [];
-    }),
-  ];
+  if (changes && !known.discovers && !known.registry.locate(changes))
+    problems.push({ path: ["changes"], message: `"${changes}" is not a device id or a field of one` });
+  for (const { step, path } of steps) {
+    if (step.kind === "if") look(step.if, [...path, "if"]);
+    if (step.kind === "wait_until") look(step.wait_until, [...path, "wait_until"]);
+    const message = step.kind === "device" && commandProblem(step, known);
+    if (message) problems.push({ path, message });
+  }
+  return problems;
 }
 
 export function commandProblem(step: DeviceStep, { registry, discovers }: Known): string | undefined {
@@ -64,7 +64,8 @@ export function commandProblem(step: DeviceStep, { registry, discovers }: Known)
     return `${name} has no flow in the config, so I cannot measure out an amount.`;
   const settled = settleChanges(device, changesOf(step, device), {});
   if (settled.kind === "refused" && settled.code === "invalid") return settled.reason;
-  const forMs = runningMs(step, device) ?? 0;
+  const forMs = runningMs(step, device);
+  if (!forMs) return undefined;
   const starts = settled.kind === "settled" && isActive(device, settled.set);
   const limitMs = Math.min(
     timedCommandMaxMs,

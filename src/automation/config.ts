@@ -4,7 +4,7 @@ import { readDefinition, type Source } from "./definition.js";
 
 const entry = z.unknown().transform((source, context) => {
   const read = readDefinition(source);
-  const oneTime = read.ok && (["after", "once"] as const).find((key) => read.value[key]);
+  const oneTime = read.ok && (["after", "once", "ends_after"] as const).find((key) => read.value[key]);
   if (oneTime) {
     const message = "it would come back at every start; use date or boot, or set it up by voice or over HTTP";
     context.issues.push({ code: "custom", message, path: [oneTime], input: {} });

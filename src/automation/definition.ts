@@ -1,12 +1,13 @@
 /** An automation as YAML, HTTP and speech all give it: triggers, a condition, steps. docs/automations.md has every key. */
 import { z } from "zod";
 import { dayMs, minuteMs, secondMs } from "../core/duration.js";
-import { type Checked, check } from "../core/problems.js";
+import type { Checked } from "../core/problems.js";
 import { flag, listOf, numeric, text } from "../core/schemas.js";
 import { type Condition, comparisonsOf } from "../devices/condition.js";
 import { conditionSchema } from "../devices/spec.js";
 import { filterSchema } from "../mqtt/topics.js";
 import { cronSlots } from "./calendar.js";
+import { keyReader } from "./key-reader.js";
 import { flatten, type PlacedStep, readBy, span, stepsAt } from "./step.js";
 import { parseDate, parseDays, parseTimeOfDay } from "./time-of-day.js";
 
@@ -52,6 +53,7 @@ const fields = z.strictObject({
   do: stepsAt(0).refine((steps) => steps.length > 0, "expected at least one step"),
   else: stepsAt(0).optional(),
   on_fail: stepsAt(0).optional(),
+  ends_after: span.optional(),
   once: flag.default(false),
   grace: span.default(15 * minuteMs),
   yield_for: z
@@ -81,48 +83,50 @@ export function isOneOff({ once, after, date, every }: Definition): boolean {
   return once || after !== undefined || (date !== undefined && every === undefined);
 }
 
-function clashes(definition: Definition): [key: string, message: string][] {
-  const { at, date, cron, every, after, when, between } = definition;
-  const event = eventKeys.find((key) => definition[key]);
-  const watches = when ?? definition.while;
-  const rules: [unknown, string, string][] = [
-    [
-      definition.while && event,
-      "while",
-      `it cannot go with ${event}; use if for a condition on another trigger`,
-    ],
-    [
-      definition.for && !watches,
-      "for",
-      "it says how long when or while must hold; to time a run, put it in the step",
-    ],
-    [definition.hysteresis !== undefined && !watches, "hysteresis", "it needs when or while"],
-    [definition.else && !isLevel(definition), "else", "it needs while, or between with no other trigger"],
-    [definition.while && definition.if, "if", "join it to while with and"],
-    [date !== undefined && !at, "date", "it needs at"],
-    [at && every && every % dayMs !== 0, "every", "with at, expected whole days, such as 2d"],
-    [cron && (at || every), "cron", "it cannot go with at or every"],
-    [after && (at || every || cron), "after", "it cannot go with at, every or cron"],
-    [between && every && !at && every < minuteMs, "every", "with between, expected at least 1m"],
-    [
-      between && JSON.stringify(between[0]) === JSON.stringify(between[1]),
-      "between",
-      "the two times are the same",
-    ],
-  ];
-  return rules.filter(([isBroken]) => isBroken).map(([, key, message]) => [key, message]);
-}
+/** For each key, why it cannot go with the others. */
+const clashes: { [Key in keyof Definition]?: (definition: Definition) => string | false | 0 | undefined } = {
+  while(definition) {
+    const event = eventKeys.find((key) => definition[key]);
+    return event && `it cannot go with ${event}; use if for a condition on another trigger`;
+  },
+  for: ({ when, while: level }) =>
+    !when && !level && "it says how long when or while must hold; to time a run, put it in the step",
+  hysteresis: ({ when, while: level }) => !when && !level && "it needs when or while",
+  else: (definition) => !isLevel(definition) && "it needs while, or between with no other trigger",
+  if: ({ while: level }) => level && "join it to while with and",
+  date: ({ at }) => !at && "it needs at",
+  every: ({ at, every = 0, between }) =>
+    at
+      ? every % dayMs !== 0 && "with at, expected whole days, such as 2d"
+      : between && every < minuteMs && "with between, expected at least 1m",
+  cron: ({ at, every }) => (at || every) && "it cannot go with at or every",
+  after: ({ at, every, cron }) => (at || every || cron) && "it cannot go with at, every or cron",
+  between: ({ between }) =>
+    JSON.stringify(between?.[0]) === JSON.stringify(between?.[1]) && "the two times are the same",
+};
+
+let readFields: ((source: unknown) => Checked<Definition>) | undefined;
 
 export function readDefinition(source: unknown): Checked<Definition> {
-  const checked = check(fields, source);
-  const problems = checked.ok
-    ? clashes(checked.value).map(([key, message]) => ({ path: [key], message }))
-    : [];
+  readFields ??= keyReader(fields);
+  const checked = readFields(source);
+  if (!checked.ok) return checked;
+  const problems = [];
+  for (const key of Object.keys(checked.value) as (keyof Definition)[]) {
+    const message = checked.value[key] !== undefined && clashes[key]?.(checked.value);
+    if (message) problems.push({ path: [key], message });
+  }
   return problems.length > 0 ? { ok: false, problems } : checked;
 }
 
-export function stepsOf(definition: Definition): PlacedStep[] {
-  return (["do", "else", "on_fail"] as const).flatMap((key) => flatten(definition[key], [key]));
+const placedSteps = new WeakMap<Definition, PlacedStep[]>();
+
+export function stepsOf(definition: Definition): readonly PlacedStep[] {
+  const placed =
+    placedSteps.get(definition) ??
+    (["do", "else", "on_fail"] as const).flatMap((key) => flatten(definition[key], [key]));
+  placedSteps.set(definition, placed);
+  return placed;
 }
 
 /** The ids of the devices that it may move. */

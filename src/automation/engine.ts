@@ -27,6 +27,7 @@ export class Engine implements TriggerListener {
   private readonly countdowns: Countdowns;
   private readonly triggers: Triggers[];
   private readonly pauses: DurableTimers<null>;
+  private readonly lifetimes: DurableTimers<null>;
   private hasStarted = false;
 
   constructor(
@@ -45,6 +46,11 @@ export class Engine implements TriggerListener {
       expiresOnReboot: false,
       onDue: ({ id }) => this.endPause(id),
     });
+    this.lifetimes = new DurableTimers(parts, {
+      kind: "automation_end",
+      expiresOnReboot: false,
+      onDue: ({ id }) => this.expire(id),
+    });
     parts.safety.emergencyStop.on("pressed", () => {
       this.runs.abortAll("The emergency stop was pressed.");
       this.dropVoided();
@@ -57,6 +63,7 @@ export class Engine implements TriggerListener {
     this.runs.takeUp(this.shelf);
     this.watches.start();
     this.pauses.start();
+    this.lifetimes.start();
     for (const automation of this.shelf.all()) {
       this.arm(automation);
       // A restart of the process alone is no boot.
@@ -70,6 +77,7 @@ export class Engine implements TriggerListener {
   async stop(): Promise<void> {
     for (const triggers of this.triggers) triggers.stop();
     this.pauses.stop();
+    this.lifetimes.stop();
     if (!this.hasStarted) return;
     const endings = this.shelf.all().flatMap((automation) => {
       const { definition, state } = automation;
@@ -94,6 +102,7 @@ export class Engine implements TriggerListener {
   spend(automation: Automation): void {
     for (const triggers of this.triggers) triggers.remove(automation);
     this.pauses.clear(automation.id);
+    this.lifetimes.clear(automation.id);
     if (!automation.isConfigured) this.shelf.remove(automation.id);
   }
 
@@ -109,6 +118,10 @@ export class Engine implements TriggerListener {
   pauseLeftMs({ id, state }: Automation): number {
     const dueMs = this.pauses.get(id)?.dueMs ?? Number.POSITIVE_INFINITY;
     return state.paused ? Math.max(dueMs - this.parts.timeline.nowMs(), 0) : 0;
+  }
+
+  lifeLeftMs({ createdMs, definition: { ends_after: lifeMs } }: Automation): number {
+    return lifeMs ? createdMs + lifeMs - this.parts.timeline.nowMs() : Number.POSITIVE_INFINITY;
   }
 
   /** Lifts a pause and every skip. */
@@ -182,7 +195,7 @@ export class Engine implements TriggerListener {
     for (let tries = 0; next !== undefined && tries < upcomingSearchMax; tries++, next = after(next)) {
       if (next < pausedUntil || state.skipDates?.includes(formatDate(next))) continue;
       if (leftMs !== undefined && !isInWindow(next, definition, calendar)) continue;
-      if (skips-- === 0) return next;
+      if (skips-- === 0) return next < this.nowLocal() + this.lifeLeftMs(automation) ? next : undefined;
     }
     return undefined;
   }
@@ -197,6 +210,9 @@ export class Engine implements TriggerListener {
 
   /** For one that is on the shelf. */
   arm(automation: Automation): void {
+    const { id, createdMs, definition } = automation;
+    if (definition.ends_after && !this.lifetimes.get(id))
+      this.lifetimes.set({ id, dueMs: createdMs + definition.ends_after, payload: null });
     for (const triggers of this.triggers) {
       if (this.shelf.get(automation.id)) triggers.add(automation);
     }
@@ -205,6 +221,7 @@ export class Engine implements TriggerListener {
   private reasonToSkip(automation: Automation, { isOnTime }: Firing): string | undefined {
     const { clock, calendar } = this.parts;
     const { definition, state } = automation;
+    if (this.lifeLeftMs(automation) <= 0) return "Its time is over.";
     if (this.isHeldBack(automation)) return state.paused ? "It is paused." : "Today is skipped.";
     if (!isOnTime && needsWallClock(definition)) {
       if (!clock.isWallTrusted() && !definition.untrusted_clock) return "The time of day is not known.";
@@ -213,6 +230,14 @@ export class Engine implements TriggerListener {
     if (!state.skipNext) return undefined;
     this.shelf.update(automation, { skipNext: undefined });
     return "This run was to be skipped.";
+  }
+
+  /** A run under way finishes, and a level that is on is ended. */
+  private expire(id: string): void {
+    const automation = this.shelf.get(id);
+    if (!automation) this.lifetimes.clear(id);
+    else if (isLevel(automation.definition)) this.cancel(automation);
+    else this.spend(automation);
   }
 
   private endPause(id: string): void {

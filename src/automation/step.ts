@@ -1,7 +1,7 @@
 /** The steps of an automation, as written and as read. */
 import { z } from "zod";
 import { dayMs, hourMs } from "../core/duration.js";
-import { check, suggest } from "../core/problems.js";
+import { suggest } from "../core/problems.js";
 import { duration, identifier, listOf, numeric, parseFlag, text } from "../core/schemas.js";
 import type { Condition } from "../devices/condition.js";
 import type { Device } from "../devices/device.js";
@@ -10,6 +10,7 @@ import { powerState } from "../devices/kinds.js";
 import { conditionSchema } from "../devices/spec.js";
 import type { Change } from "../safety/command.js";
 import { setInput } from "../tools/calls.js";
+import { keyReader } from "./key-reader.js";
 
 export interface DeviceStep {
   kind: "device";
@@ -36,6 +37,7 @@ export type Step = { retry: number; on_fail?: Step[] } & (
 export const spanMaxMs = 366 * dayMs;
 export const span = duration.refine((spanMs) => spanMs <= spanMaxMs, "expected at most 366 days");
 
+const kinds = ["device", "tool", "wait", "wait_until", "notify", "ask", "ask_model", "pause", "if"] as const;
 const nestingMax = 6;
 const stepsMax = 64;
 
@@ -60,10 +62,11 @@ const set = z.preprocess(
   }),
 );
 
-function shapesAt(depth: number): Record<Step["kind"], z.ZodType<object>> {
+function readersAt(depth: number): Record<Step["kind"], ReturnType<typeof keyReader>> {
   const steps = stepsAt(depth + 1);
+  const retry = numeric(z.int().min(0).max(5)).default(0);
   const step = (shape: z.ZodRawShape) =>
-    z.strictObject({ ...shape, retry: numeric(z.int().min(0).max(5)).default(0), on_fail: steps.optional() });
+    keyReader(z.strictObject({ ...shape, retry, on_fail: steps.optional() }));
   const as = identifier.optional();
   const amount = readBy(
     (given) => parseVolumeMl(given) || undefined,
@@ -82,7 +85,7 @@ function shapesAt(depth: number): Record<Step["kind"], z.ZodType<object>> {
   };
 }
 
-const shapesByDepth: ReturnType<typeof shapesAt>[] = [];
+const readersByDepth: ReturnType<typeof readersAt>[] = [];
 
 /** A step's first known key says what it is, so that a fault is reported against that kind alone. */
 export function stepsAt(depth: number): z.ZodType<Step[]> {
@@ -92,14 +95,12 @@ export function stepsAt(depth: number): z.ZodType<Step[]> {
       return z.NEVER;
     };
     if (depth >= nestingMax) return complain(`steps may be nested at most ${nestingMax} deep`);
-    shapesByDepth[depth] ??= shapesAt(depth);
-    const shapes = shapesByDepth[depth];
-    const kinds = Object.keys(shapes) as Step["kind"][];
     const keys = input instanceof Object ? Object.keys(input) : [];
     const kind = kinds.find((known) => keys.includes(known));
     if (!kind)
       return complain(`expected a step, such as { device: pump, set: on }; ${suggest(keys[0] ?? "", kinds)}`);
-    const checked = check(shapes[kind], input);
+    readersByDepth[depth] ??= readersAt(depth);
+    const checked = readersByDepth[depth][kind](input);
     if (checked.ok) return { ...checked.value, kind } as Step;
     for (const { message, path } of checked.problems) complain(message, path);
     return z.NEVER;
@@ -109,6 +110,7 @@ export function stepsAt(depth: number): z.ZodType<Step[]> {
 
 /** The lists of steps inside a step, by the key that holds them. */
 export function branchesOf(step: Step): [key: string[], steps: Step[]][] {
+  if (step.kind !== "ask_model" && !step.on_fail && !("do" in step)) return [];
   const choices = Object.entries(step.kind === "ask_model" ? (step.choices ?? {}) : {});
   const named = { on_fail: step.on_fail, ...("do" in step && { do: step.do, else: step.else }) };
   return [
@@ -124,10 +126,13 @@ export interface PlacedStep {
 
 /** Every step at every depth. */
 export function flatten(steps: Step[] = [], at: PlacedStep["path"] = []): PlacedStep[] {
-  return steps.flatMap((step, index) => [
-    { step, path: [...at, index] },
-    ...branchesOf(step).flatMap(([key, inner]) => flatten(inner, [...at, index, ...key])),
-  ]);
+  const placed: PlacedStep[] = [];
+  steps.forEach((step, index) => {
+    const path = at.concat(index);
+    placed.push({ step, path });
+    for (const [key, inner] of branchesOf(step)) placed.push(...flatten(inner, path.concat(key)));
+  });
+  return placed;
 }
 
 /** Empty for a kind that has no on and off, which the gate refuses. */

@@ -17,7 +17,8 @@ export async function automationsCommand(args: string[]): Promise<number> {
     const { stringify } = (await import("yaml")).default;
     // A delay counts from the moment it was asked for, which a file cannot say.
     const lasting = views.filter(
-      ({ origin, definition }) => origin !== "config" && !definition.after && !definition.once,
+      ({ origin, definition }) =>
+        origin !== "config" && !definition.after && !definition.once && !definition.ends_after,
     );
     const automations = Object.fromEntries(lasting.map(({ id, definition }) => [id, definition]));
     console.log(

@@ -40,6 +40,7 @@ function askThrough(runtime: Runtime): Ask {
 }
 
 function thermostatsIn({ devices, links }: Config): [string, ThermostatWiring][] {
+  if (!Object.values(links).some(({ type }) => type.type === thermostatLink.type)) return [];
   return Object.entries(devices).flatMap(
     ([id, { link = "", wiring, exclude }]): [string, ThermostatWiring][] =>
       links[link]?.type.type === thermostatLink.type && wiring && !exclude

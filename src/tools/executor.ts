@@ -86,6 +86,15 @@ export class Executor {
     return result;
   }
 
+  /** What the user's hooks say against a call. Also for a command that goes to the gate by another way. */
+  async hookRefusal({ tool, input }: ToolCall, context: CallContext): Promise<string | undefined> {
+    for (const hook of this.hooks) {
+      const answer = await hook(structuredClone({ tool, input }), { ...context });
+      if (answer) return answer.refuse;
+    }
+    return undefined;
+  }
+
   private async outputOf(call: ToolCall, context: CallContext, tried: string[] = []): Promise<Output> {
     const tool = this.tools.get(call.tool);
     if (!tool) {
@@ -129,11 +138,7 @@ export class Executor {
         return `The ${context.caller.role} role may not use ${tool.name}.`;
       if (right === "control" && this.parts.isStopped(context)) return "The emergency stop was pressed.";
     }
-    for (const hook of this.hooks) {
-      const answer = await hook(structuredClone({ tool: call.tool, input: call.input }), { ...context });
-      if (answer) return answer.refuse;
-    }
-    return undefined;
+    return this.hookRefusal(call, context);
   }
 
   private async read(tool: Tool, input: unknown, context: CallContext): Promise<Output> {

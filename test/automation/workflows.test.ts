@@ -204,3 +204,25 @@ test.each([
 ])("a faulty definition is named when the config is read: %j", async (job, message) => {
   await expect(startFarm({ automations: { job } })).rejects.toThrow(message);
 });
+
+test("a hook sees an automation's commands when they are due, but cannot keep it from ending its own run", async () => {
+  let isQuiet = true;
+  const hooks = [({ tool }) => (tool === "set" && isQuiet ? { refuse: "Quiet hours." } : undefined)];
+  const airing = {
+    while: "coop_temp > 30",
+    do: { device: "coop_fan", set: "on" },
+    else: { device: "coop_fan", set: "off" },
+  };
+  const farm = await startFarm({ automations: { airing } }, { hooks });
+  await farm.tell("churn on in one minute");
+  await farm.tell("start the bore pump now and stop it at noon");
+  await farm.clock.advance(minute);
+  expect(farm.sim.commandCount).toBe(0);
+  expect(farm.logged("automation")[0].reason).toContain("Quiet hours.");
+
+  isQuiet = false;
+  await farm.change("coop_temp", 35);
+  isQuiet = true;
+  await farm.change("coop_temp", 20);
+  expect([farm.starts("coop_fan"), farm.state("coop_fan").on]).toEqual([1, false]);
+});

@@ -7,11 +7,12 @@ import { isActive } from "../../devices/kinds.js";
 import { guardsEntry } from "../../safety/approval-policy.js";
 import type { CommandOutcome, CommandRequest, RefusalCode } from "../../safety/command.js";
 import { summarise } from "../../tools/device-tools.js";
-import { isLevel, isOneOff } from "../definition.js";
+import { isLevel, isOneOff, stepsOf } from "../definition.js";
 import type { AutomationParts } from "../parts.js";
 import type { Automation } from "../shelf.js";
 import { changesOf, type DeviceStep, flatten, runningMs, type Step } from "../step.js";
 import type { Run, StepResult } from "./run-log.js";
+import { submitPastHooks } from "./submit.js";
 
 export const automationChannel = "automation";
 /** Refusals that pass by themselves, as when a link is still connecting after a boot. */
@@ -38,6 +39,17 @@ export function isStop(step: Step, device: Device | undefined): boolean {
 export function onlyStops(steps: Step[] | undefined, { registry }: AutomationParts): boolean {
   return flatten(steps).every(
     ({ step }) => step.kind === "device" && isStop(step, registry.device(step.device)),
+  );
+}
+
+/** No hook may keep an automation from switching off what it also starts. */
+function endsOwnRun(step: Step & DeviceStep, { definition }: Automation, parts: AutomationParts): boolean {
+  const device = parts.registry.device(step.device);
+  return (
+    isStop(step, device) &&
+    stepsOf(definition).some(
+      ({ step: other }) => other.kind === "device" && other.device === step.device && !isStop(other, device),
+    )
   );
 }
 
@@ -126,7 +138,9 @@ export class Commands {
       };
     }
     this.byAutomation.set(step.device, { depth: run.depth, atMs: timeline.nowMs() });
-    const outcome = await safety.gate.submit(request);
+    const outcome = await (endsOwnRun(step, automation, this.parts)
+      ? safety.gate.submit(request)
+      : submitPastHooks(request, this.parts));
     // Another that was waiting took the turn first.
     if (outcome.code === "taking_turns" && clock.monotonicMs() - startedMs < turnWaitMaxMs) {
       await sleep(clock, lookAgainMs, signal);

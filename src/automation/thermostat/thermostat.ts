@@ -7,6 +7,7 @@ import type { Report } from "../../devices/registry.js";
 import { yieldDefaultMs } from "../definition.js";
 import type { AutomationParts } from "../parts.js";
 import { automationChannel, type Commands } from "../runs/commands.js";
+import { submitPastHooks } from "../runs/submit.js";
 import { reliableValue } from "../truth.js";
 import type { ThermostatWiring } from "./link-type.js";
 
@@ -193,7 +194,9 @@ export class Thermostat {
     // A refusal that comes every half minute would fill the journal.
     const verdict = safety.gate.vet(request);
     if (verdict.kind !== "cleared") return verdict.reason;
-    const { status, reason } = await safety.gate.submit(request);
+    const { status, reason } = await (to === "on"
+      ? submitPastHooks(request, this.parts)
+      : safety.gate.submit(request));
     return status === "confirmed" || status === "sent" ? undefined : (reason ?? status);
   }
 }

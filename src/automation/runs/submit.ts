@@ -1,0 +1,35 @@
+import { within } from "../../core/clock.js";
+import { secondMs } from "../../core/duration.js";
+import { messageOf } from "../../core/errors.js";
+import type { CommandOutcome, CommandRequest } from "../../safety/command.js";
+import type { AutomationParts } from "../parts.js";
+
+const hooksWaitMs = 10 * secondMs;
+
+/** Shows a command to the user's hooks as the `set` call that it is, and then to the gate. */
+export async function submitPastHooks(
+  request: CommandRequest,
+  { executor, safety, clock }: AutomationParts,
+): Promise<CommandOutcome> {
+  const { device, set, forMs, caller, run = "", session, key, signal, expiresMs, stopCount } = request;
+  const call = { tool: "set", input: { device, set, ...(forMs && { for: `${forMs / secondMs}s` }) } };
+  const context = {
+    caller,
+    run,
+    session,
+    key,
+    expiresMs,
+    stopCount,
+    signal: signal ?? new AbortController().signal,
+  };
+  let reason: string | undefined = "A hook gave no answer.";
+  const asking = executor.hookRefusal(call, context).catch((error) => `A hook failed: ${messageOf(error)}`);
+  await within(
+    clock,
+    hooksWaitMs,
+    asking.then((answer) => {
+      reason = answer;
+    }),
+  );
+  return reason === undefined ? safety.gate.submit(request) : { device, set: {}, status: "refused", reason };
+}
