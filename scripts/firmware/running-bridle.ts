@@ -1,44 +1,75 @@
 import { spawn } from "node:child_process";
-import { once } from "node:events";
+import { EventEmitter, once } from "node:events";
 import { writeFileSync } from "node:fs";
-import { request } from "node:http";
+import { type IncomingMessage, request } from "node:http";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { json } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
 
-const token = "a-token-for-the-bench-0123456789";
-const main = fileURLToPath(new URL("../../dist/cli/main.js", import.meta.url));
+export const ownerToken = "a-token-for-the-bench-0123456789";
+export const mainScript = fileURLToPath(new URL("../../dist/cli/main.js", import.meta.url));
+const linesKept = 50;
 
-/** The built `bridle run` in a process of its own, with no model and its data in `folder`. */
-export async function runBridle(folder: string, config: object) {
-  const file = join(folder, "bridle.yaml");
-  writeFileSync(file, JSON.stringify({ model: "none", data: "./data", http: { port: 0 }, ...config }));
-  const child = spawn(process.execPath, [main, "run", "--config", file], {
-    env: { ...process.env, BRIDLE_TOKEN: token },
-    stdio: ["ignore", "ignore", "pipe"],
+export type Logged = { type: string; level?: string } & Record<string, unknown>;
+export type RunningBridle = Awaited<ReturnType<typeof startBridle>>;
+
+export const configIn = (folder: string) => join(folder, "bridle.yaml");
+
+/** With this, a command finds the Bridle that runs in `folder` and no other. */
+export function environmentFor(folder: string): NodeJS.ProcessEnv {
+  return { ...process.env, BRIDLE_TOKEN: ownerToken, XDG_STATE_HOME: join(folder, "state") };
+}
+
+/** The built `bridle run` in a process of its own, with its data in `folder`, and no model unless `config` names one. */
+export function runBridle(folder: string, config: object, nodeOptions: string[] = []) {
+  const whole = { model: "none", data: "./data", http: { port: 0 }, ...config };
+  writeFileSync(configIn(folder), JSON.stringify(whole));
+  return startBridle(folder, nodeOptions);
+}
+
+/** The same, on the config that is already in `folder`. Resolves once it listens. */
+export async function startBridle(folder: string, nodeOptions: string[] = []) {
+  const child = spawn(process.execPath, [...nodeOptions, mainScript, "run", "--config", configIn(folder)], {
+    env: environmentFor(folder),
   });
   const exited = once(child, "exit");
-  const url = await new Promise<string>((resolve, reject) => {
-    const lines: string[] = [];
-    createInterface(child.stderr).on("line", (line) => {
-      if (lines.length < 50) lines.push(line);
-      if (line.includes('"type":"listening"')) resolve(JSON.parse(line).url);
-    });
-    void exited.then(() => reject(new Error(lines.join("\n"))));
+  /** `line` is whatever it prints that is not an event, such as a stack trace. */
+  const log = new EventEmitter<{ event: [Logged]; line: [string] }>();
+  const latest = new Map<string, Logged>();
+  const lastLines: string[] = [];
+  createInterface(child.stderr).on("line", (line) => {
+    if (lastLines.push(line) > linesKept) lastLines.shift();
+    if (!line.startsWith('{"')) return void log.emit("line", line);
+    const event: Logged = JSON.parse(line);
+    latest.set(event.type, event);
+    log.emit("event", event);
   });
+  const ended = once(child, "close").then(() => new Error(`Bridle has ended:\n${lastLines.join("\n")}`));
+
+  /** The latest event of this type, once there is one. */
+  async function logged(type: string): Promise<Logged> {
+    for (;;) {
+      const event = latest.get(type);
+      if (event) return event;
+      const next = await Promise.race([once(log, "event"), ended]);
+      if (next instanceof Error) throw next;
+    }
+  }
+
+  const url = String((await logged("listening")).url);
+
+  /** A POST when there is a body. Not fetch, whose own cost would be a large share of what is timed. */
+  async function send(path: string, body?: object, token = ownerToken): Promise<IncomingMessage> {
+    const options = { method: body ? "POST" : "GET", headers: { authorization: `Bearer ${token}` } };
+    const sent = request(new URL(path, url), options).end(body && JSON.stringify(body));
+    return (await once(sent, "response"))[0];
+  }
+
   return {
+    ...{ url, log, logged, send, child },
     pid: child.pid,
-    /** A POST when there is a body. */
-    async request<Answer>(path: string, body?: object): Promise<Answer> {
-      // Not fetch, whose own cost would be a large share of what is timed.
-      const options = { method: body ? "POST" : "GET", headers: { authorization: `Bearer ${token}` } };
-      const [response] = await once(
-        request(new URL(path, url), options).end(body && JSON.stringify(body)),
-        "response",
-      );
-      return (await json(response)) as Answer;
-    },
+    request: async <Answer>(path: string, body?: object) => (await json(await send(path, body))) as Answer,
     async kill(signal: NodeJS.Signals): Promise<void> {
       child.kill(signal);
       await exited;

@@ -3,6 +3,9 @@ import { readFileSync } from "node:fs";
 import * as avr from "avr8js";
 
 export const cyclesPerMs = 16_000;
+/** avr8js treats it as doing nothing. Here it naps, for less than a byte takes at 115,200 baud. */
+const sleepInstruction = 0x9588;
+const napCycles = 1_200;
 
 export interface UnoWires {
   onByte(byte: number): void;
@@ -91,8 +94,10 @@ export class Uno {
 
   run(forMs: number): void {
     const { cpu } = this;
-    for (const until = cpu.cycles + forMs * cyclesPerMs; cpu.cycles < until; cpu.tick())
+    for (const until = cpu.cycles + forMs * cyclesPerMs; cpu.cycles < until; cpu.tick()) {
+      if (cpu.progMem[cpu.pc] === sleepInstruction) cpu.cycles += napCycles;
       avr.avrInstruction(cpu);
+    }
   }
 
   private feed(): void {

@@ -1,0 +1,26 @@
+/** Loaded into the Bridle under test. On SIGUSR2 it reports what is still in use after a collection. */
+import { readdirSync } from "node:fs";
+
+const tell = (news: object) => process.stderr.write(`${JSON.stringify(news)}\n`);
+
+process.on("SIGUSR2", () => {
+  const residentMb = process.memoryUsage.rss() / 2 ** 20;
+  globalThis.gc?.();
+  const { heapUsed, external } = process.memoryUsage();
+  tell({
+    type: "probe",
+    residentMb,
+    liveMb: (heapUsed + external) / 2 ** 20,
+    handles: readdirSync("/proc/self/fd").length + process.getActiveResourcesInfo().length,
+  });
+});
+process.on("uncaughtExceptionMonitor", (error, origin) =>
+  tell({ type: "fault", level: "error", message: `${origin}: ${error.message}` }),
+);
+
+// The control run's faults, which the soak must catch.
+if (new URL(import.meta.url).searchParams.has("sabotage")) {
+  const leaked: Buffer[] = [];
+  setInterval(() => leaked.push(Buffer.alloc(2 ** 20, 1)), 100).unref();
+  process.on("SIGHUP", () => void Promise.reject(new Error("nobody handles this")));
+}
