@@ -1,124 +1,181 @@
 /**
- * A plain command through the command line, HTTP and the library, on a small site and a large one, beside the floors
- * that Node and the disk set. Then the idle process's memory and CPU. Needs Linux and a build.
+ * Every feature through every interface, on a small site and a large one, beside the floors that Node and the disk
+ * set. The two sites take turns, so that noise falls on both alike. Needs Linux, a build, mosquitto and chromium.
  *
- *     tsx scripts/bench/interfaces.ts [IDLE_SECONDS]
+ *     tsx scripts/bench/interfaces.ts [start] [idle] [http] [cli] [chat] [mqtt] [mcp] [dashboard] [library]
  */
 import { execFileSync } from "node:child_process";
-import { closeSync, fsyncSync, mkdtempSync, openSync, readFileSync, rmSync, writeSync } from "node:fs";
+import { closeSync, fsyncSync, mkdtempSync, openSync, rmSync, statSync, writeSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
-import { createRuntime, type TurnResult } from "../../src/index.js";
-import { packagePath } from "../../src/inference/package-root.js";
-import { runBridle } from "../firmware/running-bridle.js";
+import { chromium } from "playwright-core";
+import { secondMs } from "../../src/core/duration.js";
+import type { TurnResult } from "../../src/index.js";
+import { databaseIn } from "../../src/store/data-folder.js";
+import { startMosquitto } from "../../test/support/broker.js";
+import { mainScript, type RunningBridle, startBridle } from "../firmware/running-bridle.js";
+import { dashboard } from "./interfaces/dashboard.js";
+import { demand, done, type Job, plainCommand, sessions } from "./interfaces/features.js";
+import { buildSite, large, type Site, small, writeConfig } from "./interfaces/site.js";
+import { chat, commandLine, http, library, mcp, mqtt, type Way } from "./interfaces/ways.js";
 import { percentile, timed } from "./timing.js";
+import { cpuMs, residentMb } from "./usage.js";
 
-const idleSeconds = Number(process.argv[2] ?? 20);
-const commandCount = 500;
-const ticksPerSecond = 100;
+const named = process.argv.slice(2);
+const isWanted = (part: string) => named.length === 0 || named.includes(part);
+const roundsMin = 3;
+const roundsMax = 25;
+const jobBudgetMs = 700;
+const tailRounds = 1_000;
+const [settleMs, idleMs] = [12 * secondMs, 20 * secondMs];
+
 const scratch = mkdtempSync(join(tmpdir(), "bridle-bench-"));
-process.env.XDG_STATE_HOME = scratch;
+const sites: Site[] = Object.entries({ small, large }).map(([name, size]) => ({
+  ...size,
+  folder: join(scratch, name),
+}));
+const running = new Map<Site, RunningBridle>();
+const cleanUps: (() => unknown)[] = [];
 
-const things = ["Stirrer", "Auger", "Blower", "Chiller", "Winch"];
-const nameOf = (index: number) =>
-  `Bay ${Math.floor(index / things.length) + 1} ${things[index % things.length]}`;
-
-function site(deviceCount: number, ruleCount: number): object {
-  const devices = Array.from({ length: deviceCount }, (_, index) => [
-    `d${index}`,
-    { kind: "switch", name: nameOf(index) },
-  ]);
-  const rules = Array.from({ length: ruleCount }, (_, index) => [
-    `rule${index}`,
-    { when: `probe > ${index}`, do: { device: `d${index}`, set: { on: false } } },
-  ]);
-  return {
-    admission: { burst: 1_000_000 },
-    links: { bench: { type: "sim" } },
-    devices: { ...Object.fromEntries(devices), probe: { kind: "sensor" } },
-    automations: Object.fromEntries(rules),
-  };
-}
-
-async function show(what: string, count: number, work: (index: number) => unknown): Promise<void> {
-  const timesMs: number[] = [];
-  for (let index = 0; index < count; index++) timesMs.push(await timed(() => work(index)));
-  const tail = count >= 100 ? `, p99 ${percentile(timesMs, 0.99).toFixed(1)} ms` : "";
-  console.log(`  ${what}: p50 ${percentile(timesMs, 0.5).toFixed(1)} ms${tail}`);
-}
-
-const node = (...args: string[]) => execFileSync(process.execPath, args, { encoding: "utf8" });
-const bridle = (...args: string[]) => node(packagePath("dist/cli/main.js"), ...args);
-
-function demandDone({ actions, reply }: TurnResult): void {
-  if (actions[0]?.status !== "confirmed") throw new Error(reply);
-}
-
-async function measure(deviceCount: number, ruleCount: number): Promise<void> {
-  console.log(`${deviceCount} devices, ${ruleCount} automations`);
-  const config = site(deviceCount, ruleCount);
-  const sentence = (index: number) =>
-    `turn ${index % 2 ? "off" : "on"} the ${nameOf((index * 7) % deviceCount)}`;
-  const folder = mkdtempSync(join(scratch, "site-"));
-  const ask = async (index: number) =>
-    demandDone(await running.request("/v1/ask", { text: sentence(index) }));
-  let running = await runBridle(folder, config);
-
-  const startsMs: number[] = [];
-  for (let index = 0; index < 7; index++) {
-    await running.kill("SIGTERM");
-    startsMs.push(
-      await timed(async () => {
-        running = await runBridle(folder, config);
-        await ask(index);
-      }),
+function row(what: string, ...figures: (number | string)[]): void {
+  const cell = (figure: number | string) =>
+    (typeof figure === "string" ? figure : figure.toFixed(figure < 1 ? 2 : figure < 100 ? 1 : 0)).padStart(
+      12,
     );
+  console.log(what.padEnd(46) + figures.map(cell).join(""));
+}
+
+/** The first round is cold, and is shown by itself. */
+async function compare(what: string, jobs: Job[], rounds: number, budgetMs = Infinity): Promise<void> {
+  const timesMs = jobs.map((): number[] => []);
+  const endMs = performance.now() + budgetMs;
+  for (let index = 0; index <= rounds && (index <= roundsMin || performance.now() < endMs); index++) {
+    for (const [at, job] of jobs.entries()) timesMs[at]?.push(await timed(() => job(index)));
   }
-  console.log(`  start to the first plain command served: p50 ${percentile(startsMs, 0.5).toFixed(0)} ms`);
+  const at = (share: number) => timesMs.map((samples) => percentile(samples.slice(1), share));
+  row(`  ${what}`, ...at(0.5), ...(timesMs[1]?.slice(0, 1) ?? []));
+  if (rounds >= tailRounds) row("    p99", ...at(0.99));
+}
 
-  const cpuTicks = () =>
-    readFileSync(`/proc/${running.pid}/stat`, "utf8")
-      .split(" ")
-      .slice(13, 15)
-      .reduce((sum, ticks) => sum + Number(ticks), 0);
-  await setTimeout(15_000);
-  const ticksBefore = cpuTicks();
-  await setTimeout(idleSeconds * 1_000);
-  const residentKb = Number(/VmRSS:\s+(\d+)/.exec(readFileSync(`/proc/${running.pid}/status`, "utf8"))?.[1]);
-  const cpuPercent = (100 * (cpuTicks() - ticksBefore)) / ticksPerSecond / idleSeconds;
-  console.log(`  idle: ${(residentKb / 1_024).toFixed(0)} MB resident, ${cpuPercent.toFixed(2)}% of a core`);
+async function bridleOf(site: Site): Promise<RunningBridle> {
+  const bridle = running.get(site) ?? (await startBridle(site.folder));
+  running.set(site, bridle);
+  return bridle;
+}
 
-  await show("POST /v1/ask", commandCount, ask);
-  await show("POST /v1/devices/:id", commandCount, (index) =>
-    running.request("/v1/devices/d1", { set: { on: index % 2 === 0 } }),
-  );
-  await show("GET /v1/devices", 100, () => running.request("/v1/devices"));
-  await show("bridle ask, through the running instance", 9, (index) =>
-    demandDone(JSON.parse(bridle("ask", sentence(index), "--json"))),
-  );
-  await running.kill("SIGTERM");
+async function stop(site: Site): Promise<void> {
+  await running.get(site)?.kill("SIGTERM");
+  running.delete(site);
+}
 
-  const runtime = await createRuntime({
-    config: { ...config, model: "none", data: join(folder, "library") },
-  });
-  await runtime.start();
-  await show("runtime.ask", commandCount, async (index) => demandDone(await runtime.ask(sentence(index))));
-  await runtime.stop();
+async function firstCommand(site: Site, index: number): Promise<void> {
+  const body = { text: plainCommand(site, index) };
+  demand((await (await bridleOf(site)).request<TurnResult>("/v1/ask", body)).reply, done);
+}
+
+async function measureFloors(): Promise<void> {
+  row("Floors", "p50 ms");
+  const file = openSync(join(scratch, "sync"), "w");
+  const sync: Job = async (index) => {
+    writeSync(file, Buffer.alloc(4_096, index), 0, 4_096, 0);
+    fsyncSync(file);
+  };
+  await compare("one write and sync", [sync], 200);
+  closeSync(file);
+  await compare("an empty Node program", [async () => execFileSync(process.execPath, ["-e", ""])], 9);
+  await compare("bridle --help", [async () => execFileSync(process.execPath, [mainScript, "--help"])], 9);
+}
+
+async function measureStart(): Promise<void> {
+  const timesMs = sites.map((): number[] => []);
+  for (let index = 0; index <= 7; index++) {
+    for (const [at, site] of sites.entries()) {
+      timesMs[at]?.push(await timed(() => firstCommand(site, index)));
+      await stop(site);
+    }
+  }
+  row("Start to the first plain command served", ...timesMs.map((all) => percentile(all.slice(1), 0.5)));
+  row("  the first time, with a new config", ...timesMs.map(([first]) => first ?? Number.NaN));
+}
+
+async function measureIdle(): Promise<void> {
+  for (const site of sites) await firstCommand(site, 0);
+  const pids = sites.map((site) => running.get(site)?.pid);
+  await setTimeout(settleMs);
+  const beforeMs = pids.map(cpuMs);
+  await setTimeout(idleMs);
+  row("Idle, MB resident", ...pids.map(residentMb));
+  row("Idle, % of a core", ...pids.map((pid, at) => (100 * (cpuMs(pid) - (beforeMs[at] ?? 0))) / idleMs));
+}
+
+async function measureWay(name: string, open: (site: Site) => Promise<Way> | Way, rounds = roundsMax) {
+  if (!isWanted(name)) return;
+  console.log(name);
+  const ways: Way[] = [];
+  try {
+    for (const site of sites) ways.push(await open(site));
+    for (const feature of Object.keys(ways[0]?.jobs ?? {})) {
+      const jobs = ways.flatMap((way) => way.jobs[feature] ?? []);
+      const hasTail = ["http", "library"].includes(name) && ["plain command", "set"].includes(feature);
+      if (hasTail) await compare(feature, jobs, tailRounds);
+      else await compare(feature, jobs, rounds, jobBudgetMs);
+    }
+  } finally {
+    for (const way of ways) await way.close?.();
+  }
+}
+
+/** Remote commands need the uplink, so the site starts again with one, and first sends its backlog. */
+async function overBroker(site: Site): Promise<Way> {
+  const broker = await startMosquitto({ config: ["set_tcp_nodelay true"] });
+  cleanUps.push(broker.stop);
+  const senders = Object.fromEntries(sessions.map((name) => [name, { role: "owner" }]));
+  await stop(site);
+  writeConfig(site, { uplink: { url: broker.url }, remote: { senders } });
+  const bridle = await bridleOf(site);
+  writeConfig(site);
+  type Telemetry = { uplink: { connected: boolean } };
+  while (!(await bridle.request<Telemetry>("/v1/telemetry")).uplink.connected) await setTimeout(50);
+  return mqtt(site, broker.url);
+}
+
+async function launchChromium() {
+  const executablePath = execFileSync("which", ["chromium"], { encoding: "utf8" }).trim();
+  const args = ["--disable-background-networking", "--disable-component-update", "--disable-sync"];
+  const browser = await chromium.launch({ executablePath, args });
+  cleanUps.push(() => browser.close());
+  return browser;
 }
 
 try {
-  console.log("Floors");
-  const file = openSync(join(scratch, "sync"), "w");
-  await show("one write and sync", commandCount, (index) => {
-    writeSync(file, Buffer.alloc(4_096, index), 0, 4_096, 0);
-    fsyncSync(file);
+  await measureFloors();
+  const builtMs = await timed(() =>
+    Promise.all(sites.map((site) => buildSite(site, ["owner", "mcp", "remote:notes"]))),
+  );
+  const largeMb = statSync(databaseIn(join(scratch, "large", "data"))).size / 1e6;
+  console.log(
+    `The large site's database is ${largeMb.toFixed(0)} MB, built in ${(builtMs / secondMs).toFixed(1)} s.\n`,
+  );
+  row("p50 in ms", "small", "large", "large, cold");
+  if (isWanted("start")) await measureStart();
+  if (isWanted("idle")) await measureIdle();
+  await measureWay("http", async (site) => http(site, await bridleOf(site)));
+  await measureWay("cli", async (site) => bridleOf(site).then(() => commandLine(site)));
+  await measureWay("chat", async (site) => chat(site, await bridleOf(site)));
+  await measureWay("mcp", async (site) => bridleOf(site).then(() => mcp(site)));
+  let browser: ReturnType<typeof launchChromium> | undefined;
+  await measureWay("dashboard", async (site) => {
+    browser ??= launchChromium();
+    return dashboard(site, await bridleOf(site), await browser);
   });
-  closeSync(file);
-  await show("an empty Node program", 9, () => node("-e", ""));
-  await show("bridle --help", 9, () => bridle("--help"));
-  await measure(10, 0);
-  await measure(2_000, 1_000);
+  if (running.size > 0)
+    row("MB resident after all that", ...sites.map((site) => residentMb(running.get(site)?.pid)));
+  await measureWay("mqtt", overBroker, 8);
+  for (const site of sites) await stop(site);
+  await measureWay("library", library);
 } finally {
+  for (const site of sites) await stop(site);
+  for (const cleanUp of cleanUps) await cleanUp();
   rmSync(scratch, { recursive: true });
 }
