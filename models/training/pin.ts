@@ -9,7 +9,7 @@ import { defaultModelsFolder, listModels, manifestPath } from "../../src/inferen
 const [adapterPath] = process.argv.slice(2);
 const models = listModels();
 const entry = models.find(({ alias }) => alias === "default");
-if (!adapterPath || !entry?.build) throw new Error("Usage: tsx models/training/pin.ts ADAPTER");
+if (!adapterPath || !entry?.build?.adapter) throw new Error("Usage: tsx models/training/pin.ts ADAPTER");
 
 const conversion = conversionOf(entry, defaultModelsFolder());
 const hash = createHash("sha256");
@@ -21,8 +21,8 @@ for await (const chunk of convertToGguf({ ...conversion, adapterPath })) {
 const sha256 = hash.digest("hex");
 const { build } = entry;
 build.output = { name: `bridle-act-${build.quantisation}-${sha256.slice(0, 8)}.gguf`, bytes, sha256 };
-build.adapter.bytes = (await stat(adapterPath)).size;
-build.adapter.sha256 = await sha256Of(adapterPath);
-await copyFile(adapterPath, conversion.adapterPath);
+entry.build.adapter.bytes = (await stat(adapterPath)).size;
+entry.build.adapter.sha256 = await sha256Of(adapterPath);
+await copyFile(adapterPath, conversion.adapterPath as string);
 await writeFile(manifestPath, `${JSON.stringify({ models }, null, 2)}\n`);
 console.log(`Pinned ${build.output.name}. "bridle models pull" builds it.`);

@@ -1,15 +1,17 @@
 import { z } from "zod";
 import { minuteMs, secondMs } from "../core/duration.js";
 import { duration, flag, identifier, listOf, numeric, text } from "../core/schemas.js";
+import { listModels } from "../inference/manifest.js";
 
+const isTalkAlias = (use: string) => listModels().some(({ alias, role }) => role === "talk" && alias === use);
 export const isServer = (use: string) => /^https?:\/\//.test(use);
 
 const model = z.preprocess(
   (input) => (typeof input === "string" ? { use: input } : input),
   z.strictObject({
     use: text(4_096).refine(
-      (use) => (isServer(use) ? URL.canParse(use) : /\.gguf$/i.test(use)),
-      "expected a .gguf file, hf:OWNER/REPO/FILE.gguf, or a server's address such as http://127.0.0.1:8080/v1",
+      (use) => (isServer(use) ? URL.canParse(use) : /\.gguf$/i.test(use) || isTalkAlias(use)),
+      "expected a talking model from bridle models list, a .gguf file, hf:OWNER/REPO/FILE.gguf, or a server's address such as http://127.0.0.1:8080/v1",
     ),
     /** Its actions go ahead without a read-back. */
     trusted: flag.default(false),

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { BridleError, messageOf } from "../core/errors.js";
 import { hubPath } from "../inference/hub.js";
-import { defaultModelsFolder } from "../inference/manifest.js";
+import { defaultModelsFolder, listModels, modelPath } from "../inference/manifest.js";
 import type { ChatAnswer, ChatRequest, TalkingModel } from "../llm/talking-model.js";
 import { isServer, type TalkConfig } from "./config.js";
 
@@ -61,10 +61,12 @@ export class TalkingModels {
       });
     }
     const { localModel } = await import("../llm/talk-local.js");
-    const fromHub = hubPath(use);
+    const [folder, fromHub] = [defaultModelsFolder(), hubPath(use)];
+    const entry = listModels().find(({ alias }) => alias === use);
+    const pulled = entry ? modelPath(entry, folder) : fromHub && join(folder, fromHub);
     return localModel({
-      path: fromHub ? join(defaultModelsFolder(), fromHub) : this.resolvePath(use),
-      fix: fromHub ? `Run "bridle models pull ${use}".` : "Correct the path under talk in the config.",
+      path: pulled ?? this.resolvePath(use),
+      fix: pulled ? `Run "bridle models pull ${use}".` : "Correct the path under talk in the config.",
       contextTokens: this.config.context,
       threads: settings.threads,
       idleUnloadMs: settings.unload_after,

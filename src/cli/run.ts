@@ -1,6 +1,7 @@
 import { httpFeature } from "../channels/http/feature.js";
 import { messageOf } from "../core/errors.js";
 import type { Runtime } from "../harness/runtime.js";
+import { keepFetching } from "../inference/retry.js";
 import { type LogEvent, levels } from "../observability/event-log.js";
 import { Chat } from "./chat.js";
 import { Keeper } from "./keeper.js";
@@ -15,6 +16,7 @@ export async function runCommand(args: string[]): Promise<number> {
   const signal = shutdownSignal();
   const chat = new Chat();
   let stopNotifying: (() => void) | undefined;
+  let loading: AbortController | undefined;
   const keeper = new Keeper(() => configFrom(file, values.model), {
     created(runtime) {
       if (chat.isOnTerminal) runtime.on("event", (event) => chat.show(event));
@@ -25,7 +27,9 @@ export async function runCommand(args: string[]): Promise<number> {
       const url = runtime.feature(httpFeature)?.url;
       runtime.parts.log("info", "listening", { url });
       stopNotifying ??= notifySystemd(runtime.parts.clock);
-      chat.attach(runtime, url, loadModel(runtime, chat));
+      loading?.abort();
+      loading = new AbortController();
+      chat.attach(runtime, url, loadModel(runtime, chat, loading.signal));
     },
   });
   // After a bug nothing can be trusted, except that held outputs should not be left on.
@@ -38,6 +42,7 @@ export async function runCommand(args: string[]): Promise<number> {
     await keeper.run(signal);
   } finally {
     stopNotifying?.();
+    loading?.abort();
     chat.close();
   }
   return 0;
@@ -50,12 +55,23 @@ function jsonLogger(level: LogEvent["level"]): (event: LogEvent) => void {
   };
 }
 
-/** In the background: plain commands work meanwhile, and for good if it fails. */
-async function loadModel({ parts: { model, log } }: Runtime, chat: Chat): Promise<void> {
-  try {
-    await model?.prepare((progress) => chat.showProgress(progress));
-    if (model) log("info", "model", { model: model.name, state: "ready" });
-  } catch (error) {
-    log("warn", "model", { state: model?.status().state, problem: messageOf(error) });
-  }
+/** In the background, while plain commands work. Resolves after the first try; a failed download gets more. */
+function loadModel(
+  { parts: { model, log, clock } }: Runtime,
+  chat: Chat,
+  signal: AbortSignal,
+): Promise<void> {
+  return new Promise((tried) => {
+    const load = async () => {
+      try {
+        await model?.prepare((progress) => chat.showProgress(progress));
+        if (model) log("info", "model", { model: model.name, state: "ready" });
+      } catch (error) {
+        log("warn", "model", { state: model?.status().state, problem: messageOf(error) });
+      }
+      tried();
+      return model?.status().state !== "missing";
+    };
+    void keepFetching(load, clock, signal);
+  });
 }

@@ -3,6 +3,7 @@ import { type ChildProcess, fork } from "node:child_process";
 import { writeFile } from "node:fs/promises";
 import { getPriority, setPriority } from "node:os";
 import { BridleError } from "../core/errors.js";
+import { cpuWaitMs } from "./cpu-wait.js";
 import type { ChildMessage, ParentMessage } from "./serve.js";
 
 export interface CallOptions<Progress> {
@@ -19,6 +20,8 @@ export interface ChildOptions {
 }
 
 const extraNiceness = 10;
+/** A child that was kept from the CPU is given this many more spells of silence. */
+const reprievesMax = 9;
 const stderrTailChars = 300;
 
 export class Child {
@@ -28,6 +31,7 @@ export class Child {
   private readonly calls = new Map<number, (message: ChildMessage) => void>();
   private nextId = 0;
   private watchdog?: NodeJS.Timeout;
+  private excusedMs = 0;
   private cause?: string;
   private gone = false;
 
@@ -94,12 +98,17 @@ export class Child {
     this.process.send(message, () => {});
   }
 
-  private watch(): void {
+  private watch(reprieves = 0): void {
     clearTimeout(this.watchdog);
     if (this.calls.size === 0) return;
     const { silenceMaxMs } = this.options;
-    const cause = `hung for ${silenceMaxMs / 1000} s and was stopped`;
-    this.watchdog = setTimeout(() => this.kill(cause), silenceMaxMs);
+    this.watchdog = setTimeout(() => {
+      const waitedMs = cpuWaitMs(this.pid);
+      const wasStarved = waitedMs - this.excusedMs > silenceMaxMs / 4;
+      this.excusedMs = waitedMs;
+      if (wasStarved && reprieves < reprievesMax) this.watch(reprieves + 1);
+      else void this.kill(`hung for ${((reprieves + 1) * silenceMaxMs) / 1000} s and was stopped`);
+    }, silenceMaxMs);
   }
 
   private failCalls(cause: string): string {

@@ -1,5 +1,5 @@
 /**
- * SmolLM2's safetensors and a LoRA adapter become one GGUF, a slice of a tensor at a time so that a
+ * SmolLM2's safetensors, and any LoRA adapter, become one GGUF, a slice of a tensor at a time so that a
  * small board has the memory. The arithmetic is the same everywhere, so the result has a known hash.
  */
 import { readFile } from "node:fs/promises";
@@ -11,7 +11,8 @@ export interface Conversion {
   weightsPath: string;
   configPath: string;
   tokenizerPath: string;
-  adapterPath: string;
+  /** Without one, the result is the publisher's chat model. */
+  adapterPath?: string;
   quantisation: Quantisation;
 }
 
@@ -48,13 +49,16 @@ const ggufNames = {
   "mlp.down_proj": "ffn_down",
 };
 const headsPerSlice = 4;
+const chatMl =
+  "{% for m in messages %}{{ '<|im_start|>' + m['role'] + '\n' + m['content'] + '<|im_end|>\n' }}{% endfor %}" +
+  "{% if add_generation_prompt %}{{ '<|im_start|>assistant\n' }}{% endif %}";
 
 /** Yields the bytes of the GGUF in order. */
 export async function* convertToGguf(conversion: Conversion): AsyncGenerator<Uint8Array> {
   const config: LlamaConfig = JSON.parse(await readFile(conversion.configPath, "utf8"));
   const headRows = config.hidden_size / config.num_attention_heads;
   const base = await openSafetensors(conversion.weightsPath);
-  const adapter = await openSafetensors(conversion.adapterPath);
+  const adapter = conversion.adapterPath ? await openSafetensors(conversion.adapterPath) : undefined;
   try {
     const tensors = [...base.shapes].map(([source, shape]) => {
       const format = formats[shape.length === 1 ? "f32" : conversion.quantisation];
@@ -66,7 +70,7 @@ export async function* convertToGguf(conversion: Conversion): AsyncGenerator<Uin
     for (const { source, name, shape, weights, bytes, encode } of tensors) {
       const columns = shape.at(-1) as number;
       const sliceWeights = headsPerSlice * headRows * columns;
-      const factors = await adapterFactors(adapter, source);
+      const factors = adapter && (await adapterFactors(adapter, source));
       for (let start = 0; start < weights; start += sliceWeights) {
         const slice = await base.read(source, start, Math.min(sliceWeights, weights - start));
         if (factors) addProduct(slice, start / columns, columns, factors);
@@ -75,13 +79,13 @@ export async function* convertToGguf(conversion: Conversion): AsyncGenerator<Uin
       yield padding(bytes);
     }
   } finally {
-    await Promise.all([base.close(), adapter.close()]);
+    await Promise.all([base.close(), adapter?.close()]);
   }
 }
 
 async function describeModel(
   config: LlamaConfig,
-  { tokenizerPath, quantisation }: Conversion,
+  { tokenizerPath, adapterPath, quantisation }: Conversion,
 ): Promise<Record<string, GgufValue>> {
   const { model, added_tokens }: TokenizerFile = JSON.parse(await readFile(tokenizerPath, "utf8"));
   const tokens: string[] = [];
@@ -91,7 +95,7 @@ async function describeModel(
   for (const { id } of added_tokens) tokenTypes[id] = controlToken;
   return {
     "general.architecture": "llama",
-    "general.name": "Bridle acting model",
+    "general.name": adapterPath ? "Bridle acting model" : "SmolLM2 Instruct",
     "general.file_type": formats[quantisation].fileType,
     "llama.block_count": config.num_hidden_layers,
     "llama.context_length": config.max_position_embeddings,
@@ -108,7 +112,8 @@ async function describeModel(
     "tokenizer.ggml.merges": model.merges,
     "tokenizer.ggml.bos_token_id": config.bos_token_id,
     "tokenizer.ggml.eos_token_id": config.eos_token_id,
-    "tokenizer.ggml.add_bos_token": true,
+    "tokenizer.ggml.add_bos_token": Boolean(adapterPath),
+    ...(!adapterPath && { "tokenizer.chat_template": chatMl }),
   };
 }
 

@@ -60,14 +60,15 @@ export function conversionOf(entry: ModelEntry, folder: string): Conversion {
   if (!entry.build || !weightsPath || !configPath || !tokenizerPath) {
     throw new Error(`The manifest does not say how to build ${entry.alias}`);
   }
-  const adapterPath = packagePath(`models/${entry.build.adapter.name}`);
+  const adapterPath = entry.build.adapter && packagePath(`models/${entry.build.adapter.name}`);
   return { weightsPath, configPath, tokenizerPath, adapterPath, quantisation: entry.build.quantisation };
 }
 
 async function build(entry: ModelEntry, folder: string, onProgress?: OnProgress): Promise<void> {
   if (!entry.build) return;
   const conversion = conversionOf(entry, folder);
-  if (!(await isIntact({ ...entry.build.adapter, path: conversion.adapterPath }))) {
+  const { adapter } = entry.build;
+  if (adapter && !(await isIntact({ ...adapter, path: conversion.adapterPath ?? "" }))) {
     throw new BridleError("model_unavailable", `${conversion.adapterPath} is damaged. Install Bridle again.`);
   }
   const output = runtimeFiles(entry, folder)[0] as LocatedFile;

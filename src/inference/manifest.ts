@@ -27,8 +27,8 @@ export interface ModelEntry {
   /** The folder, inside the models folder, for the publisher's files. The first file is the model. */
   folder: string;
   files: [SourceFile, ...SourceFile[]];
-  /** For a model that is made on the board: the adapter in Bridle's package, and the GGUF that results. */
-  build?: { adapter: PinnedFile; quantisation: Quantisation; output: PinnedFile };
+  /** For a model that is made on the board: any adapter in Bridle's package, and the GGUF that results. */
+  build?: { adapter?: PinnedFile; quantisation: Quantisation; output: PinnedFile };
 }
 
 export const manifestPath = packagePath("models/manifest.json");

@@ -39,8 +39,8 @@ export function createActingModel(options: ActingModelOptions): LocalActingModel
   const folder = options.modelsFolder ?? defaultModelsFolder();
   const entry = /\.gguf$/i.test(options.model) ? undefined : findModel(options.model, "act");
   const path = entry ? modelPath(entry, folder) : resolve(options.model);
-  const tunedSha256 = listModels().find(({ build }) => build?.output.name === basename(path))?.build?.output
-    .sha256;
+  const tunedSha256 = listModels().find(({ build }) => build?.adapter && build.output.name === basename(path))
+    ?.build?.output.sha256;
   const tuned = tunedSha256 !== undefined;
   const supervisor = new Supervisor({
     scriptPath: packagePath("dist/llm/act-child.js"),

@@ -3,8 +3,11 @@ import { once } from "node:events";
 import { existsSync, readFileSync } from "node:fs";
 import { getPriority } from "node:os";
 import { afterEach, expect, test, vi } from "vitest";
+import { cpuWaitMs } from "../../src/inference/cpu-wait.js";
 import { packagePath } from "../../src/inference/package-root.js";
 import { Supervisor, type SupervisorOptions } from "../../src/inference/supervisor.js";
+
+vi.mock("../../src/inference/cpu-wait.js", () => ({ cpuWaitMs: vi.fn(() => 0) }));
 
 const silenceMaxMs = 50_000;
 const options = {
@@ -73,6 +76,16 @@ test("a hung process is killed and replaced", async () => {
   await expect(hung).rejects.toThrow("hung for 50 s");
   await child.exited;
   expect(await supervisor.call("pid")).not.toBe(child.pid);
+});
+
+test("time spent waiting for a CPU does not count as a hang", async () => {
+  useFakeTimeouts();
+  supervise();
+  const child = await supervisor.load();
+  const hung = child.call("hang");
+  for (const spells of [1, 2, 2]) vi.mocked(cpuWaitMs).mockReturnValueOnce(spells * silenceMaxMs);
+  vi.advanceTimersByTime(3 * silenceMaxMs);
+  await expect(hung).rejects.toThrow("hung for 150 s");
 });
 
 test("slow work that reports is not taken for a hang", async () => {

@@ -19,14 +19,12 @@ const folder = mkdtempSync(join(tmpdir(), "bridle-talk-"));
 const gguf = join(folder, "chat.gguf");
 afterAll(() => rmSync(folder, { recursive: true }));
 
-// The acting model's base, converted with an empty adapter, is a chat model.
+// The acting model's base, converted without the adapter, is a chat model.
 beforeAll(async () => {
   const entry = findModel("default");
   await pullModel({ ...entry, build: undefined }, defaultModelsFolder());
-  const adapterPath = join(folder, "empty.safetensors");
-  writeFileSync(adapterPath, Buffer.from("\x02\0\0\0\0\0\0\0{}", "latin1"));
   await pipeline(
-    convertToGguf({ ...conversionOf(entry, defaultModelsFolder()), adapterPath }),
+    convertToGguf({ ...conversionOf(entry, defaultModelsFolder()), adapterPath: undefined }),
     createWriteStream(gguf),
   );
 });
