@@ -53,6 +53,7 @@ try {
     await measureLoop(
       config,
       await Promise.all(commands.map((text) => person(`Computer, ${text}.`))),
+      await person(`${commands.join(", and ")}, ${commands.join(", and ")}.`),
       folder,
       threads,
     );

@@ -15,9 +15,8 @@ import { createEars } from "../../src/voice/hearing/ears.js";
 import { isStopPhrase } from "../../src/voice/hearing/hear.js";
 import { Listener } from "../../src/voice/listener.js";
 import { pathsOf, voiceModels } from "../../src/voice/models.js";
-import { loadPiper } from "../../src/voice/speaking/piper.js";
 import { machineNoise, withNoise } from "./voice/noise.js";
-import { prepareVoiceModels } from "./voice/voices.js";
+import { loadVoice, prepareVoiceModels } from "./voice/voices.js";
 
 const { values } = parseArgs({
   options: {
@@ -51,7 +50,7 @@ const talk = ["talk", "talk-near-miss", "talk-about-devices"]
   );
 
 await prepareVoiceModels();
-const piper = await loadPiper(pathsOf(voiceModels.voice), 1);
+const byPiper = await loadVoice(pathsOf(voiceModels.voice));
 const { parts } = await createRuntime({ config: { model: "none" }, storage: "memory" });
 const ears = createEars();
 let woken: string[] = [];
@@ -61,13 +60,13 @@ const listener = new Listener({
   on: {
     wake: () => woken.push(""),
     said: ({ text }) => woken.push(text),
+    nearlySaid() {},
     hush() {},
     tooLong() {},
     gaveUp() {},
   },
 });
 
-const byPiper = async (text: string) => resample(await piper(text), hearingRateHz);
 const byEspeak = (text: string, index: number) =>
   readWav(
     execFileSync("espeak-ng", [

@@ -23,6 +23,8 @@ export interface ListenerOptions {
   on: {
     /** The wake phrase was said by itself. */
     wake(): void;
+    /** It will be `said`, or be a `wake`, unless more follows. */
+    nearlySaid(heard: Heard): void;
     said(heard: Heard): void;
     /** Someone may be saying "stop" over the reply. */
     hush(): void;
@@ -133,9 +135,9 @@ export class Listener {
     if (quietFrames === 0) stretch.heard = undefined;
     if (quietFrames === breathFrames) {
       stretch.heard = await hear(stretch.frames, ears, setting(), invited);
+      if (this.isForUs(stretch, stretch.heard)) on.nearlySaid(stretch.heard);
       // A lone word may be the first half of the wake phrase.
-      if (!this.isForUs(stretch, stretch.heard) && plainWords(stretch.heard.text).length > 1)
-        return this.drop(stretch);
+      else if (plainWords(stretch.heard.text).length > 1) return this.drop(stretch);
     } else if (stretch.length === probeFrames && !invited && !stretch.heard) {
       const { woke, text } = await hear(stretch.frames, ears, setting(), false);
       stretch.ignored = !woke && !isStopPhrase(text);

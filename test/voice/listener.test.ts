@@ -26,6 +26,7 @@ async function startListener() {
     ...{ ears, silenceMs: 600, pauseMs: 2_000 },
     setting: () => ({ ...runtime.parts, scene: {}, wakePhrases: ["computer"] }),
     on: {
+      nearlySaid() {},
       wake: note("wake"),
       hush: note("hush"),
       tooLong: note("too long"),

@@ -62,11 +62,14 @@ export async function openRoom() {
       if (code !== 0) throw new Error(`aplay failed: ${player.stderr.read()}`);
     },
     /** Once it is recording, gives the function that ends that and returns the sound. */
-    async record(): Promise<() => Float32Array> {
+    async record(onSound?: (samples: Float32Array) => void): Promise<() => Float32Array> {
       const recorder = run("arecord", ...format, "--period-time=20000");
       const chunks: Buffer[] = [];
       await once(
-        recorder.stdout.on("data", (chunk) => chunks.push(chunk)),
+        recorder.stdout.on("data", (chunk) => {
+          chunks.push(chunk);
+          onSound?.(fromPcm16(chunk));
+        }),
         "data",
       );
       return () => {

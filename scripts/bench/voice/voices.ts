@@ -2,9 +2,11 @@
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { hearingRateHz, resample } from "../../../src/voice/audio/sound.js";
+import { hearingRateHz, joinSamples, resample } from "../../../src/voice/audio/sound.js";
 import { fetchIfMissing, pathsIfPresent, pathsOf, voiceModels } from "../../../src/voice/models.js";
 import { loadPiper } from "../../../src/voice/speaking/piper.js";
+
+export type Voice = (text: string) => Promise<Float32Array>;
 
 export async function prepareVoiceModels(): Promise<void> {
   const { detector, ...fromTheHub } = voiceModels;
@@ -12,12 +14,22 @@ export async function prepareVoiceModels(): Promise<void> {
   if (!pathsIfPresent(detector)) await import("../../unpack-silero.js");
 }
 
-export async function loadPerson(): Promise<(text: string) => Promise<Float32Array>> {
+export async function loadPerson(): Promise<Voice> {
   const [model, config] = pathsOf(voiceModels.voice) as [string, string];
   const folder = mkdtempSync(join(tmpdir(), "bridle-voice-"));
   const steady = join(folder, "voice.json");
   const inference = { noise_scale: 0, noise_w: 0, length_scale: 1.1 };
   writeFileSync(steady, JSON.stringify({ ...JSON.parse(readFileSync(config, "utf8")), inference }));
-  const speak = await loadPiper([model, steady], 1).finally(() => rmSync(folder, { recursive: true }));
-  return async (text) => resample(await speak(text), hearingRateHz);
+  return loadVoice([model, steady]).finally(() => rmSync(folder, { recursive: true }));
+}
+
+/** `paths` are a Piper model and its config. */
+export async function loadVoice(paths: string[]): Promise<Voice> {
+  const speak = await loadPiper(paths, 1);
+  return async (text) => {
+    const pieces = [];
+    for await (const piece of speak(text)) pieces.push(piece);
+    const samples = joinSamples(pieces.map((piece) => piece.samples));
+    return resample({ samples, rateHz: pieces[0]?.rateHz ?? hearingRateHz }, hearingRateHz);
+  };
 }

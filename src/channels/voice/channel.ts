@@ -101,9 +101,9 @@ export class VoiceChannel {
     const { alerts, clock } = this.runtime.parts;
     try {
       const { ears, mouth } = await this.open();
-      await ears.load();
-      // A fault here shows at the first reply, and must not keep "stop" from being heard.
+      // In turn, as loading takes the most memory. A fault in speaking must not keep "stop" from being heard.
       if (this.config.speaker !== "none") await mouth.load().catch(() => {});
+      await ears.load();
       if (this.stopping.signal.aborted) return;
       this.loop = new VoiceLoop(this.config, this.runtime, ears, mouth);
       alerts.clear("voice", "Voice works again.");

@@ -4,6 +4,9 @@ import { elapsedMs } from "../../core/clock.js";
 import { messageOf } from "../../core/errors.js";
 import type { Report } from "../../devices/registry.js";
 import type { Runtime } from "../../harness/runtime.js";
+import { yesOrNo } from "../../language/phrases.js";
+import type { Language } from "../../language/understanding.js";
+import { setInput } from "../../tools/calls.js";
 import { tones } from "../../voice/audio/tones.js";
 import type { Ears } from "../../voice/hearing/ears.js";
 import { isStopPhrase } from "../../voice/hearing/hear.js";
@@ -45,6 +48,8 @@ export class VoiceLoop {
       setting: () => settingOf(runtime, { caller: this.caller, area: config.area, session }, config.wake),
       on: {
         wake: () => this.listen(),
+        nearlySaid: (heard) =>
+          this.closed || this.speaker?.getReady(likelyReply(heard, runtime.parts.language)),
         said: (heard) => void this.answer(heard),
         hush: () => this.speaker?.hush(),
         tooLong: () =>
@@ -60,6 +65,7 @@ export class VoiceLoop {
         if (!problem) log("info", "voice", { state: "ready" });
       },
     });
+    warmUp(runtime.parts.language);
     this.microphone.open();
     registry.on("report", this.watchButton);
   }
@@ -74,7 +80,7 @@ export class VoiceLoop {
   close(): Promise<void> {
     this.closed = true;
     this.runtime.parts.registry.off("report", this.watchButton);
-    this.speaker?.hush();
+    this.speaker?.close();
     return this.microphone.close();
   }
 
@@ -112,4 +118,32 @@ export class VoiceLoop {
     if (problem) alerts.raise(`voice:${part}`, `${name} is not working: ${problem.replace(/\.$/, "")}.`);
     else alerts.clear(`voice:${part}`, `${name} works again.`);
   }
+}
+
+/** Indexes the names and compiles the patterns, which V8 does at their second use, so that the first command need not. */
+function warmUp(language: Language): void {
+  for (const text of ["Turn on the lights.", "Open it halfway.", "Yes."]) {
+    language.match(text, {});
+    yesOrNo(text);
+    isStopPhrase(text);
+  }
+}
+
+/** What the reply would be if every device confirmed. It is only rehearsed: what is played is the turn's own reply. */
+function likelyReply({ understanding, unsure }: Heard, language: Language): string | undefined {
+  if (unsure || understanding?.kind !== "calls") return undefined;
+  const outcomes = understanding.calls.flatMap((call) => {
+    const command = call.tool === "set" ? setInput.safeParse(call.input).data : undefined;
+    // The value that a relative change comes to is not known yet.
+    if (!command || Object.values(command.set).some((value) => value instanceof Object)) return [];
+    const result = {
+      ...command,
+      restoreAfterMs: command.for,
+      status: "confirmed" as const,
+      summary: "",
+      at: "",
+    };
+    return { call, result };
+  });
+  return language.reply(outcomes, "en");
 }

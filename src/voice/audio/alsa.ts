@@ -11,6 +11,11 @@ export interface AlsaProcess {
   kill(): void;
 }
 
+export interface Player extends AlsaProcess {
+  write(samples: Float32Array): void;
+  finish(): void;
+}
+
 /** An unplugged microphone does not always end arecord. */
 const stallMaxMs = 5_000;
 
@@ -43,7 +48,7 @@ export function record(device: string, onSamples: (samples: Float32Array) => voi
   };
 }
 
-export function play(device: string): AlsaProcess & { write(samples: Float32Array): void; finish(): void } {
+export function play(device: string): Player {
   const options = ["--period-size=512", "--buffer-size=4096", "--start-delay=1"];
   const { child, ended, kill } = run("aplay", device, playingRateHz, ...options);
   // A write fails only when aplay has ended, and `ended` says why.

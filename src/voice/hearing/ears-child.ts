@@ -2,12 +2,12 @@
 import { BridleError, messageOf } from "../../core/errors.js";
 import { serve } from "../../inference/serve.js";
 import { hearingRateHz, samplesIn } from "../audio/sound.js";
-import { releaseMemory, releaseMemorySoon } from "../onnx/memory.js";
+import { releaseMemorySoon } from "../onnx/memory.js";
 import { createBias } from "./bias.js";
 import { splitIntoFrames } from "./frames.js";
 import { loadMoonshine, type Moonshine } from "./moonshine.js";
 import { search } from "./search.js";
-import { type Detector, loadSilero, loudnessDetector } from "./speech-detector.js";
+import { type Detector, loadSilero } from "./silero.js";
 
 export type Effort = "quick" | "careful";
 
@@ -19,9 +19,10 @@ export type EarsRequest =
 
 /** Nobody speaks faster, and the model can otherwise repeat itself without end. */
 const tokensPerSecondMax = 7;
+const longSamples = samplesIn(6_000);
 
 let models: Record<Effort, Moonshine>;
-let newDetector: (clip?: Float32Array[]) => Detector = loudnessDetector;
+let newDetector: () => Detector;
 let streamDetector: Detector | undefined;
 let leaning = { key: "", bias: createBias([]) };
 
@@ -31,9 +32,7 @@ serve<EarsRequest>(async (request) => {
   try {
     const { threads, detectorPath } = request;
     const careful = await loadMoonshine(request.models.careful, threads);
-    releaseMemory();
     models = { careful, quick: await loadMoonshine(request.models.quick, threads) };
-    releaseMemory();
     if (detectorPath) newDetector = await loadSilero(detectorPath);
   } catch (error) {
     const fix = 'Check the files with "bridle models verify".';
@@ -47,19 +46,20 @@ serve<EarsRequest>(async (request) => {
 });
 
 async function detect(samples: Float32Array, isClip: boolean): Promise<number[]> {
-  const frames = splitIntoFrames(samples);
   streamDetector ??= newDetector();
-  const detector = isClip ? newDetector(frames.slice(0, -1)) : streamDetector;
+  const detector = isClip ? newDetector() : streamDetector;
   const chances: number[] = [];
-  for (const frame of frames) chances.push(await detector(frame));
+  for (const frame of splitIntoFrames(samples)) chances.push(await detector(frame));
   return chances;
 }
 
 async function transcribe(speech: Float32Array, names: string[], effort: Effort) {
-  releaseMemorySoon();
   const key = names.join("\n");
   if (leaning.key !== key) leaning = { key, bias: createBias(names) };
   const { encode, pieces } = models[effort];
   const tokensMax = 5 + (tokensPerSecondMax * speech.length) / hearingRateHz;
-  return search(await encode(speech), pieces, leaning.bias, tokensMax);
+  const guesses = await search(await encode(speech), pieces, leaning.bias, tokensMax);
+  // The voice is about to need what a long stretch has taken.
+  releaseMemorySoon(speech.length > longSamples ? 0 : undefined);
+  return guesses;
 }

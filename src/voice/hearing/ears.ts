@@ -1,9 +1,11 @@
 /** Hearing as the runtime sees it. The models run in a child process, which starts when it is first needed. */
 import { packagePath } from "../../inference/package-root.js";
 import { Supervisor } from "../../inference/supervisor.js";
+import { joinSamples } from "../audio/sound.js";
 import { pathsIfPresent, pathsOf, voiceModels } from "../models.js";
 import type { EarsRequest, Effort } from "./ears-child.js";
 import { type Frame, splitIntoFrames } from "./frames.js";
+import { loudnessDetector, loudnessGate } from "./loudness.js";
 import type { Guess } from "./search.js";
 
 export interface Ears {
@@ -28,15 +30,22 @@ export function createEars({ threads = 1, silero = true } = {}): Ears {
     silenceMaxMs: 120_000,
   });
   const call = <Result>(request: EarsRequest) => supervisor.call<Result>(request);
+  const stream = { byLoudness: loudnessDetector(), standsOut: loudnessGate() };
   return {
     knowsSpeech: detectorPath !== undefined,
     load: () => supervisor.load(),
     async detect(samples, isClip) {
-      const chances = await call<number[]>({ type: "detect", samples, isClip });
-      return splitIntoFrames(samples).map((frame, index) => ({
-        samples: frame,
-        speech: chances[index] ?? 0,
-      }));
+      const frames = splitIntoFrames(samples);
+      if (!detectorPath) {
+        const chanceOf = isClip ? loudnessDetector(frames.slice(0, -1)) : stream.byLoudness;
+        return frames.map((frame) => ({ samples: frame, speech: chanceOf(frame) }));
+      }
+      // In a quiet room, or one with a steady hum, the child sleeps.
+      const asked = isClip ? frames : frames.filter(stream.standsOut);
+      const chances =
+        asked.length > 0 ? await call<number[]>({ type: "detect", samples: joinSamples(asked), isClip }) : [];
+      const chanceOf = new Map(asked.map((frame, index) => [frame, chances[index]]));
+      return frames.map((frame) => ({ samples: frame, speech: chanceOf.get(frame) ?? 0 }));
     },
     transcribe: (speech, names, effort) => call({ type: "transcribe", speech, names, effort }),
     pid: () => supervisor.pid,

@@ -3,6 +3,7 @@ import type { Site } from "../../devices/device.js";
 import { isBareStop, isEmergencyStop } from "../../language/phrases.js";
 import type { Language, Scene } from "../../language/understanding.js";
 import type { OpenQuestion } from "../../pipeline/turn.js";
+import { samplesIn } from "../audio/sound.js";
 import type { Ears } from "./ears.js";
 import type { Effort } from "./ears-child.js";
 import { type Frame, speechOnly } from "./frames.js";
@@ -26,6 +27,8 @@ export interface Utterance extends Heard {
 /** A guess with the wake phrase may trail the best by this much. */
 const wakeTrailMax = 1;
 const wakeFitMin = -3;
+/** On more, the careful model would take seconds in which "stop" goes unheard, and twice its memory. */
+const carefulSamplesMax = samplesIn(10_000);
 const answers = ["yes", "no", "yeah", "nope"];
 
 export async function hearClip(samples: Float32Array, ears: Ears, setting: Setting): Promise<Utterance> {
@@ -55,7 +58,7 @@ export async function hear(
   const mayBeForUs =
     addressed ||
     quick.some(({ text }) => isStopPhrase(text) || afterWakePhrase(text, wakePhrases) !== undefined);
-  if (!first.unsure || !mayBeForUs) return first;
+  if (!first.unsure || !mayBeForUs || speech.length > carefulSamplesMax) return first;
   return interpret(pool(quick, await ears.transcribe(speech, names, "careful")), setting, "careful");
 }
 

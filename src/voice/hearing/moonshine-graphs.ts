@@ -66,11 +66,13 @@ export function encoderGraph(weights: Weights, decoder: Weights, shape: Shape): 
     const linear = (input: Value, name: string, bias?: Value) =>
       net.multiply(input, matrix(weights, `/layers.${layer}/${name}`), bias);
     const normal = net.normalise(x, vector("input_layernorm.weight"));
-    const attended = net.attend(
-      net.rotate(linear(normal, "self_attn/q_proj")),
-      net.byHead(net.rotate(linear(normal, "self_attn/k_proj")), "keys"),
-      net.byHead(linear(normal, "self_attn/v_proj")),
-    );
+    const [query, keys] = ["q", "k"].map((name) => net.rotate(linear(normal, `self_attn/${name}_proj`)));
+    const values = net.asBatch(linear(normal, "self_attn/v_proj"));
+    // It holds one table of positions by positions, where the plain operations would hold three.
+    const batch = net.op("com.microsoft:MultiHeadAttention", [query as Value, keys as Value, values], {
+      num_heads: heads,
+    });
+    const attended = net.op("Flatten", [batch], { axis: 2 });
     x = net.op("Add", [x, linear(attended, "self_attn/dense")]);
     const wide = linear(
       net.normalise(x, vector("post_attention_layernorm.weight")),
@@ -171,9 +173,12 @@ class Network extends Graph {
     return this.op("LayerNormalization", [x, gain, this.constant(new Float32Array(this.shape.width))]);
   }
 
+  asBatch(x: Value): Value {
+    return this.op("Reshape", [x, this.constant([1, -1, this.shape.width])]);
+  }
+
   rotate(x: Value): Value {
-    const batch = this.op("Reshape", [x, this.constant([1, -1, this.shape.width])]);
-    return this.op("com.microsoft:RotaryEmbedding", [batch, ...this.rotation], { interleaved: 1 });
+    return this.op("com.microsoft:RotaryEmbedding", [this.asBatch(x), ...this.rotation], { interleaved: 1 });
   }
 
   /** Keys come out transposed, ready to be multiplied by. */

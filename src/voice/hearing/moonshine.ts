@@ -1,6 +1,7 @@
 /** Runs Moonshine: encodes a stretch of sound once, then extends guesses at its words. */
 import { readFileSync } from "node:fs";
-import { floats, indices, integers, openSession, type Tensors } from "../../inference/onnx.js";
+import { floats, indices, integers, type Tensors } from "../../inference/onnx.js";
+import { openBuilt, releaseMemory } from "../onnx/memory.js";
 import { readWeights } from "../onnx/weights.js";
 import {
   choicesPerGuess,
@@ -18,10 +19,19 @@ export interface Moonshine {
   encode(sound: Float32Array): Promise<Decoder>;
 }
 
+/** Each step leaves a copy of the cache behind, which V8 is slow to collect. A command's cache stays smaller than this. */
+const largeCacheCount = 100;
+
 /** `paths` are the encoder, the decoder and the tokenizer. */
 export async function loadMoonshine(paths: string[], threads: number): Promise<Moonshine> {
   const [encoderPath = "", decoderPath = "", tokenizerPath = ""] = paths;
-  const { shape, encoder, decoder } = await openSessions(encoderPath, decoderPath, threads);
+  const pieces = readPieces(tokenizerPath);
+  const shape = shapeOf(readWeights(decoderPath));
+  const encoder = await openBuilt(
+    () => encoderGraph(readWeights(encoderPath), readWeights(decoderPath), shape),
+    threads,
+  );
+  const decoder = await openBuilt(() => decoderGraph(readWeights(decoderPath), shape), threads);
   const headWidth = shape.width / heads;
   const emptyCache: Tensors = Object.fromEntries(
     Array.from({ length: shape.layers }, (_, layer) => [
@@ -31,11 +41,12 @@ export async function loadMoonshine(paths: string[], threads: number): Promise<M
   );
 
   return {
-    pieces: readPieces(tokenizerPath),
+    pieces,
     async encode(sound) {
       const feeds = { ...emptyCache, ...(await encoder.run(encoderFeeds(sound))) };
-      let cachedCount = 0;
+      let [cachedCount, largeSteps] = [0, 0];
       return async (steps: Step[]) => {
+        if (cachedCount > largeCacheCount && ++largeSteps % 4 === 0) releaseMemory();
         const count = cachedCount + steps.length;
         const mask = new Float32Array(steps.length * count).fill(-1e9);
         steps.forEach(({ seen }, row) => {
@@ -65,14 +76,6 @@ export async function loadMoonshine(paths: string[], threads: number): Promise<M
       };
     },
   };
-}
-
-/** A function of its own, so that the files' bytes can be freed once it returns. */
-async function openSessions(encoderPath: string, decoderPath: string, threads: number) {
-  const weights = readWeights(decoderPath);
-  const shape = shapeOf(weights);
-  const encoder = await openSession(encoderGraph(readWeights(encoderPath), weights, shape), threads);
-  return { shape, encoder, decoder: await openSession(decoderGraph(weights, shape), threads) };
 }
 
 function encoderFeeds(sound: Float32Array): Tensors {

@@ -1,6 +1,6 @@
 /** Writes an ONNX model, an operation at a time. Numbers are onnx.proto's field tags. */
 import { PbfWriter } from "pbf";
-import { elementTypes } from "./weights.js";
+import { elementTypes, type Weights } from "./weights.js";
 
 /** The name of a tensor in the graph. */
 export type Value = string;
@@ -9,10 +9,10 @@ type Write = (writer: PbfWriter) => void;
 const irVersion = 8;
 const operatorSets = { "": 17, "com.microsoft": 1 };
 const attributeTypes = { int: 2, ints: 7 };
-const headerBytes = 1 << 20;
+const headerBytes = 2 << 20;
 
 export class Graph {
-  private readonly fields: [tag: number, write: Write][] = [];
+  private readonly fields: [tag: number, content: Write | Uint8Array][] = [];
   private weightBytes = 0;
 
   input(name: string, type: keyof typeof elementTypes = "float32"): Value {
@@ -71,6 +71,22 @@ export class Graph {
     ]);
   }
 
+  /** Takes from a stored model all that it needs to compute `wanted` from the values that are `given`. */
+  borrow(model: Weights, given: Value[], wanted: Value): Value {
+    const needed = new Set([wanted]);
+    const nodes = model.nodes.toReversed().filter(({ inputs, outputs }) => {
+      const isNeeded = outputs.some((name) => needed.has(name) && !given.includes(name));
+      if (isNeeded) for (const name of inputs) needed.add(name);
+      return isNeeded;
+    });
+    for (const { bytes } of nodes.reverse()) this.fields.push([1, bytes]);
+    for (const bytes of [...needed].flatMap((name) => model.bytesOf(name) ?? [])) {
+      this.fields.push([5, bytes]);
+      this.weightBytes += bytes.length;
+    }
+    return wanted;
+  }
+
   toBytes(): Uint8Array {
     const writer = new PbfWriter(new Uint8Array(this.weightBytes + headerBytes));
     writer.writeVarintField(1, irVersion);
@@ -81,7 +97,10 @@ export class Graph {
       });
     }
     nest(writer, 7, () => {
-      for (const [tag, write] of this.fields) nest(writer, tag, write);
+      for (const [tag, content] of this.fields) {
+        if (content instanceof Uint8Array) writer.writeBytesField(tag, content);
+        else nest(writer, tag, content);
+      }
     });
     return writer.finish();
   }

@@ -1,4 +1,4 @@
-/** Reads the weights out of an ONNX file whose hash has been checked. Numbers are onnx.proto's field tags. */
+/** Reads the weights and nodes of an ONNX file whose hash has been checked. Numbers are onnx.proto's field tags. */
 import { readFileSync } from "node:fs";
 import { PbfReader } from "pbf";
 
@@ -7,7 +7,19 @@ export interface StoredTensor {
   values: Float32Array | Uint8Array | Int8Array;
 }
 
+/** `bytes` is the message as the file has it. */
+export interface StoredNode {
+  name: string;
+  inputs: string[];
+  outputs: string[];
+  bytes: Uint8Array;
+}
+
 export interface Weights {
+  /** Each comes after those that feed it. */
+  nodes: StoredNode[];
+  /** The message that holds a tensor, if the name is that of one. */
+  bytesOf(name: string): Uint8Array | undefined;
   tensor(name: string): StoredTensor;
   /** The exporter gave most matrices numbers for names, so they are found by the node that uses them. */
   operandOf(node: string): string;
@@ -17,20 +29,20 @@ export interface Weights {
 export const elementTypes = { float32: 1, uint8: 2, int8: 3, int32: 6, int64: 7 } as const;
 
 export function readWeights(path: string): Weights {
-  const tensors = new Map<string, StoredTensor>();
-  const operands = new Map<string, string | undefined>();
+  const tensors = new Map<string, Uint8Array>();
+  const nodes: StoredNode[] = [];
+  const parseTensor = (bytes: Uint8Array) =>
+    new PbfReader(bytes).readFields(readTensor, { name: "", dims: [], type: 0, listed: [] });
 
   function readGraph(tag: number, _result: unknown, reader: PbfReader): void {
-    if (tag === 1) {
-      const { name, inputs } = reader.readMessage(readNode, { name: "", inputs: [] });
-      operands.set(name, inputs[1]);
-    } else if (tag === 5) {
-      const stored = reader.readMessage(readTensor, { name: "", dims: [], type: 0, listed: [] });
-      tensors.set(stored.name, { dims: stored.dims, values: valuesOf(stored) });
-    }
+    if (tag !== 1 && tag !== 5) return;
+    const bytes = reader.readBytes();
+    if (tag === 5) tensors.set(parseTensor(bytes).name, bytes);
+    else nodes.push(new PbfReader(bytes).readFields(readNode, { name: "", inputs: [], outputs: [], bytes }));
   }
-  function readNode(tag: number, node: { name: string; inputs: string[] }, reader: PbfReader): void {
+  function readNode(tag: number, node: StoredNode, reader: PbfReader): void {
     if (tag === 1) node.inputs.push(reader.readString());
+    else if (tag === 2) node.outputs.push(reader.readString());
     else if (tag === 3) node.name = reader.readString();
     else if (tag === 5) reader.readMessage(graphAt(6), undefined);
   }
@@ -43,8 +55,14 @@ export function readWeights(path: string): Weights {
     if (value === undefined) throw new Error(`${path} has no ${name}`);
     return value;
   };
+  const operands = new Map(nodes.map(({ name, inputs }) => [name, inputs[1]]));
   return {
-    tensor: (name) => found(tensors.get(name), name),
+    nodes,
+    bytesOf: (name) => tensors.get(name),
+    tensor(name) {
+      const stored = parseTensor(found(tensors.get(name), name));
+      return { dims: stored.dims, values: valuesOf(stored) };
+    },
     operandOf: (node) => found(operands.get(node), node),
     has: (node) => operands.has(node),
   };

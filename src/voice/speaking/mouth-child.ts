@@ -1,16 +1,21 @@
 /** The process that makes speech. It is not the one that hears, so that "stop" is heard while it works. */
+import { setImmediate as flush } from "node:timers/promises";
 import { serve } from "../../inference/serve.js";
-import { releaseMemorySoon } from "../onnx/memory.js";
+import { releaseMemory, releaseMemorySoon } from "../onnx/memory.js";
 import { loadPiper } from "./piper.js";
 
 export type MouthRequest = { paths: string[]; threads: number } | { clause: string };
 
 let speak: Awaited<ReturnType<typeof loadPiper>>;
 
-serve<MouthRequest>(async (request) => {
-  if ("clause" in request) return speak(request.clause).finally(releaseMemorySoon);
-  speak = await loadPiper(request.paths, request.threads);
-  // Shows at once whether espeak-ng is there, and pages in the code.
-  await speak("Ready.");
-  releaseMemorySoon();
+/** A clause's sound comes back as progress, a piece at a time. */
+serve<MouthRequest>(async (request, _signal, report) => {
+  if ("paths" in request) speak = await loadPiper(request.paths, request.threads);
+  // The first word shows at once whether espeak-ng is there, and pages in the code.
+  for await (const sound of speak("clause" in request ? request.clause : "Ready.")) {
+    report(sound);
+    await flush();
+  }
+  if ("paths" in request) releaseMemory();
+  else releaseMemorySoon();
 });

@@ -9,17 +9,22 @@ import { clausesOf } from "./speakable.js";
 
 export interface Mouth {
   load(): Promise<unknown>;
-  /** Makes each clause as it is asked for. */
-  speak(text: string, signal?: AbortSignal): AsyncGenerator<Sound>;
+  /** Starts on the first clause of a text that may soon be wanted. */
+  rehearse(text: string): void;
+  /** Gives the sound in pieces, each as soon as it is made. */
+  speak(text: string): AsyncGenerator<Sound>;
   /** Undefined if nothing in the text can be said. */
   speakWhole(text: string): Promise<Sound | undefined>;
   pid(): number | undefined;
   close(): Promise<void>;
 }
 
+/** A clause's sound, whose start can be played while the rest is being made. */
+type Pieces = Promise<{ sound: Sound; rest: Pieces } | undefined>;
+
 const pauseAfterClauseMs = 150;
 /** A site says the same few things again and again. */
-const cacheBytesMax = 6 * 2 ** 20;
+const cachedLettersMax = 1_000;
 
 /** Throws `model_unavailable` if the voice's files are missing. */
 export function createMouth({ threads = 1 } = {}): Mouth {
@@ -29,30 +34,52 @@ export function createMouth({ threads = 1 } = {}): Mouth {
     loadRequest: { paths: pathsOf(voiceModels.voice), threads } satisfies MouthRequest,
     silenceMaxMs: 120_000,
   });
-  const made = new LRUCache<string, Sound>({
-    maxSize: cacheBytesMax,
-    sizeCalculation: ({ samples }) => samples.byteLength,
+  const made = new LRUCache<string, Pieces>({
+    maxSize: cachedLettersMax,
+    sizeCalculation: (_, clause) => clause.length,
+    memoMethod: make,
   });
 
-  async function* speak(text: string, signal?: AbortSignal): AsyncGenerator<Sound> {
+  function make(clause: string): Pieces {
+    let settle: (pieces: Awaited<Pieces> | Pieces) => void;
+    const next = () => {
+      const pieces: Pieces = new Promise((resolve) => {
+        settle = resolve;
+      });
+      // Nobody may be waiting for a rehearsal.
+      pieces.catch(() => made.delete(clause));
+      return pieces;
+    };
+    const first = next();
+    const onProgress = (sound: Sound) => {
+      const settleThis = settle;
+      settleThis({ sound, rest: next() });
+    };
+    supervisor.call<void, Sound>({ clause } satisfies MouthRequest, { onProgress }).then(
+      () => settle(undefined),
+      (error) => settle(Promise.reject(error)),
+    );
+    return first;
+  }
+
+  async function* speak(text: string): AsyncGenerator<Sound> {
+    let pause: Sound | undefined;
     for (const clause of clausesOf(text)) {
-      let sound = made.get(clause);
-      if (!sound) {
-        const { samples, rateHz } = await supervisor.call<Sound>({ clause } satisfies MouthRequest, {
-          signal,
-        });
-        sound = {
-          samples: joinSamples([samples, new Float32Array(samplesIn(pauseAfterClauseMs, rateHz))]),
-          rateHz,
-        };
-        made.set(clause, sound);
+      if (pause) yield pause;
+      for (let piece = await made.memo(clause); piece; piece = await piece.rest) {
+        const { rateHz } = piece.sound;
+        pause ??= { samples: new Float32Array(samplesIn(pauseAfterClauseMs, rateHz)), rateHz };
+        yield piece.sound;
       }
-      yield sound;
     }
   }
 
   return {
     load: () => supervisor.load(),
+    rehearse(text) {
+      const [clause] = clausesOf(text);
+      if (clause) void made.memo(clause);
+    },
     speak,
     async speakWhole(text) {
       const sounds: Sound[] = [];

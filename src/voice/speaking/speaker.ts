@@ -1,6 +1,6 @@
 /** Plays tones and replies one after another, and knows what the microphone may be hearing of them. */
 import { messageOf } from "../../core/errors.js";
-import { play, playingRateHz } from "../audio/alsa.js";
+import { type Player, play, playingRateHz } from "../audio/alsa.js";
 import { durationMsOf, resample } from "../audio/sound.js";
 import type { Mouth } from "./mouth.js";
 
@@ -16,12 +16,16 @@ export interface SpeakerOptions {
 
 /** A speaker that never finishes would leave Bridle deaf to commands. */
 const drainMaxMs = 5_000;
+/** How long the device is held open for a reply that does not come. */
+const readyMaxMs = 5_000;
 
 export class Speaker {
   private queue: Promise<unknown> = Promise.resolve();
   private hushing = new AbortController();
   private sounding = { words: "", untilMs: 0 };
   private toneUntilMs = 0;
+  private ready: { player: Player; expiry: NodeJS.Timeout } | undefined;
+  private sayingCount = 0;
 
   constructor(private readonly options: SpeakerOptions) {}
 
@@ -31,11 +35,25 @@ export class Speaker {
     return performance.now() < this.toneUntilMs ? "" : undefined;
   }
 
+  /** Opens the device for a reply that is about to be due, and starts on its likely words. */
+  getReady(likelyText = ""): void {
+    this.options.mouth.rehearse(likelyText);
+    // Many devices take one player at a time.
+    if (this.sayingCount > 0) return;
+    this.ready ??= {
+      player: play(this.options.device),
+      expiry: setTimeout(() => this.takeReady()?.kill(), readyMaxMs),
+    };
+    this.ready.expiry.refresh();
+  }
+
   /** Plays the tone at once, and the text when it comes. Resolves with false if it was hushed. Never rejects. */
   say(tone: Float32Array, text?: Promise<string>): Promise<boolean> {
     const { signal } = this.hushing;
+    this.sayingCount++;
     const said = this.queue.then(async () => {
       if (!signal.aborted) await this.playAll(tone, text, signal);
+      this.sayingCount--;
       return !signal.aborted;
     });
     this.queue = said;
@@ -48,13 +66,25 @@ export class Speaker {
     this.hushing = new AbortController();
   }
 
+  close(): void {
+    this.hush();
+    this.takeReady()?.kill();
+  }
+
+  private takeReady(): Player | undefined {
+    const { player, expiry } = this.ready ?? {};
+    clearTimeout(expiry);
+    this.ready = undefined;
+    return player;
+  }
+
   private async playAll(
     tone: Float32Array,
     text: Promise<string> | undefined,
     signal: AbortSignal,
   ): Promise<void> {
     const { device, echoMs, mouth, onOutcome, onFirstSound } = this.options;
-    const player = play(device);
+    const player = this.takeReady() ?? play(device);
     signal.addEventListener("abort", player.kill);
     let queuedMs = durationMsOf({ samples: tone, rateHz: playingRateHz });
     this.toneUntilMs = performance.now() + queuedMs + echoMs;
@@ -63,7 +93,7 @@ export class Speaker {
     let hasSpoken = false;
     try {
       const words = text ? await Promise.race([text, player.ended.then(() => "")]) : "";
-      for await (const sound of mouth.speak(words, signal)) {
+      for await (const sound of mouth.speak(words)) {
         if (signal.aborted) break;
         this.sounding = { words, untilMs: Number.POSITIVE_INFINITY };
         player.write(resample(sound, playingRateHz));
