@@ -66,6 +66,7 @@ export class Describer {
       this.triggers(definition),
       guard,
       definition.once && (definition.while ? "from now" : "one time only"),
+      definition.ends_after && `for ${formatDuration(definition.ends_after)} from when it is set up`,
     ]
       .filter(Boolean)
       .join(", ");

@@ -120,6 +120,10 @@ export class Engine implements TriggerListener {
     return state.paused ? Math.max(dueMs - this.parts.timeline.nowMs(), 0) : 0;
   }
 
+  countdownLeftMs(automation: Automation): number | undefined {
+    return this.countdowns.leftMs(automation);
+  }
+
   lifeLeftMs({ createdMs, definition: { ends_after: lifeMs } }: Automation): number {
     return lifeMs ? createdMs + lifeMs - this.parts.timeline.nowMs() : Number.POSITIVE_INFINITY;
   }

@@ -2,13 +2,19 @@ import { z } from "zod";
 import { within } from "../core/clock.js";
 import { secondMs } from "../core/duration.js";
 import { BridleError } from "../core/errors.js";
+import { tongueOf } from "../language/replies/wording.js";
 import { automateInput } from "../tools/calls.js";
 import { type CallContext, defineTool } from "../tools/tool.js";
 import type { Automations } from "./automations.js";
 import { isLevel } from "./definition.js";
+import { saying } from "./describe-chinese.js";
 import type { Run } from "./runs/run-log.js";
+import { choose, list } from "./spoken/choose.js";
+import { claim } from "./spoken/claims.js";
 import { type Answer, Dialogue } from "./spoken/dialogue.js";
+import { isThat } from "./spoken/finder.js";
 import { plainly } from "./spoken/requests.js";
+import { Unclear } from "./spoken/unclear.js";
 
 const words = z.string().max(2_000);
 const input = z.discriminatedUnion("op", [
@@ -26,11 +32,12 @@ export function automateTool(automations: Automations) {
   const dialogue = new Dialogue(automations);
   const answer = async (call: z.output<typeof input>, context: CallContext): Promise<Answer> => {
     if (call.op === "create") return dialogue.create(call.said, call.rules, context);
+    const { op, said, about = "" } = call;
     const when = "when" in call ? call.when : undefined;
-    if (call.op === "change") return dialogue.change(when ?? "", context);
-    return call.op === "list"
-      ? dialogue.list(call.about ?? "")
-      : dialogue.manage(call.op, call.about ?? "", when, context);
+    const tongue = tongueOf(said);
+    if (op === "change") return dialogue.change(about, when ?? "", said, context);
+    if (op === "list") return { status: "ok", summary: list(about, tongue, dialogue) };
+    return choose({ op, about, when, tongue }, context, dialogue);
   };
   return defineTool({
     name: "automate",
@@ -52,14 +59,15 @@ export function automateTool(automations: Automations) {
     right: "automate",
     timeoutMs: "none",
     matchesFirst: true,
-    match: (utterance) => dialogue.claim(utterance),
+    match: (utterance, session) => claim(utterance, session, dialogue),
+    keepsFocus: ({ about }) => isThat(String(about ?? "")),
     run: (call, context) =>
       answer(call, context).catch((error): Answer => {
         if (!(error instanceof BridleError) || error.fault !== "user") throw error;
-        return {
-          status: "refused",
-          summary: error.message.endsWith("?") ? error.message : `${error.message} Nothing was changed.`,
-        };
+        const say = saying(tongueOf(call.said));
+        const problem = say(error.message, error instanceof Unclear ? error.chinese : error.message);
+        const ending = error.message.endsWith("?") ? "" : say(" Nothing was changed.", "没有做任何更改。");
+        return { status: "refused", summary: problem + ending };
       }),
   });
 }

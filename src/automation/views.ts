@@ -1,9 +1,11 @@
 /** One automation as it stands now, for people and for the API. */
 import { isoTime } from "../core/clock.js";
 import { formatDuration } from "../core/duration.js";
+import type { Tongue } from "../language/understanding.js";
 import type { Automations } from "./automations.js";
 import type { Source } from "./definition.js";
 import { momentInWords } from "./describe.js";
+import { lengthInChinese, momentInChinese, saying } from "./describe-chinese.js";
 import type { Automation } from "./shelf.js";
 
 export interface AutomationView {
@@ -22,17 +24,28 @@ export interface AutomationView {
 }
 
 /** What it does, and what stands in its way or when it next runs. */
-export function inWords(automation: Automation, { engine, describer }: Automations): string {
+export function inWords(automation: Automation, automations: Automations, tongue: Tongue = "en"): string {
+  const { engine } = automations;
   const { definition, state } = automation;
+  const say = saying(tongue);
   const pauseLeftMs = engine.pauseLeftMs(automation);
   const next = engine.nextLocal(automation);
   const notes = [
     pauseLeftMs > 0 &&
-      `Paused${Number.isFinite(pauseLeftMs) ? ` for another ${formatDuration(pauseLeftMs)}` : ""}.`,
-    next !== undefined && `Next: ${momentInWords(next, engine.nowLocal())}.`,
-    state.skipNext && next === undefined && "Its next run is skipped.",
+      (Number.isFinite(pauseLeftMs)
+        ? say(
+            `Paused for another ${formatDuration(pauseLeftMs)}.`,
+            `已暂停，还剩${lengthInChinese(pauseLeftMs)}。`,
+          )
+        : say("Paused.", "已暂停。")),
+    next !== undefined &&
+      say(
+        `Next: ${momentInWords(next, engine.nowLocal())}.`,
+        `下一次：${momentInChinese(next, engine.nowLocal())}。`,
+      ),
+    state.skipNext && next === undefined && say("Its next run is skipped.", "下一次将被跳过。"),
   ];
-  return [definition.name && `${definition.name}:`, describer.definition(definition), ...notes]
+  return [definition.name && `${definition.name}:`, automations.describe(definition, tongue), ...notes]
     .filter(Boolean)
     .join(" ");
 }

@@ -1,4 +1,5 @@
 import { interpret } from "./checks/interpret.js";
+import { matchFollowUp } from "./follow-ups.js";
 import { match } from "./matcher/matcher.js";
 import { buildReply } from "./replies/reply.js";
 import { tongueOf, wordings } from "./replies/wording.js";
@@ -20,7 +21,9 @@ export const createLanguage: CreateLanguage = (site) => {
     match(utterance, scene) {
       const plain = reworded(utterance);
       const understanding = plain === undefined ? undefined : match(hear(plain, scene));
-      return understanding?.kind === "calls" ? understanding : match(hear(utterance, scene));
+      if (understanding?.kind === "calls") return understanding;
+      const hearing = hear(utterance, scene);
+      return matchFollowUp(hearing) ?? match(hearing);
     },
     interpret: (actions, utterance, scene, shortlist) =>
       interpret(actions, hear(utterance, scene), shortlist),

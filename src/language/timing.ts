@@ -53,6 +53,7 @@ const timeWordsMax = 24;
 
 /** Where a delay, clock time or repeat that begins at `start` could end, longest first. */
 export function timeEndsAt(words: readonly Word[], start: number): number[] {
+  if (isBareLength(words, start)) return [start + 2];
   const ends: number[] = [];
   let led = false;
   let anchored = false;
@@ -86,6 +87,15 @@ export function timeEndsAt(words: readonly Word[], start: number): number[] {
     ends.unshift(at);
   }
   return ends;
+}
+
+/** "Run it for twenty" has lost its unit, which must be asked for or borrowed. */
+function isBareLength(words: readonly Word[], at: number): boolean {
+  const next = words[at + 2];
+  const endsThought = !next || next.pause || /^(and|then|please|at|every|if|when)$/.test(next.key);
+  return (
+    words[at]?.key === "for" && words[at + 1]?.number !== undefined && endsThought && !durationAt(words, at)
+  );
 }
 
 function partOfTimeAt(words: readonly Word[], at: number) {

@@ -55,9 +55,11 @@ export interface Tool<Input = unknown, Output extends ToolOutput = ToolOutput> {
   /** Its lists are never cut into pages. */
   unpaged?: boolean;
   /** The input for an utterance that is meant for this tool, so that it works without a talking model. */
-  match?(utterance: string): Record<string, unknown> | undefined;
+  match?(utterance: string, session: string): Record<string, unknown> | undefined;
   /** Its `match` is asked ahead of the matcher, and wins. */
   matchesFirst?: boolean;
+  /** After a match with this input, "it" still means the device last spoken of. */
+  keepsFocus?(input: Record<string, unknown>): boolean;
   run(input: Input, context: ToolContext): Output | Promise<Output>;
   /** Stands in for `run` in mock mode. */
   mock?(input: Input, context: ToolContext): Output;

@@ -97,7 +97,7 @@ describe("time", () => {
     "milk pump on at 5:30 am and off at 6": "[at 5:30 am] milk on=true; [at 6] milk on=false",
     "for 2 minutes run the milk pump and open bay 1": "milk on=true 120s; bay1 position=100 120s",
     "open bay 1 for a minute, then bay 2 for a minute, then start the milk pump":
-      "[] bay1 position=100 60s; [after 60 seconds] bay2 position=100 60s; [after 120 seconds] milk on=true",
+      "[] bay1 position=100 60s; [after 60 seconds] bay2 position=100 60s; [after 60 seconds, after 60 seconds] milk on=true",
     "open bay 2 tomorrow": "[tomorrow] bay2 position=100",
     "when the trough drops below 20% run the borehole pump for 3 minutes":
       "[when the trough drops below 20%] bore on=true 180s",

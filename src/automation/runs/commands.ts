@@ -4,6 +4,7 @@ import { sleep } from "../../core/clock.js";
 import { hourMs, minuteMs, secondMs } from "../../core/duration.js";
 import type { Device, State } from "../../devices/device.js";
 import { isActive } from "../../devices/kinds.js";
+import type { Tongue } from "../../language/understanding.js";
 import { guardsEntry } from "../../safety/approval-policy.js";
 import type { CommandOutcome, CommandRequest, RefusalCode } from "../../safety/command.js";
 import { summarise } from "../../tools/device-tools.js";
@@ -54,9 +55,13 @@ function endsOwnRun(step: Step & DeviceStep, { definition }: Automation, parts: 
 }
 
 /** As the reply to a spoken command would put it. */
-export function outcomeInWords(outcome: CommandOutcome, { registry, language }: AutomationParts): string {
+export function outcomeInWords(
+  outcome: CommandOutcome,
+  { registry, language }: AutomationParts,
+  tongue: Tongue = "en",
+): string {
   const call = { tool: "set", input: { device: outcome.device, set: outcome.set } };
-  return language.reply([{ call, result: { ...summarise(registry, outcome), at: "" } }], "en");
+  return language.reply([{ call, result: { ...summarise(registry, outcome), at: "" } }], tongue);
 }
 
 export class Commands {

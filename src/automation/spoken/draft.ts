@@ -7,11 +7,10 @@ import type { AutomationParts } from "../parts.js";
 import { isStop } from "../runs/commands.js";
 import type { DeviceStep } from "../step.js";
 import { dayNames, type TimeOfDay } from "../time-of-day.js";
-import { unclear } from "./moments.js";
+import { Unclear } from "./unclear.js";
 
 export type Command = Pick<DeviceStep, "device" | "for"> & { set: Exclude<DeviceStep["set"], string> };
 
-export const askTime = "At what time?";
 /** A wait inside a spoken rule is taken up again after a restart that is no longer than this. */
 const resumeWithin = "15 minutes";
 const wholeWeek = [0, 1, 2, 3, 4, 5, 6];
@@ -56,12 +55,20 @@ export class Draft {
   readonly sources: Source[] = [];
   readonly now: DeviceStep[] = [];
   /** What the speaker should know besides. */
-  readonly notes: string[] = [];
+  readonly notes: [english: string, chinese: string][] = [];
   readonly nowLocal: number;
+  /** For the clause at hand: what ends the run that it starts, and how long it stands. */
+  clause: { until?: string; lastsMs?: number } = {};
   private lastStart: (Start & { devices: string }) | undefined;
 
   constructor(readonly parts: AutomationParts) {
     this.nowLocal = parts.calendar.toLocal(parts.clock.wallMs());
+  }
+
+  /** In whole seconds. */
+  msUntil(local: number): number {
+    const { calendar, clock } = this.parts;
+    return Math.ceil((calendar.toWallMs(local) - clock.wallMs()) / 1_000) * 1_000;
   }
 
   sendNow(commands: Command[]): void {
@@ -82,11 +89,24 @@ export class Draft {
         isStop({ kind: "device", retry: 0, ...command }, this.parts.registry.device(command.device)),
       );
     if (isEnd) triggers.grace = "1 day";
-    this.sources.push(
-      waitMs
-        ? { ...triggers, do: [{ wait: written(waitMs) }, ...steps], resume_within: resumeWithin }
-        : { ...triggers, do: steps },
-    );
+    const { until, lastsMs } = this.clause;
+    const timeout = until && written(Math.max(...commands.map((command) => command.for ?? 0)));
+    this.sources.push({
+      ...triggers,
+      ...(lastsMs && { ends_after: written(lastsMs) }),
+      do: [
+        ...(waitMs ? [{ wait: written(waitMs) }] : []),
+        ...steps,
+        ...(until ? [{ wait_until: until, timeout }, ...this.opposites(commands)] : []),
+      ],
+      ...(waitMs && { resume_within: resumeWithin }),
+    });
+  }
+
+  /** The command of this sentence that starts now what these commands end. */
+  startedNow(commands: Command[]): DeviceStep | undefined {
+    const ends = commands.filter((command) => this.starts(command) === false);
+    return this.now.find(({ device }) => ends.some((command) => command.device === device));
   }
 
   keepLevel(triggers: Source, commands: Command[]): void {
@@ -99,7 +119,11 @@ export class Draft {
       const device = this.parts.registry.device(command.device);
       const starts = this.starts(command);
       const set = device && starts !== undefined && powerState(device, starts ? "off" : "on");
-      if (!set) throw unclear("Say the start and the end as two separate rules, each with its value.");
+      if (!set)
+        throw new Unclear(
+          "Say the start and the end as two separate rules, each with its value.",
+          "请把开始和结束分成两条规则，各自说明数值。",
+        );
       return { device: command.device, set };
     });
   }

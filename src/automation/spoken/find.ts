@@ -28,7 +28,7 @@ const sorts: [RegExp, (definition: Definition) => boolean][] = [
   [/^(schedule|timetable|program|programme|daily|nightly|weekly|recurring|repeating|regular)$/, isSchedule],
   [/^(timer|delay|delayed|countdown|pending)$/, isOneOff],
   [
-    /^(automation|routine|scheduled|planned|plan|automatic|auto|automatically|job|task|event|thing|run|cycle|command|request|action|timed|whole)$/,
+    /^(automation|routine|scheduled|planned|plan|automatic|auto|automatically|job|task|event|thing|run|cycle|threshold|time|command|request|action|timed|whole)$/,
     () => true,
   ],
 ];

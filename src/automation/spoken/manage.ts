@@ -1,21 +1,36 @@
 /** Listing, cancelling and overriding automations, with the reply for each. */
 import type { Caller } from "../../core/caller.js";
 import { formatDuration } from "../../core/duration.js";
+import type { Tongue } from "../../language/understanding.js";
 import { readTimes } from "../../language/when/when.js";
 import type { Automations } from "../automations.js";
 import { startOfDay } from "../calendar.js";
 import { dayInWords, listed, momentInWords } from "../describe.js";
+import { dayInChinese, momentInChinese, saying } from "../describe-chinese.js";
 import type { Automation } from "../shelf.js";
 import { spanMaxMs } from "../step.js";
 import { inWords } from "../views.js";
-import { meaningsOf, momentOf, namedDays, unclear } from "./moments.js";
+import { meaningsOf, momentOf, namedDays } from "./moments.js";
 import type { ManagingOp } from "./requests.js";
+import { Unclear } from "./unclear.js";
 
 const toldMax = 5;
 
-export function inBrief(list: Automation[], tell: (automation: Automation) => string): string {
+export interface Managing {
+  op: ManagingOp;
+  about: string;
+  when?: string;
+  tongue: Tongue;
+}
+
+export function inBrief(
+  list: Automation[],
+  tell: (automation: Automation) => string,
+  tongue: Tongue,
+): string {
+  const left = list.length - toldMax;
   const more =
-    list.length > toldMax ? [`There are ${list.length - toldMax} more: see bridle automations.`] : [];
+    left > 0 ? [saying(tongue)(`There are ${left} more: see bridle automations.`, `还有${left}项。`)] : [];
   return [...list.slice(0, toldMax).map(tell), ...more].join(" ");
 }
 
@@ -32,9 +47,9 @@ export function byNextRun(
 /** The local days that "today and tomorrow" names. */
 export function daysIn(said: string, { engine }: Automations): number[] {
   return said.split(" and ").flatMap((phrase) => {
-    const timing = readTimes(phrase.replace("this weekend", "weekend"));
+    const timing = readTimes(phrase.replace(/.* weekend/, "weekend"));
     const days = timing && namedDays(timing, engine.nowLocal())?.slice(0, timing.weekdays?.length);
-    if (!days) throw unclear(`I cannot tell which day "${phrase.slice(0, 80)}" is.`);
+    if (!days) throw new Unclear(`I cannot tell which day "${phrase.slice(0, 80)}" is.`, "不清楚是哪一天。");
     return days;
   });
 }
@@ -44,12 +59,17 @@ export function lengthOf(
   said: string,
   { engine, parts: { calendar, clock } }: Automations,
 ): number | undefined {
-  const [, lead, rest = ""] = /^(for|until|till) (.+)/.exec(said) ?? [];
-  const timing = readTimes(lead === "for" ? said : rest);
-  if (!timing || lead === "for") return timing?.durationMs;
+  const [, lead, rest = ""] = /^(until|till) (.+)/.exec(said) ?? [];
+  const ending = /\b(?:(week(?:end)?)|today|the day|tonight)$/.exec(said);
+  const lengthMs = lead ? undefined : readTimes(said)?.durationMs;
+  const timing = lead
+    ? readTimes(rest.replace("next week", "monday"))
+    : !lengthMs && ending && readTimes(ending[1] ? "monday" : "tomorrow");
+  if (!timing) return lengthMs;
   const [time = { hour: 0, minutes: 0, isExact: true }] = timing.times;
   const days = namedDays(timing, engine.nowLocal());
-  if (timing.times.length === 0 && (!days || timing.parts.length > 0)) return undefined;
+  if (timing.times.length === 0 && (!days || timing.parts.some((part) => part !== "morning")))
+    return undefined;
   return (
     calendar.toWallMs(momentOf(meaningsOf(time, timing.parts), days, engine.nowLocal(), calendar)) -
     clock.wallMs()
@@ -58,43 +78,55 @@ export function lengthOf(
 
 /** Checks the caller's rights to all of them before it changes any. */
 export function manage(
-  op: ManagingOp,
+  { op, when, tongue }: Managing,
   list: Automation[],
-  when: string | undefined,
   caller: Caller,
   automations: Automations,
 ): string {
-  const { engine, describer } = automations;
-  const plain = ({ definition }: Automation) => describer.definition(definition);
-  const whole = (automation: Automation) => inWords(automation, automations);
+  const { engine } = automations;
+  const say = saying(tongue);
+  const plain = ({ definition }: Automation) => automations.describe(definition, tongue);
+  const whole = (automation: Automation) => inWords(automation, automations, tongue);
+  const all = (tell = whole) => inBrief(list, tell, tongue);
+  const nowLocal = engine.nowLocal();
   if (op === "next") {
-    const [first] = byNextRun(list, automations);
-    if (first?.next === undefined) return `Nothing is due at a set time. ${inBrief(list, whole)}`.trim();
-    return `The next is ${momentInWords(first.next, engine.nowLocal())}. ${plain(first.automation)}`;
+    const [{ next, automation } = { next: undefined, automation: undefined }] = byNextRun(list, automations);
+    if (next === undefined || !automation)
+      return `${say("Nothing is due at a set time.", "没有定时执行的任务。")} ${all()}`.trim();
+    const heading = say(
+      `The next is ${momentInWords(next, nowLocal)}.`,
+      `下一次是${momentInChinese(next, nowLocal)}。`,
+    );
+    return `${heading} ${plain(automation)}`;
   }
   if (op === "explain")
-    return inBrief(list, (automation) => `${whole(automation)} ${lastRunInWords(automation, automations)}`);
+    return all((automation) => `${whole(automation)} ${lastRunInWords(automation, automations)}`);
   for (const { id } of list) automations[op === "cancel" ? "removable" : "changeable"](id, caller);
   const apply = (change: (automation: Automation) => void) => automations.commit(() => list.forEach(change));
   if (op === "cancel") {
     apply((automation) => engine.cancel(automation));
-    return `Cancelled: ${inBrief(list, plain)}`;
+    return say("Cancelled: ", "已取消：") + all(plain);
   }
   if (op === "resume") {
     apply((automation) => engine.resume(automation));
-    return `Resumed: ${inBrief(list, whole)}`;
+    return say("Resumed: ", "已恢复：") + all();
   }
   if (op === "skip") {
     const days = when ? daysIn(when, automations) : [];
     apply((automation) => engine.skip(automation, days));
-    const skipped = listed(days.map((day) => dayInWords(day, startOfDay(engine.nowLocal())))) || "once";
-    return `Skipped ${skipped}: ${inBrief(list, whole)}`;
+    const named = (name: typeof dayInWords) => days.map((day) => name(day, startOfDay(nowLocal)));
+    return (
+      say(
+        `Skipped ${listed(named(dayInWords)) || "once"}: `,
+        `已跳过${named(dayInChinese).join("、") || "一次"}：`,
+      ) + all()
+    );
   }
   const forMs = when ? lengthOf(when, automations) : undefined;
   if (when && !(forMs && forMs <= spanMaxMs))
-    throw unclear(`Say how long to pause, up to ${formatDuration(spanMaxMs)}.`);
+    throw new Unclear(`Say how long to pause, up to ${formatDuration(spanMaxMs)}.`, "请说明暂停多久。");
   apply((automation) => engine.pause(automation, forMs));
-  return inBrief(list, whole);
+  return all();
 }
 
 function lastRunInWords({ id }: Automation, automations: Automations): string {

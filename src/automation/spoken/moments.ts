@@ -1,14 +1,11 @@
 /** From times as they were said to times on the calendar. All are local: see `Calendar`. */
 import { dayMs, hourMs, minuteMs } from "../../core/duration.js";
-import { BridleError } from "../../core/errors.js";
-import type { PartOfDay, SaidTime, Timing } from "../../language/when/times.js";
+import type { PartOfDay, SaidTime } from "../../language/when/clock-times.js";
+import type { Timing } from "../../language/when/times.js";
 import { type Calendar, startOfDay, weekdayOf } from "../calendar.js";
 import { sunHint } from "../check.js";
 import type { TimeOfDay } from "../time-of-day.js";
-
-export function unclear(problem: string): BridleError {
-  return new BridleError("bad_input", problem);
-}
+import { Unclear } from "./unclear.js";
 
 /** What a time may mean, likeliest first. An offset of a day or more lies in the small hours of the next. */
 export function meaningsOf(time: SaidTime, parts: PartOfDay[]): TimeOfDay[] {
@@ -71,7 +68,8 @@ export function momentOf(
   afterLocal: number,
   calendar: Calendar,
 ): number {
-  if (meanings[0]?.from !== "midnight" && !calendar.knowsSun) throw unclear(sunHint);
+  if (meanings[0]?.from !== "midnight" && !calendar.knowsSun)
+    throw new Unclear(sunHint, "配置里要有 location.latitude 和 location.longitude，才能算出日出日落。");
   const today = startOfDay(afterLocal);
   const on = (day: number) =>
     meanings.flatMap((time) => calendar.timeOn(day, time) ?? []).filter((at) => at > afterLocal);
@@ -79,6 +77,6 @@ export function momentOf(
   const [moment] = days
     ? days.flatMap(on)
     : [today - dayMs, today, today + dayMs].flatMap(on).sort((a, b) => a - b);
-  if (moment === undefined) throw unclear("That time has already passed.");
+  if (moment === undefined) throw new Unclear("That time has already passed.", "那个时间已经过去了。");
   return moment;
 }

@@ -1,10 +1,12 @@
 /** From what was said to definitions. What cannot be put exactly is refused, and never stored as something near it. */
+import { dayMs } from "../../core/duration.js";
 import type { When } from "../../language/when/when.js";
+import { startOfDay, weekdayOf } from "../calendar.js";
 import type { AutomationParts } from "../parts.js";
 import { type Command, Draft } from "./draft.js";
-import { unclear } from "./moments.js";
-import { planRule, planUntil } from "./plan-conditions.js";
+import { endedBy, planRule, planUntil } from "./plan-conditions.js";
 import { planLonger, planOneOff, planRepeating } from "./plan-times.js";
+import { askTime, Unclear } from "./unclear.js";
 
 export interface Rule {
   when: When;
@@ -44,25 +46,48 @@ function shareDays(rules: Rule[]): Rule[] {
   });
 }
 
-function plan({ when, commands: said }: Rule, draft: Draft): void {
-  if (said.length === 0) throw unclear("Say what to do then.");
+function plan({ when: whole, commands: said }: Rule, draft: Draft): void {
+  if (said.length === 0) throw new Unclear("Say what to do then.", "请说明到时要做什么。");
+  const { bareLength, startsNow, lastsMs: _lasts, lastDay: _last, ...when } = whole;
   const { conditions, times, count } = when;
+  if (bareLength !== undefined)
+    throw new Unclear(`For ${bareLength} seconds, minutes or hours?`, `${bareLength}秒、分钟还是小时？`);
   const commands = said.map((command) => ({ ...command, for: command.for ?? when.durationMs }));
   if (count !== undefined && count !== times.length && count !== times.length * when.parts.length) {
-    throw unclear(`At which ${count} times?`);
+    throw new Unclear(`At which ${count} times?`, `这${count}次分别在几点？`);
   }
+  const { everyMs } = when;
+  if (everyMs && commands.some((command) => (command.for ?? 0) >= everyMs))
+    throw new Unclear("Each run must be shorter than the time between runs.", "每次运行的时间必须短于间隔。");
+  const lastsMs = lifetimeMs(whole, draft);
+  draft.clause = { lastsMs };
+  if (startsNow) draft.sendNow(commands);
   const until = conditions.find(({ lead }) => lead === "until");
   // "In an hour, if it is still open, close it" looks once. "When it opens, after an hour ..." waits each time.
   const isDelayedLook =
     when.delayMs !== undefined &&
-    conditions.every(({ lead, isStative }) => lead === "unless" || (lead === "if" && isStative));
-  const isTimed = conditions.length === 0 || times.length > 0 || when.everyMs !== undefined || isDelayedLook;
+    conditions.every(
+      ({ lead, isStative }) => lead === "unless" || lead === "until" || (lead === "if" && isStative),
+    );
+  const isTimed = conditions.length === 0 || times.length > 0 || everyMs !== undefined || isDelayedLook;
+  const repeats = when.repeats || (when.parts.length > 1 && !when.day) || when.isMonthly || when.exceptDays;
   if (when.longerMs !== undefined) planLonger(when, commands, when.longerMs, draft);
-  else if (until) planUntil(when, commands, until.source, draft);
-  else if (!isTimed) planRule(when, commands, draft);
-  else if (conditions.some(({ heldMs, lead }) => heldMs || lead === "once"))
-    throw unclear("Give either a time or a condition to wait for.");
-  else if (when.repeats || (when.parts.length > 1 && !when.day) || when.isMonthly || when.exceptDays)
-    planRepeating(when, commands, draft);
-  else planOneOff(when, commands, draft);
+  else if (!isTimed) {
+    if (until) planUntil(when, commands, until.source, draft);
+    else planRule(when, commands, draft);
+  } else if (conditions.some(({ heldMs, lead }) => heldMs || lead === "once"))
+    throw new Unclear("Give either a time or a condition to wait for.", "时间和要等待的条件只能选一个。");
+  else if (lastsMs && !repeats) throw askTime();
+  else {
+    const ended = until ? endedBy(until, when, commands, draft) : { when, commands };
+    (repeats ? planRepeating : planOneOff)(ended.when, ended.commands, draft);
+  }
+}
+
+/** "Until Friday" takes Friday in. */
+function lifetimeMs({ lastsMs, lastDay }: When, draft: Draft): number | undefined {
+  if (!lastDay) return lastsMs;
+  const today = startOfDay(draft.nowLocal);
+  const days = "inDays" in lastDay ? lastDay.inDays : (lastDay.weekday - weekdayOf(today) + 7) % 7;
+  return draft.msUntil(today + (days + 1) * dayMs);
 }

@@ -1,24 +1,29 @@
 import { LRUCache } from "lru-cache";
-import type { Proposal } from "../automations.js";
-import type { AutomationParts } from "../parts.js";
+import { dayMs, hourMs, minuteMs } from "../../core/duration.js";
+import type { Automations } from "../automations.js";
+import { isOneOff } from "../definition.js";
+import type { Proposal } from "../proposals.js";
+import type { Command } from "./draft.js";
 import type { Rule } from "./plan.js";
 
 const migrations = ["CREATE TABLE automation_threads (session TEXT PRIMARY KEY, thread TEXT NOT NULL)"];
 const sessionsMax = 200;
+const questionOpenMs = 5 * minuteMs;
+const thatKeptMs = hourMs;
 
 /** What a session last said about automations. */
 export interface Thread {
   /** On the timeline. */
   atMs: number;
-  /** The rules last spoken, whether or not they could be set up. */
+  /** The rules last spoken, while they are not yet set up. */
   rules?: Rule[];
   said?: string;
   /** What "that" means. */
-  batch?: string;
+  batch?: string | string[];
+  /** The commands of the last turn, if they were for a time. */
+  timed?: { run?: string; commands: Command[] };
   /** Read back and waiting for a yes. `call` tells it from any other. */
   readBack?: { call: string; proposal: Proposal };
-  /** The reply asked for a time. */
-  wantsTime?: boolean;
   /** The reply asked which of these to cancel. */
   among?: string[];
 }
@@ -27,8 +32,8 @@ export interface Thread {
 export class Threads {
   private readonly bySession: LRUCache<string, Thread>;
 
-  constructor(private readonly parts: AutomationParts) {
-    const { store, safety } = parts;
+  constructor(private readonly automations: Automations) {
+    const { store, safety } = automations.parts;
     store.migrate("automation_threads", migrations);
     this.bySession = new LRUCache({
       max: sessionsMax,
@@ -41,23 +46,29 @@ export class Threads {
     )) {
       this.bySession.set(row.session, JSON.parse(row.thread));
     }
-    safety.gate.on("outcome", (_outcome, { session, key }) => {
-      if (session === undefined) return;
-      const batch = this.bySession.peek(session)?.batch;
-      if (!batch || !key?.startsWith(batch)) this.bySession.delete(session);
+    safety.gate.on("outcome", ({ status }, { session, key, run, device, set, forMs }) => {
+      if (session === undefined || key?.startsWith("delayed")) return;
+      const { batch = [], timed } = this.bySession.peek(session) ?? {};
+      if ([batch].flat().some((own) => key?.startsWith(own))) return;
+      const beside = timed && timed.run === run ? timed.commands : [];
+      if (forMs && (status === "confirmed" || status === "sent"))
+        this.set(session, { timed: { run, commands: [...beside, { device, set, for: forMs }] } });
+      else if (beside.length === 0) this.bySession.delete(session);
     });
   }
 
-  all(): Thread[] {
-    return [...this.bySession.values()];
-  }
-
+  /** "That" reaches back an hour, or a day to what is still to come. */
   get(session = ""): Thread | undefined {
-    return this.bySession.peek(session);
+    const thread = this.bySession.peek(session);
+    const ageMs = thread ? this.ageMs(thread) : 0;
+    const isPending = () =>
+      thread?.timed?.commands.some(({ device }) => this.automations.parts.safety.timerOf(device)) ||
+      this.automations.inBatch(thread?.batch).some(({ definition }) => isOneOff(definition));
+    return ageMs <= thatKeptMs || (ageMs <= dayMs && isPending()) ? thread : undefined;
   }
 
   set(session = "", given: Omit<Thread, "atMs">): void {
-    const { store, timeline } = this.parts;
+    const { store, timeline } = this.automations.parts;
     const thread = { ...given, atMs: timeline.nowMs() };
     this.bySession.set(session, thread);
     store.defer(() =>
@@ -65,7 +76,12 @@ export class Threads {
     );
   }
 
+  /** What it last asked may still be answered. */
+  isOpen(thread: Thread): boolean {
+    return this.ageMs(thread) <= questionOpenMs;
+  }
+
   ageMs({ atMs }: Thread): number {
-    return this.parts.timeline.nowMs() - atMs;
+    return this.automations.parts.timeline.nowMs() - atMs;
   }
 }

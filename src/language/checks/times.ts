@@ -3,6 +3,7 @@ import type { Action } from "../action.js";
 import { phraseAt, skip } from "../lexicon/lexicon.js";
 import type { Hearing } from "../resolver/hearing.js";
 import { durationAt, timeEndsAt } from "../timing.js";
+import { conditionEndsIn } from "../when/when.js";
 import { keyOf, textOf, toWords } from "../words.js";
 import {
   holds,
@@ -85,7 +86,15 @@ export function checkTimes(
       start: Math.min(range.start, parts[0]?.start ?? range.start),
       end: Math.max(range.end, parts.at(-1)?.end ?? 0),
     };
+    // "When it is over 30" may have lost its "outside".
+    const [fullEnd = 0] = isCondition ? conditionEndsIn(words, whole.start, catalogue) : [];
+    const isCut =
+      fullEnd > whole.end &&
+      fullEnd === segmentAt(words, whole.end - 1).end &&
+      !said.some(({ end }) => end === fullEnd);
+    if (isCut) whole.end = fullEnd;
     taken.push(whole);
+    if (isCut) return [textAt(whole)];
     if (parts.length === 0) return isEmpty || reason.test(phrase) ? [] : [phrase];
     if (isCondition) return [textAt(whole)];
     const rest = textAt({ start: parts.at(-1)?.end ?? 0, end: whole.end });

@@ -50,7 +50,8 @@ export const englishQualifiers: Lexicon = {
   homophone: { "1": "won", "2": "to, too", "3": "tree, free", "4": "for, fore", "8": "ate" },
 
   for: "for",
-  roughly: "about, around, roughly, just, only, exactly, another, the next, a further, a good, like, more",
+  roughly:
+    "about, around, roughly, just, only, exactly, another, the next, a further, a good, like, more, an extra, extra, a full, a solid, a quick, maybe, say, approximately",
   timeUnit: {
     "1000": "second, sec, s",
     "60000": "minute, min, m",
@@ -72,7 +73,7 @@ export const englishQualifiers: Lexicon = {
   time: `tomorrow, tonight, today, daily, nightly, hourly, weekly, everyday, overnight, later, noon, midday, midnight,
     sunrise, sunset, dawn, dusk, sundown, weekday, weekend, monday, tuesday, wednesday, thursday, friday, saturday,
     sunday, in a while, in a bit, in a moment, for a while, for a bit, for a moment, shortly, all day, all night,
-    once a day, twice a day, for a few minutes, for a few seconds, for a few hours`,
+    once a day, twice a day, for a few minutes, for a few seconds, for a few hours, starting now`,
   timePart: "am, pm, oclock, o clock, morning, afternoon, evening, night, bedtime, lunchtime, month",
   later: "later, from now, time, 's time",
   condition: `if, when, whenever, once, as soon as, any time, anytime, every time, each time, while, until, till,

@@ -207,7 +207,7 @@ export function extend(
       };
     case "duration":
     case "moment":
-      if (role === "duration" && clause.hasDuration) return undefined;
+      if (role === "duration" && clause.hasDuration && clause.when.length < 2) return undefined;
       return {
         ...next,
         when: [...clause.when, textOf(said)],

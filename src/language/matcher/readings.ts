@@ -1,5 +1,5 @@
 /** The ways in which the words at one position can be read, likeliest first. */
-import { type Phrase, phraseAt, phrasesAt } from "../lexicon/lexicon.js";
+import { type Phrase, phraseAt, phrasesAt, skip } from "../lexicon/lexicon.js";
 import type { Role } from "../lexicon/roles.js";
 import type { Catalogue } from "../resolver/catalogue.js";
 import { contentRoles, nominalRoles } from "../resolver/terms.js";
@@ -66,7 +66,10 @@ export function readingsAt(words: readonly Word[], start: number, catalogue: Cat
   }
   const nounEnds = nounEndsAt(words, start, catalogue);
   for (const end of nounEnds) add("noun", end);
-  add("value", quantityAt(words, start)?.end ?? catalogue.options.at(words, start)[0]?.end);
+  const isHour =
+    words[start - 1]?.key === "at" &&
+    phraseAt(words, skip(words, start + 1, "preposition", "determiner"), "timePart");
+  if (!isHour) add("value", quantityAt(words, start)?.end ?? catalogue.options.at(words, start)[0]?.end);
   add("duration", durationAt(words, start)?.end);
   for (const end of [...timeEndsAt(words, start), ...conditionEndsAt(words, start, catalogue)])
     add("moment", end);

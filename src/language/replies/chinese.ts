@@ -10,7 +10,7 @@ function list(names: string[]): string {
     : names.join("、");
 }
 
-function duration(durationMs: number): string {
+export function duration(durationMs: number): string {
   const seconds = Math.round(durationMs / 100) / 10;
   const parts = [
     [Math.floor(seconds / 3_600), "小时"],

@@ -5,11 +5,11 @@ import { parseVolumeMl, pouringMs } from "../../devices/flow.js";
 import { isActive } from "../../devices/kinds.js";
 import type { Change } from "../../safety/command.js";
 import type { Action } from "../action.js";
-import { mentions, skip } from "../lexicon/lexicon.js";
-import { durationAt, plainDurationMs } from "../timing.js";
+import { plainDurationMs } from "../timing.js";
 import type { PlannedCall } from "../understanding.js";
 import type { Quantity } from "../values.js";
 import type { Word } from "../words.js";
+import { placeInTime } from "./sequence.js";
 
 type Command = { device: string; set: Record<string, Change>; for?: string };
 
@@ -19,7 +19,7 @@ export interface Step {
   devices: string[];
 }
 
-interface Rule {
+export interface Rule {
   when: string[];
   commands: Command[];
 }
@@ -29,47 +29,13 @@ export function commandCalls(
   steps: Step[],
   said: { utterance: string; words: Word[]; catalogue: { site: Site } },
 ): PlannedCall[] | undefined {
-  const inSequence = mentions(said.words, "sequel");
-  // "For ten minutes, run this and open that" times both.
-  const leadingMs =
-    steps[0]?.action.when.some(plainDurationMs) && !inSequence
-      ? durationAt(said.words, skip(said.words, 0, "filler", "opener"))?.ms
-      : undefined;
-  let waitedMs = 0;
+  const timedSteps = placeInTime(steps, said.words);
+  if (!timedSteps) return undefined;
   const rules: Rule[] = [];
-  let lasting: { ms: number; devices: string[] } | undefined;
-  for (const { action, commands, devices } of steps) {
-    const durations = action.when.flatMap((phrase) => plainDurationMs(phrase) ?? []);
-    if (durations.length > 1 || durations[0] === 0) return undefined;
-    const ms = durations[0] ?? (action.when.length === 0 ? leadingMs : undefined);
-    let when = action.when.filter((phrase) => plainDurationMs(phrase) === undefined);
-    if (when.length === 0) {
-      const ends = action.verb === "off" || action.verb === "close";
-      // "Run it for a minute, then turn it off" says the end twice.
-      if (
-        lasting &&
-        ends &&
-        ms === undefined &&
-        isDeepStrictEqual(devices, lasting.devices) &&
-        startsRun(rules.at(-1))
-      )
-        continue;
-      when = rules.at(-1)?.when ?? [];
-      if (lasting && inSequence) {
-        when = [
-          ...(waitedMs > 0 ? when.slice(0, -1) : when),
-          `after ${(waitedMs + lasting.ms) / 1_000} seconds`,
-        ];
-        waitedMs += lasting.ms;
-      }
-    } else waitedMs = 0;
-    const timed = commands.map((command) =>
-      ms === undefined ? command : { ...command, for: `${ms / 1_000}s` },
-    );
+  for (const { when, commands } of timedSteps) {
     const rule = rules.find((earlier) => isDeepStrictEqual(earlier.when, when));
-    if (rule) rule.commands.push(...timed);
-    else rules.push({ when, commands: timed });
-    lasting = ms === undefined ? undefined : { ms, devices };
+    if (rule) rule.commands.push(...commands);
+    else rules.push({ when, commands });
   }
   for (const rule of rules) {
     const commands = onePerDevice(rule.commands);
@@ -79,7 +45,9 @@ export function commandCalls(
   const [only] = rules;
   const longerMs = plainDurationMs(steps[0]?.action.when[0] ?? "");
   if (only && rules.length === 1 && only.when.length === 0 && longerMs && onlyProlongs(only, said)) {
-    only.when = [`${longerMs / 1_000} seconds longer`];
+    const isExtra =
+      steps.length === 1 && said.words.some(({ key }) => /^(another|more|longer|extra|further)$/.test(key));
+    only.when = [`${longerMs / 1_000} seconds ${isExtra ? "extra" : "longer"}`];
   }
   if (rules.every(({ when }) => when.length === 0)) {
     return rules.flatMap(({ commands }) => commands.map((input) => ({ tool: "set", input })));
@@ -93,7 +61,7 @@ function onlyProlongs(
   { words, catalogue: { site } }: Parameters<typeof commandCalls>[1],
 ): boolean {
   return (
-    words.some(({ key }) => /^(let|leave|keep|another|more|longer)$/.test(key)) &&
+    words.some(({ key }) => /^(let|leave|keep|another|more|longer|extra|further)$/.test(key)) &&
     commands.every(({ device: id, set, for: length }) => {
       const [device, state] = [site.device(id), site.state(id)];
       const isUnchanged = Object.entries(set).every(([field, value]) => state[field] === value);
@@ -110,11 +78,6 @@ export function measureOut(step: Step, { number, key }: Quantity, site: Site): S
   const forMs = device && volumeMl && isActive(device, command.set as State) && pouringMs(device, volumeMl);
   if (!forMs || other || step.action.when.some((phrase) => plainDurationMs(phrase))) return undefined;
   return { ...step, commands: [{ ...command, for: `${forMs / 1_000}s` }] };
-}
-
-function startsRun(rule: Rule | undefined): boolean {
-  const set = rule?.commands.at(-1)?.set ?? {};
-  return set.on !== false && set.position !== 0;
 }
 
 function onePerDevice(commands: Command[]): Command[] | undefined {

@@ -1,17 +1,16 @@
 /** From "the tank drops below 20 percent" to `tank < 20`. */
-import type { Operator } from "../../devices/condition.js";
 import type { Device } from "../../devices/device.js";
-import { kindTraits } from "../../devices/kinds.js";
-import { phraseAt } from "../lexicon/lexicon.js";
 import type { Catalogue } from "../resolver/catalogue.js";
 import { isOwnState } from "../resolver/enquiry.js";
 import { type Entry, Fit, fitOf } from "../resolver/entry.js";
 import { find, impliedTerm, prefer } from "../resolver/find.js";
 import { parseTarget } from "../resolver/target.js";
 import { sense } from "../resolver/terms.js";
-import { keyOf, textOf, toWords, type Word } from "../words.js";
+import { textOf, toWords, type Word } from "../words.js";
 import { plainLine } from "./plain.js";
 import { type Predicate, readPredicate } from "./predicates.js";
+import { withSubject } from "./subjectless.js";
+import { propertyOfUnit, testFor } from "./tests.js";
 
 export interface SaidCondition extends Pick<Predicate, "isStative" | "heldMs" | "mayTimeRun"> {
   /** In the condition language. */
@@ -22,6 +21,9 @@ export interface SaidCondition extends Pick<Predicate, "isStative" | "heldMs" | 
 /** A sentence for the speaker. */
 export interface Unclear {
   problem: string;
+  chinese: string;
+  /** It is a condition, but several sensors fit it. */
+  isAmbiguous?: boolean;
 }
 
 export interface Surroundings {
@@ -33,36 +35,6 @@ export interface Surroundings {
   /** The devices of the condition before, which "it" means first of all. */
   watched?: string[];
 }
-
-const opposites: Record<Operator, Operator> = {
-  "<": ">=",
-  "<=": ">",
-  ">": "<=",
-  ">=": "<",
-  "==": "!=",
-  "!=": "==",
-};
-const activeStates = ["on", "open", "unlocked", "detected"];
-const restingStates = ["off", "closed", "locked", "clear"];
-
-/** Ways of speaking that have no subject, put so that they have one. */
-const impersonal: [RegExp, string][] = [
-  [/^(?:there (?:is|are) )?no (.+?)(?: (?:is )?detected)?( for .+)?$/, "$1 is not detected$2"],
-  [/^there (?:is|are) (?:ever )?(?:an? |any |some )?(.+?)( for .+)?$/, "$1 gets detected$2"],
-  [/^it (?:rains|starts (?:raining|to rain)|begins to rain)/, "rain gets detected"],
-  [/^it is (not )?raining/, "rain is $1detected"],
-  [/^it stops raining/, "rain clears"],
-  [
-    /^(?:someone|somebody|anyone|anybody) (?:enters|(?:walks|comes|goes) (?:in|into)|moves in) (.+)$/,
-    "motion in $1 gets detected",
-  ],
-  [/^it freezes/, "it drops below freezing"],
-  [/^(?:someone|somebody|anyone|anybody|i|we) (open|close|shut|unlock|lock|start|stop)s? (.+)$/, "$2 $1s"],
-  [/^(?:someone|somebody|anyone|anybody|i|we) (?:turn|switch)(?:e?s)? (on|off) (.+)$/, "$2 turns $1"],
-  [/^(?:someone|somebody|anyone|anybody|i|we) (?:turn|switch)(?:e?s)? (.+) (on|off)$/, "$1 turns $2"],
-  [/^it (.+?) ((?:in|inside|at) (?!least|most|or |\d)\D+|outside|inside|indoors|outdoors)$/, "$2 $1"],
-  [/^(.+?) ((?:is|gets) detected) (in .+)$/, "$1 $3 $2"],
-];
 
 /** Undefined if the words are no condition at all. */
 export function readCondition(
@@ -95,13 +67,14 @@ export function readCondition(
 
 function readClause(said: readonly Word[], around: Surroundings) {
   const text = textOf(said).replaceAll(" 's", "'s");
-  const rewrite = impersonal.find(([pattern]) => pattern.test(text));
-  const words = rewrite ? toWords(text.replace(...rewrite)) : said;
+  const rewritten = withSubject(text);
+  const words = rewritten ? toWords(rewritten) : said;
   let unclear: Unclear | undefined;
   for (let split = 0; split < words.length; split++) {
     const predicate = readPredicate(plainLine(words.slice(split)));
     const subject = words.slice(0, split);
-    if (!predicate || (split === 0 && !around.watched)) continue;
+    // In "on below 20 and off above 25", off is no second condition.
+    if (!predicate || (split === 0 && (!around.watched || /^(on|off)\b/.test(text)))) continue;
     const condition = resolve(subject, predicate, around);
     if ("source" in condition) return condition;
     unclear ??= condition;
@@ -115,7 +88,10 @@ function resolve(subject: Word[], predicate: Predicate, around: Surroundings): S
   const target = parseTarget(said, catalogue);
   const [mention] = target.mentions;
   if (!mention || target.mentions.length > 1 || target.exceptions.length > 0) {
-    return { problem: `Name one thing to watch in place of "${said}".` };
+    return {
+      problem: `Name one thing to watch in place of "${said}".`,
+      chinese: `“${said}”只能是一个要监测的对象。`,
+    };
   }
   const property = target.property ?? predicate.property ?? propertyOfUnit(predicate.unit);
   const testOf = ({ device }: Entry) => testFor(device, predicate, property, catalogue);
@@ -133,11 +109,13 @@ function resolve(subject: Word[], predicate: Predicate, around: Surroundings): S
       likely: [],
       reading: true,
     });
-    if (finding.kind === "missing") return { problem: `I have nothing called "${said}" to watch.` };
+    if (finding.kind === "missing")
+      return { problem: `I have nothing called "${said}" to watch.`, chinese: `没有叫“${said}”的传感器。` };
     if (finding.kind === "unable") {
       const name = finding.entries[0]?.device.name;
       return {
         problem: `I cannot tell that from ${name}. Give a number in its own unit, or a state that it reports.`,
+        chinese: `无法据此判断${name}。请用它的单位给出数值，或说一个它会报告的状态。`,
       };
     }
     entries = finding.entries;
@@ -155,7 +133,9 @@ function resolve(subject: Word[], predicate: Predicate, around: Surroundings): S
   if (entries.length === 0 || entries.length > (isSeveral ? 8 : 1)) {
     const names = entries.slice(0, 6).map(({ device }) => device.name);
     return {
+      isAmbiguous: entries.length > 1,
       problem: `Say it again with the sensor to watch${names.length > 0 ? `: ${names.join(" or ")}` : ""}.`,
+      chinese: `请再说一遍，并指明传感器${names.length > 0 ? `：${names.join("或")}` : ""}。`,
     };
   }
   const tests = entries.flatMap((entry) => testOf(entry) ?? []);
@@ -169,7 +149,16 @@ function resolve(subject: Word[], predicate: Predicate, around: Surroundings): S
   };
 }
 
-/** In "if it goes over 30", the weather. In "if it is open", what is to be moved. */
+/** What a device is there to change, where that is not the temperature. */
+const governs: [RegExp, string][] = [
+  [/humidif/i, "humidity"],
+  [/\b(?:fill|refill|top|sump|bilge|transfer|drain|inlet|make.?up)/i, "level"],
+  [/compressor/i, "pressure"],
+  [/charger|generator/i, "battery"],
+  [/\b(?:irrigation|drip|sprinkler|zone)/i, "moisture"],
+];
+
+/** In "if it goes over 30", what the moved device governs, or the weather. In "if it is open", what is to be moved. */
 function meantByIt(
   { state, unit }: Predicate,
   property: string | undefined,
@@ -179,115 +168,13 @@ function meantByIt(
   if (state) return moved.flatMap(({ id }) => catalogue.entries.get(id) ?? []);
   if (unit && !property)
     return [...catalogue.entries.values()].filter(({ device }) => device.kind === "sensor");
-  return catalogue.lookUp([impliedTerm("property", sense(property ?? "temperature"))]);
+  const names = moved.map(({ name, class: sort }) => `${name} ${sort}`).join(" ");
+  const governed = governs.find(([pattern]) => pattern.test(names))?.[1];
+  const measured = property ?? governed ?? "temperature";
+  const entries = catalogue.lookUp([impliedTerm("property", sense(measured))]);
+  return entries.length > 0 ? entries : catalogue.lookUp(catalogue.termsOf(toWords(measured)));
 }
 
 function isNatural(device: Device, { state }: Predicate): boolean {
   return state ? isOwnState(device, state) || device.kind === "binary_sensor" : device.kind === "sensor";
-}
-
-function propertyOfUnit(unit: string): string | undefined {
-  return /^(degrees|celsius|fahrenheit)$/.test(unitMeaning(unit) ?? "") ? "temperature" : undefined;
-}
-
-function unitMeaning(unit: string): string | undefined {
-  const words = toWords(unit);
-  const phrase = phraseAt(words, 0, "unit");
-  return phrase?.end === words.length && phrase.meaning !== "amount" ? phrase.meaning : undefined;
-}
-
-const unitNames: Record<string, string> = {
-  ...{
-    centimetre: "cm",
-    centimeter: "cm",
-    millimetre: "mm",
-    millimeter: "mm",
-    metre: "m",
-    meter: "m",
-    inch: "in",
-  },
-  ...{
-    litre: "l",
-    liter: "l",
-    gallon: "gal",
-    volt: "v",
-    millivolt: "mv",
-    watt: "w",
-    kilowatt: "kw",
-    amp: "a",
-  },
-  ...{
-    lux: "lx",
-    knot: "kn",
-    kilo: "kg",
-    kilogram: "kg",
-    gram: "g",
-    pound: "psi",
-    decibel: "db",
-    millibar: "mbar",
-  },
-  ...{
-    "part per million": "ppm",
-    "mile per hour": "mph",
-    "kilometre per hour": "km h",
-    "kilometer per hour": "km h",
-  },
-};
-
-/** Undefined if the unit that was said is not the field's, and cannot be turned into it. */
-function inOwnUnit(number: number, saidUnit: string, ownUnit = ""): number | undefined {
-  const spelling = (unit: string) => {
-    const key = keyOf(toWords(unit));
-    return unitMeaning(unit) ?? (Object.hasOwn(unitNames, key) ? unitNames[key] : key);
-  };
-  const [said, own] = [spelling(saidUnit), spelling(ownUnit)];
-  if (said === "" || said === own) return number;
-  if (own !== "celsius" && own !== "fahrenheit") return undefined;
-  if (said === "degrees") return number;
-  if (said !== "celsius" && said !== "fahrenheit") return undefined;
-  return Math.round((own === "celsius" ? (number - 32) / 1.8 : number * 1.8 + 32) * 10) / 10;
-}
-
-/** The predicate as a test of this device, if it can be one. */
-function testFor(
-  device: Device,
-  predicate: Predicate,
-  property: string | undefined,
-  { site }: Catalogue,
-): string | undefined {
-  const { id, kind, fields } = device;
-  const { main, power } = kindTraits[kind];
-  const { isNegated, unit } = predicate;
-  let { state, thresholds } = predicate;
-  if (state === "goes off") state = kind === "binary_sensor" ? "detected" : "off";
-  if ((state === "full" || state === "empty") && kind === "sensor" && fields.value?.unit === "%") {
-    thresholds = [state === "full" ? { operator: ">=", number: 100 } : { operator: "<=", number: 0 }];
-  } else if (state) {
-    // A float switch called Tank Full is on when the tank is full.
-    const isNamedSo = kind === "binary_sensor" && toWords(device.name).some(({ key }) => key === state);
-    const isActive = activeStates.includes(state) || (isNamedSo && !restingStates.includes(state));
-    if ((!isActive && !restingStates.includes(state)) || (!power && kind !== "binary_sensor"))
-      return undefined;
-    if (/locked/.test(state) && kind !== "lock" && device.class !== "lock") return undefined;
-    if (/detected|clear/.test(state) && kind !== "binary_sensor") return undefined;
-    const holds = isActive !== isNegated;
-    if (kind === "vacuum") return `${id} is ${holds ? "" : "not "}cleaning`;
-    const [yes, no] =
-      kind === "lock" ? ["unlocked", "locked"] : main === "position" ? ["open", "closed"] : ["on", "off"];
-    return `${id} is ${holds ? yes : no}`;
-  }
-  const ofClimate = property === "target" ? "target_temperature" : "current_temperature";
-  const field =
-    kind === "climate" ? ofClimate : property && Object.hasOwn(fields, property) ? property : main;
-  const now = site.state(id)[field];
-  if (!/number|any/.test(fields[field]?.type ?? "") || typeof now === "string") return undefined;
-  if (isNegated && thresholds.length > 1) return undefined;
-  const tests = thresholds.map(({ operator: said, number }) => {
-    const value = inOwnUnit(number, unit, fields[field]?.unit);
-    if (value === undefined || !Number.isFinite(value) || (said === "reaches" && now === undefined))
-      return undefined;
-    const operator = said !== "reaches" ? said : Number(now) > value ? "<=" : ">=";
-    return `${field === main ? id : `${id}.${field}`} ${isNegated ? opposites[operator] : operator} ${value}`;
-  });
-  return tests.includes(undefined) ? undefined : tests.join(" and ");
 }

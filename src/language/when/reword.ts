@@ -1,9 +1,10 @@
 /** Roundabout ways of putting a time, turned into the plain ways that the matcher knows. */
 import { plainDurationMs } from "../timing.js";
+import { toWords } from "../words.js";
 
 type Rewording = [RegExp, (...groups: string[]) => string | undefined];
 
-const length = String.raw`((?:[\w.]+ ){1,6}?(?:sec(?:ond)?|min(?:ute)?|hour|hr)s?(?: and a half)?)`;
+const length = String.raw`((?:[\w.-]+ ){1,6}?(?:sec(?:ond)?|min(?:ute)?|hour|hr)s?(?: and a half)?)`;
 const thenEnd = `,? (?:and then|then|and|before you) (?:(?:turn|switch|shut) (?:it|them) (?:off|down)|(?:stop|kill|cut|close|shut) (?:it|them)|stop|off)`;
 const repeats = /\b(?:every|each|daily|nightly|week(?:day|end)s?|\w+days|when|whenever|if)\b/i;
 
@@ -17,22 +18,75 @@ function lengthIn(text: string): { head: string; seconds: number } | undefined {
   return undefined;
 }
 
-function prolonged(verb: string, middle: string, isEnded: boolean): string | undefined {
+function prolonged(verb: string, middle: string, isEnded: boolean, isMore: boolean): string | undefined {
   const { head = "", seconds } = lengthIn(middle) ?? {};
   const [, name, state] =
     /^(.+?)(?: (?:(?:stay|keep|carry on|go on) )?(run|running|on|going|go|open))?$/i.exec(head) ?? [];
-  const isClear = name && (state !== undefined || (isEnded && /^give$/i.test(verb)));
-  return isClear ? `keep ${name} ${state === "open" ? "open" : "on"} for ${seconds} seconds` : undefined;
+  const isExtra = isMore || /\b(?:another|more|extra|further)\b/i.test(middle);
+  const isClear = name && (state !== undefined || ((isEnded || isExtra) && /^give$/i.test(verb)));
+  const another = isExtra && !isEnded ? "another " : "";
+  return isClear
+    ? `keep ${name} ${state === "open" ? "open" : "on"} for ${another}${seconds} seconds`
+    : undefined;
 }
+
+/** A repeat that starts at once, as "three times, a minute apart" and "a minute on, five off" do. */
+function series(command: string, everyMs: number | undefined, count?: number): string | undefined {
+  if (!everyMs || (count !== undefined && !(count >= 2))) return undefined;
+  const lastsMs = count && (count - 1) * everyMs + Math.min(everyMs / 2, 60_000);
+  return `${command} every ${everyMs / 1_000} seconds starting now${lastsMs ? ` for the next ${lastsMs / 1_000} seconds` : ""}`;
+}
+
+const countOf = (said = "") => (/^twice$/i.test(said) ? 2 : (toWords(said)[0]?.number ?? 0));
 
 const rewordings: Rewording[] = [
   [
-    new RegExp(`^(?:give it|hang on|hold on|leave it)(?: for)? ${length},? (?:and then|then) (.+)`, "i"),
+    /^(.*?)\b(?:in (?:the )?(?:case|event) of|at the first sign of) ((?:an? |any )?\w+)(.*)/i,
+    (before, what, rest) => `${before}when there is ${what}${rest}`,
+  ],
+  [
+    /^(?:do not|don'?t|never) let (.+?) (go|get|drop|fall|rise|climb|run|dip) ([^,;:]+?)(?:[,;:.]| -) (?:(?:if it does),? (.+)|(.+?),? (?:if|when) it does)$/i,
+    (subject, verb, bound, after, before) =>
+      `if ${subject} ${verb === "go" ? "goes" : `${verb}s`} ${bound}, ${after ?? before}`,
+  ],
+  [
+    /^(?!.*\b(?:if|when|whenever|while|until|unless|once|as)\b)(.*\b(?:on|off|open|closed?|shut|again) (?:above|below|over|under) -?\d.*)/i,
+    (whole = "") =>
+      whole.replace(
+        /\b(on|off|open|closed?|shut|again) (?=(?:above|below|over|under) -?\d)/gi,
+        "$1 when it goes ",
+      ),
+  ],
+  [
+    new RegExp(
+      `^(.+?),? (twice|\\w+ times),? (?:(?:with )?${length} (?:apart|between(?: each)?)|every ${length})$`,
+      "i",
+    ),
+    (command = "", count, apart, every) =>
+      series(command, plainDurationMs(apart ?? every ?? ""), countOf(count)),
+  ],
+  [
+    new RegExp(`^(?:cycle|run|pulse) (.+?)[,:]? ${length} on,? (?:and |then )?${length} off$`, "i"),
+    (name, on = "", off = "") =>
+      series(
+        `run ${name} for ${on}`,
+        (plainDurationMs(on) ?? Number.NaN) + (plainDurationMs(off) ?? Number.NaN),
+      ),
+  ],
+  [
+    /^(.+?) (?:right )?now,? and (?:then )?(?:again |once more )?((?:every|each|in|at) [^,]+?)(?: after that)?$/i,
+    (command, later) => `${command} ${later} starting now`,
+  ],
+  [
+    new RegExp(
+      `^(?:give it|hang on|hold on|hold off|leave it|wait)(?: for)? ${length},? (?:and then|then|and|before you) (.+)`,
+      "i",
+    ),
     (wait = "", rest) => (plainDurationMs(wait) ? `in ${wait}, ${rest}` : undefined),
   ],
   [
-    new RegExp(`^(let|leave|keep|give) (.+?)(?: more| longer)?(${thenEnd})?$`, "i"),
-    (verb = "", middle = "", end) => prolonged(verb, middle, end !== undefined),
+    new RegExp(`^(let|leave|keep|give) (.+?)( more| longer)?(${thenEnd})?$`, "i"),
+    (verb = "", middle = "", more, end) => prolonged(verb, middle, end !== undefined, more !== undefined),
   ],
   [
     /^(.+?),? (?:starting|beginning) ((?:in|at|tomorrow|tonight)\b.*)/i,
@@ -50,6 +104,10 @@ const rewordings: Rewording[] = [
     /^(?:schedule|set|program|have|make|get) (?!.*\b(?:alarm|timer|siren|buzzer)\b)(.+?) (?:to )?(?:(?:come|go|turn|switch|kick|shut) (on|off)|(start|run|stop|open|close)) (.*\b(?:in|at|after|every|each|when|whenever|if)\b.*)/i,
     (name, particle, verb, rest) =>
       particle ? `turn ${name} ${particle} ${rest}` : `${verb} ${name} ${rest}`,
+  ],
+  [
+    /^((?:the|my|our) .+?) (?:should|must|needs to|has to|is to|can) (?:(?:come|go|turn|switch|kick|shut|be) (on|off)|(start|run|stop|open|close|shut))( .*\b(?:in|at|after|every|each|when|whenever|if|for)\b.*| (?:in|at|after|every|each|when|whenever|if|for)\b.*)/i,
+    (name, particle, verb, rest) => (particle ? `turn ${name} ${particle}${rest}` : `${verb} ${name}${rest}`),
   ],
   [/^should ((?:the|my|our) [^,?]+,[^?]+)$/i, (rest) => `if ${rest}`],
   [

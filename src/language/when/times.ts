@@ -1,13 +1,7 @@
 /** Delays, clock times, days and repeats, as they were said. What they come to on the calendar is left to automation. */
 import { dayMs, hourMs, minuteMs, secondMs } from "../../core/duration.js";
-import { weekdayIn } from "./plain.js";
-
-export type PartOfDay = "morning" | "afternoon" | "evening" | "night";
-export type SunWord = "sunrise" | "sunset" | "dawn" | "dusk";
-
-export type SaidTime =
-  /** With `isExact` the hour counts from midnight, and 24 is the end of the day. Otherwise it may be either half. */
-  { hour: number; minutes: number; isExact: boolean; part?: PartOfDay } | { sun: SunWord; offsetMs: number };
+import { type PartOfDay, part, readTime, type SaidTime, sun } from "./clock-times.js";
+import { dayList, daysIn, weekday } from "./days.js";
 
 export type SaidDay = { inDays: number } | { month?: number; dayOfMonth: number };
 
@@ -34,96 +28,24 @@ export interface Timing {
   isOnce?: boolean;
   /** "Ten minutes longer", of something that is running. */
   longerMs?: number;
+  /** `longerMs` counts from the end that is already set, if there is one. */
+  isExtra?: boolean;
+  /** "For twenty", with no unit. */
+  bareLength?: number;
+  /** How long a repeat or a rule stands: "over the next two hours". */
+  lastsMs?: number;
+  /** "Until Friday", as days from today or a day of the week. */
+  lastDay?: { inDays: number } | { weekday: number };
+  /** "Now and every hour". */
+  startsNow?: boolean;
 }
 
 const months = "jan feb mar apr may jun jul aug sep oct nov dec".split(" ");
 const month = "(january|february|march|april|may|june|july|august|september|october|november|december)";
 const ordinal = String.raw`(\d\d?(?:st|nd|rd|th)?|first)`;
-const weekday =
-  "(?:(?:mon|tues|wednes|thurs|fri|satur|sun)days?|mon|tues?|weds?|thu|thurs?|fri|sat|sun|week ?(?:days?|nights?)|work(?:ing )?days?|weekends?)";
-const part = "(morning|afternoon|evening|night)";
-const sunWords: Record<string, SunWord> = {
-  ...{
-    sunrise: "sunrise",
-    sunup: "sunrise",
-    "sun up": "sunrise",
-    dawn: "dawn",
-    daybreak: "dawn",
-    "first light": "dawn",
-  },
-  ...{ sunset: "sunset", sundown: "sunset", dusk: "dusk", dark: "dusk", nightfall: "dusk" },
-};
-const sun = `(?:${Object.keys(sunWords).join("|")})`;
 const unitsMs: Record<string, number> = {
   ...{ second: secondMs, minute: minuteMs, hour: hourMs, day: dayMs, week: 7 * dayMs, fortnight: 14 * dayMs },
 };
-const offsetWords: Record<string, number> = { half: 30, quarter: 15, "a quarter": 15 };
-
-const timePattern = new RegExp(
-  [
-    String.raw`^(?:(?:about|around|exactly|precisely) )?(?:(?:#(?<sunMs>\d+) (?<side>before|after|past) )?(?<sun>${sun}) |`,
-    String.raw`(?:(?<by>half|(?:a )?quarter|5|10|20|25|#\d+) (?<way>past|after|to|before) |(?<half>half) )?`,
-    String.raw`(?:(?:12 )?(?<named>noon|midday|midnight) |(?<hour>\d{1,4})(?:[:.](?<minute>\d\d)| (?:oh |o )(?<unit>\d)| (?<pair>[0-5]\d))? )`,
-    `(?:(?:oclock|o clock|hours|hrs) )?(?:(?<meridiem>am|pm) )?(?:(?:in the|at) ${part.replace("(", "(?<part>")} )?)`,
-  ].join(""),
-);
-
-interface Read<T> {
-  value: T;
-  rest: string;
-}
-
-/** `isRangeStart` keeps "ten to five" in "from ten to five" from being one time. */
-function readTime(line: string, isRangeStart = false): Read<SaidTime> | undefined {
-  const range = isRangeStart ? /^(\d+ )(to .*)/.exec(line) : null;
-  const found = timePattern.exec(range?.[1] ?? line);
-  if (!found?.groups) return undefined;
-  const {
-    sun: event,
-    sunMs,
-    side,
-    by = "",
-    way,
-    half,
-    named,
-    hour: digits = "",
-    minute,
-    unit,
-    pair,
-    meridiem,
-  } = found.groups;
-  const rest = line.slice(found[0].length);
-  if (event) {
-    const offsetMs = Number(sunMs ?? 0) * (side === "before" ? -1 : 1);
-    return { value: { sun: sunWords[event] as SunWord, offsetMs }, rest };
-  }
-  const isPacked = digits.length > 2;
-  let hour = named ? (named === "midnight" ? 24 : 12) : Number(isPacked ? digits.slice(0, -2) : digits);
-  const minutes = Number(isPacked ? digits.slice(-2) : (minute ?? unit ?? pair ?? 0));
-  if (hour > 24 || minutes > 59 || (meridiem === "am" && hour > 12) || (hour === 24 && minutes > 0))
-    return undefined;
-  const isExact = Boolean(named || meridiem) || hour > 12 || digits.startsWith("0") || digits.length === 4;
-  if (meridiem && hour <= 12) hour = (hour % 12) + (meridiem === "pm" ? 12 : 0);
-  const byMinutes = by.startsWith("#") ? Number(by.slice(1)) / minuteMs : (offsetWords[by] ?? Number(by));
-  const shift = half ? 30 : way === "to" || way === "before" ? -byMinutes : byMinutes;
-  return {
-    value: { hour, minutes: minutes + shift, isExact, part: found.groups.part as PartOfDay | undefined },
-    rest,
-  };
-}
-
-function daysIn(list: string): number[] {
-  const days = [
-    ...list.matchAll(new RegExp(`(${weekday})\\b(?: (?:to|through|thru|till|until) (${weekday})\\b)?`, "g")),
-  ];
-  return days.flatMap(([, first = "", last = first]) => {
-    if (/^w(eek|ork)/.test(first)) return first.startsWith("weekend") ? [6, 0] : [1, 2, 3, 4, 5];
-    const start = weekdayIn(first);
-    return Array.from({ length: ((weekdayIn(last) - start + 7) % 7) + 1 }, (_, index) => (start + index) % 7);
-  });
-}
-
-const dayList = `((?:${weekday} (?:(?:and|or|to|through|thru|till|until) (?=${weekday} ))?)+)`;
 const dayOfMonth = (word = "") => (word === "first" ? 1 : Number.parseInt(word, 10));
 
 /** A handler returns what is left of the line if it read further, or false if the words do not fit after all. */
@@ -152,24 +74,42 @@ function delay(timing: Timing, delayMs: number): void {
   timing.delayMs = (timing.delayMs ?? 0) + delayMs;
 }
 
+function addTime(fits: (time: SaidTime, said: string) => boolean = () => true): Handler {
+  return (timing, _, rest) => {
+    const time = readTime(rest);
+    const isMeant = time && fits(time.value, rest.slice(0, rest.length - time.rest.length));
+    return Boolean(isMeant) && timing.times.push(time?.value as SaidTime) && time?.rest;
+  };
+}
+
+/** It could be nothing but a time: "6pm" and "6:30" are, and "six" is not. */
+const isPlainlyTime = (_time: SaidTime, said: string) => !/^\d+ $/.test(said);
+
+/** Of two lengths, the longer is how long the repeats go on. */
+function length(timing: Timing, lengthMs: number): boolean {
+  const { durationMs = lengthMs } = timing;
+  timing.durationMs = Math.min(durationMs, lengthMs);
+  return durationMs === lengthMs || put(timing, "lastsMs", Math.max(durationMs, lengthMs));
+}
+
 const grammar: [string, Handler][] = [
   ["from now on|going forward|in future|always", (timing) => repeat(timing, dayMs)],
   [
-    "(?:just )?(?:this once|1 time)|only once|once only|just once|next time",
+    "(?:just )?(?:this once|(?:this|the) 1 time|1 time|this time)|only once|once only|just (?:the )?once|next time",
     (timing) => put(timing, "isOnce", true),
   ],
+  [`(?:at |starting at )?(?=#\\d+ (?:before|after|past|to) )()`, addTime()],
   [
-    `(?:at |starting at )?(?=#\\d+ (?:before|after|past|to) )()`,
-    (timing, _, rest) => {
-      const time = readTime(rest);
-      return time !== undefined && timing.times.push(time.value) && time.rest;
-    },
-  ],
-  [
-    String.raw`(?:in|after|wait(?: for)?|give it) #(\d+)(?: 's)?(?: time| from now| later)?`,
+    String.raw`(?:in|after|(?:wait|hold off|hold on|hang on|give it|leave it|delay)(?: for)?|when|once) #(\d+)(?: 's)?(?: time| from now| later| (?:is|are) up| (?:has|have) (?:passed|gone by))?`,
     (timing, [ms]) => delay(timing, Number(ms)),
   ],
-  [String.raw`#(\d+) (?:from now|later|afterwards)`, (timing, [ms]) => delay(timing, Number(ms))],
+  [String.raw`#(\d+) (?:from now|later|afterwards|after that)`, (timing, [ms]) => delay(timing, Number(ms))],
+  [
+    String.raw`#(\d+) extra`,
+    (timing, [ms]) => put(timing, "isExtra", true) && put(timing, "longerMs", Number(ms)),
+  ],
+  [String.raw`lasting #(\d+)`, (timing, [ms]) => put(timing, "lastsMs", Number(ms))],
+  ["(?:starting|beginning|start) (?:from |right )?now|now and", (timing) => put(timing, "startsNow", true)],
   [String.raw`#(\d+) longer`, (timing, [ms]) => put(timing, "longerMs", Number(ms))],
   [String.raw`in (\d+)(?= $)`, (timing, [minutes]) => delay(timing, Number(minutes) * minuteMs)],
   [
@@ -191,6 +131,24 @@ const grammar: [string, Handler][] = [
   ["(hour|week|fortnight)ly", (timing, [unit = ""]) => repeat(timing, unitsMs[unit] ?? 0)],
   ["half hourly", (timing) => repeat(timing, hourMs / 2)],
   ["nightly", (timing) => timing.parts.push("night") && repeat(timing, dayMs)],
+  [
+    "(?:at )?the (?:top|start) of (?:every|each|the) hour",
+    (timing) => repeat(timing, hourMs) && put(timing, "isOnTheHour", true),
+  ],
+  [
+    String.raw`(?:at )?(half|(?:a )?quarter|#?\d+) past (?:every|each|the) hour|on the (half) hour`,
+    (timing, [said = "half"]) => {
+      const minutes =
+        said === "half"
+          ? 30
+          : /quarter/.test(said)
+            ? 15
+            : Number(said.replace("#", "")) / (said[0] === "#" ? minuteMs : 1);
+      return (
+        minutes < 60 && repeat(timing, hourMs) && put(timing, "from", { hour: 0, minutes, isExact: true })
+      );
+    },
+  ],
   ["on the hour", (timing) => put(timing, "isOnTheHour", true)],
   ["monthly|(?:every|each|of the) month", (timing) => put(timing, "isMonthly", true)],
   [
@@ -202,13 +160,20 @@ const grammar: [string, Handler][] = [
     (timing, [ms]) => repeat(timing, dayMs) && put(timing, "durationMs", Number(ms)),
   ],
   [
-    String.raw`(?:for )?#(\d+)(?: at a time| each time)?`,
-    (timing, [ms]) => put(timing, "durationMs", Number(ms)),
+    String.raw`(?:for )?(?:at most |up to |no (?:more|longer) than |a max(?:imum)? of )?#(\d+)(?: at a time| each time| each| at (?:the )?most| max(?:imum)?| tops| straight| flat)?`,
+    (timing, [ms]) => length(timing, Number(ms)),
   ],
   [
-    `(?:except|but not|apart from|other than|not)(?: for| on| at)?(?: the)? ${dayList}()`,
+    `(?:except|excluding|but not|but never|but skip|skipping|apart from|other than|bar|but(?= [a-z]+days? $)|not)(?: for| on| at)?(?: the)? ${dayList}()`,
     (timing, [list = ""]) => put(timing, "exceptDays", daysIn(list)),
   ],
+  [
+    `(?:until|till|through|up to) (?:and including )?(?:this |next )?(tomorrow|${weekday})(?= $| (?:at|every|each|for) )`,
+    (timing, [day = ""]) =>
+      put(timing, "lastDay", day === "tomorrow" ? { inDays: 1 } : { weekday: daysIn(day)[0] ?? 0 }),
+  ],
+  ["(?:for )?the rest of (?:the day|today)", (timing) => put(timing, "lastDay", { inDays: 0 })],
+  ["(?:for )?(?:the rest of )?(?:this|the) week", (timing) => put(timing, "lastDay", { weekday: 0 })],
   ["day after tomorrow", (timing) => put(timing, "day", { inDays: 2 })],
   ["tomorrow", (timing) => put(timing, "day", { inDays: 1 })],
   ["(?:later )?today", (timing) => put(timing, "day", { inDays: 0 })],
@@ -258,15 +223,11 @@ const grammar: [string, Handler][] = [
   ["from|after|starting from", timeInto("from")],
   ["until|till|til|to|through to|through", timeInto("until")],
   ["before", timeInto("before")],
+  ["for|by", addTime(isPlainlyTime)],
+  [String.raw`for (\d+)(?! [\d#])`, (timing, [count]) => put(timing, "bareLength", Number(count))],
+  ["(?:at |come |when it (?:is|gets to|turns) |when the clock (?:strikes|hits|says) )?()", addTime()],
   [
-    "(?:at |for |come )?()",
-    (timing, _, rest) => {
-      const time = readTime(rest);
-      return time !== undefined && timing.times.push(time.value) && time.rest;
-    },
-  ],
-  [
-    "and|then|on|the|of|sharp|dot|starting|beginning|again|also|only|please|but|at(?= (?:the )?weekend)|for(?= [a-z]+day | tomorrow )",
+    "and|then|on|the|of|sharp|dot|exactly|or so|ish|give or take|or thereabouts|whichever (?:comes|is) (?:first|sooner)|or(?= $| for #| #)|first thing(?= .*\\d)|(?:a|all )?round the clock|day and night|starting|beginning|again|also|only|please|but|at(?= (?:the )?weekend)|for(?= [a-z]+day | tomorrow )",
     () => true,
   ],
 ];

@@ -1,4 +1,5 @@
 /** Reads an action's phrases of time and condition. It accounts for every word, or says which it could not. */
+import { phraseAt } from "../lexicon/lexicon.js";
 import { isChinese, textOf, type Word } from "../words.js";
 import { readCondition, type SaidCondition, type Surroundings, type Unclear } from "./conditions.js";
 import { plainLine, wordsOfPhrase } from "./plain.js";
@@ -12,22 +13,30 @@ export interface When extends Timing {
 }
 
 const leads: [Lead, RegExp][] = [
-  ["once", /^(?:once|(?:the )?next time(?: that)?|wait (?:until|till|for))$/],
-  ["while", /^(?:while|whilst|(?:for )?(?:as|so) long as|只 要)$/],
-  ["until", /^(?:until|till|til|直 到)$/],
-  ["unless", /^(?:unless|except (?:if|when)|but not (?:if|when)|not if|除 非)$/],
-  ["if", /^(?:(?:but )?(?:only )?if|provided(?: that)?|providing|如 果|要 是|假 如)$/],
+  ["once", /^(?:once|(?:the )?next time(?: that)?|(?:wait|hold off) (?:until|till|for))$/],
+  ["while", /^(?:(?:only )?while|whilst|all the time|(?:for )?(?:as|so) long as|只 要)$/],
+  ["until", /^(?:(?:or )?(?:until|till|til)|直 到)$/],
+  [
+    "unless",
+    /^(?:unless|except (?:if|when|while)|but not (?:if|when|while)|not if|(?:but )?skip (?:it )?if|除 非)$/,
+  ],
+  ["if", /^(?:(?:but )?(?:only )?if|provided(?: that)?|providing|assuming|如 果|要 是|假 如)$/],
   [
     "when",
-    /^(?:(?:only )?when(?:ever)?|if ever|if and when|as soon as|(?:any|every|each) ?time(?: that)?|the (?:moment|minute|second|instant)|after|in case|should|in the event(?: that)?|(?:每 )?当|1 旦)$/,
+    /^(?:(?:but )?(?:only )?when(?:ever)?|if at any (?:point|time)|if ever|if and when|as soon as|(?:any|every|each) ?time(?: that)?|the (?:moment|minute|second|instant)|after|in case|should|in the event(?: that)?|(?:每 )?当|1 旦)$/,
   ],
 ];
 const leadWordsMax = 4;
 const phraseWordsMax = 40;
 const conditionWordsMax = 20;
 
-/** The sun's own doings are times of day. */
-const sunClauses: [RegExp, string][] = [
+/** Other ways of putting a time. The sun's own doings are times of day. */
+const paraphrases: [RegExp, string][] = [
+  [/\bby the time it(?:'s| is)\b/i, "by"],
+  [/\bthe next (hour|day|week)\b/i, "the next 1 $1"],
+  [/\b(?:in|within|over|during) the next\b/i, "lasting"],
+  [/\b(?:in (?:the )?(?:case|event) of|at the first sign of) (?:an? |any )?/i, "when there is "],
+  [/\b(?:until|till) it(?: gets|'s| is) dark/i, "until dusk"],
   [/\b(?:when(?:ever)?|once|as soon as) (?:it(?: gets|'s| is| goes| turns) dark|night falls)/i, "at dusk"],
   [/\b(?:when(?:ever)?|once|as soon as) it(?: gets|'s| is) light/i, "at dawn"],
   [/\b(?:when(?:ever)?|once|as soon as) the sun (?:sets|goes down)/i, "at sunset"],
@@ -37,6 +46,13 @@ const sunClauses: [RegExp, string][] = [
 ];
 
 export function readWhen(phrases: readonly string[], around: Surroundings): When | Unclear {
+  const apart = readPhrases(phrases, around);
+  // "If it gets hot" and "over 30" may have been cut apart.
+  const joined = "problem" in apart && phrases.length > 1 ? readPhrases([phrases.join(" ")], around) : apart;
+  return "problem" in joined ? apart : joined;
+}
+
+function readPhrases(phrases: readonly string[], around: Surroundings): When | Unclear {
   let timing = emptyTiming();
   const conditions: When["conditions"] = [];
   // "At six" and "thirty" may have been cut apart, so phrases of time are also tried as one.
@@ -47,7 +63,13 @@ export function readWhen(phrases: readonly string[], around: Surroundings): When
     const watched = conditions.at(-1)?.devices ?? around.watched;
     const read =
       words.length <= phraseWordsMax ? readPhrase(words, timing, { ...around, watched }) : undefined;
-    if (!read) return { problem: `I cannot turn "${phrase.slice(0, 80)}" into an exact time or reading.` };
+    if (!read) {
+      const said = phrase.slice(0, 80);
+      return {
+        problem: `I cannot turn "${said}" into an exact time or reading.`,
+        chinese: `“${said}”不是确切的时间或读数。`,
+      };
+    }
     if ("problem" in read) return read;
     const { conditions: more, ...rest } = read;
     timing = rest;
@@ -63,7 +85,7 @@ export function readTimes(phrase: string): Timing | undefined {
 }
 
 function wordsOf(phrase: string): Word[] {
-  return wordsOfPhrase(sunClauses.reduce((text, [pattern, time]) => text.replace(pattern, time), phrase));
+  return wordsOfPhrase(paraphrases.reduce((text, [pattern, time]) => text.replace(pattern, time), phrase));
 }
 
 /** Times, then perhaps a condition, then the same again. */
@@ -119,8 +141,16 @@ export function conditionEndsIn(
   const opening = isChinese(words[start]?.text ?? "") ? undefined : leadAt(words, start);
   const ends: number[] = [];
   for (let end = Math.min(words.length, start + conditionWordsMax); opening && end > opening.end; end--) {
-    const condition = readCondition(words.slice(opening.end, end), { catalogue, moved: [] });
-    if (condition && "source" in condition) ends.push(end);
+    // In "in case of a leak close the valve", close gives the order.
+    const isOrder =
+      !words[end]?.pause &&
+      !words[end - 1]?.plural &&
+      phraseAt(words, end - 1, "verb") &&
+      phraseAt(words, end, "determiner");
+    const condition = isOrder
+      ? undefined
+      : readCondition(words.slice(opening.end, end), { catalogue, moved: [] });
+    if (condition && ("source" in condition || condition.isAmbiguous)) ends.push(end);
   }
   return ends;
 }

@@ -16,7 +16,7 @@ export const answer = defineLayer({
       const isRequest =
         yes === false &&
         (/cancel/i.test(turn.text) ||
-          context.tools().some((tool) => tool.matchesFirst && tool.match?.(turn.text)));
+          context.tools().some((tool) => tool.matchesFirst && tool.match?.(turn.text, turn.session)));
       if (yes !== undefined && !isRequest) flow.end("There is no open question, so nothing was changed.");
       return;
     }

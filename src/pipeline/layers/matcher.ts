@@ -10,9 +10,10 @@ export const matcher = defineLayer({
     let understanding = language.match(turn.text, turn.scene);
     for (const tool of tools()) {
       const isSettled = understanding && understanding.kind !== "declined";
-      const input = isSettled && !tool.matchesFirst ? undefined : tool.match?.(turn.text);
+      const input = isSettled && !tool.matchesFirst ? undefined : tool.match?.(turn.text, turn.session);
       if (!input) continue;
-      understanding = { kind: "calls", calls: [{ tool: tool.name, input }], actions: [], devices: [] };
+      const devices = (tool.keepsFocus?.(input) && turn.scene.focus?.devices) || [];
+      understanding = { kind: "calls", calls: [{ tool: tool.name, input }], actions: [], devices };
       if (tool.matchesFirst) break;
     }
     if (!understanding) return;

@@ -1,0 +1,139 @@
+/** Whether an utterance is about an automation that exists or has just been spoken of, and so not about a device. */
+import type { Device, State } from "../../devices/device.js";
+import { isActive } from "../../devices/kinds.js";
+import type { Automations } from "../automations.js";
+import { isOneOff } from "../definition.js";
+import type { Automation } from "../shelf.js";
+import { changesOf } from "../step.js";
+import type { Dialogue } from "./dialogue.js";
+import { namesSortIn } from "./find.js";
+import { isThat } from "./finder.js";
+import { extraIn, isDaysLong, plainly, type Request, requestsIn, withoutRemarks } from "./requests.js";
+import type { Thread } from "./threads.js";
+import { retimedRun } from "./timed-runs.js";
+
+const lengthMax = 200;
+const activity = /^(?:the |all )?(?:watering|irrigation|dosing|feeding|misting)$/;
+const secondThought =
+  /^\W*(?:no|actually|sorry|oops|wait|hang on|hmm|but|only|except|not)\b|\b(?:instead|too|as well|only)\W*$/i;
+
+/** The call that it means. */
+export function claim(
+  utterance: string,
+  session: string,
+  dialogue: Dialogue,
+): Record<string, unknown> | undefined {
+  const { automations, threads, finder } = dialogue;
+  const thread = threads.get(session);
+  const isIdle = automations.engine.shelf.size === 0 && !thread;
+  if (utterance.length > lengthMax || (isIdle && !/next|timers|定时|规则|接下来/i.test(utterance)))
+    return undefined;
+  const said = plainly(utterance);
+  const change = (when: string) => ({ op: "change", said: utterance, when });
+  const isChange = (when: string) =>
+    thread?.timed ? retimedRun(thread, when, automations) : dialogue.amended("", when, thread);
+  const extra = thread && extraIn(said);
+  if (extra && isChange(`${extra} later`)) return change(`${extra} later`);
+  if (
+    /^(?:just )?(?:do|make) (?:it|that) (?:right )?now\b/.test(`${said} now`) &&
+    /\bnow\b/i.test(utterance) &&
+    isChange("now")
+  )
+    return change("now");
+  const { op, about, when } =
+    requestsIn(withoutRemarks(utterance)).find((request) =>
+      request.op === "change" && request.about === ""
+        ? isChange(request.when ?? "")
+        : isMeant(request, utterance, thread, dialogue),
+    ) ?? {};
+  if (op) return { op, said: utterance, about, ...(when && { when }) };
+  if (!thread || !threads.isOpen(thread)) return undefined;
+  const correction = said.replace(/ not (?!on |at ).+/, "");
+  if ((thread.rules || secondThought.test(utterance)) && isChange(correction)) return change(correction);
+  const among = automations.inBatch(thread.among);
+  const isChoice =
+    among.length > 0 &&
+    said.split(" ").length <= 5 &&
+    !/^(?:turn|switch|start|open|close|run|stop)\b|\b(?:on|off)$/.test(said);
+  const chosen = isChoice ? finder.find("cancel", said, among) : undefined;
+  return chosen?.automations.length && (!chosen.isUnnamed || chosen.wantsAll)
+    ? { op: "cancel", said: utterance, about: said }
+    : undefined;
+}
+
+function isMeant(
+  request: Request,
+  utterance: string,
+  thread: Thread | undefined,
+  dialogue: Dialogue,
+): boolean {
+  const { automations, finder } = dialogue;
+  const { op, about, when, needsSort, isOfPending } = request;
+  if (op === "list") return !/^how\b/.test(plainly(utterance)) || Boolean(thread?.timed || thread?.batch);
+  if (op === "change")
+    return (
+      isNamedChange(request, utterance, dialogue) && dialogue.amended(about, when ?? "", thread) !== undefined
+    );
+  const that = thread?.readBack ? [] : automations.inBatch(thread?.batch);
+  // "Pause it" may be about a player, and "turn it off" is never about a schedule.
+  const isOfThat =
+    isThat(about) &&
+    that.some(({ definition }) => !isOneOff(definition)) &&
+    !/\b(?:turn|switch|stop)\b/i.test(utterance);
+  if (needsSort && !(isOfThat && op !== "cancel") && !namesAutomation(request, automations)) return false;
+  const { automations: found, isUnnamed, namesSort, wantsAll, guess } = finder.find(op, about);
+  if (op === "next") return isUnnamed || found.length > 0;
+  if (found.length === 0) return op === "cancel" && !needsSort && guess !== undefined;
+  const meant = isUnnamed && !namesSort && !wantsAll ? that : found;
+  if (op === "cancel" && meant === that && (needsSort || that.length === 0)) return false;
+  if (op === "skip" && isThat(about) && about !== "" && that.length === 0) return false;
+  return (
+    !isOfPending ||
+    meant.every((each) => isOneOff(each.definition) && !keepsItsAim(utterance, each, automations))
+  );
+}
+
+/** "Leave it on" calls off a switch-off, and not a switch-on. */
+function keepsItsAim(utterance: string, { definition }: Automation, { parts }: Automations): boolean {
+  const [, on, off] =
+    /^(?:leave|keep) .*\b(?:(on|running|going|open)|(off|shut|closed))$/.exec(plainly(utterance)) ?? [];
+  return definition.do.some((step) => {
+    const device = step.kind === "device" && parts.registry.device(step.device);
+    return device && (on || off) && isActive(device, changesOf(step, device) as State) !== Boolean(off);
+  });
+}
+
+/** "Change the lamp to 40" is about the lamp, and "move the lamp to 7" about its schedule. */
+function isNamedChange({ about, when = "" }: Request, utterance: string, { automations }: Dialogue): boolean {
+  return (
+    (/\b(?:move|push|shift|reschedule)\b/i.test(utterance) &&
+      !/%|percent|degree|half ?(?:way)?$/.test(when) &&
+      !isCover(about, automations)) ||
+    (/\b(?:am|pm|noon|midnight|oclock|sun(?:rise|set)|every|later|earlier)\b|\d:\d\d/.test(when) &&
+      !/\b(?:set|switch|start)\b/i.test(utterance)) ||
+    namesSortIn(about) ||
+    activity.test(about) ||
+    (/\b(?:threshold|one|time)$/.test(about) && !/\bset\b/i.test(utterance))
+  );
+}
+
+function isCover(about: string, { parts }: Automations): boolean {
+  return parts.registry.devices().some((device) => "position" in device.fields && goesBy(device, about));
+}
+
+function goesBy({ name, aliases }: Device, about: string): boolean {
+  return [name, ...aliases].some((label) => label.toLowerCase().includes(about.replace(/^the /, "")));
+}
+
+/** Asked before any search, since every "turn off the lamp" has the form of a pause. */
+function namesAutomation({ op, about, when }: Request, { engine, parts }: Automations): boolean {
+  // "Pause watering for ten minutes" is about the valve that is open now.
+  if (activity.test(about) && (op === "resume" || op === "skip" || (op === "pause" && isDaysLong(when))))
+    return true;
+  const isNamed = ({ definition }: Automation) =>
+    definition.name?.toLowerCase() === about.replace(/^the /, "");
+  return (
+    (namesSortIn(about) || engine.shelf.all().some(isNamed)) &&
+    !parts.registry.devices().some((device) => goesBy(device, about))
+  );
+}

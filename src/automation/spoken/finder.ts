@@ -1,0 +1,38 @@
+import { Catalogue } from "../../language/resolver/catalogue.js";
+import type { Automations } from "../automations.js";
+import { isLevel } from "../definition.js";
+import type { Automation } from "../shelf.js";
+import { hasSlots } from "../triggers/slots.js";
+import { type Finding, findAutomations } from "./find.js";
+import type { Request } from "./requests.js";
+
+export const isThat = (about: string) => /^(?:|it|that|this|them|those|这个|那个|它)$/.test(about);
+
+/** Looks among the automations that a request could be about. */
+export class Finder {
+  private known: Catalogue | undefined;
+
+  constructor(private readonly automations: Automations) {}
+
+  get catalogue(): Catalogue {
+    const { registry } = this.automations.parts;
+    if (this.known?.version !== registry.version) this.known = new Catalogue(registry);
+    return this.known;
+  }
+
+  find(op: Request["op"], about: string, among = this.automations.engine.shelf.all()): Finding {
+    const candidates = among.filter((automation) => isOpenTo(op, automation));
+    return findAutomations(about, candidates, this.catalogue, this.automations.parts);
+  }
+}
+
+function isOpenTo(op: Request["op"], { definition, state }: Automation): boolean {
+  if (op === "resume") return Boolean(state.paused || state.skipNext || state.skipDates);
+  // Skipping a day must not lift a rule that guards against a leak.
+  return (
+    op !== "skip" ||
+    hasSlots(definition) ||
+    Boolean(definition.every) ||
+    (isLevel(definition) && !definition.while)
+  );
+}

@@ -1,0 +1,60 @@
+/** Turns that do the last one again, at another time or to another device. */
+import { isCommandVerb } from "./action.js";
+import { match } from "./matcher/matcher.js";
+import type { Hearing } from "./resolver/hearing.js";
+import { resolve } from "./resolver/resolve.js";
+import { plainDurationMs } from "./timing.js";
+import type { Understanding } from "./understanding.js";
+import { readTimes } from "./when/when.js";
+import { textOf, toWords } from "./words.js";
+
+const lead = "(?:(?:ok|okay|right|and|now|so|well|please|just|can you|could you|go on|good|great|thanks) )*";
+const again = new RegExp(
+  `^${lead}(?:(?:(?:try|do|run)(?: it| that| the same)? |(?:the )?same(?: thing)? )?(?:again|once more|one more time)` +
+    "|retry|repeat(?: that| it)?|try(?: it)? now|(?:give it |have )?another (?:go|round|one|try)|(?:do )?(?:the )?same(?: thing)?(?= (?:tomorrow|at|in|every) )|do (?:that|it)(?= (?:tomorrow|at|in|every) ))" +
+    "(?: now| please)*(?: (?:but |only |just |this time )*(?<when>.+?))?(?: this time| please| too| as well)?$",
+);
+const more = /^(?:another (?<first>.+?)|(?<second>.+? more \w+)|(?<third>.+?) (?:more|longer))(?: please)?$/;
+const slip =
+  "no|nope|oops|whoops|sorry|wait|actually|argh|oh|not that one|wrong (?:one|\\w+)|my (?:mistake|bad)|i meant?|make that";
+const other = new RegExp(`^(?:(?:${slip}) )+(?<meant>.+?)(?: not .+| instead| please| sorry)?$`);
+
+export function matchFollowUp(hearing: Hearing): Understanding | undefined {
+  const { focus } = hearing.scene;
+  if (!focus?.actions.length || !focus.actions.every(({ verb }) => isCommandVerb(verb))) return undefined;
+  if (hearing.words.length > 20) return undefined;
+  const said = textOf(hearing.words);
+  const repeat = again.exec(said);
+  if (repeat) return repeated(repeat.groups?.when, hearing);
+  const longer = Object.values(more.exec(said)?.groups ?? {}).find(Boolean);
+  if (longer && plainDurationMs(longer) && focus.actions.every(({ when }) => when.every(plainDurationMs)))
+    return repeated(longer, hearing);
+  const meant = other.exec(said)?.groups?.meant;
+  return meant === undefined ? undefined : redirected(meant, hearing);
+}
+
+/** A new length replaces the old one. Any other time is added to it. */
+function repeated(phrase: string | undefined, hearing: Hearing): Understanding | undefined {
+  const timing = phrase === undefined ? undefined : readTimes(phrase);
+  if (phrase !== undefined && !timing) return undefined;
+  const actions = (hearing.scene.focus?.actions ?? []).map((action) => {
+    const kept = action.when.filter(
+      (earlier) => timing?.durationMs === undefined && plainDurationMs(earlier),
+    );
+    return phrase === undefined ? action : { ...action, when: [...kept, phrase] };
+  });
+  const understanding = resolve(actions, hearing);
+  return understanding.kind === "calls" ? understanding : undefined;
+}
+
+/** "No, the south one" puts back what was just done, and does it to that one. */
+function redirected(meant: string, hearing: Hearing): Understanding | undefined {
+  const { actions: [last, second] = [], devices = [], undo = [] } = hearing.scene.focus ?? {};
+  const understanding = match({ ...hearing, words: toWords(`what about ${meant}`) });
+  if (second || understanding?.kind !== "calls") return undefined;
+  const [action, further] = understanding.actions;
+  // With a verb of its own it is a new command.
+  const isNameAlone = !further && action?.verb === last?.verb && action?.target === meant;
+  if (!isNameAlone || understanding.devices.some((id) => devices.includes(id))) return undefined;
+  return { ...understanding, calls: [...undo, ...understanding.calls] };
+}
