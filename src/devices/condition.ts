@@ -78,10 +78,16 @@ export function parseCondition(source: string): Condition {
     if (!subjectPattern.test(subject) || ["and", "or"].includes(peek())) fail("a device id");
     position++;
     const saidIs = take("is");
-    const operator = saidIs && take("not") ? "!=" : operators.get(peek());
-    if (operator && tokens[position - 1]?.toLowerCase() !== "not") position++;
+    const saidNot = saidIs && take("not");
+    const operator = saidNot ? "!=" : operators.get(peek());
+    if (operator && !saidNot) position++;
     if (!operator && !saidIs) return { kind: "compare", subject, operator: "==", value: true };
-    const value = literal(tokens[position] ?? "") ?? fail("a number or a word");
+    const word = tokens[position] ?? "";
+    // Only a run's length is a time. Of a device, `2m` would be metres and `500w` watts.
+    const value =
+      (subject === "for" ? parseDurationMs(word) : undefined) ??
+      literal(word) ??
+      fail(/^[-+]?[\d.]+[\p{L}°]/u.test(word) ? "a number with no unit" : "a number or a word");
     if (operator && /[<>]/.test(operator) && typeof value !== "number") fail("a number");
     position++;
     return { kind: "compare", subject, operator: operator ?? "==", value };
@@ -94,7 +100,7 @@ export function parseCondition(source: string): Condition {
 
 function literal(token: string): Value | undefined {
   if (/^(".*"|'.*')$/s.test(token)) return token.slice(1, -1);
-  const number = parseDecimal(token.replace(/%$/, "")) ?? parseDurationMs(token);
+  const number = parseDecimal(token.replace(/%$/, ""));
   if (number !== undefined) return number;
   if (/^(true|false)$/i.test(token)) return token.toLowerCase() === "true";
   return /^\p{L}[\p{L}\p{N}_-]*$/u.test(token) ? token : undefined;

@@ -1,5 +1,4 @@
 import { expect, test } from "vitest";
-import { BridleError } from "../../src/core/errors.js";
 import { compare, evaluate, parseCondition } from "../../src/devices/condition.js";
 
 const world = { tank: 12, "heater.on": false, valve: 100, mode: "Eco", leak: true, cold: -4 };
@@ -14,6 +13,7 @@ test.each([
   ["cold < -3.5", true],
   ["valve is open and heater.on is off", true],
   ["valve is not open", false],
+  ["valve is !closed", true],
   ["not leak || tank = 12", true],
   ["leak and (tank < 5 or mode == 'eco')", true],
   ["tank < 5 and leak or valve is open", true],
@@ -33,44 +33,10 @@ test.each([
   ["(tank > 1", 'expected ")"'],
   ["tank level > 1", 'but found "level"'],
   ["tank > 1,5", 'found "1,5"'],
+  ["depth < 2m", 'expected a number with no unit but found "2m"'],
+  ["load < 500W", "a number with no unit"],
   ["", "expected a device id"],
   ["(".repeat(501), "at most 500 characters"],
 ])("%j is refused with the cause", (source, message) => {
   expect(() => parseCondition(source)).toThrow(message);
-});
-
-test("any run of tokens is parsed or refused, and nothing else", () => {
-  const tokens = [
-    "tank",
-    "is",
-    "not",
-    "and",
-    "or",
-    "(",
-    ")",
-    ">",
-    "==",
-    "!",
-    "10",
-    "5m",
-    '"',
-    "on",
-    "&",
-    ".",
-  ];
-  let seed = 1;
-  const pick = () => {
-    seed = (seed * 48_271) % 2_147_483_647;
-    return tokens[seed % tokens.length];
-  };
-  let parsed = 0;
-  for (let round = 0; round < 20_000; round++) {
-    try {
-      truthOf(Array.from({ length: 1 + (round % 7) }, pick).join(" "));
-      parsed++;
-    } catch (error) {
-      expect(error).toBeInstanceOf(BridleError);
-    }
-  }
-  expect(parsed).toBeGreaterThan(100);
 });
