@@ -11,7 +11,7 @@ export interface Problem {
 
 export type Checked<T> = { ok: true; value: T } | { ok: false; problems: Problem[] };
 
-export const secretKey = /password|token|secret|^pin$|authorization/i;
+export const secretKey = /password|token|secret|^pin$|authorization|api.?key/i;
 const typeInWords: Record<string, string> = {
   string: "text",
   number: "a number",

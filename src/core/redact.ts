@@ -2,7 +2,8 @@ export type Redact = (text: string) => string;
 
 /** A shorter secret would blank out ordinary words and numbers. */
 const secretLengthMin = 6;
-const urlPassword = /(\b[a-z][a-z0-9+]{1,15}:\/\/[^\s:/@]{0,200}:)[^\s@/]{1,200}@/gi;
+/** Up to the last @, since people leave @ and / in a password unescaped. Digits and a slash are a port. */
+const urlPassword = /(\b[a-z][a-z0-9+]{1,15}:\/\/[^\s:/@]{0,200}:)(?!\d+\/)[^\s"]{1,200}@/gi;
 
 /** Hides the given secrets, also as JSON would escape them, and any password inside a URL. */
 export function createRedactor(secrets: Iterable<string>): Redact {

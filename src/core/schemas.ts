@@ -1,6 +1,6 @@
 /** Scalars as people write them in YAML, in `${VAR}` and in JSON. Every config schema builds on these. */
 import { z } from "zod";
-import { parseDurationMs } from "./duration.js";
+import { dayMs, parseDurationMs } from "./duration.js";
 
 export function parseFlag(text: string): boolean | undefined {
   if (/^(true|yes|on)$/i.test(text.trim())) return true;
@@ -8,7 +8,7 @@ export function parseFlag(text: string): boolean | undefined {
 }
 
 export function parseDecimal(text: string): number | undefined {
-  return /^[-+]?(\d+\.?\d*|\.\d+)$/.test(text.trim()) ? Number(text) : undefined;
+  return /^[-+]?(\d+(\.\d*)?|\.\d+)$/.test(text.trim()) ? Number(text) : undefined;
 }
 
 export const flag = z.preprocess(
@@ -38,12 +38,15 @@ export function listOf<T extends z.ZodType>(item: T) {
 }
 
 const durationHint = "expected a duration with a unit, such as 30s, 10 min or 1h 30m";
+/** Far enough for "keep it for good", and near enough that any time plus it is still a date. */
+const durationMaxMs = 36_500 * dayMs;
 
 /** Gives milliseconds, more than zero. */
 export const duration = z.string({ error: durationHint }).transform((input, context) => {
   const durationMs = parseDurationMs(input);
-  if (durationMs) return durationMs;
-  const message = durationMs === 0 ? "expected a duration longer than zero" : durationHint;
+  if (durationMs && durationMs <= durationMaxMs) return durationMs;
+  const bound = durationMs ? "of at most 36,500 days" : "longer than zero";
+  const message = durationMs === undefined ? durationHint : `expected a duration ${bound}`;
   context.issues.push({ code: "custom", message, input });
   return z.NEVER;
 });

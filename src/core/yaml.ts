@@ -1,10 +1,12 @@
-import { isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from "yaml";
+import { isAlias, isMap, isNode, isScalar, isSeq, LineCounter } from "yaml";
 import { BridleError, messageOf } from "./errors.js";
 import { type Path, type Problem, pathInWords } from "./problems.js";
 import { createRedactor } from "./redact.js";
 import { readTextFile } from "./text-file.js";
+import { type Flaw, parseYaml } from "./yaml-document.js";
 
 const yamlBytesMax = 8 * 2 ** 20;
+const flawsShownMax = 100;
 
 export interface YamlFile {
   /** With `${VAR}` filled in, and undefined for a key that has no value. */
@@ -15,43 +17,27 @@ export interface YamlFile {
   error(problems: Problem[]): BridleError;
 }
 
-const syntaxFixes: Record<string, string> = {
-  TAB_AS_INDENT: "indent with spaces, not tabs",
-  DUPLICATE_KEY: "this key is given twice; keep one",
-  MULTIPLE_DOCS: "the file holds several documents; remove the --- between them",
-  BLOCK_AS_IMPLICIT_KEY:
-    "check the indentation of this line and the next, and quote a value that holds a colon",
-};
-
 export function readYaml(file: string, env: NodeJS.ProcessEnv = process.env): YamlFile {
   const lines = new LineCounter();
-  // Text that was copied from a web page brings no-break spaces with it.
-  const source = readTextFile(file, yamlBytesMax).replace(/\r\n?/g, "\n").replaceAll("\u00a0", " ");
+  // Text that was copied from a web page or a chat brings no-break spaces and a code fence with it.
+  const source = readTextFile(file, yamlBytesMax)
+    .replace(/\r\n?/g, "\n")
+    .replaceAll("\u00a0", " ")
+    .replace(/^```\w*$/gm, "");
   // Braces would end a { flow: map }, so a variable is masked while the file is parsed, at the same length.
   const masked = source.replace(/\$\{([A-Za-z_]\w*(?::-[^{}\n]*)?)\}/g, "$$\uE000$1\uE001");
-  const document = parseDocument(masked, { lineCounter: lines, merge: true, prettyErrors: false });
-  const fail = (items: { offset: number; text: string }[]) => {
-    const listed = items
+  const { document, flaws } = parseYaml(masked, lines);
+  const fail = (found: Flaw[], count = found.length) => {
+    const listed = found
+      .slice(0, flawsShownMax)
       .sort((a, b) => a.offset - b.offset)
-      .map(({ offset, text }) => `${file}:${Math.max(lines.linePos(offset).line, 1)}: ${text}`);
+      .map(
+        ({ offset, text }) => `${file}:${Math.max(lines.linePos(offset).line, 1)}: ${text.slice(0, 1_000)}`,
+      );
+    if (count > flawsShownMax) listed.push(`${file}: and ${count - flawsShownMax} more problems`);
     return new BridleError("bad_config", createRedactor([])([...new Set(listed)].join("\n")));
   };
-  if (document.errors.length > 0) {
-    throw fail(
-      document.errors.map(({ pos, code, message }) => ({
-        offset: pos[0],
-        text: syntaxFixes[code] ?? message,
-      })),
-    );
-  }
-  visit(document, {
-    Scalar(role, node) {
-      // A key such as 0x00158d, a PIN such as 0472 and a long serial number are text, whatever they look like.
-      const isCode =
-        role === "key" || /^0\d/.test(node.source ?? "") || Math.abs(Number(node.value)) > 2 ** 53;
-      if (typeof node.value === "number" && isCode && Number.isFinite(node.value)) node.value = node.source;
-    },
-  });
+  if (!document || flaws.length > 0) throw fail(flaws);
 
   const offsetOf = (path: Path): number => {
     let node: unknown = document.contents;
@@ -71,7 +57,7 @@ export function readYaml(file: string, env: NodeJS.ProcessEnv = process.env): Ya
   const problems: Problem[] = [];
   let data: unknown;
   try {
-    data = fillIn(document.toJS() ?? {}, [], env, problems);
+    data = fillIn(document.toJS({ maxAliasCount: -1 }) ?? {}, [], env, problems);
   } catch (error) {
     throw fail([{ offset: 0, text: messageOf(error) }]);
   }
@@ -80,10 +66,11 @@ export function readYaml(file: string, env: NodeJS.ProcessEnv = process.env): Ya
     problems,
     error: (all) =>
       fail(
-        all.map(({ path, message }) => ({
+        all.slice(0, flawsShownMax).map(({ path, message }) => ({
           offset: offsetOf(path),
           text: path.length > 0 ? `${pathInWords(path)}: ${message}` : message,
         })),
+        all.length,
       ),
   };
 }

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { dayMs, minuteMs } from "../core/duration.js";
 import { duration, numeric, text } from "../core/schemas.js";
 import { brokerShape } from "../mqtt/settings.js";
+import { topicSchema } from "../mqtt/topics.js";
 import { levels } from "./event-log.js";
 
 const webAddress = z.url({
@@ -23,7 +24,7 @@ export const observabilityShape = {
           headers,
         })
         .optional(),
-      mqtt: z.strictObject({ ...brokerShape, topic: text(256).optional() }).optional(),
+      mqtt: z.strictObject({ ...brokerShape, topic: topicSchema.optional() }).optional(),
       ping: z.strictObject({ url: webAddress, every: duration.default(5 * minuteMs) }).optional(),
     })
     .prefault({}),

@@ -111,3 +111,43 @@ test("a PIN keeps its leading zero, and a bad token is not echoed", async () => 
   const [problem] = await problemsIn("callers:\n  sam: { role: viewer, token: hunter22 }");
   expect(problem).toBe(":2: callers.sam.token: expected at least 12 characters, and no spaces");
 });
+
+test("passwords and payloads keep their very characters, and curled quotes and a fence are not among them", async () => {
+  const { links, devices } = await readConfig(
+    fileWith(`\`\`\`yaml
+links: { house: { type: mqtt, url: 127.0.0.1, username: 0x1F, password: 12e3 } }
+devices:
+  pump: { kind: switch, name: “Butt Pump”, mqtt: { command_topic: ‘pump/set’, payload_on: 1.0, payload_off: False } }
+\`\`\`
+`),
+  );
+  expect(links.house.options).toMatchObject({ username: "0x1F", password: "12e3" });
+  expect(devices.pump).toMatchObject({
+    spec: { name: "Butt Pump" },
+    wiring: { command_topic: "pump/set", payload_on: "1.0", payload_off: "False" },
+  });
+});
+
+test("one anchor may serve a thousand devices", async () => {
+  const pumps = Array.from({ length: 1_000 }, (_, index) => `  pump${index}: { <<: *pump }\n`);
+  const { devices } = await readConfig(fileWith(`x-pump: &pump { kind: switch }\n${clean}${pumps.join("")}`));
+  expect(devices.pump999.spec.kind).toBe("switch");
+});
+
+test.each([
+  ["stop: { when: ! tank }", ":8: there are no tags"],
+  ["secrets: { key: !secret weather }", ":8: there are no tags"],
+  ["  tank: { kind: sensor }", ":8: this key is given twice"],
+  ["---\nname: other", ":8: the file holds several documents"],
+  ["alerts: { mqtt: { url: 127.0.0.1, topic: alerts/# } }", ":8: alerts.mqtt.topic"],
+  ['uplink: { url: "mqtt://me:se/cr@et@host" }', 'got "mqtt://me:[redacted]@host"'],
+])("%j is refused, with its line", async (line, problem) => {
+  expect(await problemsIn(`${clean}${line}\n`)).toEqual([expect.stringContaining(problem)]);
+});
+
+test("Modbus unit 0 is an address over TCP, and a broadcast on RTU", async () => {
+  const site = (path) => `links: { bus: { type: modbus, path: "${path}", unit: 0 } }
+devices: { pump: { kind: switch, modbus: { coil: 1 } } }`;
+  expect(await problemsIn(site("tcp://127.0.0.1"))).toEqual([]);
+  expect(await problemsIn(site("/dev/ttyUSB0"))).toEqual([expect.stringContaining("every unit at once")]);
+});

@@ -10,7 +10,7 @@ const options = z
     /** `rtu` with a tcp:// path is for a gateway that passes bytes through. */
     framing: z.enum(["rtu", "tcp"]).optional(),
     ...lineShape(9_600),
-    unit: wholeNumber(1, 255).default(1),
+    unit: wholeNumber(0, 255).default(1),
     poll: durationBetween(50, dayMs, "50ms to 1d").default(2 * secondMs),
     timeout: durationBetween(10, 3 * secondMs, "10ms to 3s").default(secondMs),
   })
@@ -25,7 +25,14 @@ export const modbusLink = defineLink<ModbusOptions, ModbusWiring>({
   type: "modbus",
   options,
   wiring: wiringSchema,
-  checkDevice: problemsWith,
+  checkDevice(device, { path, framing, unit }) {
+    const isRtu = framing === "rtu" || !path.startsWith("tcp://");
+    const isBroadcast = isRtu && (device.wiring.unit ?? unit) === 0;
+    return [
+      ...problemsWith(device),
+      ...(isBroadcast ? ["On RTU, unit 0 is every unit at once. Give its own number."] : []),
+    ];
+  },
   create: async (given, devices, host) =>
     new (await import("./modbus-link.js")).ModbusLink(given, devices, host),
 });

@@ -25,7 +25,7 @@ const word = z.preprocess(
 
 export const wiringSchema = z
   .strictObject({
-    unit: wholeNumber(1, 255),
+    unit: wholeNumber(0, 255),
     coil: word,
     discrete: word,
     holding: word,
