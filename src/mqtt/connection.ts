@@ -1,16 +1,23 @@
 /** The one way to a broker. Every attempt gets a new client and a clean session, so nothing is ever replayed. */
 import { randomUUID } from "node:crypto";
-import { readFile } from "node:fs/promises";
 import { Socket } from "node:net";
+import type { Duplex } from "node:stream";
 import { TLSSocket } from "node:tls";
 import type { IClientOptions, MqttClient } from "mqtt";
 import { type Cancel, type Clock, within } from "../core/clock.js";
 import { messageOf } from "../core/errors.js";
+import { kilobyte, megabyte } from "../core/size.js";
+import { readTextFile } from "../core/text-file.js";
+import { limitPackets } from "./packet-limit.js";
 import { describeProblem } from "./problems.js";
+import { SendQuota } from "./send-quota.js";
 import type { BrokerSettings } from "./settings.js";
 import { isFilter, isTopic } from "./topics.js";
 
-export const payloadBytesDefaultMax = 256 * 1_024;
+const payloadBytesDefaultMax = 256 * kilobyte;
+/** Room in a packet for the longest topic, and for MQTT 5's properties. */
+const envelopeBytesMax = 128 * kilobyte;
+const pemBytesMax = megabyte;
 /** The most that AWS IoT Core takes in one SUBSCRIBE. */
 const filtersPerPacketMax = 8;
 const connectTimeoutMs = 10_000;
@@ -66,7 +73,7 @@ export interface ConnectionParts {
   /** Called when a connection ends or an attempt fails, but not after `stop`. */
   onDisconnect?(problem: string): void;
   onMessage?(message: Message): void;
-  onOversized?(topic: string, bytes: number): void;
+  onOversized?(topic: string): void;
 }
 
 // A CommonJS package keeps only its default export when it is bundled.
@@ -77,6 +84,7 @@ export class BrokerConnection {
   problem: string | undefined = "Not connected to the MQTT broker yet.";
   private client: MqttClient | undefined;
   private connectedMs: number | undefined;
+  private quota = new SendQuota();
   private running = false;
   private failures = 0;
   private cancelRetry: Cancel | undefined;
@@ -117,10 +125,10 @@ export class BrokerConnection {
     client.stream.destroy();
   }
 
-  /** One attempt, written before this returns, so publishes keep the order of the calls. Never rejects. */
+  /** One attempt. Publishes keep the order of the calls. Never rejects. */
   publish(topic: string, payload: string | Buffer, options: PublishOptions = {}): Promise<Publication> {
     const { qos = 1, retain = false, timeoutMs = acknowledgeTimeoutDefaultMs } = options;
-    const { client } = this;
+    const { client, quota } = this;
     if (!client || !this.connected || !client.stream.writable) {
       const reason = this.problem ?? "The connection to the MQTT broker is closing.";
       return Promise.resolve({ kind: "not_written", reason });
@@ -142,15 +150,18 @@ export class BrokerConnection {
       });
       this.waiting.add(lost);
       const answered = (error?: Error) => {
+        if (qos === 1) quota.refund();
         if (!error) settle({ kind: "accepted" });
         else if ("code" in error && typeof error.code === "number") {
           settle({ kind: "rejected", reason: `The MQTT broker refused it (${error.message}).` });
         } else unacknowledged(`It may not have reached the MQTT broker (${messageOf(error)}).`);
       };
       const needsProof = qos === 0 && options.proof;
-      client.publish(topic, payload, { qos, retain }, needsProof ? ignore : answered);
-      // A broker reads packets in order, and answers every UNSUBSCRIBE.
-      if (needsProof) client.unsubscribe("bridle/proof", (_error, packet) => packet && answered());
+      quota.spend(qos, () => {
+        client.publish(topic, payload, { qos, retain }, needsProof ? ignore : answered);
+        // A broker reads packets in order, and answers every UNSUBSCRIBE.
+        if (needsProof) client.unsubscribe("bridle/proof", (_error, packet) => packet && answered());
+      });
     });
   }
 
@@ -180,17 +191,18 @@ export class BrokerConnection {
 
   private async attempt(): Promise<void> {
     try {
-      const [{ connect }, options] = await Promise.all([loadClientLibrary(), this.clientOptions()]);
-      if (this.running && !this.client) this.adopt(connect(this.settings.url, options));
+      const { connect } = await loadClientLibrary();
+      if (this.running && !this.client) this.adopt(connect(this.settings.url, this.clientOptions()));
     } catch (error) {
       this.retry(describeProblem(this.settings, error));
     }
   }
 
-  private async clientOptions(): Promise<IClientOptions> {
+  private clientOptions(): IClientOptions {
     const { settings, parts } = this;
-    const read = (path?: string) => (path ? readFile(parts.resolvePath?.(path) ?? path) : undefined);
-    const [ca, cert, key] = await Promise.all([settings.ca, settings.cert, settings.key].map(read));
+    const read = (path?: string) =>
+      path ? readTextFile(parts.resolvePath?.(path) ?? path, pemBytesMax) : undefined;
+    const [ca, cert, key] = [settings.ca, settings.cert, settings.key].map(read);
     if ((ca || cert || key) && !/^(mqtts|wss):/i.test(settings.url)) {
       throw new Error("ca, cert and key need TLS. Begin url with mqtts://");
     }
@@ -221,15 +233,18 @@ export class BrokerConnection {
     const { clock, payloadBytesMax = payloadBytesDefaultMax } = this.parts;
     this.client = client;
     if (client.stream instanceof Socket) client.stream.setNoDelay(true);
-    client.on("connect", () => {
+    // Closing the connection would be no cure: a retained message comes again with the next.
+    limitPackets(client.stream as Duplex, () => payloadBytesMax + envelopeBytesMax);
+    client.on("connect", ({ properties }) => {
       if (client !== this.client) return;
+      this.quota = new SendQuota(properties?.receiveMaximum);
       this.connectedMs = clock.monotonicMs();
       this.problem = undefined;
       this.parts.onConnect?.();
     });
     client.on("message", (topic, payload, { retain }) => {
       if (client !== this.client) return;
-      if (payload.length > payloadBytesMax) this.parts.onOversized?.(topic, payload.length);
+      if (payload.length > payloadBytesMax) this.parts.onOversized?.(topic);
       else this.parts.onMessage?.({ topic, payload, retained: retain });
     });
     client.on("error", (error) => this.drop(client, error));
@@ -263,6 +278,7 @@ export class BrokerConnection {
     this.client = undefined;
     this.connectedMs = undefined;
     this.problem = problem;
+    this.quota.close();
     for (const settle of [...this.waiting]) settle();
     this.waiting.clear();
   }

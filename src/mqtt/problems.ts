@@ -10,7 +10,10 @@ const explanations: [RegExp, string][] = [
   [/^(1|132)$/, "it does not speak this version of MQTT. Change protocol_version"],
   [/^(2|133)$/, "it did not accept the client id. Change client_id"],
   [/^142$/, "another client connected with the same client id. Give each its own client_id"],
-  [/^(3|136|137)$/, "it is not taking connections now"],
+  [/^(3|136|137|139)$/, "it is not taking connections now"],
+  [/^149$/, "a message was larger than it takes"],
+  [/^(150|151|159)$/, "its limit on rate or its quota has been reached"],
+  [/^154$/, "it takes no retained messages. For the uplink, set status: false"],
   [
     /^CERT_(NOT_YET_VALID|HAS_EXPIRED)$/,
     "its TLS certificate is out of date, or this board's clock is wrong",
@@ -39,5 +42,5 @@ const explanations: [RegExp, string][] = [
 export function describeProblem(settings: BrokerSettings, error: unknown): string {
   const code = systemCodeOf(error) ?? "";
   const cause = explanations.find(([pattern]) => pattern.test(code))?.[1] ?? messageOf(error);
-  return `No connection to the MQTT broker at ${brokerAddress(settings)}: ${cause}.`;
+  return `No connection to the MQTT broker at ${brokerAddress(settings)}: ${cause.replace(/\.$/, "")}.`;
 }

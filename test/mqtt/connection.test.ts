@@ -1,3 +1,5 @@
+import { once } from "node:events";
+import { createServer } from "node:net";
 import { afterEach, expect, test, vi } from "vitest";
 import { systemClock } from "../../src/core/clock.js";
 import { BrokerConnection, type ConnectionParts, type Message } from "../../src/mqtt/connection.js";
@@ -90,9 +92,10 @@ test("subscribes in eights, names refusals and drops oversized messages", async 
   expect(Math.max(...sizes)).toBe(8);
   const peer = kept(await connectPeer(broker.url));
   await peer.publish("t/1", "x".repeat(11));
+  await peer.publish("t/2", "x".repeat(1e6));
   await peer.publish("t/19", "fits");
   await until(() => messages.length);
-  expect(oversized).toEqual([["t/1", 11]]);
+  expect(oversized).toEqual([["t/1"], ["t/2"]]);
   expect(messages.map(({ topic }) => topic)).toEqual(["t/19"]);
 });
 
@@ -127,4 +130,33 @@ test("topics and filters follow MQTT's rules", () => {
   const topics = ["a", "a/b", "a/b/c", "$SYS/b"];
   expect(topics.filter((topic) => matchesFilter("+/b", topic))).toEqual(["a/b"]);
   expect(topics.filter((topic) => matchesFilter("a/#", topic))).toEqual(["a", "a/b", "a/b/c"]);
+});
+
+test("no more publishes await an MQTT 5 broker than its Receive Maximum, and they keep their order", async () => {
+  const server = createServer().listen(0, "127.0.0.1");
+  await once(server, "listening");
+  kept({ stop: () => server.close() });
+  const connection = open({ url: `mqtt://127.0.0.1:${server.address().port}`, protocol_version: 5 });
+  const [socket] = await once(server, "connection");
+  await once(socket, "data");
+  // A CONNACK with a Receive Maximum of 2.
+  socket.write(Buffer.from([0x20, 6, 0, 0, 3, 0x21, 0, 2]));
+  await until(() => connection.connected);
+  let heard = "";
+  socket.on("data", (bytes) => {
+    heard += bytes.toString("latin1");
+  });
+  const payloads = () => heard.match(/<\w+>/g);
+  const published = [1, 1, 1, 0].map((qos, index) =>
+    connection.publish("t", `<p${index}>`, { qos, timeoutMs: 60_000 }),
+  );
+  connection.unsubscribe(["<mark>"]);
+  await until(() => heard.includes("<mark>"));
+  expect(payloads()).toEqual(["<p0>", "<p1>", "<mark>"]);
+  // A PUBACK with the first one's id, which follows its header and topic.
+  socket.write(Buffer.from(`\x40\x02${heard.slice(5, 7)}`, "latin1"));
+  await until(() => heard.includes("<p3>"));
+  expect(payloads().slice(3)).toEqual(["<p2>", "<p3>"]);
+  expect(await published[0]).toEqual({ kind: "accepted" });
+  socket.destroy();
 });

@@ -1,12 +1,20 @@
 import { once } from "node:events";
 import { createServer, type Socket } from "node:net";
-import { Readable } from "node:stream";
-import { Aedes, type PublishPacket } from "aedes";
+import { Aedes } from "aedes";
 import { BridleError, messageOf, systemCodeOf } from "../../core/errors.js";
 import { sameSecret } from "../../core/secret.js";
-import { hasWildcard, matchesFilter } from "../../mqtt/topics.js";
+import { kilobyte, megabyte } from "../../core/size.js";
+import { limitPackets } from "../../mqtt/packet-limit.js";
+import { boundMemory } from "./broker-memory.js";
+import type { Troubles } from "./troubles.js";
 
 const clientsMax = 1_000;
+/** Zigbee2MQTT's list of devices and a camera's picture are the largest that homes send. */
+const packetBytesMax = 8 * megabyte;
+/** The first packet is the CONNECT, which comes before any password is checked. */
+const firstPacketBytesMax = 16 * kilobyte;
+/** A subscriber that has stopped reading holds up every message, commands included, until it is dropped. */
+const drainTimeoutMs = 3_000;
 
 interface BuiltInSettings {
   host: string;
@@ -15,32 +23,33 @@ interface BuiltInSettings {
   password?: string;
 }
 
-/** aedes scans every retained message for each filter, which takes seconds once there are thousands of both. */
-function retainedByTopic() {
-  const retained = new Map<string, PublishPacket>();
-  const matching = (filter: string) =>
-    hasWildcard(filter)
-      ? [...retained.values()].filter(({ topic }) => matchesFilter(filter, topic))
-      : (retained.get(filter) ?? []);
-  return {
-    async storeRetained(packet: PublishPacket) {
-      if (packet.payload.length === 0) retained.delete(packet.topic);
-      else retained.set(packet.topic, { ...packet });
-    },
-    createRetainedStreamCombi: (filters: string[]) => Readable.from(filters.flatMap(matching)),
-  };
-}
-
 /** For owners who have no broker. It keeps retained messages in memory only. Gives the function that stops it. */
-export async function startBuiltInBroker({ host, port, username, password }: BuiltInSettings) {
+export async function startBuiltInBroker(
+  { host, port, username, password }: BuiltInSettings,
+  troubles: Pick<Troubles, "dropped">,
+) {
   const aedes = await Aedes.createBroker({
+    drainTimeout: drainTimeoutMs,
+    // aedes lets a message overtake a retained one that came in the same read, and then drops that as a repeat.
+    authorizePublish: (_client, { topic }, done) =>
+      void setImmediate(done, topic.startsWith("$SYS/") ? new Error("$SYS is reserved") : null),
     authenticate: (_client, givenName, givenPassword, done) =>
       done(null, !password || (sameSecret(String(givenPassword ?? ""), password) && givenName === username)),
   });
-  Object.assign(Reflect.get(aedes, "persistence"), retainedByTopic());
+  boundMemory(aedes, (topic, count) => troubles.dropped("over_limit", topic, count));
   const sockets = new Set<Socket>();
   const server = createServer({ noDelay: true }, (socket) => {
     sockets.add(socket.on("close", () => sockets.delete(socket)));
+    let bytesMax = firstPacketBytesMax;
+    limitPackets(socket, (bytes) => {
+      if (bytes > bytesMax && !socket.destroyed) {
+        troubles.dropped("oversized", `from ${socket.remoteAddress}`);
+        // Closing the connection is the only refusal that MQTT 3.1.1 has.
+        socket.destroy();
+      }
+      bytesMax = packetBytesMax;
+      return bytes;
+    });
     aedes.handle(socket);
   });
   server.maxConnections = clientsMax;

@@ -72,7 +72,7 @@ export class MqttLink implements Link {
     const { broker, username, password } = this.options;
     if (broker) {
       const { startBuiltInBroker } = await import("./built-in-broker.js");
-      this.stopBroker = await startBuiltInBroker({ ...broker, username, password });
+      this.stopBroker = await startBuiltInBroker({ ...broker, username, password }, this.troubles);
     }
     // Loaded before callers are let in, so that a broker nearby is connected by the time they ask.
     await loadClientLibrary();
