@@ -1,17 +1,18 @@
 /** Takes alerts off the board: to a webhook, to a broker, and as a ping whose absence says that the board is dead. */
 import { type Cancel, type Clock, every } from "../core/clock.js";
-import { secondMs } from "../core/duration.js";
 import { messageOf } from "../core/errors.js";
 import { BrokerConnection } from "../mqtt/connection.js";
 import type { Store } from "../store/store.js";
 import { AlertOutbox, type AlertSink } from "./alert-outbox.js";
 import type { ObservabilityConfig } from "./config.js";
 import type { EventLog } from "./event-log.js";
+import { webRequest } from "./web-request.js";
 
 type AlertsConfig = ObservabilityConfig["alerts"];
 type Outgoing = Parameters<AlertSink["deliver"]>[0];
 
-const requestTimeoutMs = 10 * secondMs;
+/** ntfy takes 4,096 bytes, and makes an attachment of more, or refuses it. */
+const textBytesMax = 4_000;
 /** The receiver will never take this one message, so it must not block those behind it. */
 const hopelessStatuses = [400, 413, 422];
 
@@ -59,17 +60,14 @@ function webhookSink(
         format === "json"
           ? { "content-type": "application/json" }
           : {
-              title: `Bridle ${encodeURI(parts.siteName)}${isClear ? ": all clear" : ""}`,
+              title: `Bridle ${parts.siteName}${isClear ? ": all clear" : ""}`,
               priority: isClear ? "default" : "high",
             };
-      const response = await fetch(url, {
-        method: "POST",
-        headers: { ...own, ...headers },
-        body: format === "json" ? asJson(alert, parts.siteName) : String(alert.data.text),
-        redirect: "error",
-        signal: AbortSignal.any([signal, AbortSignal.timeout(requestTimeoutMs)]),
-      });
-      await response.body?.cancel();
+      const body =
+        format === "json"
+          ? asJson(alert, parts.siteName)
+          : Buffer.from(String(alert.data.text)).toString("utf8", 0, textBytesMax);
+      const response = await webRequest({ url, headers }, { headers: own, body, signal });
       if (hopelessStatuses.includes(response.status)) {
         parts.events.log("warn", "alert_rejected", {
           sink: "webhook",
@@ -99,8 +97,10 @@ function pingOutward(
   { clock, events }: DeliveryParts,
 ) {
   const send = () =>
-    fetch(url, { signal: AbortSignal.timeout(requestTimeoutMs) })
-      .then((response) => response.body?.cancel())
+    webRequest({ url }, { redirect: "follow" })
+      .then(({ ok, status }) => {
+        if (!ok) throw new Error(`The ping's address answered ${status}.`);
+      })
       .catch((error) => events.log("debug", "ping_failed", { reason: messageOf(error) }));
   let cancel: Cancel | undefined;
   const start = () => {

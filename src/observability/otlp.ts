@@ -1,12 +1,16 @@
 /** Exports each turn as a trace, in OTLP's JSON form over HTTP. Spans hold no conversation text. */
 import { createHash, randomBytes } from "node:crypto";
 import type { Cancel, Clock } from "../core/clock.js";
+import { minuteMs, secondMs } from "../core/duration.js";
 import { messageOf } from "../core/errors.js";
 import type { ObservabilityConfig } from "./config.js";
 import type { EventLog, LayerTiming, LogEvent } from "./event-log.js";
+import { webRequest } from "./web-request.js";
 
 const batchWindowMs = 2_000;
-const requestTimeoutMs = 10_000;
+const retrySlowestMs = 5 * minuteMs;
+/** After any other status, OTLP forbids sending the same spans again. */
+const retryableStatuses = [429, 502, 503, 504];
 /** Traces stay in the database, so past this bound the export drops them and memory stays flat. */
 const spansMax = 5_000;
 const statusError = 2;
@@ -16,7 +20,8 @@ type Config = NonNullable<ObservabilityConfig["otlp"]>;
 export class OtlpExporter {
   private spans: object[] = [];
   private cancelSend: Cancel | undefined;
-  private failing = false;
+  private failures = 0;
+  private isStopped = false;
 
   constructor(
     private readonly config: Config,
@@ -28,6 +33,7 @@ export class OtlpExporter {
 
   async stop(): Promise<void> {
     this.parts.events.off("event", this.onEvent);
+    this.isStopped = true;
     await this.send();
   }
 
@@ -48,23 +54,30 @@ export class OtlpExporter {
     };
     const url = new URL(this.config.url);
     if (url.pathname === "/") url.pathname = "/v1/traces";
+    const body = JSON.stringify({
+      resourceSpans: [{ resource, scopeSpans: [{ scope: { name: "bridle" }, spans }] }],
+    });
+    let response: Response | undefined;
     try {
-      const response = await fetch(url, {
-        method: "POST",
-        headers: { "content-type": "application/json", ...this.config.headers },
-        body: JSON.stringify({
-          resourceSpans: [{ resource, scopeSpans: [{ scope: { name: "bridle" }, spans }] }],
-        }),
-        redirect: "error",
-        signal: AbortSignal.timeout(requestTimeoutMs),
-      });
-      await response.body?.cancel();
+      response = await webRequest(
+        { ...this.config, url },
+        { headers: { "content-type": "application/json" }, body },
+      );
       if (!response.ok) throw new Error(`The collector answered ${response.status}.`);
-      this.failing = false;
+      this.failures = 0;
     } catch (error) {
-      if (!this.failing) this.parts.events.log("warn", "otlp_failed", { reason: messageOf(error) });
-      this.failing = true;
+      if (this.failures++ === 0) this.parts.events.log("warn", "otlp_failed", { reason: messageOf(error) });
+      if (response && !retryableStatuses.includes(response.status)) return;
+      this.retry(spans, Number(response?.headers.get("retry-after")) * secondMs);
     }
+  }
+
+  private retry(spans: object[], askedMs: number): void {
+    if (this.isStopped) return;
+    this.spans = [...spans, ...this.spans].slice(0, spansMax);
+    const delayMs = Math.min(askedMs || secondMs * 2 ** this.failures, retrySlowestMs);
+    this.cancelSend?.();
+    this.cancelSend = this.parts.clock.after(delayMs, () => void this.send());
   }
 }
 
@@ -120,8 +133,10 @@ function nanoseconds(wallMs: number): string {
 }
 
 function attributes(facts: Record<string, unknown>): object[] {
-  return Object.entries(facts).map(([key, value]) => ({
-    key,
-    value: Number.isInteger(value) ? { intValue: String(value) } : { stringValue: String(value) },
-  }));
+  return Object.entries(facts)
+    .filter(([, value]) => value !== undefined)
+    .map(([key, value]) => ({
+      key,
+      value: Number.isInteger(value) ? { intValue: String(value) } : { stringValue: String(value) },
+    }));
 }

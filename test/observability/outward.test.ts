@@ -119,3 +119,36 @@ test("a turn is exported as one OTLP trace with no conversation text", async () 
   expect(children.map(({ name }) => name)).toEqual(expect.arrayContaining(["tool set", "layer matcher"]));
   expect(body).not.toContain("please");
 });
+
+test("a webhook takes a password in its address, the owner's headers over Bridle's, and any name and length", async () => {
+  const hook = await receiver();
+  const url = hook.url.replace("//", "//me:p%40ss@");
+  const { parts } = await start({
+    name: "温室",
+    alerts: { webhook: { url, headers: { Priority: "urgent" } } },
+  });
+  parts.alerts.notice("test", "long ".repeat(2_000));
+  await eventually(() => expect(hook.taken).toHaveLength(1));
+  expect(hook.taken[0].headers).toMatchObject({
+    authorization: `Basic ${btoa("me:p@ss")}`,
+    priority: "urgent",
+    title: "=?UTF-8?B?QnJpZGxlIOa4qeWupA==?=",
+  });
+  expect(hook.taken[0].body).toHaveLength(4_000);
+});
+
+test.each([
+  [503, 2],
+  [400, 1],
+])("after a collector's %i, it gets the traces of %i turns", async (status, turns) => {
+  const collector = await receiver();
+  collector.status = status;
+  const runtime = await start({ otlp: { url: collector.url } });
+  await runtime.ask("switch on the mixer");
+  await eventually(() => expect(collector.refused).toBe(1));
+  collector.status = 200;
+  const { runId } = await runtime.ask("switch off the mixer");
+  const bodies = () => collector.taken.map(({ body }) => body).join();
+  await eventually(() => expect(bodies()).toContain(runId));
+  await eventually(() => expect(bodies().match(/"name":"turn"/g)).toHaveLength(turns));
+});
