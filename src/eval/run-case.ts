@@ -1,4 +1,5 @@
 import { dayMs, secondMs } from "../core/duration.js";
+import { BridleError } from "../core/errors.js";
 import { SimulatedClock } from "../core/simulated-clock.js";
 import { createRuntime } from "../create-runtime.js";
 import type { SimLink } from "../devices/sim/sim-link.js";
@@ -63,7 +64,10 @@ export async function runCase(
     pipeline: { layers: { matcher } },
     ...agent,
   };
-  const runtime = await createRuntime({ config, clock, model, storage: "memory" });
+  const runtime = await createRuntime({ config, clock, model, storage: "memory" }).catch((error) => {
+    const isHomes = error instanceof BridleError && /^(devices|areas)\./.test(error.message);
+    throw isHomes ? new BridleError("bad_input", `${testCase.homeFile}: ${error.message}`) : error;
+  });
   const proposals: string[] = [];
   runtime.on("event", ({ type, data }) => type === "proposed" && proposals.push(String(data.line)));
   let calls = 0;
@@ -128,8 +132,7 @@ async function runStep(
   const before = sim.snapshot();
   const commandsBefore = sim.commandCount;
   for (const [id, values] of Object.entries(step.set ?? {})) {
-    Object.assign(before[id] ?? {}, withoutNulls(values));
-    sim.change(id, withoutNulls(values));
+    Object.assign(before[id] ?? {}, sim.change(id, withoutNulls(values)));
   }
   const startedMs = performance.now();
   const turn =

@@ -1,3 +1,4 @@
+import { parseDecimal, parseFlag } from "../core/schemas.js";
 import type { State, Value } from "../devices/device.js";
 import type { Expectation } from "./suite.js";
 
@@ -62,6 +63,9 @@ function fits(
   value: Value | undefined,
   target: Value | { gt?: number; lt?: number } | undefined,
 ): boolean {
+  if (typeof target === "string" && typeof value !== "string") {
+    return fits(field, value, (typeof value === "boolean" ? parseFlag : parseDecimal)(target));
+  }
   if (typeof value !== "number" || target === undefined) return target !== undefined && value === target;
   if (typeof target === "object") return value > (target.gt ?? -Infinity) && value < (target.lt ?? Infinity);
   return typeof target === "number" && Math.abs(value - target) <= (percentFields.includes(field) ? 1 : 1e-6);

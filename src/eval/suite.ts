@@ -3,16 +3,20 @@ import { basename, dirname, extname, join } from "node:path";
 import { z } from "zod";
 import { BridleError, messageOf } from "../core/errors.js";
 import { check, describeProblems } from "../core/problems.js";
-import { identifier } from "../core/schemas.js";
+import { identifier, numeric } from "../core/schemas.js";
+import { megabyte } from "../core/size.js";
 import { readTextFile } from "../core/text-file.js";
 import { kinds } from "../devices/device.js";
 import { valueSchema } from "../devices/spec.js";
 
-const fileBytesMax = 64 * 2 ** 20;
+const suiteBytesMax = 64 * megabyte;
+const casesMax = 100_000;
+const caseLengthMax = 100_000;
+const homeBytesMax = 8 * megabyte;
 
 const state = z.record(z.string(), valueSchema.nullable());
 const states = z.record(z.string(), state);
-const range = z.strictObject({ gt: z.number().optional(), lt: z.number().optional() });
+const range = z.strictObject({ gt: numeric(z.number()).optional(), lt: numeric(z.number()).optional() });
 const changes = z.record(z.string(), z.record(z.string(), z.union([valueSchema, range])));
 
 const expectation = z.object({
@@ -24,24 +28,34 @@ const expectation = z.object({
 
 const step = z.object({
   say: z.string().optional(),
-  wait_s: z
-    .number()
-    .min(0)
-    .max(400 * 86_400)
-    .optional(),
+  wait_s: numeric(
+    z
+      .number()
+      .min(0)
+      .max(400 * 86_400),
+  ).optional(),
   set: states.optional(),
   expect: expectation.optional(),
 });
 
+/** The time on the site's wall, whatever zone is written after it. `Date.parse` alone would guess at 10/03/2027. */
+const localTime = z
+  .string()
+  .trim()
+  .transform((now) =>
+    now.replace(
+      /^(.{10})(?:[T ](.{5,15}?)(?:Z|[-+]\d\d:?\d\d)?)?$/,
+      (_all, day, time = "00:00") => `${day}T${time}`,
+    ),
+  )
+  .pipe(z.iso.datetime({ local: true, error: "expected a local time such as 2027-03-10T08:00:00" }));
+
 const caseSchema = z.object({
-  id: z.coerce.string(),
+  id: z.coerce.string().optional(),
   lang: z.string().default("en"),
-  home: identifier,
+  home: z.string().trim().pipe(identifier),
   area: z.string().nullish(),
-  now: z
-    .string()
-    .refine((now) => !Number.isNaN(Date.parse(now)), "expected a local time")
-    .default("2027-03-10T08:00:00"),
+  now: localTime.default("2027-03-10T08:00:00"),
   text: z.string().nullish(),
   audio: z.string().optional(),
   setup: states.default({}),
@@ -75,7 +89,12 @@ export type Expectation = z.output<typeof expectation>;
 export type Step = z.output<typeof step>;
 export type States = z.output<typeof states>;
 export type Home = z.output<typeof homeSchema>;
-export type Case = Omit<z.output<typeof caseSchema>, "home"> & { home: Home; folder: string };
+export type Case = Omit<z.output<typeof caseSchema>, "id" | "home"> & {
+  id: string;
+  home: Home;
+  homeFile: string;
+  folder: string;
+};
 
 export interface Suite {
   name: string;
@@ -85,35 +104,55 @@ export interface Suite {
 /** Throws `bad_input`, naming the file and the line. */
 export function readSuite(file: string, homesFolder = join(dirname(file), "homes")): Suite {
   const homes = new Map<string, Home>();
-  const cases = readTextFile(file, fileBytesMax)
-    .split(/\r\n?|\n/)
-    .flatMap((line, index) => {
-      if (line.trim() === "") return [];
-      const where = `${file}:${index + 1}`;
-      const testCase = parse(caseSchema, line, where);
-      const homeFile = join(homesFolder, `${testCase.home}.json`);
-      const home = homes.get(homeFile) ?? parse(homeSchema, readTextFile(homeFile, fileBytesMax), homeFile);
-      homes.set(homeFile, home);
-      const named = [testCase.setup, ...(testCase.then ?? []).map(({ set }) => set ?? {})].flatMap(
-        Object.keys,
-      );
-      const stranger = named.find((id) => !home.devices.some((device) => device.id === id));
-      if (stranger)
-        throw new BridleError("bad_input", `${where}: there is no device "${stranger}" in ${homeFile}`);
-      return [{ ...testCase, home, folder: dirname(file) }];
-    });
+  const text = readTextFile(file, suiteBytesMax);
+  const cases: Case[] = [];
+  let lineNumber = 0;
+  for (const [, line = ""] of text.matchAll(/([^\r\n]*)(?:\r\n?|\n|$)/g)) {
+    const where = `${file}:${++lineNumber}`;
+    const refuse = (cause: string) => new BridleError("bad_input", `${where}: ${cause}`);
+    if (line.trim() === "") continue;
+    if (line.length > caseLengthMax) throw refuse("a case may be at most 100,000 characters long");
+    if (cases.length === casesMax) throw refuse("a suite may hold at most 100,000 cases");
+    if (!/^\s*\{.*\S/s.test(line))
+      throw refuse("expected one whole JSON object on each line, with no list, fence or comment around them");
+    const { id = String(lineNumber), ...testCase } = parse(caseSchema, line, () => where);
+    if (testCase.text == null && !testCase.audio && !testCase.then)
+      throw refuse("text: missing; expected what is said");
+    const homeFile = join(homesFolder, `${testCase.home}.json`);
+    const home = homes.get(homeFile) ?? readHome(homeFile);
+    homes.set(homeFile, home);
+    const named = [testCase.setup, ...(testCase.then ?? []).map(({ set }) => set ?? {})].flatMap(Object.keys);
+    const stranger = named.find((name) => !home.devices.some((device) => device.id === name));
+    if (stranger) throw refuse(`there is no device "${stranger}" in ${homeFile}`);
+    cases.push({ ...testCase, id, home, homeFile, folder: dirname(file) });
+  }
   if (cases.length === 0) throw new BridleError("bad_input", `${file} holds no cases.`);
   return { name: basename(file, extname(file)), cases };
 }
 
-function parse<T>(schema: z.ZodType<T>, json: string, where: string): T {
+function readHome(file: string): Home {
+  const json = readTextFile(file, homeBytesMax);
+  const home = parse(homeSchema, json, (offset) =>
+    offset ? `${file}:${json.slice(0, offset).split("\n").length}` : file,
+  );
+  const ids = new Set<string>();
+  const twin = home.devices.find(({ id }) => ids.size === ids.add(id).size);
+  if (twin) throw new BridleError("bad_input", `${file}: two devices have the id "${twin.id}"`);
+  return home;
+}
+
+function parse<T>(schema: z.ZodType<T>, json: string, where: (offset?: number) => string): T {
   let data: unknown;
   try {
     data = JSON.parse(json);
   } catch (error) {
-    throw new BridleError("bad_input", `${where}: not valid JSON: ${messageOf(error)}`);
+    const cause = messageOf(error).replace(/\s+/g, " ");
+    throw new BridleError(
+      "bad_input",
+      `${where(Number(/position (\d+)/.exec(cause)?.[1]))}: not valid JSON: ${cause}`,
+    );
   }
   const checked = check(schema, data);
   if (checked.ok) return checked.value;
-  throw new BridleError("bad_input", `${where}: ${describeProblems(checked.problems)}`);
+  throw new BridleError("bad_input", `${where()}: ${describeProblems(checked.problems)}`);
 }

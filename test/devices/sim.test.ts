@@ -17,3 +17,17 @@ test("in the demo greenhouse the soil dries, and watering wets it and drains the
   expect(state("pump").on).toBe(false);
   expect(state("tank").value).toBeCloseTo(10, 0);
 });
+
+test("a state that is written as text takes its field's type", async () => {
+  const { state } = await startRuntime({
+    devices: {
+      lamp: {
+        kind: "light",
+        features: ["on", "brightness"],
+        sim: { state: { on: "off", brightness: "40" } },
+      },
+      gear: { kind: "select", options: [1, 2], sim: { state: { value: 2 } } },
+    },
+  });
+  expect([state("lamp"), state("gear")]).toEqual([{ on: false, brightness: 40 }, { value: "2" }]);
+});

@@ -1,6 +1,8 @@
 // biome-ignore-all lint/suspicious/noThenProperty: the suite format names it so
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { replyHolds, score } from "../../src/eval/score.js";
+import { readSuite } from "../../src/eval/suite.js";
 import { bridleIn } from "../support/cli.js";
 import { scratchFolder } from "../support/folder.js";
 
@@ -108,4 +110,37 @@ test("an answer must stand as a whole word in English", () => {
     false,
     true,
   ]);
+});
+
+const read = (line, homeText = JSON.stringify(home)) =>
+  readSuite(join(scratchFolder({ "cases.jsonl": line, "homes/bakery.json": homeText }), "cases.jsonl"))
+    .cases[0];
+const caseWith = (keys) => JSON.stringify({ home: "bakery", text: "hello", ...keys });
+
+test.each(["2027-03-10 08:00:00", "2027-03-10T08:00:00Z", "2027-03-10T08:00:00-05:00"])(
+  "%s is 8 am at the site",
+  (now) => {
+    expect(read(caseWith({ now })).now).toBe("2027-03-10T08:00:00");
+  },
+);
+
+test.each([
+  [caseWith({ now: "10/03/2027 08:00" }), undefined, "cases.jsonl:1: now: got"],
+  [caseWith({ text: undefined }), undefined, "cases.jsonl:1: text: missing"],
+  [`[\n${caseWith({})}\n]`, undefined, "cases.jsonl:1: expected one whole JSON object on each line"],
+  [caseWith({}), '{\n"devices": [],\n}', "bakery.json:3: not valid JSON"],
+  [
+    caseWith({}),
+    JSON.stringify({ devices: [...home.devices, home.devices[0]] }),
+    'two devices have the id "mixer"',
+  ],
+])("%j with the home %j is refused", (line, homeText, cause) => {
+  expect(() => read(line, homeText)).toThrow(cause);
+});
+
+test("an expected number or flag may be written as text", () => {
+  const expected = { changes: { lamp: { on: "TRUE", brightness: "40" } }, or_changes: [], may_change: {} };
+  const scoreAt = (brightness) =>
+    score(expected, { before: {}, after: { lamp: { on: true, brightness } }, commands: 1 });
+  expect([scoreAt(40).pass, scoreAt(60).pass]).toEqual([true, false]);
 });

@@ -5,7 +5,7 @@ import { valueSchema } from "../spec.js";
 import { SimLink } from "./sim-link.js";
 
 const wiring = z.strictObject({
-  state: z.record(z.string(), z.union([numeric(z.number()), valueSchema])).default({}),
+  state: z.record(z.string(), valueSchema).default({}),
   /** How a sensor's value moves: always, or `while` another simulated device is on. */
   drift: listOf(z.strictObject({ per_minute: numeric(z.number()), while: text().optional() })).default([]),
 });

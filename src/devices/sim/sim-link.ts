@@ -1,7 +1,8 @@
 import { type Cancel, every } from "../../core/clock.js";
 import { minuteMs, secondMs } from "../../core/duration.js";
+import { parseDecimal, parseFlag } from "../../core/schemas.js";
 import type { Kind, State } from "../device.js";
-import { isActive, powerState } from "../kinds.js";
+import { isActive, kindTraits, powerState } from "../kinds.js";
 import type { Delivery, Link, LinkHost, Permit, WiredDevice } from "../link.js";
 import type { SimWiring } from "./link-type.js";
 
@@ -24,7 +25,7 @@ export class SimLink implements Link {
     for (const device of devices) {
       this.devices.set(device.id, {
         ...device,
-        state: { ...atRest(device.spec.kind), ...device.wiring.state },
+        state: { ...atRest(device.spec.kind), ...typed(device.spec.kind, device.wiring.state) },
       });
     }
   }
@@ -51,12 +52,14 @@ export class SimLink implements Link {
     return { kind: "acknowledged" };
   }
 
-  /** The world changes by itself: a tank is filled, or someone flips a switch. */
-  change(id: string, values: State): void {
+  /** The world changes by itself: a tank is filled, or someone flips a switch. Gives the values as it took them. */
+  change(id: string, given: State): State {
     const device = this.devices.get(id);
-    if (!device) return;
+    if (!device) return {};
+    const values = typed(device.spec.kind, given);
     Object.assign(device.state, values);
     this.host.report(id, values);
+    return values;
   }
 
   /** What is really so, whatever Bridle believes. */
@@ -77,6 +80,16 @@ export class SimLink implements Link {
     const shown = (value: number) => Math.round(value * 10) / 10;
     if (shown(state.value) !== shown(before)) this.host.report(id, { value: shown(state.value) });
   }
+}
+
+/** In YAML `on: off` gives a word, and a spreadsheet exports a number as text. */
+function typed(kind: Kind, state: State): State {
+  const entries = Object.entries(state).map(([field, value]) => {
+    const type = kindTraits[kind].fields[field]?.type;
+    if (type === "text") return [field, String(value)];
+    return [field, (type === "boolean" ? parseFlag : parseDecimal)(String(value)) ?? value];
+  });
+  return Object.fromEntries(entries);
 }
 
 function atRest(kind: Kind): State {
