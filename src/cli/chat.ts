@@ -9,6 +9,7 @@ import type { LogEvent } from "../observability/event-log.js";
 import { devicesTable } from "./devices.js";
 import { eventInWords } from "./event-words.js";
 import { printable } from "./options.js";
+import { withBoundedLines } from "./piped-lines.js";
 import { createProgressBar } from "./progress-bar.js";
 
 const caller: Caller = { id: "owner", role: "owner", channel: "terminal" };
@@ -29,6 +30,7 @@ const help = `Say what you want, or:
 /** The prompt of `bridle run`. Lines that are piped in are answered too, one at a time. */
 export class Chat {
   readonly isOnTerminal = Boolean(process.stdin.isTTY && process.stdout.isTTY);
+  private input: NodeJS.ReadableStream | undefined;
   private lines: Interface | undefined;
   private runtime: Runtime | undefined;
   private modelSettled: Promise<unknown> = Promise.resolve();
@@ -45,14 +47,15 @@ export class Chat {
     this.runtime = runtime;
     this.modelSettled = modelSettled.then(() => this.bar.finish());
     if (this.lines) return;
+    this.input = this.isOnTerminal ? process.stdin : withBoundedLines(process.stdin);
     this.lines = createInterface({
-      input: process.stdin,
+      input: this.input,
       output: this.isOnTerminal ? process.stdout : undefined,
     });
     this.lines.on("line", (line) => {
       // Someone at a terminal must be able to say "stop" while a turn runs.
       if (this.isOnTerminal) void this.answer(line);
-      else this.backlog = this.backlog.then(() => this.answer(line));
+      else this.answerInTurn(line);
     });
     if (!this.isOnTerminal) return;
     this.lines.once("close", () => this.quit());
@@ -82,6 +85,16 @@ export class Chat {
     this.lines?.close();
     process.stdin.destroy();
     if (this.isOnTerminal) process.stdout.write("\n");
+  }
+
+  /** Reads no further while lines wait, so that a long file is never all in memory. */
+  private answerInTurn(line: string): void {
+    this.input?.pause();
+    const backlog = this.backlog.then(async () => {
+      await this.answer(line);
+      if (this.backlog === backlog) this.input?.resume();
+    });
+    this.backlog = backlog;
   }
 
   private async answer(line: string): Promise<void> {

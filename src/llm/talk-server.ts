@@ -84,7 +84,7 @@ async function readStream(body: NonNullable<Response["body"]>, onLife: () => voi
   let isWhole = false;
   for await (const { data } of body
     .pipeThrough(new TextDecoderStream())
-    .pipeThrough(new EventSourceParserStream())) {
+    .pipeThrough(new EventSourceParserStream({ maxBufferSize: 2 ** 20 }))) {
     onLife();
     if (data === "[DONE]") return answer;
     const { choices: [choice] = [], usage, error }: Chunk = JSON.parse(data);

@@ -1,4 +1,4 @@
-import { cpSync, existsSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, rmSync, statfsSync, writeFileSync } from "node:fs";
 import Database from "better-sqlite3";
 import { BridleError, messageOf } from "../core/errors.js";
 import { moveDurably } from "../core/files.js";
@@ -45,7 +45,10 @@ function copyDatabase(source: string, target: string): void {
   const draft = `${target}.${process.pid}.tmp`;
   try {
     writeFileSync(draft, "", { mode: 0o600 });
-    withDatabase(source, (db) => db.prepare("VACUUM INTO ?").run(draft));
+    withDatabase(source, (db) => {
+      demandRoom(db, draft);
+      db.prepare("VACUUM INTO ?").run(draft);
+    });
     // However it is put back, a copy must not continue the original's sequence numbers.
     withDatabase(draft, (db) =>
       db.exec("DROP TABLE IF EXISTS stream; DELETE FROM schema_versions WHERE owner = 'stream'"),
@@ -55,6 +58,15 @@ function copyDatabase(source: string, target: string): void {
     rmSync(draft, { force: true });
     throw new BridleError("storage", `Cannot write ${target}: ${messageOf(error)}`, { cause: error });
   }
+}
+
+/** A copy that filled the disk, even for a moment, would stop a running Bridle from journalling. */
+function demandRoom(db: Database.Database, target: string): void {
+  const count = (pragma: string) => Number(db.pragma(pragma, { simple: true }));
+  const bytes = (count("page_count") - count("freelist_count")) * count("page_size");
+  const { bavail, bsize } = statfsSync(target);
+  if (bytes > bavail * bsize)
+    throw new Error(`it needs ${Math.ceil(bytes / 1e6)} MB, and the disk has less free.`);
 }
 
 function readVersions(path: string): Map<string, number> | Error {

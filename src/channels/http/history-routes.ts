@@ -16,6 +16,7 @@ const timeHint = "expected a date or a time in ISO 8601, such as 2027-03-01 or 2
 /** Without a zone it is the site's local time. A `+` that was not percent-encoded arrives as a space. */
 const time = z
   .string()
+  .max(40, timeHint)
   .transform((given) => given.replace(/(?<=T.*) /, "+").replace(/^[\d-]{10}$/, "$&T00:00"))
   .pipe(
     z.union(

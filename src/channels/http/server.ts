@@ -15,6 +15,11 @@ import type { Route } from "./route.js";
 import { routes } from "./routes.js";
 
 const keyLengthMax = 200;
+/** Leaves file handles for the database and the links. */
+const connectionsMax = 512;
+const timeouts = { headersTimeout: 10_000, requestTimeout: 30_000, connectionsCheckingInterval: 5_000 };
+/** A stop is pressed however often it is asked for. A spoken turn keeps its key on disk, and its answer is large. */
+const neverCached = ["/v1/stop", "/v1/voice"];
 
 const statuses: Partial<Record<ErrorCode, number>> = {
   bad_input: 400,
@@ -39,9 +44,10 @@ export class HttpServer {
     private readonly config: HttpConfig,
     private readonly runtime: Runtime,
   ) {
-    this.server = createServer({ requestTimeout: 30_000, headersTimeout: 10_000 }, (request, response) => {
+    this.server = createServer(timeouts, (request, response) => {
       void this.serve(request, response);
     });
+    this.server.maxConnections = connectionsMax;
   }
 
   async start(): Promise<void> {
@@ -105,9 +111,9 @@ export class HttpServer {
       return { token: runtime.identities.pairings.redeem(bearerToken(request) ?? "") };
     }
     const caller = this.identify(request);
-    const { route, id } = findRoute(request.method, path);
+    const { route, id } = findRoute(request.method, path, response);
     if (route.right) runtime.parts.safety.roles.demand(caller, route.right);
-    const body = route.body && parse(route.body, await readJson(request));
+    const body = route.body && parse(route.body, await readJson(request, response));
     const query = route.query && parse(route.query, Object.fromEntries(new URLSearchParams(search)));
     const key = String(request.headers["idempotency-key"] ?? "") || undefined;
     if (key && key.length > keyLengthMax) {
@@ -117,8 +123,7 @@ export class HttpServer {
       );
     }
     const handle = async () => route.handle({ runtime, caller, id, body, query, key, request, response });
-    // A stop is pressed however often it is asked for.
-    if (!key || route.method === "GET" || route.path === "/v1/stop") return handle();
+    if (!key || route.method === "GET" || neverCached.includes(route.path)) return handle();
     const scopedKey = JSON.stringify([caller.id, path, key]);
     const answer = this.answers.get(scopedKey) ?? handle();
     this.answers.set(scopedKey, answer);
@@ -145,15 +150,19 @@ const patterns = routes.map((route) => ({
   pattern: new RegExp(`^${route.path.replace(":id", "([^/]+)")}/?$`),
 }));
 
-function findRoute(method: string | undefined, path: string): { route: Route; id: string } {
+function findRoute(
+  method: string | undefined,
+  path: string,
+  response: ServerResponse,
+): { route: Route; id: string } {
   const fitting = patterns.filter(({ pattern }) => pattern.test(path));
   const found = fitting.find(({ route }) => route.method === method);
   if (fitting.length === 0) throw new BridleError("not_found", `There is no route ${path.slice(0, 200)}.`);
-  if (!found)
-    throw new BridleError(
-      "wrong_method",
-      `That route takes ${fitting.map(({ route }) => route.method).join(" or ")}.`,
-    );
+  if (!found) {
+    const methods = fitting.map(({ route }) => route.method);
+    response.setHeader("allow", methods.join(", "));
+    throw new BridleError("wrong_method", `That route takes ${methods.join(" or ")}.`);
+  }
   try {
     return { route: found.route, id: decodeURIComponent(found.pattern.exec(path)?.[1] ?? "") };
   } catch {

@@ -12,10 +12,10 @@ export const voiceRoutes: Route[] = [
     path: "/v1/voice",
     summary: "One spoken turn: a WAV file in; the transcript, the reply and its sound out",
     query: askSchema.omit({ text: true }).extend({ speak: flag.default(true) }),
-    async handle({ runtime, request, caller, key, query: { speak, ...place } }) {
+    async handle({ runtime, request, response, caller, key, query: { speak, ...place } }) {
       const voice = voiceOf(runtime);
       const { tooLong, wavBytesMax } = await import("../../voice/audio/wav.js");
-      const wav = await readBody(request, wavBytesMax).catch((error: BridleError) => {
+      const wav = await readBody(request, response, wavBytesMax).catch((error: BridleError) => {
         throw error.code === "too_large" ? new BridleError("too_large", tooLong) : error;
       });
       return voice.answerClip(wav, { ...place, caller, key }, speak);
