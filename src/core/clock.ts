@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { existsSync, readFileSync } from "node:fs";
-import { dirname } from "node:path";
+import { TimeService } from "./time-service.js";
 
 export type Cancel = () => void;
 
@@ -18,25 +18,19 @@ export interface Clock {
 }
 
 const bootIdFile = "/proc/sys/kernel/random/boot_id";
-const trustSigns = ["/run/systemd/timesync/synchronized"];
-const rtcSetClockFile = "/sys/class/rtc/rtc0/hctosys";
 const timeoutMaxMs = 2 ** 31 - 1;
 
 /** With `trusted`, the owner vouches for the time of day. */
 export function systemClock({ trusted }: { trusted?: boolean } = {}): Clock {
   const monotonicMs = () => Number(process.hrtime.bigint()) / 1e6;
-  const setByRtc = existsSync(rtcSetClockFile) && readFileSync(rtcSetClockFile, "utf8").trim() === "1";
-  let synchronised = false;
+  const service = new TimeService();
   return {
     // Without a boot id every start counts as a reboot, which ends holds early and never late.
     bootId: existsSync(bootIdFile) ? readFileSync(bootIdFile, "utf8").trim() : randomUUID(),
     monotonicMs,
     wallMs: Date.now,
-    isWallTrusted() {
-      synchronised ||= setByRtc || trustSigns.some(existsSync);
-      return trusted ?? synchronised;
-    },
-    expectsTrust: () => trusted === undefined && trustSigns.map(dirname).some(existsSync),
+    isWallTrusted: () => trusted ?? service.hasSynchronised(),
+    expectsTrust: () => trusted === undefined && service.isRunning(),
     after(delayMs, run) {
       const dueMs = monotonicMs() + delayMs;
       // Node's timers can wake a little early, and overflow after 24 days.
