@@ -89,6 +89,16 @@ export class Store {
     return this.watchingForDamage(() => this.prepared(sql).all(...parameters) as Row[]);
   }
 
+  /** Rows as arrays, which are much quicker to make. The same SQL must not also be given to `all` or `get`. */
+  tuples<Row extends unknown[]>(sql: string, ...parameters: unknown[]): Row[] {
+    return this.watchingForDamage(
+      () =>
+        this.prepared(sql)
+          .raw()
+          .all(...parameters) as Row[],
+    );
+  }
+
   /** Runs `work` in one synced commit, which deferred writes share. Throws if the disk refuses it. */
   transaction<T>(work: () => T): T {
     if (this.db.inTransaction) return work();

@@ -1,5 +1,5 @@
 /** What remains of old readings: a summary of each quarter of an hour for a measurement, and every change of a state. */
-import { minuteMs } from "../core/duration.js";
+import { hourMs, minuteMs } from "../core/duration.js";
 import type { Store } from "../store/store.js";
 import { fromStored, type Point, type Span, type StoredValue } from "./point.js";
 import type { Block } from "./reading-log.js";
@@ -14,7 +14,7 @@ const migrations = [
 
 /** Every time zone's hours begin on one of these. */
 export const summarySpanMs = 15 * minuteMs;
-const sliceRows = 8_192;
+const seriesPieceMs = 12 * hourMs;
 const trimRows = 1_024;
 
 const isSummed = "typeof(value) != 'text' AND series IN (SELECT id FROM series WHERE measured)";
@@ -32,10 +32,34 @@ const addChanges = `INSERT INTO reading_archive
     FROM readings WHERE seq BETWEEN @firstSeq AND @lastSeq)
   WHERE NOT (${isSummed}) AND value IS NOT previous`;
 
-interface Row extends Pick<Point, "series" | "tsMs"> {
-  value: StoredValue;
-  min: number | null;
-  max: number | null;
+const columns = "ts_ms, seq, series, value, min, max";
+const selectAll = `SELECT ${columns} FROM reading_archive WHERE ts_ms >= @fromMs AND ts_ms < @toMs ORDER BY ts_ms, seq`;
+
+/** A quarter's summaries lie at its start, by series, so it picks out its own and reads past only the changes. */
+const selectSome = `WITH RECURSIVE
+  quarter(start) AS (SELECT @startMs UNION ALL SELECT start + ${summarySpanMs} FROM quarter WHERE start + ${summarySpanMs} < @toMs),
+  wanted(id) AS MATERIALIZED (SELECT value FROM json_each(@series))
+  SELECT * FROM (
+    SELECT ${columns} FROM quarter CROSS JOIN wanted CROSS JOIN reading_archive
+      WHERE ts_ms = start AND seq = 0 AND series = id AND start >= @fromMs
+    UNION ALL SELECT ${columns} FROM quarter CROSS JOIN reading_archive
+      WHERE (ts_ms, seq) >= (start, 1) AND ts_ms < start + ${summarySpanMs} AND +series IN wanted
+        AND +ts_ms >= @fromMs AND +ts_ms < @toMs)
+  ORDER BY ts_ms, seq, series`;
+
+type Row = [
+  tsMs: number,
+  seq: number,
+  series: number,
+  value: StoredValue,
+  min: number | null,
+  max: number | null,
+];
+
+function toPoint([tsMs, , series, value, min, max]: Row): Point {
+  return min === null || max === null
+    ? { series, tsMs, value: fromStored(value) }
+    : { series, tsMs, value, min, max };
 }
 
 /** Call whatever changes it inside a transaction. */
@@ -60,34 +84,23 @@ export class Archive {
     return this.weighing(() => this.store.run(sql, this.timeAfter(-Infinity, trimRows) + 1).changes > 0);
   }
 
-  /** Cuts a span into pieces that are each quick to read. */
-  *slices({ fromMs, toMs }: Span, order: "oldest" | "newest"): Generator<Span> {
-    while (fromMs < toMs) {
-      if (order === "oldest") {
-        const cutMs = Math.min(this.timeAfter(fromMs, sliceRows) + 1, toMs);
-        yield { fromMs, toMs: cutMs };
-        fromMs = cutMs;
-      } else {
-        const sql = "SELECT ts_ms FROM reading_archive WHERE ts_ms < ? ORDER BY ts_ms DESC LIMIT 1 OFFSET ?";
-        const cutMs = Math.max(
-          this.store.get<{ ts_ms: number }>(sql, toMs, sliceRows)?.ts_ms ?? fromMs,
-          fromMs,
-        );
-        yield { fromMs: cutMs, toMs };
-        toMs = cutMs;
-      }
+  /** Oldest first within each piece, and each piece is quick to read. Of the series with these ids, or of all. */
+  *pieces(span: Span, order: "oldest" | "newest", series?: number[]): Generator<Point[]> {
+    let { fromMs, toMs } = span;
+    const pieceMs = series ? seriesPieceMs : summarySpanMs;
+    const edge = `SELECT ${order === "oldest" ? "min" : "max"}(ts_ms) AS tsMs FROM reading_archive WHERE ts_ms >= ? AND ts_ms < ?`;
+    for (;;) {
+      const edgeMs = this.store.get<{ tsMs: number | null }>(edge, fromMs, toMs)?.tsMs ?? undefined;
+      if (edgeMs === undefined) return;
+      const startMs = Math.floor(edgeMs / pieceMs) * pieceMs;
+      const piece = { fromMs: Math.max(startMs, fromMs), toMs: Math.min(startMs + pieceMs, toMs) };
+      const rows = series
+        ? this.store.tuples<Row>(selectSome, { ...piece, startMs, series: JSON.stringify(series) })
+        : this.store.tuples<Row>(selectAll, piece);
+      yield rows.map(toPoint);
+      if (order === "oldest") fromMs = piece.toMs;
+      else toMs = piece.fromMs;
     }
-  }
-
-  /** Of one series, or of all. */
-  points({ fromMs, toMs }: Span, series?: number): Point[] {
-    const sql = `SELECT series, ts_ms AS tsMs, value, min, max FROM reading_archive
-      WHERE ts_ms >= @fromMs AND ts_ms < @toMs AND (@series IS NULL OR series = @series) ORDER BY ts_ms, seq`;
-    return this.store
-      .all<Row>(sql, { fromMs, toMs, series: series ?? null })
-      .map(({ value, min, max, ...point }) =>
-        min === null || max === null ? { ...point, value: fromStored(value) } : { ...point, value, min, max },
-      );
   }
 
   private timeAfter(fromMs: number, rows: number): number {

@@ -1,4 +1,5 @@
 /** History for programs: a thinned series for charts, and everything as CSV. */
+import { LRUCache } from "lru-cache";
 import { isoTime } from "../core/clock.js";
 import type { Device, Value } from "../devices/device.js";
 import type { NamedPoint, Selection } from "./history.js";
@@ -28,7 +29,8 @@ export async function chartOf(
     const count = (step?.count ?? 0) + 1;
     const meanSoFar = typeof step?.value === "number" ? step.value : value;
     steps.set(tsMs, {
-      ...{ tsMs, count },
+      tsMs,
+      count,
       value: meanSoFar + (value - meanSoFar) / count,
       min: Math.min(point.min ?? value, step?.min ?? Infinity),
       max: Math.max(point.max ?? value, step?.max ?? -Infinity),
@@ -56,9 +58,15 @@ export async function* csvOf(
 ): AsyncGenerator<string> {
   // Without the byte order mark, Excel reads "°C" as another encoding.
   yield "\uFEFFtime,device,field,value,unit,min,max\r\n";
+  // Names, units and times recur in row after row.
+  const textCells = new LRUCache<string, string>({ max: 10_000, memoMethod: textCell });
+  const cell = (value: Value | undefined) =>
+    typeof value === "string" ? textCells.memo(value) : (value ?? "");
+  let time = { tsMs: Number.NaN, text: "" };
   const row = ({ tsMs, device, field, value, min, max }: NamedPoint) => {
     const unit = registry.device(device)?.fields[field]?.unit;
-    return `${isoTime(tsMs)},${[device, field, value, unit, min, max].map(cell).join()}\r\n`;
+    if (tsMs !== time.tsMs) time = { tsMs, text: isoTime(tsMs) };
+    return `${time.text},${cell(device)},${cell(field)},${cell(value)},${cell(unit)},${cell(min)},${cell(max)}\r\n`;
   };
   for await (const points of history.points(selection)) {
     if (points.length > 0) yield points.map(row).join("");
@@ -66,8 +74,7 @@ export async function* csvOf(
 }
 
 /** Text never becomes a formula, even where the spreadsheet splits cells at a semicolon or a tab. */
-function cell(value: Value | undefined): string {
-  if (typeof value !== "string") return String(value ?? "");
+function textCell(value: string): string {
   const inert = value.replace(/(?<=^|[;\t\r\n])(?=[\s"]*[=+\-@＝＋－＠])/g, "'");
   return `"${inert.replaceAll('"', '""')}"`;
 }

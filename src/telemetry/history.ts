@@ -123,15 +123,14 @@ export class History extends EventEmitter<HistoryEvents> {
   async *points(selection: Selection, signal?: AbortSignal): AsyncGenerator<NamedPoint[]> {
     const { readings, archive } = this;
     const { device, field } = selection;
-    const isOneSeries = device !== undefined && field !== undefined;
     // A series that is not on disk yet may be by the time that a later slice is read.
-    const series = () => (isOneSeries ? (readings.findSeries(device, field)?.id ?? -1) : undefined);
+    const series = () => (device === undefined ? undefined : readings.seriesOf(device, field));
     const breathe = pacer(signal);
     readings.correctTimes();
     this.retention.readers++;
     try {
-      for (const slice of archive.slices(selection, "oldest")) {
-        yield this.named(archive.points(slice, series()), selection);
+      for (const points of archive.pieces(selection, "oldest", series())) {
+        yield this.named(points, selection);
         await breathe();
       }
       for (let afterSeq = 0; afterSeq < readings.lastSeq; ) {
@@ -153,14 +152,14 @@ export class History extends EventEmitter<HistoryEvents> {
   async latest(selection: Required<Selection>, signal?: AbortSignal): Promise<NamedPoint | undefined> {
     const { readings, archive } = this;
     const unstored = this.unstored(selection).at(-1);
-    const series = readings.findSeries(selection.device, selection.field)?.id;
-    if (unstored || series === undefined) return unstored;
+    const series = readings.seriesOf(selection.device, selection.field);
+    if (unstored || series.length === 0) return unstored;
     readings.correctTimes();
     const breathe = pacer(signal);
     function* newestFirst() {
       for (const block of readings.blocksIn(selection).reverse())
         yield readings.points(block, selection, series);
-      for (const slice of archive.slices(selection, "newest")) yield archive.points(slice, series);
+      yield* archive.pieces(selection, "newest", series);
     }
     for (const points of newestFirst()) {
       if (points.length > 0) return this.named(points.slice(-1), selection)[0];
@@ -180,12 +179,16 @@ export class History extends EventEmitter<HistoryEvents> {
   }
 
   private named(points: Point[], selection: Selection): NamedPoint[] {
-    return points.flatMap(({ series: id, ...point }) => {
+    const named: NamedPoint[] = [];
+    for (const { series: id, tsMs, value, min, max } of points) {
       const series = this.readings.series(id);
-      return series && isSelected(series, selection)
-        ? { device: series.device, field: series.field, ...point }
-        : [];
-    });
+      if (!series || !isSelected(series, selection)) continue;
+      const { device, field } = series;
+      named.push(
+        min === undefined ? { device, field, tsMs, value } : { device, field, tsMs, value, min, max },
+      );
+    }
+    return named;
   }
 
   private unstored(selection: Selection): NamedPoint[] {

@@ -71,7 +71,6 @@ export class ReadingLog {
   private readonly seriesById = new Map<number, Series>();
   private readonly seriesByDevice = new Map<string, Map<string, Series>>();
   private readonly insert;
-  private readonly selectRows;
 
   constructor(
     private readonly store: Store,
@@ -80,9 +79,6 @@ export class ReadingLog {
   ) {
     store.migrate("readings", migrations);
     this.insert = store.db.prepare("INSERT INTO readings VALUES (?, ?, ?, ?)");
-    this.selectRows = store.db
-      .prepare<[number, number], ReadingRow>("SELECT * FROM readings WHERE seq BETWEEN ? AND ?")
-      .raw();
     this.reload();
   }
 
@@ -142,8 +138,10 @@ export class ReadingLog {
     return this.seriesById.get(id);
   }
 
-  findSeries(device: string, field: string): Series | undefined {
-    return this.seriesByDevice.get(device)?.get(field);
+  /** The ids of a device's series: of one field, or of all. */
+  seriesOf(device: string, field?: string): number[] {
+    const all = [...(this.seriesByDevice.get(device)?.values() ?? [])];
+    return all.filter((series) => series.field === (field ?? series.field)).map(({ id }) => id);
   }
 
   hasDevice(device: string): boolean {
@@ -166,17 +164,17 @@ export class ReadingLog {
   }
 
   rows(firstSeq: number, lastSeq: number): ReadingRow[] {
-    return this.selectRows.all(firstSeq, lastSeq);
+    return this.store.tuples("SELECT * FROM readings WHERE seq BETWEEN ? AND ?", firstSeq, lastSeq);
   }
 
-  /** Of one series, or of all. */
-  points({ firstSeq, lastSeq, baseMs }: Block, { fromMs, toMs }: Span, series?: number): Point[] {
+  /** Of the series with these ids, or of all. */
+  points({ firstSeq, lastSeq, baseMs }: Block, { fromMs, toMs }: Span, series?: number[]): Point[] {
+    const only = series ? `AND series IN (${series.map(() => "?")})` : "";
     const sql = `SELECT series, after_ms + ? AS tsMs, value FROM readings
-      WHERE seq BETWEEN ? AND ? ${series === undefined ? "" : "AND series = ?"} AND tsMs >= ? AND tsMs < ?`;
-    const only = series === undefined ? [] : [series];
-    const points = this.store.all<Point>(sql, baseMs, firstSeq, lastSeq, ...only, fromMs, toMs);
-    for (const point of points) point.value = fromStored(point.value as StoredValue);
-    return points;
+      WHERE seq BETWEEN ? AND ? ${only} AND tsMs >= ? AND tsMs < ?`;
+    return this.store
+      .tuples<[number, number, StoredValue]>(sql, baseMs, firstSeq, lastSeq, ...(series ?? []), fromMs, toMs)
+      .map(([id, tsMs, value]) => ({ series: id, tsMs, value: fromStored(value) }));
   }
 
   /** Call it inside `transaction`, and only for a finished block: the last one keeps the count of `seq`. */
@@ -206,7 +204,7 @@ export class ReadingLog {
   }
 
   private seriesFor({ device, field, measured }: Subject): Series {
-    const known = this.findSeries(device, field);
+    const known = this.seriesByDevice.get(device)?.get(field);
     if (known) return known;
     const added = this.store.run(
       "INSERT INTO series VALUES (NULL, ?, ?, ?)",
