@@ -4,21 +4,18 @@
  *
  *     tsx scripts/bench/safety.ts [start] [stop] [gate] [--stops N] [--folder DIR]
  */
-import { type ChildProcess, spawn } from "node:child_process";
+import { spawn } from "node:child_process";
 import { EventEmitter, once } from "node:events";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { Agent, request } from "node:http";
-import { type AddressInfo, createServer } from "node:net";
+import { mkdtempSync, rmSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
-import { createInterface } from "node:readline";
-import { json } from "node:stream/consumers";
 import { setTimeout } from "node:timers/promises";
 import { parseArgs } from "node:util";
-import { Aedes } from "aedes";
 import Database from "better-sqlite3";
 import { libraryOwner } from "../../src/core/caller.js";
 import { packagePath } from "../../src/inference/package-root.js";
+import { startBroker } from "../../test/support/broker.js";
+import { type RunningBridle, runBridle } from "../firmware/running-bridle.js";
 import { percentile, timed } from "./timing.js";
 
 const { values, positionals } = parseArgs({
@@ -26,25 +23,21 @@ const { values, positionals } = parseArgs({
   options: { stops: { type: "string", default: "300" }, folder: { type: "string", default: tmpdir() } },
 });
 const folder = mkdtempSync(join(values.folder, "bridle-bench-"));
-const token = "bench-owner-token";
-const agent = new Agent({ keepAlive: true });
-const children = new Set<ChildProcess>();
+let running: RunningBridle | undefined;
 
 /** Emits each command's payload with the time at which the broker got it. The pump obeys at once. */
 const wire = new EventEmitter<Record<string, [atMs: number]>>();
-const aedes = await Aedes.createBroker({
+const broker = await startBroker({
   authorizePublish(_client, { topic, payload }, allow) {
     allow();
     if (topic !== "pump/set") return;
     wire.emit(payload.toString(), performance.now());
-    aedes.publish(
+    broker.aedes.publish(
       { cmd: "publish", topic: "pump/state", payload, qos: 0, dup: false, retain: false },
       () => {},
     );
   },
 });
-const broker = createServer({ noDelay: true }, (socket) => aedes.handle(socket)).listen(0, "127.0.0.1");
-await once(broker, "listening");
 
 console.log(`${cpus()[0]?.model}, ${cpus().length} cores, Node ${process.version}`);
 try {
@@ -56,10 +49,8 @@ try {
     if (positionals.length === 0 || positionals.includes(name)) await measure();
   }
 } finally {
-  await Promise.all([...children].map(kill));
-  agent.destroy();
-  aedes.close();
-  broker.close();
+  await running?.kill("SIGKILL");
+  await broker.stop();
   rmSync(folder, { recursive: true });
 }
 
@@ -71,42 +62,21 @@ function show(what: string, samplesMs: number[]): void {
 }
 
 /** From the start of `cause` until the broker has the off. */
-async function untilOff(cause: () => void): Promise<number> {
+async function untilOff(cause: () => unknown): Promise<number> {
   const heard = once(wire, "OFF", { signal: AbortSignal.timeout(60_000) });
   const startedMs = performance.now();
-  cause();
+  await cause();
   return (await heard)[0] - startedMs;
 }
 
-function runBridle(model: string) {
-  const file = join(folder, `${model}.yaml`);
-  const config = {
-    ...{ model, data: model, http: { port: 0 }, admission: { burst: 100_000 } },
-    links: { house: { type: "mqtt", url: `mqtt://127.0.0.1:${(broker.address() as AddressInfo).port}` } },
+async function startSite(model: string) {
+  const bridle = await runBridle(folder, {
+    ...{ model, data: model, admission: { burst: 100_000 } },
+    links: { house: { type: "mqtt", url: broker.url } },
     devices: { pump: { kind: "switch", mqtt: { command_topic: "pump/set", state_topic: "pump/state" } } },
-  };
-  writeFileSync(file, JSON.stringify(config));
-  const child = spawn(process.execPath, [packagePath("dist/cli/main.js"), "run", "--config", file], {
-    env: { ...process.env, BRIDLE_TOKEN: token, XDG_STATE_HOME: join(folder, "state") },
-    stdio: ["ignore", "ignore", "pipe"],
   });
-  children.add(child);
-  const seen = new Map<string, Record<string, unknown>>();
-  createInterface({ input: child.stderr }).on("line", (line) => {
-    if (!line.startsWith("{")) return console.error(line);
-    const event = JSON.parse(line);
-    seen.set(event.type, event);
-  });
-  const logged = async (type: string) => {
-    while (!seen.has(type) && child.exitCode === null) await setTimeout(10);
-    return seen.get(type) ?? Promise.reject(new Error("Bridle has ended."));
-  };
-  const post = async (path: string, body: object = {}) => {
-    const { url } = await logged("listening");
-    const headers = { authorization: `Bearer ${token}`, "content-type": "application/json" };
-    const sent = request(`${url}${path}`, { method: "POST", agent, headers }).end(JSON.stringify(body));
-    return (await json((await once(sent, "response"))[0])) as Record<string, unknown>;
-  };
+  running = bridle;
+  const post = (path: string, body: object = {}) => bridle.request<Record<string, unknown>>(path, body);
   const startPump = async (duration: string) => {
     for (let tries = 1; ; tries++) {
       const { status, reason } = await post("/v1/devices/pump", { set: { on: true }, for: duration });
@@ -115,36 +85,31 @@ function runBridle(model: string) {
       await setTimeout(100);
     }
   };
-  return { child, logged, post, startPump };
-}
-
-async function kill(child: ChildProcess): Promise<void> {
-  children.delete(child);
-  if (child.exitCode === null && child.kill("SIGKILL")) await once(child, "exit");
+  return { ...bridle, post, startPump };
 }
 
 async function measureStart(): Promise<void> {
   const [overdueMs, bareNodeMs] = [[] as number[], [] as number[]];
-  let bridle = runBridle("none");
+  let bridle = await startSite("none");
   for (let count = 0; count < 10; count++) {
     await bridle.startPump("1s");
-    await kill(bridle.child);
+    await bridle.kill("SIGKILL");
     bareNodeMs.push(await timed(() => once(spawn(process.execPath, ["-e", ""]), "exit")));
     await setTimeout(1_000);
     overdueMs.push(
-      await untilOff(() => {
-        bridle = runBridle("none");
+      await untilOff(async () => {
+        bridle = await startSite("none");
       }),
     );
     await setTimeout(200);
   }
-  await kill(bridle.child);
+  await bridle.kill("SIGKILL");
   show("Process start to an overdue off at the broker", overdueMs);
   show("  Node doing nothing", bareNodeMs);
 }
 
 async function measureStop(): Promise<void> {
-  const { child, logged, post, startPump } = runBridle("default");
+  const { kill, logged, post, startPump } = await startSite("default");
   const { state, problem } = await logged("model");
   if (state !== "ready") throw new Error(`The model is not ready: ${problem}`);
   const ask = (count: number) =>
@@ -159,18 +124,14 @@ async function measureStop(): Promise<void> {
     const turn = ask(count);
     await setTimeout(5 + (Math.random() * turnMs) / 2);
     const idleMs = await timed(() => post("/v1/nothing"));
-    let report: Promise<unknown> | undefined;
-    const tookMs = await untilOff(() => {
-      report = post("/v1/stop");
-    });
-    await report;
+    const tookMs = await untilOff(() => post("/v1/stop"));
     await post("/v1/resume");
     // Only a stop that caught the model at work counts.
     if ((await turn).stopReason !== "cancelled") continue;
     stopMs.push(tookMs);
     roundTripMs.push(idleMs);
   }
-  await kill(child);
+  await kill("SIGKILL");
   show("POST /v1/stop to the off at the broker, while the model generates", stopMs);
   show("  an HTTP request that does nothing, meanwhile", roundTripMs);
 }

@@ -4,7 +4,7 @@
  */
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, mkdtempSync, readFileSync } from "node:fs";
+import { existsSync, mkdtempSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as pause } from "node:timers/promises";
 import { systemClock } from "../../src/core/clock.js";
@@ -16,6 +16,7 @@ import { BenchBoard } from "../firmware/bench-board.js";
 import { runBridle } from "../firmware/running-bridle.js";
 import { Workshop } from "../firmware/toolchain.js";
 import type { Edge } from "../firmware/uno-process.js";
+import { cpuMs } from "./usage.js";
 
 const commands = 100;
 const readingsPerSecond = 2_000;
@@ -90,12 +91,6 @@ async function playBoard(path: string): Promise<void> {
       ...Array.from({ length: due }, () => `is probe_${sent++ % sensors} ${((sent % 997) / 10).toFixed(1)}`),
     );
   }
-}
-
-/** From the kernel's own count of each thread's time on a core. */
-function cpuMs(pid: number | undefined): number {
-  const fields = readFileSync(`/proc/${pid}/stat`, "utf8").split(") ")[1]?.split(" ") ?? [];
-  return (Number(fields[11]) + Number(fields[12])) * 10;
 }
 
 async function withStream(use: (path: string, folder: string) => Promise<void>): Promise<void> {

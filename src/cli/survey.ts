@@ -1,10 +1,10 @@
 /** Looks at the devices when no Bridle is running. It opens the links with no gate behind them, so it can send nothing. */
 import { systemClock } from "../core/clock.js";
 import { createRedactor, redactDeep } from "../core/redact.js";
-import { type LinkStatus, Links } from "../devices/links.js";
-import { DeviceRegistry } from "../devices/registry.js";
+import type { LinkStatus } from "../devices/links.js";
 import type { Config } from "../harness/config.js";
 import { type DeviceView, viewOf } from "../harness/device-views.js";
+import { wireSite } from "../harness/parts.js";
 import { waitForDevices } from "./wait-for-devices.js";
 
 export interface Survey {
@@ -14,9 +14,7 @@ export interface Survey {
 
 export async function surveySite(config: Config): Promise<Survey> {
   const clock = systemClock();
-  const registry = new DeviceRegistry(clock);
-  for (const area of config.areas) registry.putArea(area);
-  const links = new Links({ ...config, registry, clock, log: () => {}, siteName: config.name });
+  const { registry, links } = wireSite(config, clock, () => {});
   await links.start();
   try {
     await waitForDevices({ config, parts: { links, registry, clock } });

@@ -5,7 +5,7 @@ import { DeviceRegistry } from "../devices/registry.js";
 import { createLanguage } from "../language/language.js";
 import type { ActingModel } from "../llm/provider.js";
 import { Alerts } from "../observability/alerts.js";
-import { EventLog } from "../observability/event-log.js";
+import { EventLog, type Log } from "../observability/event-log.js";
 import type { EngineParts } from "../pipeline/engine.js";
 import { Safety } from "../safety/safety.js";
 import { Sessions } from "../sessions/sessions.js";
@@ -35,6 +35,13 @@ interface Supplies {
   secrets: string[];
 }
 
+/** The devices and their links, with no gate: by themselves they can be read and not moved. */
+export function wireSite(config: Config, clock: Clock, log: Log): Pick<Parts, "registry" | "links"> {
+  const registry = new DeviceRegistry(clock);
+  for (const area of config.areas) registry.putArea(area);
+  return { registry, links: new Links({ ...config, registry, clock, log, siteName: config.name }) };
+}
+
 export function wireParts(
   config: Config,
   { clock, storage: { store, latch }, model, secrets }: Supplies,
@@ -44,9 +51,7 @@ export function wireParts(
   const events = new EventLog(store, clock, redact);
   const { log } = events;
   const alerts = new Alerts(store, clock, log);
-  const registry = new DeviceRegistry(clock);
-  for (const area of config.areas) registry.putArea(area);
-  const links = new Links({ ...config, registry, clock, log, siteName: config.name });
+  const { registry, links } = wireSite(config, clock, log);
   const safety = new Safety({ clock, store, timeline, registry, links, log, alerts, latch, config });
 
   const executor = new Executor({
