@@ -4,7 +4,7 @@
  */
 import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { build } from "esbuild";
+import { build, type Plugin } from "esbuild";
 
 /** Pure JavaScript that a start needs. Native add-ons and what optional features load stay in node_modules. */
 const bundled = [
@@ -18,6 +18,15 @@ const bundled = [
   "color-name",
 ];
 const { dependencies } = JSON.parse(readFileSync("package.json", "utf8"));
+
+/** zod's messages in some fifty other languages are half of its code, which every start would compile. */
+const englishOnly: Plugin = {
+  name: "english-only",
+  setup: (bundler) =>
+    bundler.onLoad({ filter: /zod[\\/]v4[\\/]locales[\\/]index\.js$/ }, () => ({
+      contents: 'export { default as en } from "./en.js";',
+    })),
+};
 
 rmSync("dist/bundle", { recursive: true, force: true });
 const { metafile } = await build({
@@ -37,6 +46,7 @@ const { metafile } = await build({
   banner: {
     js: 'import { createRequire as requireFrom } from "node:module"; const require = requireFrom(import.meta.url);',
   },
+  plugins: [englishOnly],
   metafile: true,
 });
 

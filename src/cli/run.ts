@@ -2,8 +2,8 @@ import { httpFeature } from "../channels/http/feature.js";
 import { messageOf } from "../core/errors.js";
 import type { Runtime } from "../harness/runtime.js";
 import { keepFetching } from "../inference/retry.js";
-import { type LogEvent, levels } from "../observability/event-log.js";
 import { Chat } from "./chat.js";
+import { jsonLogger, writeLog } from "./json-log.js";
 import { Keeper } from "./keeper.js";
 import { readOptions, stringOption } from "./options.js";
 import { shutdownSignal } from "./signals.js";
@@ -34,25 +34,22 @@ export async function runCommand(args: string[]): Promise<number> {
   });
   // After a bug nothing can be trusted, except that held outputs should not be left on.
   process.once("uncaughtException", (error) => {
+    writeLog();
     console.error(error);
     void Promise.resolve(keeper.runtime?.stop()).finally(() => process.exit(1));
   });
 
+  process.once("exit", writeLog);
+
   try {
     await keeper.run(signal);
   } finally {
+    writeLog();
     stopNotifying?.();
     loading?.abort();
     chat.close();
   }
   return 0;
-}
-
-function jsonLogger(level: LogEvent["level"]): (event: LogEvent) => void {
-  return ({ data, ...event }) => {
-    if (levels.indexOf(event.level) >= levels.indexOf(level))
-      process.stderr.write(`${JSON.stringify({ ...event, ...data })}\n`);
-  };
 }
 
 /** In the background, while plain commands work. Resolves after the first try; a failed download gets more. */

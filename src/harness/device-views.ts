@@ -32,15 +32,21 @@ export function viewOf(
   const { main, features } = kindTraits[kind];
   const doubt = features.length === 0 ? registry.doubt(id, main) : undefined;
   const unit = (fields.value ?? fields.target_temperature)?.unit;
+  const state = registry.state(id);
+  if (unit) state.unit = unit;
   return {
-    ...{ id, name, kind },
+    id,
+    name,
+    kind,
     area: device.area ?? null,
     available: registry.presence(id) !== "unavailable",
-    state: { ...registry.state(id), ...(unit && { unit }) },
+    state,
     timer: running?.timer ?? (isLimited ? holder : undefined),
     timeLeftMs: running?.leftMs,
     stale: doubt === "stale" || doubt === "impossible" || undefined,
     hidden: device.hidden || undefined,
-    ...{ class: device.class, link, fields },
+    class: device.class,
+    link,
+    fields,
   };
 }
