@@ -43,8 +43,11 @@ export function isChinese(text: string): boolean {
 export function toWords(text: string): Word[] {
   const plain = text.normalize("NFKC").toLowerCase().replace(/[‘’`]/g, "'").replaceAll("−", "-");
   const words: Word[] = [];
+  piece.lastIndex = 0;
   let pause = false;
-  for (const { 0: said, 1: digits, 2: numerals, 3: punctuation, index: start } of plain.matchAll(piece)) {
+  // Not `matchAll`, which copies the pattern at every call.
+  for (let found = piece.exec(plain); found; found = piece.exec(plain)) {
+    const { 0: said, 1: digits, 2: numerals, 3: punctuation, index: start } = found;
     if (punctuation) {
       pause = words.length > 0;
       continue;
