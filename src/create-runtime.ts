@@ -18,8 +18,12 @@ export interface RuntimeOptions extends AssemblyOptions {
 export const features = [...coreFeatures, ...channelFeatures];
 
 /** Throws `bad_config` with every problem in it. */
-export function readConfig(source: string | object, links: LinkType[] = []): Promise<Config> {
-  return loadConfig(source, { linkTypes: [...builtInLinkTypes, ...links], features });
+export function readConfig(
+  source: string | object,
+  links: LinkType[] = [],
+  cacheFolder?: string,
+): Promise<Config> {
+  return loadConfig(source, { linkTypes: [...builtInLinkTypes, ...links], features }, cacheFolder);
 }
 
 export function runtimeFrom(

@@ -23,7 +23,9 @@ export function namedConfig(option: string | undefined): string | undefined {
 /** With no file, the simulated greenhouse. `model` overrides the config's. */
 export async function configFrom(file: string | undefined, model?: string): Promise<Config> {
   const { readConfig } = await import("../create-runtime.js");
-  const config = await readConfig(file ?? demoConfig);
+  // systemd names a folder, since the unit makes the home folder read-only.
+  const cacheFolder = process.env.CACHE_DIRECTORY || join(stateFolder(), "cache");
+  const config = await readConfig(file ?? demoConfig, [], cacheFolder);
   if (config.file === demoConfig) config.data = join(stateFolder(), "greenhouse");
   if (model !== undefined) config.model.use = /\.gguf$/i.test(model) ? resolve(model) : model;
   return config;

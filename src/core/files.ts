@@ -18,8 +18,8 @@ export function moveDurably(from: string, to: string): void {
 }
 
 /** Readable by its owner alone, and whole or absent after a power cut. */
-export function writePrivateFile(path: string, text: string): void {
+export function writePrivateFile(path: string, content: string | Buffer): void {
   const draft = `${path}.${process.pid}.tmp`;
-  writeFileSync(draft, text, { mode: 0o600 });
+  writeFileSync(draft, content, { mode: 0o600 });
   moveDurably(draft, path);
 }

@@ -1,5 +1,6 @@
-import { isAlias, isMap, isNode, isScalar, isSeq, LineCounter } from "yaml";
+import { type Document, isAlias, isMap, isNode, isScalar, isSeq, LineCounter } from "yaml";
 import { BridleError, messageOf } from "./errors.js";
+import { cachedParse } from "./parse-cache.js";
 import { type Path, type Problem, pathInWords } from "./problems.js";
 import { createRedactor } from "./redact.js";
 import { readTextFile } from "./text-file.js";
@@ -17,8 +18,8 @@ export interface YamlFile {
   error(problems: Problem[]): BridleError;
 }
 
-export function readYaml(file: string, env: NodeJS.ProcessEnv = process.env): YamlFile {
-  const lines = new LineCounter();
+/** With a `cacheFolder`, a large file is parsed only when it has changed. */
+export function readYaml(file: string, env: NodeJS.ProcessEnv = process.env, cacheFolder?: string): YamlFile {
   // Text that was copied from a web page or a chat brings no-break spaces and a code fence with it.
   const source = readTextFile(file, yamlBytesMax)
     .replace(/\r\n?/g, "\n")
@@ -26,59 +27,67 @@ export function readYaml(file: string, env: NodeJS.ProcessEnv = process.env): Ya
     .replace(/^```\w*$/gm, "");
   // Braces would end a { flow: map }, so a variable is masked while the file is parsed, at the same length.
   const masked = source.replace(/\$\{([A-Za-z_]\w*(?::-[^{}\n]*)?)\}/g, "$$\uE000$1\uE001");
-  const { document, flaws } = parseYaml(masked, lines);
-  const fail = (found: Flaw[], count = found.length) => {
-    const listed = found
-      .slice(0, flawsShownMax)
-      .sort((a, b) => a.offset - b.offset)
-      .map(
-        ({ offset, text }) => `${file}:${Math.max(lines.linePos(offset).line, 1)}: ${text.slice(0, 1_000)}`,
-      );
-    if (count > flawsShownMax) listed.push(`${file}: and ${count - flawsShownMax} more problems`);
-    return new BridleError("bad_config", createRedactor([])([...new Set(listed)].join("\n")));
-  };
-  if (!document || flaws.length > 0) throw fail(flaws);
-
-  const offsetOf = (path: Path): number => {
-    let node: unknown = document.contents;
-    let offset = 0;
-    for (const key of path) {
-      if (isAlias(node)) node = node.resolve(document);
-      const pair = isMap(node)
-        ? node.items.find((item) => isScalar(item.key) && String(item.key.value) === key)
-        : undefined;
-      node = isSeq(node) ? node.items[Number(key)] : pair?.value;
-      const marker = pair?.key ?? node;
-      if (!isNode(marker)) break;
-      offset = marker.range?.[0] ?? offset;
-    }
-    return offset;
-  };
   const problems: Problem[] = [];
   let data: unknown;
   try {
-    data = fillIn(document.toJS({ maxAliasCount: -1 }) ?? {}, [], env, problems);
+    const parse = () => documentOf(file, masked).document.toJS({ maxAliasCount: -1 });
+    const parsed = cacheFolder ? cachedParse(cacheFolder, file, masked, parse) : parse();
+    data = fillIn(parsed ?? {}, [], env, problems);
   } catch (error) {
-    throw fail([{ offset: 0, text: messageOf(error) }]);
+    if (error instanceof BridleError) throw error;
+    throw failure(file, new LineCounter(), [{ offset: 0, text: messageOf(error) }]);
   }
   return {
     data,
     problems,
-    error: (all) =>
-      fail(
-        all.slice(0, flawsShownMax).map(({ path, message }) => ({
-          offset: offsetOf(path),
-          text: path.length > 0 ? `${pathInWords(path)}: ${message}` : message,
-        })),
-        all.length,
-      ),
+    error(all) {
+      // Parsed again, since the document takes far more memory than its data, for as long as it is kept.
+      const { document, lines } = documentOf(file, masked);
+      const flaws = all.slice(0, flawsShownMax).map(({ path, message }) => ({
+        offset: offsetOf(document, path),
+        text: path.length > 0 ? `${pathInWords(path)}: ${message}` : message,
+      }));
+      return failure(file, lines, flaws, all.length);
+    },
   };
+}
+
+function documentOf(file: string, source: string): { document: Document; lines: LineCounter } {
+  const lines = new LineCounter();
+  const { document, flaws } = parseYaml(source, lines);
+  if (!document || flaws.length > 0) throw failure(file, lines, flaws);
+  return { document, lines };
+}
+
+function failure(file: string, lines: LineCounter, found: Flaw[], count = found.length): BridleError {
+  const listed = found
+    .slice(0, flawsShownMax)
+    .sort((a, b) => a.offset - b.offset)
+    .map(({ offset, text }) => `${file}:${Math.max(lines.linePos(offset).line, 1)}: ${text.slice(0, 1_000)}`);
+  if (count > flawsShownMax) listed.push(`${file}: and ${count - flawsShownMax} more problems`);
+  return new BridleError("bad_config", createRedactor([])([...new Set(listed)].join("\n")));
+}
+
+function offsetOf(document: Document, path: Path): number {
+  let node: unknown = document.contents;
+  let offset = 0;
+  for (const key of path) {
+    if (isAlias(node)) node = node.resolve(document);
+    const pair = isMap(node)
+      ? node.items.find((item) => isScalar(item.key) && String(item.key.value) === key)
+      : undefined;
+    node = isSeq(node) ? node.items[Number(key)] : pair?.value;
+    const marker = pair?.key ?? node;
+    if (!isNode(marker)) break;
+    offset = marker.range?.[0] ?? offset;
+  }
+  return offset;
 }
 
 /** Works on parsed values, so a variable's content is never read as YAML. */
 function fillIn(value: unknown, path: Path, env: NodeJS.ProcessEnv, problems: Problem[]): unknown {
   if (path.length > 32) throw new Error("keys are nested more than 32 deep");
-  if (typeof value === "string") {
+  if (typeof value === "string" && value.includes("\uE000")) {
     return value.replace(
       /\$\uE000(\w+)(?::-([^\uE001]*))?\uE001/g,
       (_whole, name: string, fallback?: string) => {

@@ -83,9 +83,13 @@ export interface Extensions {
 export async function loadConfig(
   source: string | object,
   { linkTypes, features }: Extensions,
+  cacheFolder?: string,
 ): Promise<Config> {
   const file = typeof source === "string" ? resolve(source) : undefined;
-  const yaml = typeof source === "string" ? (await import("../core/yaml.js")).readYaml(source) : undefined;
+  const yaml =
+    typeof source === "string"
+      ? (await import("../core/yaml.js")).readYaml(source, process.env, cacheFolder)
+      : undefined;
   const error = yaml?.error ?? ((all: Problem[]) => new BridleError("bad_config", describeProblems(all)));
   const data = yaml ? yaml.data : source;
   if (!(data instanceof Object) || Array.isArray(data)) {

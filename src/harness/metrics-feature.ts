@@ -26,7 +26,8 @@ export const metricsFeature = defineFeature({
     };
     runtime.on("event", (event) => {
       if (metrics) metrics.count(event);
-      else if (waiting.push(event) === waitingMax) void load();
+      // A large site's first readings alone would fill the wait, and count for nothing.
+      else if (event.type !== "state" && waiting.push(event) === waitingMax) void load();
     });
     return {
       gauges: () => gaugesOf(parts),
