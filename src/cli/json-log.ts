@@ -4,8 +4,9 @@ import { type LogEvent, levels } from "../observability/event-log.js";
 let unwritten = "";
 
 export function jsonLogger(lowest: LogEvent["level"]): (event: LogEvent) => void {
-  return ({ data, ...event }) => {
-    if (levels.indexOf(event.level) < levels.indexOf(lowest)) return;
+  return (whole) => {
+    if (levels.indexOf(whole.level) < levels.indexOf(lowest)) return;
+    const { data, ...event } = whole;
     if (unwritten === "") setImmediate(writeLog);
     unwritten += `${JSON.stringify(Object.assign(event, data))}\n`;
   };

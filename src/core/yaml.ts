@@ -93,19 +93,24 @@ function fillIn(value: unknown, path: Path, env: NodeJS.ProcessEnv, problems: Pr
       (_whole, name: string, fallback?: string) => {
         const filled = env[name] || fallback;
         if (filled === undefined)
-          problems.push({ path, message: `the environment variable ${name} is not set` });
+          problems.push({ path: [...path], message: `the environment variable ${name} is not set` });
         return filled ?? "";
       },
     );
   }
-  if (Array.isArray(value)) return value.map((item, index) => fillIn(item, [...path, index], env, problems));
   if (!(value instanceof Object)) return value;
-  return Object.fromEntries(
-    Object.entries(value).map(([key, item]) => {
-      // An empty section is harmless, but `max_on:` with nothing after it would quietly mean no limit.
-      if (item === null && path.length > 1)
-        problems.push({ path: [...path, key], message: "it has no value; give one, or remove the key" });
-      return [key, item === null ? undefined : fillIn(item, [...path, key], env, problems)];
-    }),
-  );
+  const inner = (item: unknown, key: PropertyKey) => {
+    path.push(key);
+    // An empty section is harmless, but `max_on:` with nothing after it would quietly mean no limit.
+    const isEmptyKey = item === null && typeof key === "string";
+    if (isEmptyKey && path.length > 2)
+      problems.push({ path: [...path], message: "it has no value; give one, or remove the key" });
+    const filled = isEmptyKey ? undefined : fillIn(item, path, env, problems);
+    path.pop();
+    return filled;
+  };
+  if (Array.isArray(value)) return value.map(inner);
+  const filled: Record<string, unknown> = { ...value };
+  for (const key of Object.keys(filled)) filled[key] = inner(filled[key], key);
+  return filled;
 }

@@ -1,4 +1,5 @@
 /** A device as the config declares it or a link announces it, and the `Device` built from that. */
+import { LRUCache } from "lru-cache";
 import { z } from "zod";
 import { messageOf } from "../core/errors.js";
 import { duration, flag, listOf, numeric, parseFlag, text } from "../core/schemas.js";
@@ -116,7 +117,7 @@ export function buildDevice(
     class: spec.class,
     purpose: spec.purpose,
     link,
-    fields: buildFields(spec),
+    fields: fieldsOf(spec),
     hidden: spec.hidden ?? false,
     staleAfterMs: spec.stale_after,
     flowMlPerSecond: spec.flow,
@@ -125,7 +126,23 @@ export function buildDevice(
   };
 }
 
-function buildFields(spec: DeviceSpec & { kind: Kind }): Record<string, Field> {
+type FieldSpec = { kind: Kind } & Pick<
+  DeviceSpec,
+  "features" | "unit" | "min" | "max" | "step" | "options" | "fields" | "open_close_only"
+>;
+
+const sharedFields = new LRUCache<string, Record<string, Field>>({ max: 256 });
+
+/** A large site has few sorts of device, so those of one sort share their fields. */
+function fieldsOf({ kind, features, unit, min, max, step, options, fields, open_close_only }: FieldSpec) {
+  const spec = { kind, features, unit, min, max, step, options, fields, open_close_only };
+  const key = JSON.stringify(spec);
+  const built = sharedFields.get(key) ?? buildFields(spec);
+  sharedFields.set(key, built);
+  return built;
+}
+
+function buildFields(spec: FieldSpec): Record<string, Field> {
   const traits = kindTraits[spec.kind];
   const features = new Set(spec.features ?? traits.features);
   if (features.has("activity")) features.add("action");
@@ -149,7 +166,8 @@ function buildFields(spec: DeviceSpec & { kind: Kind }): Record<string, Field> {
   adjust("mode", { options });
   adjust("value", { unit, min, max, step, options });
   if (spec.open_close_only) adjust("position", { options: [0, 100] });
-  return fields;
+  for (const field of Object.values(fields)) Object.freeze(field);
+  return Object.freeze(fields);
 }
 
 function buildPolicy(spec: DeviceSpec & { kind: Kind }, origin: "configured" | "discovered"): Policy {

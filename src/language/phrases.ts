@@ -27,8 +27,9 @@ const agreeing =
   "yes|yeah|yep|yup|y|aye|sure|ok|okay|alright|all right|fine|correct|thats right|thats correct|confirm|confirmed|i confirm|approve|approved|i approve|affirmative|go ahead|go on|go for it|do it|do that|do|proceed|of course|absolutely|certainly|definitely|sounds good|是的|是|对的|对|好的|好|行|可以|确认|确定|同意|批准|没错|没问题|嗯|执行";
 const refusing =
   "no|nope|nah|n|negative|dont|do not|dont do it|dont do that|do not do it|do not do that|cancel|cancel it|cancel that|never mind|nevermind|forget it|leave it|no way|not|not yet|deny|denied|reject|abort|wrong|thats wrong|不是|不要|不用|不行|不对|不可以|不同意|不|别|否|取消|算|拒绝";
-const yes = new RegExp(`^(?:(?:${agreeing}) ?){1,4}$`);
-const no = new RegExp(`^(?:actually )?(?:(?:${refusing}) ?){1,4}$`);
+// With a capture in it, V8 compiles the repeated part once and not four times.
+const yes = new RegExp(`^(?:(${agreeing}) ?){1,4}$`);
+const no = new RegExp(`^(?:actually )?(?:(${refusing}) ?){1,4}$`);
 
 export function isEmergencyStop(text: string): boolean {
   return emergency.test(essence(text));
