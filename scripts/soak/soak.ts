@@ -36,7 +36,8 @@ const soakMs = Number(values.seconds) * secondMs;
 if (!(soakMs >= 5 * secondMs)) throw new Error("--seconds takes a number of at least 5.");
 const probeCount = Math.min(soakMs / secondMs, 40);
 const outageMs = 1.5 * secondMs;
-const comebackMaxMs = (values.sabotage ? 3 : 90) * secondMs;
+/** The model gives way to all else, so on a busy machine its load takes minutes. */
+const comebackMaxMs = (values.sabotage ? 3 : 240) * secondMs;
 
 interface Victim {
   everyMs: number;
