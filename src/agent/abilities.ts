@@ -9,6 +9,7 @@ import type { LayerContext } from "../pipeline/layer.js";
 import type { Turn } from "../pipeline/turn.js";
 import type { Roles } from "../safety/roles.js";
 import { isRead, proposeCalls } from "./calls.js";
+import { pastQuestion } from "./past-questions.js";
 import type { Ability, StepResult } from "./tool-loop.js";
 
 type Terms = Parameters<Ability["run"]>[1];
@@ -25,7 +26,7 @@ const worded: Record<string, { use: string; input(text: string): PlannedCall["in
   recall: { use: "search the person's notes. Input: a few words.", input: (about) => ({ about }) },
   remember: { use: "keep a note. Input: the fact.", input: (said) => ({ op: "remember", said }) },
   message: { use: "send the owner a message. Input: its text.", input: (text) => ({ text }) },
-  code: { use: "run JavaScript. Input: the source.", input: (source) => ({ source }) },
+  code: { use: "work out a sum. Input: JavaScript.", input: (source) => ({ source }) },
 };
 const turnsSearched = 1_000;
 
@@ -77,11 +78,11 @@ export function abilitiesFor(
   };
   const skill: AbilityPlan = {
     name: "skill",
-    use: "load a skill's instructions. Input: its name.",
+    use: "load a listed skill. Input: its name.",
     instructs: true,
     run(input) {
       const found = skills.find(({ name }) => plain(name) === plain(textOf(input)));
-      return found ? { kind: "ok", text: found.body() } : failed("There is no such skill.");
+      return found ? { kind: "ok", text: found.body() } : failed("There is no such skill. Answer with say.");
     },
   };
   return [devices, ...tools, earlier, ...(skills.length > 0 ? [skill] : [])];
@@ -90,12 +91,17 @@ export function abilitiesFor(
 /** The model writes what a person would say, and the same code as for a person finds the device and reads the number. */
 const devices: AbilityPlan = {
   name: "devices",
-  use: 'ask about or change devices. Input: one plain sentence, such as "is the NAME on", "lowest NAME last night", "why is the NAME off" or "turn on the NAME for 5 minutes".',
+  use: 'read or change a device. Input: one plain sentence, such as "lowest NAME last night" or "why is the NAME off".',
   async run(input, terms, turn, context) {
     const { language, model } = context;
     const utterance = textOf(input).slice(0, 500);
     const scene = { area: turn.scene.area };
+    const past = await pastQuestion(utterance, scene, context);
+    if (past) return perform(past.calls, terms, turn, context);
     let understood = language.match(utterance, scene);
+    // A model often gives just the name.
+    if (!understood && utterance.split(" ").length <= 4)
+      understood = language.match(`what is ${utterance}`, scene);
     if (!understood && model) {
       const parsed = parseActions((await model.propose({ utterance, signal: turn.signal })).line);
       if (parsed.ok) understood = language.interpret(parsed.actions, utterance, scene);

@@ -1,11 +1,11 @@
 /** The talking model's part in a turn. */
 import { LRUCache } from "lru-cache";
 import type { Caller } from "../core/caller.js";
-import { elapsedMs, isoTime } from "../core/clock.js";
+import { elapsedMs } from "../core/clock.js";
 import { BridleError } from "../core/errors.js";
 import { suggest } from "../core/problems.js";
 import { yesOrNo } from "../language/phrases.js";
-import { clip, plain } from "../memory/words.js";
+import { clip } from "../memory/words.js";
 import type { LayerContext } from "../pipeline/layer.js";
 import type { PromptFacts, PromptMode } from "../pipeline/prompt/modules.js";
 import {
@@ -19,17 +19,29 @@ import { cutToTokens } from "../pipeline/prompt/tokens.js";
 import type { Turn } from "../pipeline/turn.js";
 import { sessionId } from "../sessions/sessions.js";
 import { type AbilityPlan, abilitiesFor } from "./abilities.js";
-import { type AgentParts, agentName, gatherFacts, modelSkills, type Occasion } from "./briefing.js";
+import { addressedTo } from "./addressing.js";
+import {
+  type AgentParts,
+  agentName,
+  gatherFacts,
+  modelSkills,
+  type Occasion,
+  speaksOfTime,
+} from "./briefing.js";
 import { isRead, skipToTalk } from "./calls.js";
+import { Checklist, verdicts } from "./checklist.js";
 import type { Profile } from "./config.js";
 import { type Exchange, splitHistory, turnsRead } from "./conversation.js";
+import { evidenceFor, fittingDevices, readingsOf } from "./evidence.js";
 import { screenReply, screenResult } from "./guardrails.js";
 import { heartbeatCaller } from "./heartbeat.js";
 import { isUnanswered } from "./memory-layers.js";
 import { TalkingModels } from "./models.js";
+import { recordTask } from "./task-record.js";
 import { type Ending, runLoop } from "./tool-loop.js";
 
 const outputTokensMax = 300;
+const mereQuestion = /^(?:wh(?:at|ere|o|y|ich)|how|is|are|was|were|did|does|has)\b(?!.*\b(?:if|and|then)\b)/i;
 
 interface Assignment extends Pick<Occasion, "mode" | "abilities"> {
   /** Who works on it, for the log. */
@@ -40,6 +52,7 @@ interface Assignment extends Pick<Occasion, "mode" | "abilities"> {
   stepsMax: number;
   mayAct: boolean;
   temperature: number;
+  answers?: string[];
 }
 
 export class Agent {
@@ -50,10 +63,16 @@ export class Agent {
   readonly models: TalkingModels;
   private readonly templates: Templates;
   private readonly chosen = new LRUCache<string, string>({ max: 1_000 });
+  /** By session, the run at which its whole turns begin. */
+  private readonly historyFrom = new LRUCache<string, string>({ max: 1_000 });
+  private readonly checklist: Checklist;
 
   constructor(private readonly parts: AgentParts) {
     const { config, resolvePath } = parts;
     this.models = new TalkingModels(config, resolvePath);
+    parts.memory.isShared = (caller, session) =>
+      config.shared_sessions.some((name) => sessionId(caller, name) === session);
+    this.checklist = new Checklist((warning) => parts.alerts.notice("heartbeat", parts.redact(warning)));
     this.templates = config.prompt ? readTemplates(resolvePath(config.prompt)) : builtInTemplates;
   }
 
@@ -81,17 +100,13 @@ export class Agent {
       !turn.text.startsWith("/") &&
       !(turn.question && yesOrNo(turn.text) !== undefined)
     ) {
-      const name = plain(agentName(this.parts)).replaceAll(" ", "\\W*");
-      const called = new RegExp(
-        `^\\s*(?:(?:hey|hi|ok),? )?@?${name}(?![a-z0-9'’])[,:，]?|@${name}(?![a-z0-9])|, ${name}(?=\\W*$)`,
-        "iu",
-      );
-      if (!called.test(turn.text.slice(0, 2_000))) {
+      const words = addressedTo(agentName(this.parts), turn.text);
+      if (words === undefined) {
         turn.delivery = { silent: true };
         context.flow.end("");
         return;
       }
-      turn.text = turn.text.replace(called, "").trim();
+      turn.text = words;
     }
     const command = /^\/model(?:\s+(\S{1,128}))?\s*$/.exec(turn.text);
     if (command) this.switchModel(command[1], turn, context);
@@ -99,33 +114,33 @@ export class Agent {
 
   /** The `talk` layer. */
   async talk(turn: Turn, context: LayerContext): Promise<void> {
-    if (!isUnanswered(turn)) return;
-    const { config, sessions, memory, workspace } = this.parts;
-    const isBeat = turn.caller.channel === heartbeatCaller.channel;
-    const shared = this.isShared(turn);
-    const { history, earlier } = splitHistory(isBeat ? [] : sessions.transcript(turn.session, turnsRead));
-    const notes = shared ? [] : await memory.recall(turn.caller, turn.text);
-    const ownersWords = (text = "") => cutToTokens(text, Math.floor(config.context / 6));
-    const { skill } = turn.data;
+    if (!turn.data.skill && !isUnanswered(turn)) return;
     Object.assign(turn, { route: "model", reply: undefined, stopReason: undefined });
     this.busy++;
+    const isBeat = turn.caller.channel === heartbeatCaller.channel;
+    await (isBeat ? this.beat(turn, context) : this.answer(turn, context)).finally(() => this.busy--);
+  }
+
+  private async answer(turn: Turn, context: LayerContext): Promise<void> {
+    const { config, sessions } = this.parts;
+    const shared = this.isShared(turn);
+    const stored = sessions.transcript(turn.session, turnsRead);
+    const { history, earlier, from } = splitHistory(stored, this.historyFrom.get(turn.session));
+    this.historyFrom.set(turn.session, from);
+    const skill = typeof turn.data.skill === "string" && cutToTokens(turn.data.skill, config.context / 6);
+    const question = skill ? `Follow this skill:\n${skill}\n\n${turn.text}` : turn.text;
+    const facts = await evidenceFor(question, turn, "full", this.parts);
+    const abilities = this.abilities(turn.caller).map((ability) => ({
+      ...ability,
+      isIdle: ability.name === "earlier" && !earlier,
+    }));
     const ending = await this.work(turn, context, {
-      by: "coordinator",
-      mode: "full",
-      abilities: this.abilities(turn.caller),
-      question:
-        typeof skill === "string" ? `${turn.text}\nFollow this skill:\n${ownersWords(skill)}` : turn.text,
-      history,
-      facts: {
-        earlier,
-        notes: notes.map(({ text }) => `- ${screenResult(clip(text, 200))}`).join("\n"),
-        heartbeat: isBeat && ownersWords(workspace?.checklist()),
-      },
+      ...{ by: "coordinator", mode: "full", abilities, question, history, facts: { ...facts, earlier } },
       stepsMax: config.steps,
       // An automation's question may choose a branch, and must never leave anything behind.
-      mayAct: !isBeat && turn.caller.channel !== "automation",
-      temperature: config.temperature[isBeat ? "heartbeat" : "chat"],
-    }).finally(() => this.busy--);
+      mayAct: turn.caller.channel !== "automation",
+      temperature: config.temperature.chat,
+    });
 
     const acted = turn.outcomes.some(({ call }) => !isRead(call, context));
     if (ending.kind === "gave_up") {
@@ -139,28 +154,46 @@ export class Agent {
         blocked: config.blocked,
         runId: turn.runId,
       });
-      const mustAnswer = delivery.silent && !shared && !isBeat;
+      const mustAnswer = delivery.silent && !shared;
       if (!acted && !mustAnswer && Object.keys(delivery).length > 0) turn.delivery = delivery;
       context.flow.end(mustAnswer ? "I have nothing to add." : reply);
-      if (!isBeat && turn.outcomes.length > 1) this.recordTask(turn, context);
+      if (turn.outcomes.length > (facts.readings ? 0 : 1)) recordTask(turn, context, this.parts);
     }
   }
 
-  /** Only what the tools reported is kept, never the model's prose. */
-  private recordTask({ caller, text, outcomes, tongue }: Turn, { language, clock, log }: LayerContext): void {
-    const { memory, redact } = this.parts;
-    const fresh = outcomes.filter(({ call }) => call.tool !== "recall");
-    if (fresh.length === 0) return;
-    try {
-      memory.recordTask(
-        caller,
-        redact(
-          `On ${isoTime(clock.wallMs()).slice(0, 10)}, for "${clip(text, 100)}": ${language.reply(fresh, tongue)}`,
-        ),
+  private async beat(turn: Turn, context: LayerContext): Promise<void> {
+    const { config, workspace, site } = this.parts;
+    const ask = async (item: string, readings: string, isFree: boolean) => {
+      const ending = await this.work(turn, context, {
+        ...{ by: "heartbeat", mode: "full", history: [], mayAct: false },
+        abilities: this.abilities(turn.caller),
+        facts: { readings: screenResult(readings), heartbeat: item },
+        question: isFree ? "If not, say what needs attention." : `If not, say ${verdicts.alarm}.`,
+        ...(isFree ? { stepsMax: config.steps } : { stepsMax: 1, answers: Object.values(verdicts) }),
+        temperature: config.temperature.heartbeat,
+      });
+      if (ending.kind === "said") return ending;
+      throw new BridleError(
+        "model_unavailable",
+        ending.kind === "held" ? "It needs a person." : ending.failure,
       );
-    } catch (error) {
-      log("warn", "fault", { message: `The task was not recorded: ${error}` });
-    }
+    };
+    await this.checklist.goThrough(workspace?.checklist() ?? [], {
+      decide: this.parts.decide,
+      fitting: (item) => fittingDevices(item, site.devices()),
+      read: (devices) => readingsOf(devices, turn, this.parts),
+      judge: async (item, readings) => {
+        const isTrusted = config.models[this.aliasIn(turn.session)]?.trusted;
+        const free = isTrusted ? await ask(item, readings, true) : undefined;
+        // An untrusted model may have stood in for it.
+        return free?.trusted ? free : ask(item, readings, false);
+      },
+      screen: (text) =>
+        screenReply(text, { site, blocked: config.blocked, runId: turn.runId, isWarning: true }).reply,
+      onUnfounded: (item) => context.log("warn", "heartbeat", { message: `No reading bears on "${item}".` }),
+    });
+    turn.delivery = { silent: true };
+    context.flow.end("");
   }
 
   private work(turn: Turn, context: LayerContext, assignment: Assignment): Promise<Ending> {
@@ -170,7 +203,11 @@ export class Agent {
     const alias = this.aliasIn(turn.session);
     const occasion = { caller: turn.caller, mode, abilities, alias, shared: this.isShared(turn) };
     const prompt = buildPrompt(
-      { ...gatherFacts(occasion, this.parts), ...assignment.facts },
+      {
+        ...gatherFacts(occasion, this.parts),
+        ...(!speaksOfTime(`${assignment.question} ${assignment.facts.heartbeat}`) && { now: false }),
+        ...assignment.facts,
+      },
       mode,
       this.templates,
     );
@@ -178,8 +215,10 @@ export class Agent {
       ...assignment,
       conversation: {
         system: prompt.stable,
+        examples: prompt.examples,
+        summary: prompt.summary,
         history,
-        question: `${prompt.volatile}\n\n${assignment.question}`.trim(),
+        question: `${prompt.volatile}\n${assignment.question}`.trim(),
       },
       abilities: abilities.map((plan) => ({
         ...plan,
@@ -201,7 +240,8 @@ export class Agent {
         turn.usage.promptTokens += answer.promptTokens;
         turn.usage.outputTokens += answer.outputTokens;
         log("info", "talked", { ...answer, by, prompt: prompt.version, ms: elapsedMs(clock, startedMs) });
-        return answer;
+        // Whatever a model makes of a mere question, nothing moves without a yes.
+        return { ...answer, trusted: answer.trusted && !mereQuestion.test(turn.text) };
       },
     });
   }
@@ -222,10 +262,16 @@ export class Agent {
       name: `ask_${name}`,
       use: `hand a task to a helper whose job is: ${job} Input: the whole task.`,
       run: async (input, { mayAct }, turn, context) => {
+        const question = clip(typeof input === "string" ? input : JSON.stringify(input ?? ""), 1_000);
+        const { notes, readings } = await evidenceFor(question, turn, "minimal", this.parts);
+        const facts = {
+          job,
+          notes: tools.includes("recall") && notes,
+          readings: tools.includes("devices") && readings,
+        };
         const ending = await this.work(turn, context, {
-          ...{ by: name, mode: "minimal", history: [], facts: { job }, stepsMax: steps },
+          ...{ by: name, mode: "minimal", history: [], facts, question, stepsMax: steps },
           abilities: callers.filter((ability) => tools.includes(ability.name)),
-          question: clip(typeof input === "string" ? input : JSON.stringify(input ?? ""), 1_000),
           mayAct: mayAct && acts,
           temperature: this.parts.config.temperature.subagent,
         });
@@ -252,6 +298,6 @@ export class Agent {
   }
 
   private isShared({ caller, session }: Turn): boolean {
-    return this.parts.config.shared_sessions.some((name) => sessionId(caller, name) === session);
+    return this.parts.memory.isShared(caller, session);
   }
 }

@@ -12,6 +12,7 @@ export function screenResult(text: string): string {
 
 const tag = /\[\[\s*(reply_to_current|audio_as_voice|reply_to\s*:\s*([^\]\s]{1,200}))\s*\]\]/gi;
 const quietToken = /\b(HEARTBEAT_OK|NO_REPLY)\b[*`.!]*/gi;
+export const hasQuietToken = (text: string) => text.search(quietToken) >= 0;
 const claim =
   /\b(?:done|turn(?:ed|ing)|switch(?:ed|ing)|open(?:ed|ing)|clos(?:ed|ing)|shut|(?:un)?lock(?:ed|ing)|start(?:ed|ing)|stopp(?:ed|ing)|set|scheduled|sent|saved|noted|i(?:['’]ll| will|['’]ve))\b|已/i;
 
@@ -19,12 +20,14 @@ export interface Screening {
   site: Site;
   blocked: string[];
   runId: string;
+  /** A warning is no answer to a request, so it needs no word on what was changed. */
+  isWarning?: boolean;
 }
 
 /** The reply is empty if the model chose silence. Any words beside the quiet token are kept. */
 export function screenReply(
   said: string,
-  { site, blocked, runId }: Screening,
+  { site, blocked, runId, isWarning }: Screening,
 ): { reply: string; delivery: Delivery } {
   const delivery: Delivery = {};
   const text = said
@@ -43,5 +46,6 @@ export function screenReply(
     .devices()
     .some(({ id, name, aliases, kind }) => [id, name, kind, ...aliases].some(holds));
   const reply = redactPersonal(text.length > 1_500 ? `${text.slice(0, 1_499)}…` : text);
-  return { reply: namesDevice || claim.test(text) ? `${reply} (Nothing was changed.)` : reply, delivery };
+  const mayMislead = claim.test(text) || (namesDevice && !isWarning);
+  return { reply: mayMislead ? `${reply} (Nothing was changed.)` : reply, delivery };
 }

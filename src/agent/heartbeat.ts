@@ -13,18 +13,13 @@ interface HeartbeatParts {
   ask(): Promise<TurnResult>;
 }
 
-/** Goes through the checklist on a timer. Whatever the model says besides the quiet token becomes an alert. */
+/** Starts a check on a timer. The check sends its own warnings; this tells when it could not finish. */
 export function startHeartbeat(periodMs: number, { clock, alerts, isDue, ask }: HeartbeatParts): Cancel {
-  let lastWarning = "";
   return every(clock, periodMs, async () => {
     // It is turned away only while Bridle is busy, and then the next beat will do.
     const result = isDue() ? await ask().catch(() => undefined) : undefined;
     if (!result || result.stopReason === "cancelled") return;
-    const { reply, stopReason } = result;
-    if (stopReason !== "done")
-      return alerts.raise("heartbeat:failed", `The heartbeat check did not finish. ${reply}`);
-    alerts.clear("heartbeat:failed", "The heartbeat check works again.");
-    if (reply && reply !== lastWarning) alerts.notice("heartbeat", reply);
-    lastWarning = reply;
+    if (result.stopReason === "done") alerts.clear("heartbeat:failed", "The heartbeat check works again.");
+    else alerts.raise("heartbeat:failed", `The heartbeat check did not finish. ${result.reply}`);
   });
 }

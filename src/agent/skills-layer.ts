@@ -1,95 +1,128 @@
 import { suggest } from "../core/problems.js";
-import type { PlannedCall } from "../language/understanding.js";
-import { linesOf, noteIn } from "../memory/note-files.js";
+import type { Memory } from "../memory/memory.js";
+import { entriesIn, notesIn } from "../memory/note-files.js";
 import type { Skill } from "../memory/skills.js";
 import { clip, keywords, plain } from "../memory/words.js";
 import type { Layer, LayerContext } from "../pipeline/layer.js";
 import type { Turn } from "../pipeline/turn.js";
 import { isRead, proposeCalls, skipToTalk } from "./calls.js";
-import { isUnanswered, plan } from "./memory-layers.js";
+import type { Decide } from "./conditions.js";
+import { plan } from "./memory-layers.js";
+import { plainSteps } from "./plain-steps.js";
 
-const listing =
-  /^(?:\/skills|(?:what|which) skills (?:do you (?:have|know)|are there|have you got)|(?:list|show)(?: me)?(?: your| the| my)? skills)\W*$/i;
+interface SkillParts {
+  memory: Memory;
+  decide: Decide;
+}
+
+const polite = "^(?:(?:please|can you|could you|let['’]?s) )*";
+const listing = new RegExp(
+  `^/skills$|${polite}(?:what|which|list|show|tell|name|do you|have you|are there|any)(?: (?:me|us|are|of|about|all|your|the|my|any|have|know|got|available))* skills(?: (?:do|you|have|know|got|are|there|available|installed|can|i|use|run|please))*\\W*$`,
+  "i",
+);
 const slashed = /^\/(?:skill )?(?<name>[^\s/]+) ?(?<rest>.*)$/;
-const worded =
-  /^(?:(?:please|can you|could you) )*(?:use|run|do|follow|start) (?:the |my |your )?(?:(?<name>.+) skill|skill (?<after>.+?))(?: please)?[.!?]*$/i;
+const starting = "(?:use|run|do|follow|start|begin|execute|perform|launch|go through)";
+const worded = new RegExp(
+  `${polite}${starting} (?:the |my |your )?(?:(?<name>.+) skill|skill (?<after>.+?))(?: please)?[.!?]*$`,
+  "i",
+);
+/** The name with little or nothing round it. It counts only if the words are no plain command. */
+const bare = new RegExp(
+  `${polite}(?:(?:${starting}|it['’]?s|time for) )?(?:(?:the|my|our|an?) )?(?<name>.+?)(?: (?:routine|procedure|checklist))?(?: now)?(?:,? please)?[.!]*$`,
+  "i",
+);
+const explaining = new RegExp(
+  `${polite}(?:what(?: does|['’]s| is)(?: in)?|explain|describe|show(?: me)?|read(?: me| out)?|tell me about) (?:the |my )?(?<name>.+) skill(?: do| say| for)?\\W*$`,
+  "i",
+);
+/** More than this many descriptions would not fit in a reply. */
+const describedMax = 15;
+/** A skill that is this near in meaning needs no words in common. */
+const nearScore = 0.7;
 
 /** Runs a skill that is asked for, with or without a talking model. */
-export function skillsLayer(all: Skill[]): Layer["run"] {
+export function skillsLayer(all: Skill[], parts: SkillParts): Layer["run"] {
   const skills = all.filter(({ forPeople }) => forPeople);
+  const byName = new Map(skills.map((skill) => [plain(skill.name), skill]));
   return (turn, context) => {
-    const { flow, supplied } = context;
+    const { flow } = context;
     if (turn.understanding) return;
     if (listing.test(turn.text)) {
-      const menu = skills.map(({ name, description }) => `${name}: ${clip(description, 100)}`);
+      const menu = skills.map(({ name, description }) =>
+        skills.length > describedMax ? name : `${name}: ${clip(description, 100)}`,
+      );
       return flow.end(menu.join("\n") || "There are no skills in the workspace.");
     }
+    const explained = byName.get(plain(explaining.exec(turn.text)?.groups?.name ?? ""));
+    if (explained) return readOut(explained, context);
     const asked = (slashed.exec(turn.text) ?? worded.exec(turn.text))?.groups;
     if (!asked) {
-      // A talking model chooses from the menu by itself.
-      if (supplied.talk) return;
+      flow.before("model", async () => {
+        const named =
+          isOpen(turn) &&
+          (byName.get(plain(turn.text)) ?? byName.get(plain(bare.exec(turn.text)?.groups?.name ?? "")));
+        if (named && !named.tool && turn.step === 1) await start(named, "", turn, context, parts);
+      });
       return flow.after("recall", async () => {
-        const fitting = isUnanswered(turn) && bestFit(skills, turn.text);
-        if (fitting) await start(fitting, "", turn, context);
+        const fitting = isOpen(turn) && !turn.data.skill && (await bestFit(skills, turn.text, parts.memory));
+        if (fitting) await start(fitting, "", turn, context, parts);
       });
     }
     const name = asked.name ?? asked.after ?? "";
-    const skill = skills.find((each) => plain(each.name) === plain(name));
+    const skill = byName.get(plain(name));
     if (skill?.tool)
       return plan(turn, {
         tool: skill.tool,
         input: { command: asked.rest ?? "", commandName: name, skillName: skill.name },
       });
-    if (skill) return start(skill, asked.rest ?? "", turn, context);
-    const hint =
-      skills.length > 0
-        ? `; ${suggest(
-            name,
-            skills.map((each) => each.name),
-          )}`
-        : ".";
-    flow.end(`There is no skill "${name}"${hint}`, "refused");
+    if (skill) return start(skill, asked.rest ?? "", turn, context, parts);
+    const names = skills.map((each) => each.name);
+    flow.end(`There is no skill "${name}"${names.length > 0 ? `; ${suggest(name, names)}` : "."}`, "refused");
   };
 }
 
-async function start(skill: Skill, rest: string, turn: Turn, context: LayerContext): Promise<void> {
+/** No device has answered, and nothing waits to be done or asked. */
+const isOpen = ({ outcomes, understanding }: Turn) =>
+  outcomes.length === 0 && understanding?.kind !== "calls" && understanding?.kind !== "question";
+
+async function start(skill: Skill, rest: string, turn: Turn, context: LayerContext, { decide }: SkillParts) {
+  const { language, flow } = context;
   const body = skill.body();
-  const calls = rest ? undefined : plainSteps(body, turn, context);
+  const calls = rest ? undefined : plainSteps(sentencesOf(body), { language, decide, area: turn.scene.area });
   if (calls?.every((call) => isRead(call, context))) {
     await context.call(calls);
-    context.flow.end(context.language.reply([...turn.outcomes], turn.tongue));
+    flow.end(language.reply([...turn.outcomes], turn.tongue));
   } else if (calls) {
     // The prose round the list may say "never", so the steps are read back.
     proposeCalls(turn, context, `The skill ${skill.name} would do this`, calls);
   } else if (context.supplied.talk) {
     turn.data.skill = body;
+    turn.understanding = { kind: "nothing", text: "" };
     skipToTalk(context);
-  } else context.flow.end(`Nothing was changed. The skill ${skill.name} says:\n${body}`);
+  } else readOut(skill, context);
 }
 
-/** The one skill whose name and description hold most of what was said, and at least two words of it. */
-function bestFit(skills: Skill[], said: string): Skill | undefined {
-  const stems = keywords(said).map((word) => ` ${word.slice(0, 5)}`);
-  const [best, next] = skills
-    .filter(({ tool, forModel }) => forModel && !tool)
-    .map((skill) => {
-      const about = ` ${plain(`${skill.name} ${skill.description}`)}`;
-      return { skill, held: stems.filter((stem) => about.includes(stem)).length };
-    })
-    .sort((a, b) => b.held - a.held);
-  return best && best.held >= Math.max(2, stems.length / 2) && best.held !== next?.held
-    ? best.skill
-    : undefined;
+function readOut(skill: Skill, { flow }: LayerContext): void {
+  flow.end(`Nothing was changed. The skill ${skill.name} says:\n${skill.body()}`);
 }
 
-/** The calls for a skill's list, if the matcher understands every item. */
-function plainSteps(body: string, { scene }: Turn, { language }: LayerContext): PlannedCall[] | undefined {
-  const items = linesOf(body).filter((line) => /^\s*(?:[-*+]|\d+[.)])\s/.test(line));
-  const calls: PlannedCall[] = [];
-  for (const item of items) {
-    const understood = language.match(noteIn(item), { area: scene.area });
-    if (understood?.kind !== "calls") return undefined;
-    calls.push(...understood.calls);
-  }
-  return calls.length > 0 ? calls : undefined;
+/** Those of its list, or with no list, of all its prose. */
+function sentencesOf(body: string): string[] {
+  const items = entriesIn(body).flatMap(({ note, isListed }) => (isListed && note) || []);
+  const texts = items.length > 0 ? items : [notesIn(body).join(" ")];
+  return texts.flatMap((text) =>
+    text.replace(/[*`]/g, "").split(/(?<=[.?!;]) (?=\p{Lu})|[,;] (?=otherwise\b)/u),
+  );
+}
+
+/** The one skill whose name and description hold at least two words and half of what was said, or mean much the same. */
+async function bestFit(skills: Skill[], said: string, memory: Memory): Promise<Skill | undefined> {
+  const count = keywords(said).length;
+  const offered = skills.filter(({ tool, forModel }) => forModel && !tool);
+  if (count < 2 || offered.length === 0) return undefined;
+  const lines = offered.map(({ name, description }) => `${name}: ${clip(description, 300)}`);
+  const [best, next] = await memory.rank("skills", lines, said);
+  if (!best || best.score === next?.score) return undefined;
+  const isFit = best.coverage * count >= Math.max(1.6, count / 2) || best.score >= nearScore;
+  return isFit ? offered[lines.indexOf(best.text)] : undefined;
 }

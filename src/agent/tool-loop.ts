@@ -3,7 +3,7 @@ import type { Message } from "../llm/talking-model.js";
 import { clip } from "../memory/words.js";
 import { cutToTokens } from "../pipeline/prompt/tokens.js";
 import type { StopReason } from "../pipeline/turn.js";
-import { type Conversation, type Exchange, fitToBudget } from "./conversation.js";
+import { type Conversation, type Exchange, fitToBudget, writeStep } from "./conversation.js";
 import { screenResult } from "./guardrails.js";
 
 /** `held`: a person must answer, or an action did not go through. Either way the model gets no further say. */
@@ -15,13 +15,15 @@ export interface Ability {
   use: string;
   /** Its input is a JSON object, where the others take text. */
   takesObject?: boolean;
+  /** It stays in the prompt, for the cache's sake, but the grammar does not offer it. */
+  isIdle?: boolean;
   /** Its result is the owner's own writing, and no finding. */
   instructs?: boolean;
   run(input: unknown, terms: { trusted: boolean; mayAct: boolean }): Promise<StepResult> | StepResult;
 }
 
 export type Ending =
-  | { kind: "said"; text: string }
+  | { kind: "said"; text: string; trusted: boolean }
   | { kind: "held" }
   | { kind: "gave_up"; stopReason: StopReason; found: string[]; failure: string };
 
@@ -31,6 +33,8 @@ export interface Job {
   stepsMax: number;
   mayAct: boolean;
   reasons: boolean;
+  /** The only things that it may say. */
+  answers?: string[];
   promptTokensMax: number;
   ask(messages: Message[], schema: object): Promise<{ text: string; trusted: boolean }>;
 }
@@ -49,12 +53,13 @@ export async function runLoop(job: Job): Promise<Ending> {
       [...good, ...stray],
       promptTokensMax,
     );
-    const { text, trusted } = await job.ask(messages, stepSchema(offered, job.reasons));
+    const { text, trusted } = await job.ask(messages, stepSchema(offered, job));
     const move = readMove(text);
-    if (move?.tool === "say" && typeof move.input === "string") return { kind: "said", text: move.input };
+    if (move?.tool === "say" && typeof move.input === "string")
+      return { kind: "said", text: move.input, trusted };
     if (step === stepsMax) break;
 
-    const written = move ? JSON.stringify(move) : clip(text, 200);
+    const written = move ? writeStep(move.tool, move.input) : clip(text, 200);
     const isRepeat = tried.has(written);
     tried.add(written);
     const ability = offered.find(({ name }) => name === move?.tool);
@@ -92,14 +97,15 @@ export async function runLoop(job: Job): Promise<Ending> {
   };
 }
 
-function stepSchema(abilities: Ability[], reasons: boolean): object {
+function stepSchema(abilities: Ability[], { reasons, answers }: Job): object {
   const named = (takesObject: boolean) =>
-    abilities.flatMap((each) => (Boolean(each.takesObject) === takesObject ? each.name : []));
+    abilities.flatMap((each) => (Boolean(each.takesObject) === takesObject && !each.isIdle ? each.name : []));
   const anyObject = { type: "object", additionalProperties: true };
+  const words = answers ? { enum: answers } : { type: "string" };
   const properties = {
     ...(reasons && { think: { type: "string" } }),
     tool: { enum: [...named(false), ...named(true), "say"] },
-    input: named(true).length > 0 ? { oneOf: [{ type: "string" }, anyObject] } : { type: "string" },
+    input: named(true).length > 0 ? { oneOf: [words, anyObject] } : words,
   };
   return { type: "object", properties, required: Object.keys(properties), additionalProperties: false };
 }

@@ -1,5 +1,6 @@
 import { statSync } from "node:fs";
 import { talkSchema } from "../agent/config.js";
+import type { Location } from "../automation/calendar.js";
 import type { Cancel } from "../core/clock.js";
 import { type Problem, suggest } from "../core/problems.js";
 import { text } from "../core/schemas.js";
@@ -26,8 +27,9 @@ export const workspaceFeature = defineFeature({
       if (!problems.has(problem) && runtime.phase !== "ready") tell(problem);
       problems.add(problem);
     });
-    runtime.feature(memoryFeature)?.ownersFiles.push(() => workspace.noteFiles());
-    supplied.skills = skillsLayer(workspace.skills);
+    const notes = runtime.feature(memoryFeature);
+    notes?.ownersFiles.push(() => workspace.noteFiles());
+    if (notes) supplied.skills = skillsLayer(workspace.skills, notes);
     return { workspace, problems, start: () => problems.forEach(tell) };
   },
 });
@@ -36,8 +38,8 @@ export const talkFeature = defineFeature({
   key: "talk",
   schema: talkSchema,
   async create(config, runtime) {
-    const memory = runtime.feature(memoryFeature)?.memory;
-    if (!config || !memory) return undefined;
+    const { memory, decide } = runtime.feature(memoryFeature) ?? {};
+    if (!config || !memory || !decide) return undefined;
     const [{ Agent }, { heartbeatCaller, startHeartbeat }, { codeTool, messageTool }] = await Promise.all([
       import("../agent/agent.js"),
       import("../agent/heartbeat.js"),
@@ -75,8 +77,10 @@ export const talkFeature = defineFeature({
       config,
       roles: parts.safety.roles,
       memory,
+      decide,
       workspace,
       siteName,
+      timeZone: (features.location as Location | undefined)?.timezone,
       senders,
       resolvePath,
     });
@@ -90,7 +94,7 @@ export const talkFeature = defineFeature({
         agent.onPerson = () => runtime.cancel(undefined, heartbeatCaller);
         stopHeartbeat = startHeartbeat(config.heartbeat, {
           ...parts,
-          isDue: () => agent.busy === 0 && Boolean(workspace?.checklist()),
+          isDue: () => agent.busy === 0 && Boolean(workspace?.checklist().length),
           ask: () => runtime.ask({ text: "Go through the list now.", caller: heartbeatCaller }),
         });
       },

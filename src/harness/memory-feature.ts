@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { decider } from "../agent/conditions.js";
 import { phrasesLayer, recallLayer } from "../agent/memory-layers.js";
 import { flag } from "../core/schemas.js";
 import type { Embedder } from "../memory/embedder.js";
@@ -31,10 +32,11 @@ export const memoryFeature = defineFeature({
       folder: runtime.dataFolder && notesIn(runtime.dataFolder),
       readOnly: ({ id }) => (id === "owner" ? ownersFiles.flatMap((list) => list()) : []),
     });
-    const phrases = new Phrases({ store, language, roles: safety.roles });
+    const phrases = new Phrases({ store, language, roles: safety.roles, site: runtime.parts.site });
     for (const tool of [phrases.tool(), ...memoryTools(memory, runtime.parts)]) runtime.addTool(tool);
-    supplied.phrases = phrasesLayer(phrases, memory, sessions);
+    const decide = decider(runtime.parts.registry);
+    supplied.phrases = phrasesLayer({ phrases, memory, sessions, decide });
     supplied.recall = recallLayer(memory);
-    return { memory, ownersFiles, stop: embedder.close };
+    return { memory, decide, ownersFiles, stop: embedder.close };
   },
 });

@@ -1,6 +1,6 @@
 import type { Location } from "../automation/calendar.js";
 import { type Problem, suggest } from "../core/problems.js";
-import { chineseNumber, englishNumberAt } from "../language/numbers.js";
+import { inDigits } from "../language/digits.js";
 import { binaryFamily, withUnit } from "../language/replies/format.js";
 import { historySchema } from "../telemetry/config.js";
 import { History } from "../telemetry/history.js";
@@ -60,19 +60,4 @@ export const uplinkFeature = defineFeature({
 
 export function timeZoneOf({ features }: Config): string | undefined {
   return (features.location as Location | undefined)?.timezone;
-}
-
-/** "twenty-four hours" becomes "24 hours". */
-function inDigits(text: string): string {
-  const words = text
-    .toLowerCase()
-    .replace(/[零一二两三四五六七八九十百]+/g, (numeral) => String(chineseNumber(numeral) ?? numeral))
-    .split(/\s+|(?<=[a-z])-(?=[a-z])/);
-  const read: string[] = [];
-  for (let at = 0; at < words.length; ) {
-    const number = englishNumberAt(words, at);
-    read.push(String(number?.value ?? words[at]));
-    at = number?.end ?? at + 1;
-  }
-  return read.join(" ");
 }

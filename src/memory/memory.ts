@@ -1,20 +1,23 @@
+import { createHash } from "node:crypto";
 import { join } from "node:path";
 import type { Caller } from "../core/caller.js";
 import { BridleError } from "../core/errors.js";
 import type { Store } from "../store/store.js";
 import type { Embedder } from "./embedder.js";
-import { fileInMemory, fileOnDisk, linesOf, type NoteFile, noteIn } from "./note-files.js";
-import { type Hit, NoteIndex } from "./note-index.js";
+import { entriesIn, fileInMemory, fileOnDisk, linesOf, type NoteFile } from "./note-files.js";
+import { type Hit, NoteIndex, notesMax } from "./note-index.js";
 import { clip, plain } from "./words.js";
 
 export const noteLengthMax = 500;
-const notesMax = 20_000;
 const tasksKept = 200;
 
-/** A hit may be offered when notes were asked for; a `sure` one may answer a question by itself. */
-export const scores = { likely: 0.45, sure: 0.64 };
+/**
+ * A `faint` hit is offered, with doubt, when there is nothing else; a `likely` one when notes were asked for.
+ * A `sure` one may answer a question by itself, and a `whole` one even where a talking model could.
+ */
+export const scores = { faint: 0.33, likely: 0.45, sure: 0.64, whole: 0.85 };
 
-type User = Pick<Caller, "id">;
+export type User = Pick<Caller, "id">;
 
 export interface MemoryParts {
   store: Store;
@@ -27,6 +30,8 @@ export interface MemoryParts {
 
 /** Each user's notes, and the record of their finished tasks. Nothing is opened until it is first used. */
 export class Memory {
+  /** Whether several people speak and read in this session. */
+  isShared: (caller: Caller, session: string) => boolean = () => false;
   private readonly files = new Map<string, NoteFile>();
   private opened: NoteIndex | undefined;
 
@@ -35,6 +40,11 @@ export class Memory {
   get index(): NoteIndex {
     this.opened ??= new NoteIndex(this.parts.store, this.parts.embedder);
     return this.opened;
+  }
+
+  /** A group's chat has notes of its own, so that none of its people can reach those of the caller that carries it. */
+  userOf({ caller, session }: { caller: Caller; session?: string }): User {
+    return session && this.isShared(caller, session) ? { id: `shared ${session}` } : caller;
   }
 
   /** Oldest first. */
@@ -74,6 +84,19 @@ export class Memory {
     return hits.slice(0, 3).filter(({ score }) => score >= (hits[0]?.score ?? 0) - 0.15);
   }
 
+  /** The notes that hold every word. It never waits for the embedding model. */
+  async holding(user: User, query: string): Promise<Hit[]> {
+    const files = [this.file("notes", user), ...this.parts.readOnly(user)];
+    return this.search(files, query, 0.99, false);
+  }
+
+  /** The texts that fit a query, best first. `source` names the list in the index. */
+  async rank(source: string, texts: string[], query: string): Promise<Hit[]> {
+    const text = texts.map((each) => `- ${each}`).join("\n");
+    const stamp = createHash("sha256").update(text).digest("hex");
+    return this.search([{ source, stamp: () => stamp, read: () => text, write() {} }], query, scores.likely);
+  }
+
   /** What "forget" may mean: every note that holds all the words, or else the nearest one. */
   async candidates(user: User, query: string): Promise<{ texts: string[]; exact: boolean }> {
     const hits = await this.search(this.own(user), query, scores.likely);
@@ -87,14 +110,16 @@ export class Memory {
   forget(user: User, texts?: string[]): void {
     const gone = texts && new Set(texts);
     for (const file of this.own(user).filter((each) => each.stamp())) {
-      const kept = linesOf(file.read()).filter((line) => (gone ? !gone.has(noteIn(line)) : !noteIn(line)));
-      file.write(kept.join("\n"));
+      const kept = entriesIn(file.read()).filter(({ note }) => (gone ? !gone.has(note) : !note));
+      file.write(kept.flatMap(({ lines }) => lines).join("\n"));
       this.index.notes(file);
     }
   }
 
-  private async search(files: NoteFile[], query: string, scoreMin: number): Promise<Hit[]> {
-    return this.opened || files.some((file) => file.stamp()) ? this.index.search(files, query, scoreMin) : [];
+  private async search(files: NoteFile[], query: string, scoreMin: number, byMeaning = true): Promise<Hit[]> {
+    return this.opened || files.some((file) => file.stamp())
+      ? this.index.search(files, query, scoreMin, byMeaning)
+      : [];
   }
 
   private own(user: User): NoteFile[] {

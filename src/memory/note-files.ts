@@ -3,6 +3,7 @@ import { mkdirSync, statSync } from "node:fs";
 import { dirname } from "node:path";
 import { writePrivateFile } from "../core/files.js";
 import { readTextFile } from "../core/text-file.js";
+import { tidy } from "./words.js";
 
 export const fileBytesMax = 16 * 2 ** 20;
 
@@ -47,10 +48,45 @@ export function fileInMemory(source: string): NoteFile {
 
 export const linesOf = (text: string) => text.split(/\r\n?|\n/);
 
-/** The note that a line holds. Empty for headings, rules, fences and comments. */
-export function noteIn(line: string): string {
-  if (/^\s*(#+(\s|$)|```|<!--|---+\s*$)/.test(line)) return "";
-  return line.replace(/^\s*(?:[-*+]|\d+[.)])(?:\s+|$)(?:\[[ xX]?\](?:\s+|$))?/, "").trim();
+export interface Entry {
+  /** Empty for headings, rules, fences, comments and blank lines. */
+  note: string;
+  isListed: boolean;
+  /** The heading that it stands under, if that is not the file's title. */
+  section: string;
+  lines: string[];
 }
 
-export const notesIn = (text: string) => linesOf(text).map(noteIn).filter(Boolean);
+const bullet = /^\s*(?:[-*+•–]|\d+[.)])(?:\s+|$)(?:\[[ xX]?\](?:\s+|$))?/;
+const entryLengthMax = 2_000;
+/** A line as long as this, that stops in mid-sentence, was wrapped by an editor. */
+const wrappedLengthMin = 60;
+
+/** Every line belongs to one entry, in order. A note that was wrapped over several lines is one entry. */
+export function entriesIn(text: string): Entry[] {
+  const entries: Entry[] = [];
+  let [section, inComment] = ["", false];
+  const closesComments = text.includes("-->");
+  for (const written of linesOf(text)) {
+    const line = tidy(written.slice(0, entryLengthMax));
+    const isComment: boolean = inComment || /^\s*<!--/.test(line);
+    inComment = isComment && !written.includes("-->") && closesComments;
+    const heading = /^\s*(#+)(?:\s|$)/.exec(line);
+    if (heading && !isComment) section = heading[1] === "#" ? "" : line.slice(heading[0].length, 80).trim();
+    const isListed = bullet.test(line);
+    const words = line.replace(bullet, "").replace(/\s+/g, " ").trim();
+    const note = isComment || heading || /^\s*```|^[\s|:=_*-]*$/.test(line) ? "" : words;
+    const last = entries.at(-1);
+    const above = last?.lines.at(-1)?.trimEnd() ?? "";
+    const goesOn =
+      (last?.isListed && /^\s/.test(line)) ||
+      (above.length >= wrappedLengthMin && /[\p{L},]$/u.test(above) && /^\p{Ll}/u.test(note));
+    if (note && last?.note && !isListed && goesOn && last.note.length < entryLengthMax) {
+      last.note += ` ${note}`;
+      last.lines.push(written);
+    } else entries.push({ note, isListed, section, lines: [written] });
+  }
+  return entries;
+}
+
+export const notesIn = (text: string) => entriesIn(text).flatMap(({ note }) => note || []);

@@ -11,6 +11,10 @@ const migrations = [
   CREATE VIRTUAL TABLE note_words USING fts5 (words, tokenize = 'porter unicode61');`,
 ];
 
+/** In one file. Of a longer one, the last are searched. */
+export const notesMax = 20_000;
+const stemLength = 5;
+const akinWorth = 0.8;
 const embedBatch = 16;
 /** The cosine at which a note is as good as one that holds every word. */
 const cosineFull = 0.7;
@@ -52,11 +56,11 @@ export class NoteIndex {
   }
 
   /** Best first, and among equals the newest. */
-  async search(files: NoteFile[], query: string, scoreMin: number): Promise<Hit[]> {
+  async search(files: NoteFile[], query: string, scoreMin: number, byMeaning = true): Promise<Hit[]> {
     const words = keywords(query);
     const notes = files.flatMap((file) => this.notes(file));
     if (words.length === 0 || notes.length === 0) return [];
-    const [wanted] = (await this.embedder.embed([query])) ?? [];
+    const [wanted] = (byMeaning && (await this.embedder.embed([query]))) || [];
     if (wanted) {
       // A few new notes are worth waiting for. A rebuild goes on behind, and full text serves meanwhile.
       const waiting = notes.reduce((count, { vector }) => count + (vector ? 0 : 1), 0);
@@ -65,8 +69,14 @@ export class NoteIndex {
     }
     const held = new Map<number, number>();
     const withWord = this.store.db.prepare("SELECT rowid FROM note_words WHERE words MATCH ?").pluck();
-    for (const word of words)
-      for (const id of withWord.all(`"${word}"`) as number[]) held.set(id, (held.get(id) ?? 0) + 1);
+    for (const word of words) {
+      const whole = new Set(withWord.all(`"${word}"`) as number[]);
+      // Stemming does not join "allergy" to "allergic", or "supplies" to "supplier".
+      const akin =
+        word.length > stemLength ? (withWord.all(`"${word.slice(0, stemLength)}"*`) as number[]) : [];
+      for (const id of whole) held.set(id, (held.get(id) ?? 0) + 1);
+      for (const id of akin) if (!whole.has(id)) held.set(id, (held.get(id) ?? 0) + akinWorth);
+    }
 
     const hits: (Hit & { id: number })[] = [];
     for (const { id, source, text, vector } of notes) {
@@ -114,7 +124,7 @@ export class NoteIndex {
   private reindex(file: NoteFile, stamp: string, before: Note[]): Note[] {
     const { store } = this;
     const { source } = file;
-    const texts = new Set(notesIn(file.read()));
+    const texts = new Set(notesIn(file.read()).slice(-notesMax));
     const known = new Map(before.map((note) => [note.text, note]));
     return store.transaction(() => {
       for (const { id } of before.filter(({ text }) => !texts.has(text))) {

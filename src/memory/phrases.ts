@@ -1,6 +1,7 @@
 /** What each user has taught: their own words for a command or a device. */
 import { z } from "zod";
 import type { Caller } from "../core/caller.js";
+import type { Site } from "../devices/device.js";
 import { isBareStop, isEmergencyStop, yesOrNo } from "../language/phrases.js";
 import type { Language } from "../language/understanding.js";
 import type { Roles } from "../safety/roles.js";
@@ -17,6 +18,17 @@ export type Phrase = Record<"user" | "said" | "means", string>;
 
 const teaching =
   /^(?:from now on,? )?(?:(?:when(?:ever)?|if) i say|by) (?<said>.+?),? (?:i mean|(?:it|that) means) (?<means>.+?)[.!]*$/i;
+/** These count only if the meaning is a plain command or a device. Where the two parts meet is found by trying. */
+const teachingLoosely: { form: RegExp; first: "said" | "means" }[] = [
+  { form: /^(?:from now on,? )?(?:when(?:ever)?|if) i say (.+)$/i, first: "said" },
+  {
+    form: /^(?:(?:from now on|in future),? (?:i['’]ll |we['’]ll )?call|(?:let['’]?s|i|we) call|nickname) (.+)$/i,
+    first: "means",
+  },
+  { form: /^call (.+?),? (?:from now on|in future)$/i, first: "means" },
+];
+const defining =
+  /^(?:(?:learn|remember) that |from now on,? )?(?<said>(?:\S+ ){0,5}\S+) (?:means|is (?:another|my|our) (?:name|word) for|is short for) (?<means>.+?)[.!]*$/i;
 const listing =
   /^(?:what (?:phrases |words )?(?:have|did) (?:you learn(?:ed|t)?|i (?:taught|teach) you)|(?:list|show)(?: me)? (?:my |the |your )?(?:learn(?:ed|t) )?phrases)\W*$/i;
 const unlearning = /^(?:unlearn(?: the phrase)?|(?:forget|delete|remove) the phrase) (?<said>.+)$/i;
@@ -31,7 +43,7 @@ const input = z.strictObject({
 export class Phrases {
   private all: Phrase[] = [];
 
-  constructor(private readonly parts: { store: Store; language: Language; roles: Roles }) {
+  constructor(private readonly parts: { store: Store; language: Language; roles: Roles; site: Site }) {
     parts.store.migrate("phrases", migrations);
     this.reload();
   }
@@ -56,7 +68,6 @@ export class Phrases {
 
   /** Why this cannot be learned, if it cannot. */
   obstacle(said: string, means: string): string | undefined {
-    const isPlain = (text: string) => this.parts.language.match(text, {})?.kind === "calls";
     if (
       isEmergencyStop(said) ||
       isBareStop(said) ||
@@ -64,8 +75,8 @@ export class Phrases {
       keywords(said).length === 0
     )
       return `"${said}" cannot be given a meaning.`;
-    if (isPlain(said) || isPlain(`what is the ${said}`)) return `"${said}" already has a meaning.`;
-    if (!isPlain(means) && !isPlain(`what is ${means}`) && !isPlain(`what is the ${means}`))
+    if (this.isPlain(said) || this.isPlain(`what is the ${said}`)) return `"${said}" already has a meaning.`;
+    if (!this.isPlain(means) && !this.isName(means))
       return `"${means}" is not a plain command or a device that I know.`;
     return undefined;
   }
@@ -83,8 +94,11 @@ export class Phrases {
       output: z.custom<ToolOutput & { phrases?: Phrase[] }>(),
       effect: "act",
       matchesFirst: true,
-      match(text) {
-        const [taught, dropped] = [teaching.exec(text)?.groups, unlearning.exec(text)?.groups];
+      match: (text) => {
+        const [taught, dropped] = [
+          teaching.exec(text)?.groups ?? this.lessonIn(text),
+          unlearning.exec(text)?.groups,
+        ];
         if (taught || dropped) return { op: taught ? "teach" : "delete", ...taught, ...dropped };
         return listing.test(text) ? { op: "list" } : undefined;
       },
@@ -95,6 +109,37 @@ export class Phrases {
           : this.delete(caller, unquoted(said));
       },
     });
+  }
+
+  private isPlain(text: string): boolean {
+    return this.parts.language.match(text, {})?.kind === "calls";
+  }
+
+  private isName(text: string): boolean {
+    return this.isPlain(`what is ${text}`) || this.isPlain(`what is the ${text}`);
+  }
+
+  private isNamePart(word: string): boolean {
+    const names = this.parts.site.devices().flatMap(({ name, aliases, kind }) => [name, kind, ...aliases]);
+    return plain(names.join(" ")).split(" ").includes(plain(word));
+  }
+
+  private lessonIn(text: string): { said: string; means: string } | undefined {
+    const { said, means } = defining.exec(text)?.groups ?? {};
+    if (said && means && (this.isPlain(means) || this.isName(means))) return { said, means };
+    for (const { form, first } of teachingLoosely) {
+      const words = form.exec(text.replace(/[.!]+$/, ""))?.[1]?.split(" ") ?? [];
+      const mark = words.findIndex((word) => /[,"”]$/.test(word)) + 1;
+      for (let at = 1; at < Math.min(words.length, 8); at++) {
+        const [head, tail] = [words.slice(0, at).join(" "), words.slice(at).join(" ")];
+        if (first === "said" && at >= mark && this.isPlain(tail)) return { said: head, means: tail };
+        // The device's name takes each word that belongs to it.
+        const isLonger = this.isNamePart(words[at] ?? "") && this.isName(`${head} ${words[at]}`);
+        if (first === "means" && keywords(head).length > 0 && this.isName(head) && !isLonger)
+          return { said: tail, means: head };
+      }
+    }
+    return undefined;
   }
 
   private teach({ id }: Caller, said: string, means: string): ToolOutput {

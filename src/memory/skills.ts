@@ -1,14 +1,17 @@
 /** Skills: folders that hold a SKILL.md, in the AgentSkills format. */
 import { existsSync, readdirSync, statSync } from "node:fs";
-import { basename, delimiter, join } from "node:path";
+import { basename, delimiter, dirname, join } from "node:path";
 import { parse } from "yaml";
 import { z } from "zod";
 import { messageOf } from "../core/errors.js";
 import { check, describeProblems } from "../core/problems.js";
 import { flag, listOf, text } from "../core/schemas.js";
 import { readTextFile } from "../core/text-file.js";
+import { plain, tidy } from "./words.js";
 
 const depthMax = 6;
+const foldersMax = 5_000;
+const skillsMax = 500;
 const skillBytesMax = 2 ** 20;
 
 const names = listOf(z.string()).default([]);
@@ -41,10 +44,16 @@ export interface Skill {
 /** Of two skills with one name, the first found counts. A bad file is reported and skipped. */
 export function loadSkills(roots: string[], report: (problem: string) => void): Skill[] {
   const skills = new Map<string, Skill>();
-  for (const folder of roots.flatMap((root) => skillFolders(root, depthMax))) {
+  for (const file of skillFiles(roots, report)) {
+    const folder = dirname(file);
+    if (skills.size === skillsMax) {
+      report(`A workspace may have ${skillsMax} skills. Those from ${folder} on were skipped.`);
+      break;
+    }
     try {
-      const skill = readSkill(folder);
-      if (!skills.has(skill.name)) skills.set(skill.name, skill);
+      const skill = readSkill(file);
+      if (skills.has(plain(skill.name))) throw new Error(`another is called ${skill.name}`);
+      skills.set(plain(skill.name), skill);
     } catch (error) {
       report(`The skill in ${folder} was skipped: ${messageOf(error).split("\n")[0]}`);
     }
@@ -52,23 +61,37 @@ export function loadSkills(roots: string[], report: (problem: string) => void): 
   return [...skills.values()];
 }
 
-function skillFolders(folder: string, depth: number): string[] {
-  if (depth < 0 || !statSync(folder, { throwIfNoEntry: false })?.isDirectory()) return [];
-  if (existsSync(join(folder, "SKILL.md"))) return [folder];
-  const inside = readdirSync(folder).filter((name) => !/^(\.|node_modules$)/.test(name));
-  return inside.sort().flatMap((name) => skillFolders(join(folder, name), depth - 1));
+function skillFiles(roots: string[], report: (problem: string) => void): string[] {
+  let seen = 0;
+  const search = (folder: string, depth: number): string[] => {
+    try {
+      if (depth < 0 || !statSync(folder, { throwIfNoEntry: false })?.isDirectory()) return [];
+      if (++seen === foldersMax + 1) report(`Only ${foldersMax} folders are searched for skills.`);
+      const inside = seen > foldersMax ? [] : readdirSync(folder).sort();
+      const file = inside.find((name) => name.toUpperCase() === "SKILL.MD");
+      if (file) return [join(folder, file)];
+      return inside.flatMap((name) =>
+        /^(\.|node_modules$)/.test(name) ? [] : search(join(folder, name), depth - 1),
+      );
+    } catch (error) {
+      report(`${folder} was not searched for skills: ${messageOf(error)}`);
+      return [];
+    }
+  };
+  return roots.flatMap((root) => search(root, depthMax));
 }
 
-function readSkill(folder: string): Skill {
+function readSkill(file: string): Skill {
+  const folder = dirname(file);
   const sections = () => {
-    const whole = readTextFile(join(folder, "SKILL.md"), skillBytesMax).replace(/\r\n?/g, "\n");
-    const [, head, body = ""] = /^\s*--- *\n(.*?)\n--- *(?:\n|$)(.*)/s.exec(whole) ?? [];
+    const whole = tidy(readTextFile(file, skillBytesMax));
+    const [, head, body = ""] = /^\s*---\n(.*?)\n *---(?:\n|$)(.*)/s.exec(whole) ?? [];
     if (head === undefined) throw new Error("it must start with a description between two --- lines");
     return { head, body };
   };
-  // People write descriptions with a colon in them, which YAML would take for a key.
+  // People write descriptions as prose, in which YAML would take a colon for a key and a hash for a comment.
   const head = sections().head.replace(
-    /^description: +([^"'>|\s].*: .*)$/m,
+    /^description: +(?![>|]|".*"$|'.*'$|"[^"\n]*$|'[^'\n]*$)(\S.*(?:\n +\S.*)*)/m,
     (_, words) => `description: ${JSON.stringify(words)}`,
   );
   const checked = check(frontMatter, parse(head));

@@ -1,12 +1,11 @@
 import { z } from "zod";
-import type { Caller } from "../core/caller.js";
 import type { Redact } from "../core/redact.js";
 import { isCommandVerb } from "../language/action.js";
 import type { Language } from "../language/understanding.js";
 import { rememberInput } from "../tools/calls.js";
 import { defineTool, type ToolOutput } from "../tools/tool.js";
-import type { Memory } from "./memory.js";
-import { everything, job, memoryOpOf, subjectOf } from "./requests.js";
+import type { Memory, User } from "./memory.js";
+import { everything, job, latest, memoryOpOf, subjectOf } from "./requests.js";
 import { clip, keywords } from "./words.js";
 
 type Answer = ToolOutput & { notes?: string[] };
@@ -16,46 +15,48 @@ const quoted = (notes: string[], lengthMax = 500) =>
   notes.map((note) => `"${clip(note, lengthMax)}"`).join("; ");
 const counted = (count: number) => `${count} note${count === 1 ? "" : "s"}`;
 
-async function recall(memory: Memory, caller: Caller, about: string): Promise<Answer> {
+async function recall(memory: Memory, user: User, about: string): Promise<Answer> {
   if (keywords(about).length === 0) {
-    const notes = memory.list(caller).reverse();
+    const notes = memory.list(user).reverse();
     if (notes.length === 0) return { summary: "I have no notes of yours.", notes };
-    const latest = notes.length > listedMax ? `. The latest ${listedMax}` : "";
+    const which = notes.length > listedMax ? `. The latest ${listedMax}` : "";
     return {
-      summary: `I have ${counted(notes.length)}${latest}: ${quoted(notes.slice(0, listedMax), 180)}.`,
+      summary: `I have ${counted(notes.length)}${which}: ${quoted(notes.slice(0, listedMax), 180)}.`,
       notes,
     };
   }
-  const notes = (await memory.recall(caller, about)).map(({ text }) => text);
+  const notes = (await memory.recall(user, about)).map(({ text }) => text);
   return {
     summary: notes.length > 0 ? `My notes say: ${quoted(notes)}.` : "I have no note about that.",
     notes,
   };
 }
 
-function remember(memory: Memory, caller: Caller, note: string, isCommand: boolean): Answer {
+function remember(memory: Memory, user: User, note: string, isCommand: boolean): Answer {
   if (keywords(note).length === 0)
     return { status: "refused", summary: 'Say what to keep, as in "remember that the hose is in the loft".' };
   if (isCommand || job.test(note)) {
     const summary = "A note would not get that done, so I kept none. Give it as a command, with its time.";
     return { status: "refused", summary };
   }
-  return { summary: `${memory.remember(caller, note) ? "Noted" : "I already have that"}: "${note}".` };
+  return { summary: `${memory.remember(user, note) ? "Noted" : "I already have that"}: "${note}".` };
 }
 
-async function forget(memory: Memory, caller: Caller, about: string, confirmed = false): Promise<Answer> {
+async function forget(memory: Memory, user: User, about: string, confirmed = false): Promise<Answer> {
   if (everything.test(about)) {
-    const all = counted(memory.list(caller).length);
+    const all = counted(memory.list(user).length);
     if (!confirmed) return { status: "needs_input", summary: `Forget everything (${all})? Say yes or no.` };
-    memory.forget(caller);
+    memory.forget(user);
     return { summary: `I have forgotten ${all}.` };
   }
-  const { texts, exact } = await memory.candidates(caller, about.replace(/^(?:everything.*?)?about /i, ""));
+  const { texts, exact } = latest.test(about)
+    ? { texts: memory.list(user).slice(-1), exact: true }
+    : await memory.candidates(user, about.replace(/^(?:everything.*?)?about /i, ""));
   if (texts.length === 0) return { summary: "I have no note of yours about that, so nothing was forgotten." };
   const named = `${texts.length > 1 ? `${counted(texts.length)}: ` : ""}${quoted(texts.slice(0, 3))}${texts.length > 3 ? " and more" : ""}`;
   if (!confirmed && !(exact && texts.length === 1))
     return { status: "needs_input", summary: `Forget ${named}? Say yes or no.` };
-  memory.forget(caller, texts);
+  memory.forget(user, texts);
   return { summary: `I have forgotten ${named}.` };
 }
 
@@ -89,12 +90,13 @@ export function memoryTools(memory: Memory, { redact, language }: { redact: Reda
         const op = claim(said, false);
         return op && !isCommand(subjectOf(op, said)) ? { op, said } : undefined;
       },
-      run({ op, said }, { caller, confirmed }) {
+      run({ op, said }, context) {
+        const [user, { confirmed }] = [memory.userOf(context), context];
         const subject = subjectOf(op, said);
-        if (op === "recall") return recall(memory, caller, subject);
+        if (op === "recall") return recall(memory, user, subject);
         return op === "forget"
-          ? forget(memory, caller, subject, confirmed)
-          : remember(memory, caller, redact(subject), isCommand(subject));
+          ? forget(memory, user, subject, confirmed)
+          : remember(memory, user, redact(subject), isCommand(subject));
       },
     }),
     defineTool({
@@ -111,7 +113,7 @@ export function memoryTools(memory: Memory, { redact, language }: { redact: Reda
       timeoutMs: "none",
       matchesFirst: true,
       match: (said) => claim(said, true) && { about: subjectOf("recall", said) },
-      run: ({ about }, { caller }) => recall(memory, caller, about),
+      run: ({ about }, context) => recall(memory, memory.userOf(context), about),
     }),
   ];
 }

@@ -1,7 +1,10 @@
+import { stripVTControlCharacters } from "node:util";
+
 const common = new Set(
   `a about again all am an and any anything are as at be been by can could did do does for from had has have how i if in is it
   its keep know me mine my of on or our please put recall remember remind s said say should so tell that the their them there
   these they this to told us was we were what whats when where which who whose why will with would you your
+  find get got kept left many mention mentioned much note notes often saved some something stored far here
   的 了 是 在 我 你 吗 呢 什 么 哪 里 记 得`.split(/\s+/),
 );
 
@@ -18,6 +21,15 @@ export function plain(text: string): string {
 /** The words worth searching for. */
 export function keywords(text: string): string[] {
   return [...new Set(plain(text).split(" "))].filter((word) => word && !common.has(word)).slice(0, 16);
+}
+
+/** A file's text with plain line ends and spaces, and none at the end of a line. */
+export function tidy(text: string): string {
+  return stripVTControlCharacters(text)
+    .replace(/\p{Zs}|(?![\r\n])\p{Cc}/gu, " ")
+    .split(/\r\n?|\n/)
+    .map((line) => line.trimEnd())
+    .join("\n");
 }
 
 export function clip(text: string, lengthMax: number): string {

@@ -1,12 +1,16 @@
 /** The owner's instruction files and skills. Bridle only ever reads them. */
-import { existsSync, readdirSync } from "node:fs";
+import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf } from "../core/errors.js";
-import { fileOnDisk, type NoteFile, notesIn } from "./note-files.js";
+import { entriesIn, fileOnDisk, type NoteFile, notesIn } from "./note-files.js";
 import { loadSkills, type Skill } from "./skills.js";
+import { clip, tidy } from "./words.js";
 
+const checksMax = 30;
+const charactersMax = 250_000;
+const daily = { filesMax: 1_000, bytesMax: 2 * 2 ** 20 };
 const forEveryone = ["AGENTS.md", "SOUL.md", "IDENTITY.md", "TOOLS.md"];
-const forOwner = ["USER.md", "MEMORY.md", "memory.md"];
+const forOwner = ["USER.md", "MEMORY.md"];
 const forSubAgents = ["AGENTS.md", "TOOLS.md"];
 
 export class Workspace {
@@ -21,7 +25,8 @@ export class Workspace {
 
   /** From IDENTITY.md. A placeholder, in brackets or italics, is no name. */
   name(): string | undefined {
-    return /^[-* ]*name[*: ]*:[* ]*(\p{L}[^\r\n*]{0,40})/imu.exec(this.read("IDENTITY.md"))?.[1]?.trim();
+    const label = /^[-*+• ]*name[*_ ]*:[*_]*(?: *\n +| *)[*"'“`]*(\p{L}[\p{L}\p{M}\p{N} .'’-]{0,40})/imu;
+    return label.exec(this.read("IDENTITY.md"))?.[1]?.replace(/ - .*|[ .'’-]+$/g, "");
   }
 
   /** Read afresh, so that an edit counts from the next turn. */
@@ -32,33 +37,78 @@ export class Workspace {
     return names.map((name) => ({ name, text: this.read(name) })).filter(({ text }) => text);
   }
 
-  /** Empty if it holds only headings, comments and empty items. */
-  checklist(): string {
-    const text = this.read("HEARTBEAT.md");
-    return notesIn(text).length > 0 ? text : "";
+  /** Its lines, without those that only introduce a list or tell a model how to keep quiet. */
+  checklist(): string[] {
+    const isAside = (line: string) =>
+      /:\W*$|^(?:if nothing|otherwise|reply|respond)\b.*(?:HEARTBEAT_OK|NO_REPLY)/i.test(line);
+    const items = notesIn(this.read("HEARTBEAT.md")).filter((line) => !isAside(line));
+    if (items.length > checksMax)
+      this.report(`Only the first ${checksMax} items of HEARTBEAT.md are checked.`);
+    return items.slice(0, checksMax).map((item) => clip(item, 500));
   }
 
+  /** MEMORY.md, and the daily notes from the newest back. A note is known by its heading too. */
   noteFiles(): NoteFile[] {
-    const daily = join(this.folder, "memory");
-    const days = existsSync(daily) ? readdirSync(daily).filter((name) => name.endsWith(".md")) : [];
-    return ["MEMORY.md", "memory.md", ...days.map((name) => `memory/${name}`)].map((name) => this.file(name));
+    const days = this.namesIn("memory")
+      .filter((name) => /^[^.].*\.md$/i.test(name))
+      .sort()
+      .reverse();
+    let bytes = 0;
+    const fitting = days.slice(0, daily.filesMax).filter((name) => {
+      bytes += Math.min(charactersMax, this.sizeOf(join("memory", name)) ?? 0);
+      return bytes <= daily.bytesMax;
+    });
+    if (fitting.length < days.length)
+      this.report(`Only the newest ${fitting.length} files in memory/ are searched.`);
+    return [this.spelling("MEMORY.md"), ...fitting.map((name) => `memory/${name}`)].map((name) => ({
+      ...fileOnDisk(`workspace/${name}`, join(this.folder, name)),
+      read: () =>
+        entriesIn(this.read(name))
+          .flatMap(({ note, section }) =>
+            note ? `- ${section && `${section}: `}${note.replaceAll("**", "")}` : [],
+          )
+          .join("\n"),
+    }));
   }
 
-  private file(name: string): NoteFile {
-    const file = fileOnDisk(`workspace/${name}`, join(this.folder, name));
-    const read = () => {
-      try {
-        return file.read();
-      } catch (error) {
-        this.report(messageOf(error));
-        return "";
-      }
-    };
-    return { ...file, read };
+  private namesIn(folder: string): string[] {
+    try {
+      return readdirSync(join(this.folder, folder));
+    } catch {
+      return [];
+    }
   }
 
-  private read(name: string): string {
-    const text = this.file(name).read().replace(/\r\n?/g, "\n");
-    return text.replace(/^---\n.*?\n---\n|<!--.*?-->/gs, "").trim();
+  /** Undefined for what is no file. */
+  private sizeOf(name: string): number | undefined {
+    try {
+      const stats = statSync(join(this.folder, name));
+      return stats.isFile() ? stats.size : undefined;
+    } catch {
+      return undefined;
+    }
+  }
+
+  /** A workspace from Windows or macOS may have its names in any case. */
+  private spelling(name: string): string {
+    if (this.sizeOf(name) !== undefined) return name;
+    return this.namesIn(".").find((each) => each.toLowerCase() === name.toLowerCase()) ?? name;
+  }
+
+  private read(wanted: string): string {
+    const name = this.spelling(wanted);
+    try {
+      const whole = this.sizeOf(name) ? fileOnDisk(name, join(this.folder, name)).read() : "";
+      if (whole.length > charactersMax)
+        this.report(`Only the first ${charactersMax} characters of ${name} are read.`);
+      const text = tidy(whole.slice(0, charactersMax));
+      return text
+        .replace(/^\s*---\n(?:[\w-]+:.*\n(?:[ -].*\n|\n)*?)+---(?:\n|$)|<!--[\s\S]{0,5000}?-->/g, "")
+        .replace(/\n{3,}/g, "\n\n")
+        .trim();
+    } catch (error) {
+      this.report(messageOf(error));
+      return "";
+    }
   }
 }

@@ -253,3 +253,56 @@ test("the heartbeat is quiet until something is wrong, moves nothing, and gives 
   expect(ofType("alert").map(({ text }) => text)).toEqual(["Too cold!"]);
   expect(sim.commandCount).toBe(0);
 });
+
+test("the heartbeat's limits are judged by code, once, even with the model away; a model's verdict needs a reading", async () => {
+  const list = [
+    "Go through these:",
+    "Any post?",
+    "Is the proofer cosy?",
+    "Make sure the proofer temperature is under 25",
+  ];
+  const workspace = scratchFolder({ "HEARTBEAT.md": list.join("\n- ") });
+  const answers = [
+    says("NEEDS_ATTENTION"),
+    says("NEEDS_ATTENTION"),
+    (response) => response.writeHead(500).end(),
+  ];
+  const { clock, events, requests } = await startTalking(answers, { workspace, talk: { heartbeat: "1m" } });
+  for (const count of [1, 2]) {
+    await clock.advance(60_000);
+    await vi.waitFor(() => expect(events.filter(({ type }) => type === "turn")).toHaveLength(count), 30_000);
+  }
+  const { input } = requests[0].response_format.json_schema.schema.properties;
+  expect(input).toEqual({ enum: ["HEARTBEAT_OK", "NEEDS_ATTENTION"] });
+  await vi.waitFor(() =>
+    expect(events.filter(({ type }) => type === "alert").map(({ data }) => data.text)).toEqual([
+      'Check "Make sure the proofer temperature is under 25". Proofer Temperature is 27 °C.',
+      'Check "Is the proofer cosy?". Proofer Temperature is 27 °C.',
+      expect.stringContaining("did not finish"),
+    ]),
+  );
+});
+
+test("fitting readings go beside the question, and a mere question moves nothing even for a trusted model", async () => {
+  const { ask, shown, sim } = await startTalking([startMixer], trusted);
+  expect((await ask("is the proofer good for brioche")).asks).toBe("proposal");
+  expect(shown(0)).toMatch(/Readings: Proofer Temperature is 27 °C.\nis the proofer good for brioche$/);
+  expect(sim.commandCount).toBe(0);
+});
+
+test("in a long conversation, most turns only add to what the model has read", async () => {
+  const { ask, requests } = await startTalking([says("Hm.")]);
+  for (let turn = 0; turn < 24; turn++) await ask(`ponder loaf ${turn}`);
+  const before = requests.map(({ messages }) => JSON.stringify(messages.slice(0, -1)).slice(0, -1));
+  expect(before.filter((text, at) => at > 0 && !text.startsWith(before[at - 1])).length).toBeLessThan(5);
+});
+
+test("a shared session has notes of its own, and cannot reach the owner's", async () => {
+  const workspace = scratchFolder({ "MEMORY.md": "- the safe is behind the oven" });
+  const { ask } = await startTalking([says("Hm.")], { workspace, talk: { shared_sessions: ["crew"] } });
+  const crew = async (text) => (await ask(`Bridle, ${text}`, { session: "crew" })).reply;
+  await ask("remember that the safe opens with 4417");
+  expect(await crew("what do you know about the safe")).toContain("no note");
+  await crew("remember that aprons hang by the door");
+  expect(await crew("where do aprons hang?")).toContain("door");
+});

@@ -56,7 +56,7 @@ test("the model gets the files, cut to fit, and a skill's body only on demand", 
   });
   await ask("ponder the levain");
   expect(shown(0)).toMatch(
-    /^You are Crumb.*Feeding the starter.*refunds.*\[cut: \d+ more characters\].*left-handed/s,
+    /^You are Crumb.*refunds.*\[cut: \d+ more characters\].*left-handed.*Feeding the starter/s,
   );
   expect(countTokens(shown(0))).toBeLessThan(2_000);
   expect(shown(0)).not.toContain("equal weights");

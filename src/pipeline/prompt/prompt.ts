@@ -5,6 +5,7 @@ import { readYaml } from "../../core/yaml.js";
 import {
   type PromptFacts,
   type PromptMode,
+  type PromptModule,
   promptModules,
   promptVersion,
   type Slot,
@@ -49,6 +50,10 @@ export interface Prompt {
   modules: { name: string; text: string; tokens: number; volatile: boolean }[];
   /** The system message. */
   stable: string;
+  /** What a person says and what the model writes, by turns. */
+  examples: [string, string][];
+  /** Goes ahead of the history. */
+  summary: string;
   /** Goes ahead of the question. */
   volatile: string;
 }
@@ -61,9 +66,19 @@ export function buildPrompt(facts: PromptFacts, mode: PromptMode, templates: Tem
     const needed = [...slotsIn(module.template), ...(module.needs ? [module.needs] : [])];
     if (!needed.every((slot) => facts[slot])) return [];
     const filled = template.replace(slotPattern, (_, slot: Slot) => String(facts[slot] || ""));
-    return { name, text: filled, tokens: countTokens(filled), volatile: module.volatile ?? false };
+    const { place } = module;
+    const volatile = place === "summary" || place === "question";
+    return { name, text: filled, tokens: countTokens(filled), volatile };
   });
-  const joined = (volatile: boolean) =>
-    modules.flatMap((each) => (each.volatile === volatile ? each.text : [])).join("\n");
-  return { version: templates.version, modules, stable: joined(false), volatile: joined(true) };
+  const at = (place: PromptModule["place"]) =>
+    modules.flatMap(({ name, text }) => (promptModules[name]?.place === place ? text : [])).join("\n");
+  const examples = [...at("examples").matchAll(/^Person: ([\s\S]+?)\nYou: (.+)/gm)];
+  return {
+    version: templates.version,
+    modules,
+    stable: at(undefined),
+    examples: examples.map(([, said = "", written = ""]) => [said, written]),
+    summary: at("summary"),
+    volatile: at("question"),
+  };
 }

@@ -8,6 +8,7 @@ import { kindTraits } from "../../devices/kinds.js";
 import type { historyInput } from "../../tools/calls.js";
 import { fromChinese } from "./chinese.js";
 import { type Digest, type DigestParts, digestOf } from "./digest.js";
+import { Crossing, readLimit } from "./limit.js";
 import { nowIn, type Period, readPeriod } from "./period.js";
 import { clockTime, describe, type Phrasing } from "./sentences.js";
 import { readStatistic, type Statistic } from "./statistic.js";
@@ -55,10 +56,11 @@ export async function answer(
 ): Promise<Answer> {
   const { registry, clock, phrasing } = parts;
   const now = nowIn(clock.wallMs(), parts.timeZone);
-  const statistic = readStatistic(fromChinese(input.statistic ?? "", (text) => text));
+  const limit = readLimit(input.statistic ?? "");
+  const statistic = limit?.extreme ?? readStatistic(fromChinese(input.statistic ?? "", (text) => text));
   const given = input.period?.trim() || (statistic === "last" ? "ever" : "in the past 24 hours");
   const said = fromChinese(given, phrasing.inDigits);
-  const asked = periodUntilNow(said, now);
+  const asked = periodUntilNow(said, now) ?? latestHalf(said, now);
   const quoted = `"${given.slice(0, periodLengthMax)}"`;
   if (!asked) return { summary: `Which time do you mean by ${quoted}? ${examples}`, figures: [] };
   if (asked.fromMs > +now)
@@ -70,7 +72,17 @@ export async function answer(
     const device = registry.device(id);
     if (!device) throw new BridleError("not_found", `There is no device with the id "${id}".`);
     const field = fieldFor(device, input.field, statistic);
-    const { period, digest } = await search(parts, device, field, asked, statistic, signal);
+    const crossing = limit && new Crossing(limit);
+    const { period, digest } = crossing
+      ? {
+          period: asked,
+          digest: await digestOf(parts, device, field, asked, {
+            signal,
+            onPoint: (point) => crossing.add(point),
+          }),
+        }
+      : await search(parts, device, field, asked, statistic, signal);
+    if (crossing) sentences.push(...crossing.verdict(digest, now));
     const when = asked.isMoment
       ? `at ${clockTime(asked.fromMs, now)}`
       : asked.fromMs > 0
@@ -95,6 +107,14 @@ export async function answer(
     sentences.push(`I counted from ${clockTime(asked.fromMs, now)} to ${end}.`);
   }
   return { summary: sentences.join(" "), figures };
+}
+
+/** "At 8:15" is the latest 8:15. The reply gives the hour that was taken. */
+function latestHalf(said: string, now: TZDate): Period | undefined {
+  if (!/^(?:at|since) \d\d?(?::\d\d)?$/.test(said)) return undefined;
+  const halves = ["am", "pm"].flatMap((half) => periodUntilNow(`${said} ${half}`, now) ?? []);
+  const [latest] = halves.sort((a, b) => b.fromMs - a.fromMs);
+  return latest && { ...latest, isVague: !latest.isMoment };
 }
 
 function fieldFor(device: Device, asked: string | undefined, statistic: Statistic): string {

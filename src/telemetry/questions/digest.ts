@@ -21,6 +21,8 @@ export class Digest {
   before: NamedPoint | undefined;
   /** How much of the span a value is known for. */
   knownMs = 0;
+  /** The number that held as the span began. */
+  opening: number | undefined;
   first: Sample<number> | undefined;
   last: Sample | undefined;
   min: Sample<number> | undefined;
@@ -112,6 +114,7 @@ export class Digest {
   /** A value from before the span is one of its extremes only if it lasted well into it, or is all there is. */
   private carryIn({ value, max }: NamedPoint, knownMs: number, isOnly: boolean): void {
     if (knownMs > 0 && typeof value === "number") this.meterAt = max ?? value;
+    if (knownMs > 0 && typeof value === "number") this.opening = value;
     if (isOnly || knownMs > repeatAfterMs) this.count({ value }, this.span.fromMs, false);
   }
 

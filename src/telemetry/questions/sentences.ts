@@ -101,9 +101,10 @@ function ofNumbers(
       ? `${subject} came to about ${phrasing.withUnit(integral / perMs, totalUnit)}.`
       : rise !== undefined && meterUnits.test(unit ?? "") && `${subject} went up by ${say(rise)}.`;
   const change = typeof last.value === "number" ? last.value - first.value : 0;
-  const moved = `${subject} ${change > 0 ? "rose" : "fell"} from ${say(first.value)} to ${say(last.value)}.`;
-  const range = `It was between ${say(min.value)} and ${say(max.value)}.`;
-  const trend = change === 0 ? overview : `${moved} ${range}`;
+  const [from, to] = [digest.opening ?? first.value, Number(last.value)];
+  const moved = `${subject} ${to > from ? "rose" : "fell"} from ${say(from)} to ${say(to)}, by ${say(Math.abs(to - from))}.`;
+  const range = `It was between ${say(Math.min(min.value, from))} and ${say(Math.max(max.value, from))}.`;
+  const trend = to === from || Number.isNaN(to) ? overview : `${moved} ${range}`;
   const notSwitched = `I can time and count only what goes on and off. ${overview}`;
   return {
     min: `The lowest reading of ${subject} was ${timed(min)}.`,
