@@ -40,8 +40,8 @@ const statistics: [RegExp, string][] = [
 ];
 /** These make it a question about the past even with no time given. */
 const needsNoPeriod =
-  /\b(?:when|what time|who|how (?:long|many|often|far)|ever|history|trend\w*|doing|\w{3,}est|peak\w*|high|low|max\w*|min\w*|average|get)\b/;
-const pastTense = /\b(?:was|were|did|has|have|had|been|who|history|trend\w*)\b/;
+  /\b(?:when|what time|how (?:long|many|often|far|high|low)|ever|history|trend\w*|doing|\w{3,}est|peak\w*|max\w*|min\w*|average|get)\b/;
+const pastTense = /\b(?:was|were|did|has|have|had|been|history|trend\w*)\b/;
 const underWay = /^(?:is|are)\b.*\b(?:going (?:up|down)|rising|falling|dropping|climbing)\b/;
 
 /** `said` has its numbers in digits. No word inside one of `names` is taken for anything else. */
@@ -89,7 +89,7 @@ export function readQuestion(said: string, names: string[], wallMs: number): Que
     ? isPast || isFigure || plain === "overview"
     : (isPast && (needsNoPeriod.test(framing) || (bound !== null && /\b(?:did|been)\b/.test(framing)))) ||
       underWay.test(framing);
-  if (!isHistory) return undefined;
+  if (framing.startsWith("who") ? plain !== "who" : !isHistory) return undefined;
 
   const property = properties.find(([pattern]) => pattern.test(`${framing}${bound?.[0] ?? ""}`))?.[1];
   const usual = /\bever\b/.test(framing) ? "ever" : underWay.test(framing) ? "in the past hour" : undefined;
