@@ -36,7 +36,11 @@ export function automateTool(automations: Automations) {
     const when = "when" in call ? call.when : undefined;
     const tongue = tongueOf(said);
     if (op === "change") return dialogue.change(about, when ?? "", said, context);
-    if (op === "list") return { status: "ok", summary: list(about, tongue, dialogue) };
+    if (op === "list")
+      return {
+        status: "ok",
+        summary: list(about, tongue, dialogue, /\bhow\b/i.test(said) ? undefined : context.session),
+      };
     return choose({ op, about, when, tongue }, context, dialogue);
   };
   return defineTool({

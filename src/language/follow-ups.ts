@@ -19,6 +19,9 @@ const slip =
   "no|nope|oops|whoops|sorry|wait|actually|argh|oh|not that one|wrong (?:one|\\w+)|my (?:mistake|bad)|i meant?|make that";
 const other = new RegExp(`^(?:(?:${slip}) )+(?<meant>.+?)(?: not .+| instead| please| sorry)?$`);
 
+const overshot =
+  /^(?:(?:no|oh|whoa|ok|okay|hmm|now|that is|it is|a bit|way) )*(?:too (?:much|far|bright|dim|dark|loud|quiet|fast|slow|high|low)|not (?:that|so) much)(?<rest>| .*(?:up|down|back|less|er)(?: a \w+)?)$/;
+
 export function matchFollowUp(hearing: Hearing): Understanding | undefined {
   const { focus } = hearing.scene;
   if (!focus?.actions.length || !focus.actions.every(({ verb }) => isCommandVerb(verb))) return undefined;
@@ -29,6 +32,8 @@ export function matchFollowUp(hearing: Hearing): Understanding | undefined {
   const longer = Object.values(more.exec(said)?.groups ?? {}).find(Boolean);
   if (longer && plainDurationMs(longer) && focus.actions.every(({ when }) => when.every(plainDurationMs)))
     return repeated(longer, hearing);
+  const rest = overshot.exec(said)?.groups?.rest;
+  if (rest !== undefined) return easedBack(rest.trim(), hearing);
   const meant = other.exec(said)?.groups?.meant;
   return meant === undefined ? undefined : redirected(meant, hearing);
 }
@@ -44,6 +49,21 @@ function repeated(phrase: string | undefined, hearing: Hearing): Understanding |
     return phrase === undefined ? action : { ...action, when: [...kept, phrase] };
   });
   const understanding = resolve(actions, hearing);
+  return understanding.kind === "calls" ? understanding : undefined;
+}
+
+/** "Too much" takes back a little of the last step. */
+function easedBack(rest: string, hearing: Hearing): Understanding | undefined {
+  const [last, second] = hearing.scene.focus?.actions ?? [];
+  const words = toWords(rest.replace(/\bback\b/, "") || "a bit");
+  const direct = /\b(?:up|down)\b|er\b/.test(rest) ? match({ ...hearing, words }) : undefined;
+  if (direct || second || (last?.verb !== "up" && last?.verb !== "down"))
+    return direct?.kind === "calls" ? direct : undefined;
+  const verb = last.verb === "up" ? "down" : "up";
+  const understanding = resolve([{ ...last, verb, value: undefined }], {
+    ...hearing,
+    words: toWords("a bit"),
+  });
   return understanding.kind === "calls" ? understanding : undefined;
 }
 

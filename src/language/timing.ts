@@ -19,6 +19,8 @@ export function durationAt(words: readonly Word[], start: number): SaidDuration 
       ({ end, unitMs } = next);
     } else if (keyOf(words.slice(end, end + 3)) === "and a half")
       return { ms: ms + unitMs / 2, end: end + 3 };
+    else if (keyOf(words.slice(end, end + 3)) === "and a quarter")
+      return { ms: ms + unitMs / 4, end: end + 3 };
     else return { ms, end };
   }
 }
@@ -78,7 +80,8 @@ export function timeEndsAt(words: readonly Word[], start: number): number[] {
     } else {
       const glue =
         phraseAt(words, at, "timeLead") ?? (at > start ? phraseAt(words, at, "timeGlue") : undefined);
-      if (!glue) break;
+      // In "off at six and on at nine", on gives the next order.
+      if (!glue || (word.key === "on" && at > start && !startsDay(words, at + 1))) break;
       led ||= glue.role === "timeLead";
       at = glue.end;
       continue;
@@ -96,6 +99,10 @@ function isBareLength(words: readonly Word[], at: number): boolean {
   return (
     words[at]?.key === "for" && words[at + 1]?.number !== undefined && endsThought && !durationAt(words, at)
   );
+}
+
+function startsDay(words: readonly Word[], at: number): boolean {
+  return !/^(at|in|after|until|till|from|between|and|every)$/.test(words[at]?.key ?? "");
 }
 
 function partOfTimeAt(words: readonly Word[], at: number) {

@@ -4,16 +4,27 @@ import type { Tongue } from "../../language/understanding.js";
 import type { CallContext } from "../../tools/tool.js";
 import { listed } from "../describe.js";
 import { lengthInChinese, saying } from "../describe-chinese.js";
+import type { Automation } from "../shelf.js";
 import { inWords } from "../views.js";
 import type { Answer, Dialogue } from "./dialogue.js";
 import { byNextRun, inBrief, type Managing, manage } from "./manage.js";
 import { endingsFor, send } from "./timed-runs.js";
 
-export function list(about: string, tongue: Tongue, { automations, finder }: Dialogue): string {
+const isOneBatch = (some: Automation[]) => new Set(some.map(({ batch, id }) => batch ?? id)).size === 1;
+
+/** If there is just one, it is then what "that" means in `session`. */
+export function list(
+  about: string,
+  tongue: Tongue,
+  { automations, finder, threads }: Dialogue,
+  session?: string,
+): string {
   const { safety, registry } = automations.parts;
   const say = saying(tongue);
   const found = finder.find("list", about);
   const inOrder = byNextRun(found.automations, automations).map(({ automation }) => automation);
+  if (session !== undefined && isOneBatch(inOrder))
+    threads.set(session, { batch: inOrder.map(({ id }) => id) });
   const timers = safety
     .timers()
     .slice(0, 5)
@@ -63,7 +74,7 @@ export async function choose(request: Managing, context: CallContext, dialogue: 
     return { status: "refused", summary };
   }
   const told = () => inBrief(meant, ({ definition }) => automations.describe(definition, tongue), tongue);
-  const isOne = meant === that || new Set(meant.map(({ batch, id }) => batch ?? id)).size === 1;
+  const isOne = meant === that || isOneBatch(meant);
   if (!isOne && op === "cancel" && !found.wantsAll) {
     threads.set(context.session, { among: meant.map(({ id }) => id) });
     return { status: "refused", summary: `${say("Which one?", "哪一个？")} ${told()}` };

@@ -15,7 +15,7 @@ import { retimedRun } from "./timed-runs.js";
 const lengthMax = 200;
 const activity = /^(?:the |all )?(?:watering|irrigation|dosing|feeding|misting)$/;
 const secondThought =
-  /^\W*(?:no|actually|sorry|oops|wait|hang on|hmm|but|only|except|not)\b|\b(?:instead|too|as well|only)\W*$/i;
+  /^\W*(?:no|actually|sorry|oops|wait|hang on|hmm|but|only|except|not|ok|okay|fine|just)\b|\b(?:instead|too|as well|only|then)\W*$/i;
 
 /** The call that it means. */
 export function claim(
@@ -77,9 +77,9 @@ function isMeant(
   const that = thread?.readBack ? [] : automations.inBatch(thread?.batch);
   // "Pause it" may be about a player, and "turn it off" is never about a schedule.
   const isOfThat =
-    isThat(about) &&
     that.some(({ definition }) => !isOneOff(definition)) &&
-    !/\b(?:turn|switch|stop)\b/i.test(utterance);
+    (/^th(?:at|is) one$/.test(about) ||
+      (isThat(about) && !/\b(?:turn|switch|stop|start)\b/i.test(utterance)));
   if (needsSort && !(isOfThat && op !== "cancel") && !namesAutomation(request, automations)) return false;
   const { automations: found, isUnnamed, namesSort, wantsAll, guess } = finder.find(op, about);
   if (op === "next") return isUnnamed || found.length > 0;

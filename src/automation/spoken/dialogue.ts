@@ -1,6 +1,7 @@
 import { newId } from "../../core/ids.js";
 import { tongueOf } from "../../language/replies/wording.js";
-import { readWhen } from "../../language/when/when.js";
+import { readTimes, readWhen } from "../../language/when/when.js";
+import { textOf, toWords, type Word } from "../../language/words.js";
 import type { ToolStatus } from "../../tools/calls.js";
 import type { CallContext } from "../../tools/tool.js";
 import type { Automations } from "../automations.js";
@@ -29,6 +30,16 @@ interface Revision {
   replaces?: string | string[];
 }
 
+/** In "start it below 40 and stop it at 90", 90 is a reading. A small number with no unit may be an hour. */
+function asFarSide(phrase: string, threshold: string): string {
+  const [, operator, earlier] = /^\S+ ([<>])=? (-?[\d.]+)$/.exec(threshold) ?? [];
+  const [lead, count, ...unit] = toWords(phrase);
+  const number = lead?.key === "at" ? count?.number : undefined;
+  const isHour = unit.length > 0 ? readTimes(phrase) : number && number <= 12 && Number(earlier) > 2 * number;
+  if (!operator || number === undefined || isHour) return phrase;
+  return `when it ${operator === "<" ? "rises" : "drops"} to ${textOf([count as Word, ...unit])}`;
+}
+
 /** Setting automations up in conversation: read-backs and corrections. */
 export class Dialogue {
   readonly threads: Threads;
@@ -46,7 +57,9 @@ export class Dialogue {
   ): Promise<Answer> {
     const { registry } = this.automations.parts;
     let watched: string[] | undefined;
-    const rules = spoken.map(({ when: phrases, commands }): Rule => {
+    let threshold = "";
+    const rules = spoken.map(({ when: given, commands }): Rule => {
+      const phrases = given.map((phrase) => asFarSide(phrase, threshold));
       const moved = commands.flatMap(({ device }) => registry.device(device) ?? []);
       const when = readWhen(phrases, {
         catalogue: this.finder.catalogue,
@@ -57,6 +70,7 @@ export class Dialogue {
       if ("problem" in when) throw new Unclear(when.problem, when.chinese);
       const last = when.conditions.at(-1);
       watched = last?.devices ?? watched;
+      threshold = last?.source ?? "";
       // In "open it when the soil drops below 30 for five minutes", the minutes are the run's.
       const endsUtterance = plainly(said).endsWith(plainly(phrases.at(-1) ?? ""));
       if (last?.mayTimeRun && endsUtterance && !commands.some((command) => command.for)) {

@@ -40,7 +40,7 @@ const partsOfDay: Record<string, (definition: Definition) => boolean> = {
   tonight: runsBetween(17, 29),
 };
 const padding =
-  /^(i|we|you|me|just|set|up|made|make|said|asked|ask|told|to|have|had|got|do|doing|is|are|about|earlier|before|last|latest|previous|recent|please|now|then|after|turn|turning|switch|switching|coming|going|off|on|come|when|if|which|'s|more|longer|anymore|[定时任务的计划自动化规则])$/;
+  /^(i|we|you|me|just|set|up|made|make|said|asked|ask|told|to|have|had|got|do|doing|is|are|about|earlier|before|last|latest|previous|recent|please|now|then|after|turn|turning|switch|switching|coming|going|running|opening|closing|starting|comes|off|on|come|when|if|which|'s|more|longer|anymore|[定时任务的计划自动化规则])$/;
 
 const stem = (key: string) => key.replace(/(?<=...)(ing|ed|er|e)$/, "").replace(/(.)\1$/, "$1");
 

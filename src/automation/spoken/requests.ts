@@ -88,7 +88,7 @@ const forms: [Request["op"], string, needs?: boolean | "pending"][] = [
   ["pause", `(?:put|turn|switch) (?<about>.+?) (?:on hold|off)(?: (?<when>${length}))?`, true],
   [
     "resume",
-    "(?:resume|unpause|re ?enable|enable|reactivate|restart|turn(?: back)? on|switch(?: back)? on) (?<about>.+?)(?: again)?",
+    "(?:resume|unpause|re ?enable|enable|reactivate|restart|reinstate|restore|bring back|(?:carry on|go back to|continue)(?: with)?|start|turn(?: back)? on|switch(?: back)? on) (?<about>.+?)(?: back)?(?: up)?(?: again)?",
     true,
   ],
   ["resume", "(?:turn|switch|put) (?<about>.+?) (?:back )?on(?: again)?", true],
@@ -102,7 +102,7 @@ const forms: [Request["op"], string, needs?: boolean | "pending"][] = [
   ],
   [
     "cancel",
-    "(?:do not|no more|stop) (?<about>.+?) (?:any ?more|any longer|automatically|every (?:day|morning|evening|night))",
+    "(?:(?:i|we) (?:do not|no longer) (?:want|need)|do not|no more|stop) (?<about>.+?) (?:any ?more|any longer|automatically|every (?:day|morning|evening|night))",
   ],
   [
     "cancel",

@@ -21,7 +21,7 @@ export interface Thread {
   /** What "that" means. */
   batch?: string | string[];
   /** The commands of the last turn, if they were for a time. */
-  timed?: { run?: string; commands: Command[] };
+  timed?: { run?: string; commands: Command[]; isRefused?: boolean };
   /** Read back and waiting for a yes. `call` tells it from any other. */
   readBack?: { call: string; proposal: Proposal };
   /** The reply asked which of these to cancel. */
@@ -51,8 +51,9 @@ export class Threads {
       const { batch = [], timed } = this.bySession.peek(session) ?? {};
       if ([batch].flat().some((own) => key?.startsWith(own))) return;
       const beside = timed && timed.run === run ? timed.commands : [];
-      if (forMs && (status === "confirmed" || status === "sent"))
-        this.set(session, { timed: { run, commands: [...beside, { device, set, for: forMs }] } });
+      const commands = [...beside, { device, set, for: forMs }];
+      if (forMs && /^(confirmed|sent|refused)$/.test(status))
+        this.set(session, { timed: { run, commands, isRefused: status === "refused" } });
       else if (beside.length === 0) this.bySession.delete(session);
     });
   }

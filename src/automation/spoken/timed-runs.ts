@@ -19,7 +19,7 @@ export function retimedRun(thread: Thread, said: string, { parts }: Automations)
   const [, length = said, isExtra] = /^(.+) (later)$/.exec(said) ?? [];
   const [word, second] = toWords(length);
   const retimed = (thread.timed?.commands ?? []).map((command) => {
-    const leftMs = safety.timerOf(command.device)?.leftMs;
+    const leftMs = thread.timed?.isRefused ? undefined : safety.timerOf(command.device)?.leftMs;
     const kind = registry.device(command.device)?.kind ?? "sensor";
     // After "fan at 40 for an hour", a bare 60 is a speed.
     const isPlain = Object.entries(command.set).every(
@@ -29,7 +29,8 @@ export function retimedRun(thread: Thread, said: string, { parts }: Automations)
     const counted =
       !second && (isPlain || isExtra) && word?.number ? word.number * unitOf(command.for ?? 0) : undefined;
     const lengthMs = plainDurationMs(length) ?? counted;
-    if (!lengthMs || (leftMs === undefined && !isExtra)) return undefined;
+    if (!lengthMs || (leftMs === undefined && Boolean(isExtra) === Boolean(thread.timed?.isRefused)))
+      return undefined;
     const ranMs = leftMs === undefined ? 0 : (command.for ?? 0) - leftMs;
     const wholeMs = isExtra ? ranMs + (leftMs ?? 0) + lengthMs : lengthMs;
     return {

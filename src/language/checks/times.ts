@@ -100,7 +100,11 @@ export function checkTimes(
     const rest = textAt({ start: parts.at(-1)?.end ?? 0, end: whole.end });
     const isAllTime =
       whole.start === parts[0]?.start && (rest === "" || reason.test(rest) || /^of\b/.test(rest));
-    return isAllTime ? parts.map(textAt) : [textAt(whole)];
+    // A word between two times, such as "except", says how they go together.
+    const isJoined = parts
+      .slice(1)
+      .some(({ start }) => positions.includes(start - 1) && !parts.some(({ end }) => end === start));
+    return isAllTime && !isJoined ? parts.map(textAt) : [textAt(whole)];
   };
   const completed = actions.map((action) => ({
     ...action,

@@ -69,13 +69,13 @@ export const englishQualifiers: Lexicon = {
   timeLead:
     "at, in, after, before, every, each, on, until, till, from, between, by, this, next, during, wait, within",
   timeGlue:
-    "the, a, an, and, of, to, past, half, quarter, other, about, around, once, twice, per, few, couple",
+    "the, a, an, and, of, to, past, half, quarter, other, about, around, once, twice, per, few, couple, through, thru, out of, except, but not, apart from, starting",
   time: `tomorrow, tonight, today, daily, nightly, hourly, weekly, everyday, overnight, later, noon, midday, midnight,
     sunrise, sunset, dawn, dusk, sundown, weekday, weekend, monday, tuesday, wednesday, thursday, friday, saturday,
     sunday, in a while, in a bit, in a moment, for a while, for a bit, for a moment, shortly, all day, all night,
     once a day, twice a day, for a few minutes, for a few seconds, for a few hours, starting now`,
   timePart: "am, pm, oclock, o clock, morning, afternoon, evening, night, bedtime, lunchtime, month",
-  later: "later, from now, time, 's time",
+  later: "later, after that, from now, time, 's time",
   condition: `if, when, whenever, once, as soon as, any time, anytime, every time, each time, while, until, till,
     unless, as long as, so long as, in case, after, before, provided`,
   predicate: `is, are, gets, goes, go, drops, falls, rises, climbs, reaches, hits, exceeds, passes, reads, stays,

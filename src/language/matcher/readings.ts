@@ -112,6 +112,7 @@ const conditionWordsMax = 24;
 function conditionEndsAt(words: readonly Word[], start: number, catalogue: Catalogue): number[] {
   const opening = phraseAt(words, start, "condition");
   const isZh = isChinese(words[start]?.text ?? "");
+  if (phraseAt(words, start, "sequel")) return [];
   if (!opening && !(isZh && start === 0 && words.some(({ key }) => key === "时"))) return [];
   const exact = conditionEndsIn(words, start, catalogue);
   if (exact.length > 0) return exact;

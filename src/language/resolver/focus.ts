@@ -1,12 +1,17 @@
 /** What carries over from one turn to the next. */
 
-import { skip } from "../lexicon/lexicon.js";
+import { mentions, skip } from "../lexicon/lexicon.js";
 import type { Word } from "../words.js";
 import type { Hearing } from "./hearing.js";
 import { parseTarget } from "./target.js";
 
 export function addsToLastTurn(words: readonly Word[]): boolean {
-  return words[skip(words, 0, "filler")]?.key === "and" || /^(too|well|也)$/.test(words.at(-1)?.key ?? "");
+  const isLent = /^(now|same|also|then)$/.test(words[0]?.key ?? "") && !mentions(words, "verb", "particle");
+  return (
+    isLent ||
+    words[skip(words, 0, "filler")]?.key === "and" ||
+    /^(too|well|也)$/.test(words.at(-1)?.key ?? "")
+  );
 }
 
 /** What "it" means: of devices gathered over several turns, the last. */

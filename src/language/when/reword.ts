@@ -106,8 +106,26 @@ const rewordings: Rewording[] = [
       particle ? `turn ${name} ${particle} ${rest}` : `${verb} ${name} ${rest}`,
   ],
   [
-    /^((?:the|my|our) .+?) (?:should|must|needs to|has to|is to|can) (?:(?:come|go|turn|switch|kick|shut|be) (on|off)|(start|run|stop|open|close|shut))( .*\b(?:in|at|after|every|each|when|whenever|if|for)\b.*| (?:in|at|after|every|each|when|whenever|if|for)\b.*)/i,
-    (name, particle, verb, rest) => (particle ? `turn ${name} ${particle}${rest}` : `${verb} ${name}${rest}`),
+    /^((?:[^,]+, )?)((?:the|my|our) [^,]+?) (?:should|must|needs to|has to|is to|can) (?:(?:come|go|turn|switch|kick|shut|be) (on|off)|(start|run|stop|open|close|shut))(.*?)(?: too| as well)?$/i,
+    (before, name, particle, verb, rest) =>
+      /\b(?:at|every|each|when|whenever|if|while)\b|\b(?:in|after) \S+ \w+s\b/i.test(`${before} ${rest}`)
+        ? `${before}${particle ? `turn ${name} ${particle}` : `${verb} ${name}`}${rest}`
+        : undefined,
+  ],
+  [
+    /^(.*\bat) (?:\w+ ?time|close|closing|opening)[,:]? (?:that'?s |which is |say )?(\d[\d:.]*(?: ?[ap]m)?)(.*)/i,
+    (before, time, rest) => `${before} ${time}${rest}`,
+  ],
+  [
+    /^(?:do not|don'?t) ((?:start|open|close|shut|stop|turn|switch|lock) .+?) (?:until|till|before) (\S+(?: ?[ap]m| o'?clock)?(?: tonight| tomorrow)?|(?:the|it) .+)$/i,
+    (command, start = "") => `${command} ${/^(?:the|it) /i.test(start) ? "once" : "at"} ${start}`,
+  ],
+  [
+    new RegExp(
+      `^rest (.+?) for ${length}(?:,? (?:and then|then|and) (?:bring|turn|switch|put) (?:it|them) back(?: on)?)?$`,
+      "i",
+    ),
+    (name, pause) => `turn off ${name} for ${pause}`,
   ],
   [/^should ((?:the|my|our) [^,?]+,[^?]+)$/i, (rest) => `if ${rest}`],
   [

@@ -119,6 +119,14 @@ const grammar: [string, Handler][] = [
       (count === "once" || put(timing, "count", count === "twice" ? 2 : Number.parseInt(count, 10))),
   ],
   [String.raw`(?:once )?(?:every|each) #(\d+)`, (timing, [ms]) => repeat(timing, Number(ms))],
+  [
+    String.raw`(?:for )?#(\d+) out of (?:every|each) (?:#(\d+)|(\d+)|(hour|minute))`,
+    (timing, [runMs, everyMs, count, unit = ""]) => {
+      const unitMs = [hourMs, minuteMs].find((each) => Number(runMs) % each === 0) ?? secondMs;
+      const periodMs = Number(everyMs ?? unitsMs[unit] ?? Number(count) * unitMs);
+      return length(timing, Number(runMs)) && repeat(timing, periodMs) && put(timing, "startsNow", true);
+    },
+  ],
   [String.raw`at #(\d+) intervals`, (timing, [ms]) => repeat(timing, Number(ms))],
   [
     "(?:every|each|per) (?:single )?(other |second (?=day|week))?(second|minute|hour|day|week|fortnight)",
@@ -227,7 +235,7 @@ const grammar: [string, Handler][] = [
   [String.raw`for (\d+)(?! [\d#])`, (timing, [count]) => put(timing, "bareLength", Number(count))],
   ["(?:at |come |when it (?:is|gets to|turns) |when the clock (?:strikes|hits|says) )?()", addTime()],
   [
-    "and|then|on|the|of|sharp|dot|exactly|or so|ish|give or take|or thereabouts|whichever (?:comes|is) (?:first|sooner)|or(?= $| for #| #)|first thing(?= .*\\d)|(?:a|all )?round the clock|day and night|starting|beginning|again|also|only|please|but|at(?= (?:the )?weekend)|for(?= [a-z]+day | tomorrow )",
+    "and|then|on(?! at )|the|too|as well|of|sharp|dot|exactly|or so|ish|give or take|or thereabouts|whichever (?:comes|is) (?:first|sooner)|or(?= $| for #| #)|first thing(?= .*\\d)|(?:a|all )?round the clock|day and night|starting|beginning|again|also|only|please|but|at(?= (?:the )?weekend)|for(?= [a-z]+day | tomorrow )",
     () => true,
   ],
 ];
