@@ -1,4 +1,5 @@
 /** Turns that do the last one again, at another time or to another device. */
+import type { State } from "../devices/device.js";
 import { isCommandVerb } from "./action.js";
 import { match } from "./matcher/matcher.js";
 import type { Hearing } from "./resolver/hearing.js";
@@ -22,6 +23,13 @@ const other = new RegExp(`^(?:(?:${slip}) )+(?<meant>.+?)(?: not .+| instead| pl
 const overshot =
   /^(?:(?:no|oh|whoa|ok|okay|hmm|now|that is|it is|a bit|way) )*(?:too (?:much|far|bright|dim|dark|loud|quiet|fast|slow|high|low)|not (?:that|so) much)(?<rest>| .*(?:up|down|back|less|er)(?: a \w+)?)$/;
 
+const enough = new RegExp(
+  `^${lead}(?:(?:that|it) (?:will do|should do(?: it)?|is (?:long )?enough|is plenty)|enough|(?:stop|end|cut|finish) (?:it|that|them) (?:early|short|there))(?: now| thanks| please)*$`,
+);
+const further = new RegExp(
+  `^${lead}(?:(?:a|tiny|little|bit|touch|tad|some|even|slightly) )*(?<way>more|further|less)(?: please| than that)?$`,
+);
+
 export function matchFollowUp(hearing: Hearing): Understanding | undefined {
   const { focus } = hearing.scene;
   if (!focus?.actions.length || !focus.actions.every(({ verb }) => isCommandVerb(verb))) return undefined;
@@ -32,6 +40,9 @@ export function matchFollowUp(hearing: Hearing): Understanding | undefined {
   const longer = Object.values(more.exec(said)?.groups ?? {}).find(Boolean);
   if (longer && plainDurationMs(longer) && focus.actions.every(({ when }) => when.every(plainDurationMs)))
     return repeated(longer, hearing);
+  const step = further.exec(said)?.groups?.way;
+  const followed = enough.test(said) ? ended(hearing) : step && stepped(step === "less", hearing);
+  if (followed) return followed;
   const rest = overshot.exec(said)?.groups?.rest;
   if (rest !== undefined) return easedBack(rest.trim(), hearing);
   const meant = other.exec(said)?.groups?.meant;
@@ -48,8 +59,36 @@ function repeated(phrase: string | undefined, hearing: Hearing): Understanding |
     );
     return phrase === undefined ? action : { ...action, when: [...kept, phrase] };
   });
-  const understanding = resolve(actions, hearing);
-  return understanding.kind === "calls" ? understanding : undefined;
+  return asCalls(resolve(actions, hearing));
+}
+
+function asCalls(understanding: Understanding | undefined): Understanding | undefined {
+  return understanding?.kind === "calls" ? understanding : undefined;
+}
+
+function ended(hearing: Hearing): Understanding | undefined {
+  const isStart = hearing.scene.focus?.actions.every(
+    ({ verb, when }) => /^(on|open)$/.test(verb) && when.every(plainDurationMs),
+  );
+  return isStart ? asCalls(match({ ...hearing, words: toWords("stop them") })) : undefined;
+}
+
+/** After a setting, more is up. If that setting was itself a step down, it could be either. */
+function stepped(isLess: boolean, hearing: Hearing): Understanding | undefined {
+  const { actions: [last, second] = [], undo = [] } = hearing.scene.focus ?? {};
+  if (!last || second || last.when.length > 0 || !/^(set|open|close|up|down)$/.test(last.verb))
+    return undefined;
+  if (!isLess && /^(up|down)$/.test(last.verb)) return undefined;
+  const wasLowered = undo.some(({ input: { device, set } }) =>
+    Object.entries(set as State).some(
+      ([field, earlier]) =>
+        typeof earlier === "number" && earlier > Number(hearing.catalogue.site.state(String(device))[field]),
+    ),
+  );
+  if (last.verb === "set" && wasLowered && !isLess)
+    return { kind: "declined", text: 'Say "up a bit" or "down a bit".' };
+  const verb = /^(close|down)$/.test(last.verb) === isLess ? "up" : "down";
+  return asCalls(resolve([{ ...last, verb, value: undefined }], { ...hearing, words: toWords("a bit") }));
 }
 
 /** "Too much" takes back a little of the last step. */
@@ -57,8 +96,7 @@ function easedBack(rest: string, hearing: Hearing): Understanding | undefined {
   const [last, second] = hearing.scene.focus?.actions ?? [];
   const words = toWords(rest.replace(/\bback\b/, "") || "a bit");
   const direct = /\b(?:up|down)\b|er\b/.test(rest) ? match({ ...hearing, words }) : undefined;
-  if (direct || second || (last?.verb !== "up" && last?.verb !== "down"))
-    return direct?.kind === "calls" ? direct : undefined;
+  if (direct || second || (last?.verb !== "up" && last?.verb !== "down")) return asCalls(direct);
   const verb = last.verb === "up" ? "down" : "up";
   const understanding = resolve([{ ...last, verb, value: undefined }], {
     ...hearing,

@@ -1,6 +1,6 @@
 /** Finds where phrases of time stand, and reads plain durations. What any other phrase means is left to automation. */
 import { phraseAt, skip } from "./lexicon/lexicon.js";
-import { keyOf, toWords, type Word } from "./words.js";
+import { isChinese, keyOf, toWords, type Word } from "./words.js";
 
 export interface SaidDuration {
   ms: number;
@@ -21,11 +21,33 @@ export function durationAt(words: readonly Word[], start: number): SaidDuration 
       return { ms: ms + unitMs / 2, end: end + 3 };
     else if (keyOf(words.slice(end, end + 3)) === "and a quarter")
       return { ms: ms + unitMs / 4, end: end + 3 };
+    else if (isBarePart(words, end, unitMs))
+      return { ms: ms + ((words[end]?.number ?? 0) * unitMs) / 60, end: end + 1 };
     else return { ms, end };
   }
 }
 
+/** The thirty of "two minutes thirty". */
+function isBarePart(words: readonly Word[], at: number, unitMs: number): boolean {
+  const { number = 0, pause, text } = words[at] ?? {};
+  const isPart =
+    number >= 5 &&
+    number < 60 &&
+    !pause &&
+    !isChinese(text ?? "") &&
+    (unitMs === 60_000 || unitMs === 3_600_000);
+  return isPart && endsThought(words[at + 1]);
+}
+
+function endsThought(next: Word | undefined): boolean {
+  return !next || next.pause || /^(and|then|please|at|every|if|when)$/.test(next.key);
+}
+
 function partAt(words: readonly Word[], start: number): (SaidDuration & { unitMs: number }) | undefined {
+  const whole =
+    keyOf(words.slice(Math.max(start - 3, 0), start)) === "for the next" &&
+    phraseAt(words, start, "timeUnit");
+  if (whole) return { ms: Number(whole.meaning), unitMs: Number(whole.meaning), end: whole.end };
   const fraction = phraseAt(words, start, "fraction");
   let count = fraction ? Number(fraction.meaning) : words[start]?.number;
   if (count === undefined || count < 0) return undefined;
@@ -94,10 +116,11 @@ export function timeEndsAt(words: readonly Word[], start: number): number[] {
 
 /** "Run it for twenty" has lost its unit, which must be asked for or borrowed. */
 function isBareLength(words: readonly Word[], at: number): boolean {
-  const next = words[at + 2];
-  const endsThought = !next || next.pause || /^(and|then|please|at|every|if|when)$/.test(next.key);
   return (
-    words[at]?.key === "for" && words[at + 1]?.number !== undefined && endsThought && !durationAt(words, at)
+    words[at]?.key === "for" &&
+    words[at + 1]?.number !== undefined &&
+    endsThought(words[at + 2]) &&
+    !durationAt(words, at)
   );
 }
 

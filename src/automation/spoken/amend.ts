@@ -111,7 +111,13 @@ function lengthsOf(rule: Rule, isRun: boolean): [earlierMs: number, put: (length
   const runMs = commands[0]?.for ?? when.durationMs;
   const [held] = when.conditions;
   const all: [number | undefined, (lengthMs: number) => Rule][] = [
-    [runMs, (lengthMs) => ({ when, commands: commands.map((command) => ({ ...command, for: lengthMs })) })],
+    [
+      runMs,
+      (lengthMs) => ({
+        when: { ...when, durationMs: undefined },
+        commands: commands.map((command) => ({ ...command, for: lengthMs })),
+      }),
+    ],
     [when.delayMs, (delayMs) => withWhen(rule, { delayMs })],
     [when.everyMs, (everyMs) => withWhen(rule, { everyMs })],
     [
@@ -149,6 +155,7 @@ function retimed(rule: Rule, { durationMs, times, parts, ...rest }: Timing, isBa
     ...(rest.day && { repeats: undefined }),
     ...((rest.delayMs ?? rest.everyMs) !== undefined &&
       times.length === 0 && { times: [], parts: [], day: undefined }),
+    ...(durationMs && { durationMs }),
     ...rest,
   };
   const timed =

@@ -26,7 +26,10 @@ export function claim(
   const { automations, threads, finder } = dialogue;
   const thread = threads.get(session);
   const isIdle = automations.engine.shelf.size === 0 && !thread;
-  if (utterance.length > lengthMax || (isIdle && !/next|timers|定时|规则|接下来/i.test(utterance)))
+  if (
+    utterance.length > lengthMax ||
+    (isIdle && !/next|timers|hold off|skip|pause|suspend|定时|规则|接下来/i.test(utterance))
+  )
     return undefined;
   const said = plainly(utterance);
   const change = (when: string) => ({ op: "change", said: utterance, when });
@@ -83,6 +86,8 @@ function isMeant(
   if (needsSort && !(isOfThat && op !== "cancel") && !namesAutomation(request, automations)) return false;
   const { automations: found, isUnnamed, namesSort, wantsAll, guess } = finder.find(op, about);
   if (op === "next") return isUnnamed || found.length > 0;
+  // With nothing to pause, "hold off on the watering" must still not reach a valve.
+  if (found.length === 0 && op === "pause") return activity.test(about);
   if (found.length === 0) return op === "cancel" && !needsSort && guess !== undefined;
   const meant = isUnnamed && !namesSort && !wantsAll ? that : found;
   if (op === "cancel" && meant === that && (needsSort || that.length === 0)) return false;

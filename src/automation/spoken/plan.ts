@@ -52,6 +52,8 @@ function plan({ when: whole, commands: said }: Rule, draft: Draft): void {
   const { conditions, times, count } = when;
   if (bareLength !== undefined)
     throw new Unclear(`For ${bareLength} seconds, minutes or hours?`, `${bareLength}秒、分钟还是小时？`);
+  if (when.durationMs && said.some((command) => command.for && command.for !== when.durationMs))
+    throw new Unclear("Give one length for the run.", "只能给出一个时长。");
   const commands = said.map((command) => ({ ...command, for: command.for ?? when.durationMs }));
   if (count !== undefined && count !== times.length && count !== times.length * when.parts.length) {
     throw new Unclear(`At which ${count} times?`, `这${count}次分别在几点？`);

@@ -78,6 +78,17 @@ export function checkTimes(
     const range = rangeOf(positions);
     const parts = said.filter((time) => overlaps(time, range));
     const isCondition = phraseAt(wanted, 0, "condition") !== undefined;
+    // From "on when it falls to 20, off at 90", the model may piece together "when it falls to 90".
+    const isPieced =
+      isCondition &&
+      words.some(({ number }, at) => number !== undefined && holds(range, at) && !positions.includes(at));
+    const atStart = positions.findLast(
+      (at) => words[at]?.number !== undefined && words[at - 1]?.key === "at",
+    );
+    if (isPieced && atStart) {
+      taken.push({ start: atStart - 1, end: range.end });
+      return [textAt({ start: atStart - 1, end: range.end })];
+    }
     const isEmpty =
       skip(wanted, 0, "filler") === wanted.length ||
       (phraseAt(words, range.start, "idiom") && words[range.start]?.key !== "if") ||
@@ -94,7 +105,7 @@ export function checkTimes(
       !said.some(({ end }) => end === fullEnd);
     if (isCut) whole.end = fullEnd;
     taken.push(whole);
-    if (isCut) return [textAt(whole)];
+    if (isCut || isPieced) return [textAt(whole)];
     if (parts.length === 0) return isEmpty || reason.test(phrase) ? [] : [phrase];
     if (isCondition) return [textAt(whole)];
     const rest = textAt({ start: parts.at(-1)?.end ?? 0, end: whole.end });

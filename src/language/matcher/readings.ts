@@ -66,10 +66,8 @@ export function readingsAt(words: readonly Word[], start: number, catalogue: Cat
   }
   const nounEnds = nounEndsAt(words, start, catalogue);
   for (const end of nounEnds) add("noun", end);
-  const isHour =
-    words[start - 1]?.key === "at" &&
-    phraseAt(words, skip(words, start + 1, "preposition", "determiner"), "timePart");
-  if (!isHour) add("value", quantityAt(words, start)?.end ?? catalogue.options.at(words, start)[0]?.end);
+  if (!isHour(words, start))
+    add("value", quantityAt(words, start)?.end ?? catalogue.options.at(words, start)[0]?.end);
   add("duration", durationAt(words, start)?.end);
   for (const end of [...timeEndsAt(words, start), ...conditionEndsAt(words, start, catalogue)])
     add("moment", end);
@@ -86,6 +84,13 @@ export function readingsAt(words: readonly Word[], start: number, catalogue: Cat
   return readings
     .filter((reading) => !isModifier(reading))
     .sort((a, b) => b.end - a.end || (rank.get(a.role) ?? 0) - (rank.get(b.role) ?? 0));
+}
+
+/** "At 6 every morning" and "at 4 in the afternoon" set no value. */
+function isHour(words: readonly Word[], at: number): boolean {
+  if (words[at - 1]?.key !== "at" || (words[at]?.number ?? 24) > 12) return false;
+  const next = skip(words, at + 1, "timeLead", "determiner", "preposition");
+  return phraseAt(words, next, "timePart", "time") !== undefined || words[next]?.key === "day";
 }
 
 /** Where a name, a place or a single known noun that begins at `start` could end. */

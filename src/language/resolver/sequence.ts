@@ -15,7 +15,7 @@ const seconds = (lengthMs: number) => `${lengthMs / 1_000} seconds`;
 /** One rule for each step that is not said twice. Undefined if a step has two lengths, or a length of nothing. */
 export function placeInTime(said: Step[], words: Word[]): Rule[] | undefined {
   const inSequence = mentions(words, "sequel");
-  const phrases = withLastShared(said, withUnits(said.map(({ action }) => action.when)), words);
+  const phrases = withLastShared(said, withUnits(said.map(({ action }) => withOffsets(action.when))), words);
   // "For ten minutes, run this and open that" times both.
   const leadingMs =
     phrases[0]?.some(plainDurationMs) && !inSequence
@@ -53,6 +53,17 @@ function hasLength(phrase: string): boolean {
     words.some((_, at) => durationAt(words, at)) &&
     !words.some((_, at) => phraseAt(words, at, "predicate", "state"))
   );
+}
+
+/** "Ten minutes" before "after it stops" is no length of a run. */
+function withOffsets(phrases: string[]): string[] {
+  const at = phrases.findIndex(
+    (phrase, index) =>
+      !/^for\b/.test(phrase) &&
+      plainDurationMs(phrase) &&
+      /^(?:after|before) /.test(phrases[index + 1] ?? ""),
+  );
+  return at < 0 ? phrases : phrases.toSpliced(at, 2, `${phrases[at]} ${phrases[at + 1]}`);
 }
 
 /** In "this for ten minutes and that for five", the five are minutes. */

@@ -95,7 +95,7 @@ const vague = new RegExp(
     "(?:(?:let 's say|say|like|meaning|that is|i mean|i e|ie|as in|so|anything|by which i mean|call it) )*(?=.*\\d)",
 );
 
-const number = String.raw`((?:minus |negative )?-?[\d.]+(?: and a half)?|freezing|half(?: full| way|way| empty)?|a quarter|a third|3 quarters)`;
+const number = String.raw`(3 quarters|(?:minus |negative )?-?[\d.]+(?: and a half)?|freezing|half(?: full| way|way| empty)?|a quarter|a third)`;
 const unit = String.raw`((?:(?!or |and )[^\d\s#]\S* ){0,3})`;
 const bound = new RegExp(
   `^(?:about |around |roughly |say |like |just |only )?${number} ${unit}(?:(?:or|and) (more|above|over|higher|up|less|below|under|lower|hotter|warmer|colder|so) )?$`,

@@ -127,6 +127,14 @@ const rewordings: Rewording[] = [
     ),
     (name, pause) => `turn off ${name} for ${pause}`,
   ],
+  [
+    /^(.*\bfor\b.+?),? (?:and |then )*(?:when|once|after|as soon as) (?:that|it)(?:'s| is| has)? (?:done|finished|finishes|over|ends),? (.+)/i,
+    (first, second) => `${first}, then ${second}`,
+  ],
+  [
+    /^(.+?),? (?:but|and) (?:stop|cut out|shut off|quit|(?:stop|kill|cut) it)(?: early| sooner)? ((?:if|when|once|as soon as) .+)/i,
+    (run, condition) => `${run}, and stop it ${condition}`,
+  ],
   [/^should ((?:the|my|our) [^,?]+,[^?]+)$/i, (rest) => `if ${rest}`],
   [
     /^(.*?)\bthe (?:moment|minute|instant) ((?:the|my|our|it) .+)/i,

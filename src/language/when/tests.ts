@@ -96,6 +96,7 @@ export function testFor(
   const { main, power } = kindTraits[kind];
   const { isNegated, unit } = predicate;
   let { state, thresholds } = predicate;
+  if (state === "empty" && /occupancy|motion|presence/.test(device.class ?? "")) state = "clear";
   if (state === "goes off") state = kind === "binary_sensor" ? "detected" : "off";
   if ((state === "full" || state === "empty") && kind === "sensor" && fields.value?.unit === "%") {
     thresholds = [state === "full" ? { operator: ">=", number: 100 } : { operator: "<=", number: 0 }];

@@ -33,6 +33,10 @@ const conditionWordsMax = 20;
 /** Other ways of putting a time. The sun's own doings are times of day. */
 const paraphrases: [RegExp, string][] = [
   [/\bby the time it(?:'s| is)\b/i, "by"],
+  [
+    /^(?!for |in )(.+? (?:sec|second|min|minute|hour)s?) after ((?:the|it|my|our|i|we|someone) (?!sun\b).+)/i,
+    "wait $1 when $2",
+  ],
   [/\bthe next (hour|day|week)\b/i, "the next 1 $1"],
   [/\b(?:in|within|over|during) the next\b/i, "lasting"],
   [/\b(?:in (?:the )?(?:case|event) of|at the first sign of) (?:an? |any )?/i, "when there is "],
@@ -147,9 +151,17 @@ export function conditionEndsIn(
       !words[end - 1]?.plural &&
       phraseAt(words, end - 1, "verb") &&
       phraseAt(words, end, "determiner");
-    const condition = isOrder
-      ? undefined
-      : readCondition(words.slice(opening.end, end), { catalogue, moved: [] });
+    const pauseAt = words.findLastIndex(({ pause }, at) => pause && at > start && at < end);
+    // Only a number or a second condition carries it on past a comma.
+    const isOverrun =
+      pauseAt > 0 &&
+      !words
+        .slice(pauseAt, end)
+        .some(({ key, number }) => number !== undefined || key === "and" || key === "or");
+    const condition =
+      isOrder || isOverrun
+        ? undefined
+        : readCondition(words.slice(opening.end, end), { catalogue, moved: [] });
     if (condition && ("source" in condition || condition.isAmbiguous)) ends.push(end);
   }
   return ends;
