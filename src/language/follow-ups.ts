@@ -26,6 +26,8 @@ const overshot =
 const enough = new RegExp(
   `^${lead}(?:(?:that|it) (?:will do|should do(?: it)?|is (?:long )?enough|is plenty)|enough|(?:stop|end|cut|finish) (?:it|that|them) (?:early|short|there))(?: now| thanks| please)*$`,
 );
+const briefly =
+  /^(?:(?:in fact|actually|no|oh|sorry|wait|but|just|only|(?:make|do) (?:it|that)) )*(?<length>for .+?)(?: only| though| please)?$/;
 const further = new RegExp(
   `^${lead}(?:(?:a|tiny|little|bit|touch|tad|some|even|slightly) )*(?<way>more|further|less)(?: please| than that)?$`,
 );
@@ -40,6 +42,9 @@ export function matchFollowUp(hearing: Hearing): Understanding | undefined {
   const longer = Object.values(more.exec(said)?.groups ?? {}).find(Boolean);
   if (longer && plainDurationMs(longer) && focus.actions.every(({ when }) => when.every(plainDurationMs)))
     return repeated(longer, hearing);
+  const length = briefly.exec(said)?.groups?.length;
+  const isAtOnce = focus.actions.every(({ when }) => when.length === 0);
+  if (length && isAtOnce && plainDurationMs(length)) return repeated(length, hearing);
   const step = further.exec(said)?.groups?.way;
   const followed = enough.test(said) ? ended(hearing) : step && stepped(step === "less", hearing);
   if (followed) return followed;

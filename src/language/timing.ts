@@ -117,7 +117,7 @@ export function timeEndsAt(words: readonly Word[], start: number): number[] {
 /** "Run it for twenty" has lost its unit, which must be asked for or borrowed. */
 function isBareLength(words: readonly Word[], at: number): boolean {
   return (
-    words[at]?.key === "for" &&
+    (words[at]?.key === "for" || (words[at]?.key === "in" && Number(words[at + 1]?.number) >= 5)) &&
     words[at + 1]?.number !== undefined &&
     endsThought(words[at + 2]) &&
     !durationAt(words, at)

@@ -31,6 +31,12 @@ export const unitOf = (lengthMs: number) =>
 
 /** The rules that it leaves alone are given back as they are. Undefined if it is not clear what the words replace. */
 export function amend(rules: Rule[], said: string): Rule[] | undefined {
+  const [, first, second] = /^(.+?) (?:and|but) (?:make it |only )?((?:for|at|every) .+)$/.exec(said) ?? [];
+  const partly =
+    first && second && !(/^at /.test(second) && readTimes(first)?.times.length)
+      ? amend(rules, first)
+      : undefined;
+  if (partly && second) return amend(partly, second);
   const forAll = rules.map((rule) => answered(rule, said) ?? shifted(rule, said) ?? onOtherDays(rule, said));
   if (forAll.some(Boolean)) return forAll.map((rule, index) => rule ?? (rules[index] as Rule));
   const [best, next] = rules
@@ -58,7 +64,9 @@ function answered(rule: Rule, said: string): Rule | undefined {
 /** "Half an hour later". */
 function shifted(rule: Rule, said: string): Rule | undefined {
   const [, length = "", way] = /^(.+) (later|earlier|sooner)$/.exec(said) ?? [];
-  const byMs = (plainDurationMs(length) ?? 0) * (way === "later" ? 1 : -1);
+  const [count, unit] = toWords(length);
+  const byMs =
+    (plainDurationMs(length) ?? (unit ? 0 : (count?.number ?? 0) * minuteMs)) * (way === "later" ? 1 : -1);
   const { times, delayMs = 0, until } = rule.when;
   if (byMs === 0 || until) return undefined;
   if (times.length === 0)

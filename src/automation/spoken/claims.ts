@@ -1,6 +1,9 @@
 /** Whether an utterance is about an automation that exists or has just been spoken of, and so not about a device. */
 import type { Device, State } from "../../devices/device.js";
 import { isActive } from "../../devices/kinds.js";
+import { mentions } from "../../language/lexicon/lexicon.js";
+import { isContent } from "../../language/resolver/terms.js";
+import { keyOf, textOf, toWords } from "../../language/words.js";
 import type { Automations } from "../automations.js";
 import { isOneOff } from "../definition.js";
 import type { Automation } from "../shelf.js";
@@ -17,6 +20,13 @@ const activity = /^(?:the |all )?(?:watering|irrigation|dosing|feeding|misting)$
 const secondThought =
   /^\W*(?:no|actually|sorry|oops|wait|hang on|hmm|but|only|except|not|ok|okay|fine|just)\b|\b(?:instead|too|as well|only|then)\W*$/i;
 
+const preamble =
+  /^((?:(?:i|we|you|it|that|can|could|should|would|shall|let's|go|with|say|make|do|think|reckon|maybe|perhaps|better|rather|be|is|prefer|want|need|like|use|try|to|change|really|just) )*)(.+)$/;
+const callsOff =
+  /\b(?:cancel(?:led)?|scrap|scratch|forget|never ?mind|no need|no longer|not needed|changed my mind|abort|(?:not|no) (?:need|want|bother)|not necessary|any ?more)\b/;
+const saysMore =
+  /\b(?:now|instead|but|and|then|if|when|unless|note|remember|what|why|how|did|not (?:cancel|forget|scrap))\b|\d/;
+
 /** The call that it means. */
 export function claim(
   utterance: string,
@@ -28,7 +38,7 @@ export function claim(
   const isIdle = automations.engine.shelf.size === 0 && !thread;
   if (
     utterance.length > lengthMax ||
-    (isIdle && !/next|timers|hold off|skip|pause|suspend|定时|规则|接下来/i.test(utterance))
+    (isIdle && !/next|timers|set up|scheduled|hold off|skip|pause|suspend|定时|规则|接下来/i.test(utterance))
   )
     return undefined;
   const said = plainly(utterance);
@@ -50,9 +60,13 @@ export function claim(
         : isMeant(request, utterance, thread, dialogue),
     ) ?? {};
   if (op) return { op, said: utterance, about, ...(when && { when }) };
-  if (!thread || !threads.isOpen(thread)) return undefined;
-  const correction = said.replace(/ not (?!on |at ).+/, "");
-  if ((thread.rules || secondThought.test(utterance)) && isChange(correction)) return change(correction);
+  if (!thread) return undefined;
+  const calledOff = calledOffBy(said, thread, dialogue);
+  if (calledOff) return { op: "cancel", said: utterance, about: calledOff };
+  if (!threads.isOpen(thread)) return undefined;
+  const [, lead, correction = ""] = preamble.exec(said.replace(/ not (?!on |at ).+/, "")) ?? [];
+  if ((thread.rules || lead || secondThought.test(utterance)) && isChange(correction))
+    return change(correction);
   const among = automations.inBatch(thread.among);
   const isChoice =
     among.length > 0 &&
@@ -62,6 +76,25 @@ export function claim(
   return chosen?.automations.length && (!chosen.isUnnamed || chosen.wantsAll)
     ? { op: "cancel", said: utterance, about: said }
     : undefined;
+}
+
+/** A loose way of calling off what was just set up. It may name that one's devices, and no others. Gives what it names. */
+function calledOffBy(said: string, thread: Thread, { automations, finder }: Dialogue): string | undefined {
+  const words = toWords(said);
+  const that = thread.rules ? [] : automations.inBatch(thread.batch);
+  if (that.length === 0 || words.length > 12 || !callsOff.test(said) || saysMore.test(keyOf(words)))
+    return undefined;
+  if (mentions(words, "time")) return undefined;
+  const { catalogue } = finder;
+  const named = catalogue
+    .termsOf(words)
+    .filter((term) => isContent(term) && (term.role !== "word" || catalogue.lookUp([term]).length > 0));
+  const about = named.map((term) => textOf(term.words)).join(" ");
+  const isAbout =
+    about === ""
+      ? /\b(?:it|that|this|them|mind)\b/.test(said)
+      : finder.find("cancel", about, that).automations.length > 0;
+  return isAbout ? about || "that" : undefined;
 }
 
 function isMeant(

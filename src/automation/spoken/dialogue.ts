@@ -73,7 +73,8 @@ export class Dialogue {
       threshold = last?.source ?? "";
       // In "open it when the soil drops below 30 for five minutes", the minutes are the run's.
       const endsUtterance = plainly(said).endsWith(plainly(phrases.at(-1) ?? ""));
-      if (last?.mayTimeRun && endsUtterance && !commands.some((command) => command.for)) {
+      const isEnd = commands.every(({ set }) => set.on === false || set.position === 0);
+      if (last?.mayTimeRun && endsUtterance && !isEnd && !commands.some((command) => command.for)) {
         when.durationMs = last.heldMs;
         last.heldMs = undefined;
       }

@@ -19,7 +19,8 @@ export interface Request {
 
 const opening =
   /^(?:(?:please|ok|okay|actually|oh|no|wait|sorry|right|well|hey|bridle|and|so|just|hmm|um|now|on second thoughts?|i changed my mind|i have changed my mind|change of plans?|can you|could you|would you|you can|let's|i want to|i would like to|hang on|hold on|oops|better|you know what|in fact|thinking about it|come to think of it|we can|we should|you should|alright|all right|yeah|er|uh) )+/;
-const closing = /(?: (?:please|thanks|thank you|now|then|after all|instead|for me|actually))+$/;
+const closing =
+  /(?: (?:please|thanks|thank you|now|then|after all|instead|for me|actually|though|mate|cheers))+$/;
 const day =
   "(?:today|tonight|tomorrow|(?:on |this |next )?(?:mon|tues|wednes|thurs|fri|satur|sun)day|(?:this|the|at the|over the) weekend|this (?:morning|afternoon|evening))(?: morning| evening| night)?";
 const days = `${day}(?: and ${day})*`;
@@ -34,6 +35,10 @@ const forms: [Request["op"], string, needs?: boolean | "pending"][] = [
   [
     "list",
     "(?:what|which|any|list|show(?: me)?|are there any)(?: the| my| all)* timers(?: (?:are|do|i|we|have|got|running|set|active|there))*",
+  ],
+  [
+    "list",
+    "what (?:is|have (?:i|we)(?: got)?|do (?:i|we) have) (?:set up|scheduled|planned|programmed)(?: (?:for|on) (?!to(?:day|night|morrow))(?<about>.+))?",
   ],
   ["list", "(?:查看|列出)?(?:现在)?(?:有哪些|有什么|所有的?)(?:定时任务|定时|规则|自动化)"],
   ["next", "(?:接下来|下一个|下次)(?:要|会)?(?:执行|运行|做)?(?:的?是)?(?:什么|哪个)"],
@@ -113,7 +118,7 @@ const forms: [Request["op"], string, needs?: boolean | "pending"][] = [
   ["cancel", "(?<about>.+?) (?:can go|is (?:no longer|not) needed(?: any ?more)?)", true],
   [
     "change",
-    `(?:make ${it}|(?:change|move|push|set|switch|extend|cut|shorten|reduce|bump|raise|lower|put) ${it}(?: back| up| down)? to|i (?:meant?|said)|do ${it}|(?:let's )?say|rather|more like|${it} should be) (?<when>.+?)(?: not .+| in (?:all|total))?`,
+    `(?:make ${it}|(?:change|move|push|set|switch|extend|cut|shorten|reduce|bump|raise|lower|put) ${it}(?: back| up| down)? to|(?:bring|pull|move) ${it} forward to|i (?:meant?|said)|do ${it}|(?:let's )?say|rather|more like|${it} should be) (?<when>.+?)(?: not .+| in (?:all|total))?`,
   ],
   [
     "change",
@@ -138,7 +143,7 @@ const forms: [Request["op"], string, needs?: boolean | "pending"][] = [
 
 /** Each gives a length that is added to what is under way, or by which what is to come is put off. */
 const extras = [
-  `(?:(?:give|leave|keep|let|run) ${it}(?: (?:run|go|on|off|running|going|open|stay on|stay off))? )?(?:for )?(?:(?:another|an extra|a further) (?<a>.+?)|(?<b>.+? more \\w+)|(?<c>.+?) (?:more|longer|extra))`,
+  `(?:(?:i|we) (?:need|want) |give (?:me|us) |make it |(?:give|leave|keep|let|run) ${it}(?: (?:run|go|on|off|running|going|open|stay on|stay off))? )?(?:for )?(?:(?:another|an extra|a further) (?<a>.+?)|(?<b>.+? more \\w+)|(?<c>.+?) (?:more|longer|extra))`,
   `(?:add(?: on)?(?: another)?|(?:extend|delay|postpone|snooze) ${it}(?: by| for)?(?: another)?|(?:push|put|move) ${it} back(?: by)?(?: another)?) (?<a>.+?)(?: more)?(?: (?:on )?to ${it}| on)?`,
   "再(?:加|开|来|延长)?(?<a>.+)",
 ].map((source) => new RegExp(`^${source}$`));

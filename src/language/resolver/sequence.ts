@@ -15,7 +15,11 @@ const seconds = (lengthMs: number) => `${lengthMs / 1_000} seconds`;
 /** One rule for each step that is not said twice. Undefined if a step has two lengths, or a length of nothing. */
 export function placeInTime(said: Step[], words: Word[]): Rule[] | undefined {
   const inSequence = mentions(words, "sequel");
-  const phrases = withLastShared(said, withUnits(said.map(({ action }) => withOffsets(action.when))), words);
+  const phrases = withLastShared(
+    said,
+    withUnits(said.map(({ action }) => withHolds(withOffsets(action.when), words))),
+    words,
+  );
   // "For ten minutes, run this and open that" times both.
   const leadingMs =
     phrases[0]?.some(plainDurationMs) && !inSequence
@@ -63,6 +67,21 @@ function withOffsets(phrases: string[]): string[] {
       plainDurationMs(phrase) &&
       /^(?:after|before) /.test(phrases[index + 1] ?? ""),
   );
+  return at < 0 ? phrases : phrases.toSpliced(at, 2, `${phrases[at]} ${phrases[at + 1]}`);
+}
+
+/** In "when it has been open for a minute", the minute belongs to the condition, whose reader knows the exceptions. */
+function withHolds(phrases: string[], words: Word[]): string[] {
+  const spoken = words.map(({ key, pause }) => (pause ? `, ${key}` : key)).join(" ");
+  const at = phrases.findIndex((phrase, index) => {
+    const next = phrases[index + 1] ?? "";
+    const isLength = /^for (?!the next)/.test(next) && plainDurationMs(next);
+    return (
+      isLength &&
+      phraseAt(toWords(phrase), 0, "condition") &&
+      spoken.includes(keyOf(toWords(`${phrase} ${next}`)))
+    );
+  });
   return at < 0 ? phrases : phrases.toSpliced(at, 2, `${phrases[at]} ${phrases[at + 1]}`);
 }
 

@@ -41,6 +41,13 @@ const countOf = (said = "") => (/^twice$/i.test(said) ? 2 : (toWords(said)[0]?.n
 
 const rewordings: Rewording[] = [
   [
+    /^(.*\b(?:in|for|at|every|after)) ([\w:.-]+)((?: ?[ap]m| (?:sec|second|min|minute|hour)s?)?),? (?:(?:no|sorry|wait|actually|i mean|make (?:that|it)|rather),? )+(?:(?:in|for|at|every|after) )?([\w:.-]+)((?: ?[ap]m| (?:sec|second|min|minute|hour)s?)?)$/i,
+    (command, first, unit = "", second = "", ownUnit) =>
+      countOf(first) && countOf(second.replace(/:.*/, ""))
+        ? `${command} ${second}${ownUnit || (/[ap]m$/i.test(second) ? "" : unit)}`
+        : undefined,
+  ],
+  [
     /^(.*?)\b(?:in (?:the )?(?:case|event) of|at the first sign of) ((?:an? |any )?\w+)(.*)/i,
     (before, what, rest) => `${before}when there is ${what}${rest}`,
   ],
@@ -137,7 +144,7 @@ const rewordings: Rewording[] = [
   ],
   [/^should ((?:the|my|our) [^,?]+,[^?]+)$/i, (rest) => `if ${rest}`],
   [
-    /^(.*?)\bthe (?:moment|minute|instant) ((?:the|my|our|it) .+)/i,
+    /^(.*?)\bthe (?:moment|minute|second|instant) ((?:the|my|our|it) .+)/i,
     (before, rest) => `${before}as soon as ${rest}`,
   ],
   [/^(?:the )?next time ((?:the|my|our|it) .+)/i, (rest) => `once ${rest}`],

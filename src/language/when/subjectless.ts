@@ -3,6 +3,7 @@ const someone = "(?:someone|somebody|anyone|anybody|a customer|people|i|we)";
 const nobody = "(?:nobody|no one|noone)(?: 's|'s| is| has)?(?: been)?";
 
 const rewrites: [RegExp, string][] = [
+  [/^there is a power (?:cut|outage|failure)$/, "power is lost"],
   [/^there (?:is|are|has been|'s been|is been) no (.+?)( for .+)?$/, "$1 is not detected$2"],
   [/^there (?:has|have) not been any (.+?)( for .+)?$/, "$1 is not detected$2"],
   [/^no (.+?)(?: (?:is |has been )?(?:detected|seen))?( for .+)?$/, "$1 is not detected$2"],
@@ -34,6 +35,8 @@ const rewrites: [RegExp, string][] = [
     new RegExp(`^(?:${nobody}|nothing(?: has)?) (?:moves|moved|around|about|there) (for .+)$`),
     "motion is not detected $1",
   ],
+  [/^(?:we|i|you|it) loses? (.+)$/, "$1 is lost"],
+  [/^(?:the )?(?:power|mains) (?:goes (?:out|down|off)|cuts out|drops out)$/, "power is lost"],
   [/^it (?:freezes|starts to freeze|is freezing)/, "it drops below freezing"],
   [new RegExp(`^${someone} (open|close|shut|unlock|lock|start|stop)s? (.+)$`), "$2 $1s"],
   [
