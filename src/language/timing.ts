@@ -103,7 +103,7 @@ export function timeEndsAt(words: readonly Word[], start: number): number[] {
       const glue =
         phraseAt(words, at, "timeLead") ?? (at > start ? phraseAt(words, at, "timeGlue") : undefined);
       // In "off at six and on at nine", on gives the next order.
-      if (!glue || (word.key === "on" && at > start && !startsDay(words, at + 1))) break;
+      if (!glue || (word.key === "on" && !startsDay(words, at + 1))) break;
       led ||= glue.role === "timeLead";
       at = glue.end;
       continue;

@@ -31,6 +31,9 @@ export const unitOf = (lengthMs: number) =>
 
 /** The rules that it leaves alone are given back as they are. Undefined if it is not clear what the words replace. */
 export function amend(rules: Rule[], said: string): Rule[] | undefined {
+  const [, to, forward] = /^forward (?:(to) |by )?(.+)/.exec(said) ?? [];
+  if (forward)
+    return amend(rules, !to ? `${forward} earlier` : plainDurationMs(forward) ? `in ${forward}` : forward);
   const [, first, second] = /^(.+?) (?:and|but) (?:make it |only )?((?:for|at|every) .+)$/.exec(said) ?? [];
   const partly =
     first && second && !(/^at /.test(second) && readTimes(first)?.times.length)

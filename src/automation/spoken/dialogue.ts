@@ -18,6 +18,8 @@ import { Unclear } from "./unclear.js";
 
 const corrects =
   /\b(?:instead|actually|rather|i meant?|make (?:that|it)|change (?:that|it)|second thoughts?)\b|^\W*(?:no|sorry|oops|wait,|hang on,)|改/i;
+const nowAndLater =
+  /\bnow,? and (?:then )?(?:again |once more )?(?:every|each|in|at)\b|\bstarting (?:right )?now\b/i;
 const redirects = /\b(?:instead|i meant?|wrong one|not that one)\b|^\W*(?:no|sorry|oops)\b/i;
 
 export interface Answer {
@@ -71,6 +73,7 @@ export class Dialogue {
       const last = when.conditions.at(-1);
       watched = last?.devices ?? watched;
       threshold = last?.source ?? "";
+      if (spoken.length === 1 && nowAndLater.test(said)) when.startsNow = true;
       // In "open it when the soil drops below 30 for five minutes", the minutes are the run's.
       const endsUtterance = plainly(said).endsWith(plainly(phrases.at(-1) ?? ""));
       const isEnd = commands.every(({ set }) => set.on === false || set.position === 0);

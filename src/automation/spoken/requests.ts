@@ -56,7 +56,7 @@ const forms: [Request["op"], string, needs?: boolean | "pending"][] = [
   ["next", "when is the next (?<about>.+)"],
   [
     "next",
-    "when (?:does|do|will|is|are) (?<about>.+?) (?:next )?(?:due|run|running|start|come on|go off|happen|scheduled)(?: next| again)?",
+    "(?:when|what time) (?:does|do|will|is|are) (?<about>.+?) (?:next )?(?:(?:due|going|set) to )?(?:due|run|running|start(?:ing)?|stop(?:ping)?|open(?:ing)?|clos(?:e|ing)|(?:come|coming|go|going|turn|turning|switch|switching) (?:on|off)|happen|scheduled)(?: next| again)?",
   ],
   ["explain", "(?:explain|describe|tell me about) (?<about>.+)", true],
   ["explain", "what does (?<about>.+) do", true],
@@ -118,12 +118,13 @@ const forms: [Request["op"], string, needs?: boolean | "pending"][] = [
   ["cancel", "(?<about>.+?) (?:can go|is (?:no longer|not) needed(?: any ?more)?)", true],
   [
     "change",
-    `(?:make ${it}|(?:change|move|push|set|switch|extend|cut|shorten|reduce|bump|raise|lower|put) ${it}(?: back| up| down)? to|(?:bring|pull|move) ${it} forward to|i (?:meant?|said)|do ${it}|(?:let's )?say|rather|more like|${it} should be) (?<when>.+?)(?: not .+| in (?:all|total))?`,
+    `(?:make ${it}|(?:change|move|push|set|switch|extend|cut|shorten|reduce|bump|raise|lower|put) ${it}(?: back| up| down)? to|i (?:meant?|said)|do ${it}|(?:let's )?say|rather|more like|${it} should be) (?<when>.+?)(?: not .+| in (?:all|total))?`,
   ],
   [
     "change",
     "(?:change|move|push|shift|reschedule|switch|bump|raise|lower|extend|shorten|cut|update|set) (?<about>.+?)(?: back| up| down)?(?: from \\S+(?: [ap]m)?)? to (?<when>.+)",
   ],
+  ["change", `(?:bring|pull|move) ${it} (?<when>forward .+)`],
   ["change", "make (?<about>.+? (?:rule|schedule|timer|one|run|watering)) (?<when>.+)"],
   [
     "change",

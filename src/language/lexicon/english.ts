@@ -34,7 +34,7 @@ export const english: Lexicon = {
     color, colour, paint, to turn, to switch, to change, to go, turning, switching, setting, putting, changing`,
   verb: {
     on: `activate, enable, start, run, begin, engage, energise, energize, fire up, power up, boot, boot up,
-      spin up, kick off, start running, starting`,
+      spin up, set off, preheat, kick off, start running, starting`,
     "on ~ light": "light up, illuminate, light",
     "on ~ clean": `vacuum, hoover, clean, clean up, sweep, mop, start cleaning, start vacuuming, start hoovering,
       begin cleaning, begin vacuuming`,

@@ -71,7 +71,9 @@ export function extend(
   catalogue: Catalogue,
 ): Clause | undefined {
   const { role } = reading;
-  if (role === "filler") return clause;
+  // In "this off now and that at six", now ends the first command.
+  const isDue = words[reading.end - 1]?.key === "now" && words[reading.end]?.key === "and" && clause.hasNoun;
+  if (role === "filler") return isDue ? { ...clause, last: role } : clause;
   const said = words.slice(start, reading.end);
   const isZh = isChinese(said[0]?.text ?? "");
   const next: Clause = { ...clause, last: role };

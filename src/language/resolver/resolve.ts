@@ -2,6 +2,7 @@
 
 import { type Action, isCommandVerb } from "../action.js";
 import { wordingFor } from "../replies/wording.js";
+import { plainDurationMs } from "../timing.js";
 import type { PlannedCall, Understanding } from "../understanding.js";
 import { resolveCommand } from "./command-verbs.js";
 import { addsToLastTurn, lastSpokenOf } from "./focus.js";
@@ -21,7 +22,10 @@ export function resolve(actions: Action[], hearing: Hearing): Understanding {
   const devices = new Set<string>();
   let recent = lastSpokenOf(hearing);
   for (const [index, said] of actions.entries()) {
-    const action = withSubjectOf(actions[index - 1], said);
+    const action = withTimeOf(
+      index > 0 ? undefined : scene.focus?.actions.at(-1),
+      withSubjectOf(actions[index - 1], said),
+    );
     const resolved = isCommandVerb(action.verb)
       ? resolveCommand(action, index, recent, hearing)
       : resolveOther(action, index, recent, hearing);
@@ -45,6 +49,15 @@ export function resolve(actions: Action[], hearing: Hearing): Understanding {
     calls: [...moves, ...calls],
     actions,
     devices: [...new Set([...earlier, ...devices])],
+  };
+}
+
+/** "At the same time" is the time of the last turn, or within a sentence of the command before. */
+function withTimeOf(lastTurn: Action | undefined, action: Action): Action {
+  const moments = lastTurn?.when.filter((phrase) => !plainDurationMs(phrase)) ?? [];
+  return {
+    ...action,
+    when: action.when.flatMap((phrase) => (/^at (?:the )?same time$/.test(phrase) ? moments : [phrase])),
   };
 }
 

@@ -88,11 +88,15 @@ function withHolds(phrases: string[], words: Word[]): string[] {
 /** In "this for ten minutes and that for five", the five are minutes. */
 function withUnits(phrases: string[][]): string[][] {
   let unit: string | undefined;
+  let length: string | undefined;
   return phrases.map((own) =>
     own.map((phrase) => {
       const words = toWords(phrase);
       const isBare =
         words.length === 2 && /^(for|after)$/.test(words[0]?.key ?? "") && words[1]?.number !== undefined;
+      if (/^for (?:the )?same(?: (?:time|length|amount|again|duration).*)?$|^for as long$/.test(phrase))
+        return length ?? phrase;
+      if (plainDurationMs(phrase)) length = phrase;
       if (plainDurationMs(phrase)) unit = words.findLast((_, at) => phraseAt(words, at, "timeUnit"))?.text;
       return isBare && unit ? `${phrase} ${unit}` : phrase;
     }),
@@ -107,6 +111,7 @@ function withLastShared(steps: Step[], phrases: string[][], words: Word[]): stri
   const earlier = steps.slice(0, -1);
   const sentence = keyOf(words.slice(0, words.findLastIndex((_, at) => !phraseAt(words, at, "filler")) + 1));
   const isShared =
+    earlier.length > 0 &&
     shared.length > 0 &&
     phrases.at(-1)?.some((phrase) => sentence.endsWith(keyOf(toWords(phrase)))) &&
     !phrases.slice(0, -1).flat().some(isMoment) &&

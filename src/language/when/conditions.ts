@@ -73,6 +73,7 @@ function readClause(said: readonly Word[], around: Surroundings) {
   for (let split = 0; split < words.length; split++) {
     const predicate = readPredicate(plainLine(words.slice(split)));
     const subject = words.slice(0, split);
+    if (subject.some(({ key }) => key === "when" || key === "if")) break;
     // In "on below 20 and off above 25", off is no second condition.
     if (!predicate || (split === 0 && (!around.watched || /^(on|off)\b/.test(text)))) continue;
     const condition = resolve(subject, predicate, around);

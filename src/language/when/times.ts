@@ -228,6 +228,11 @@ const grammar: [string, Handler][] = [
     },
   ],
   ["from now", () => true],
+  // With no "from", only a repeat says that "9 to 5" is not nine minutes to five.
+  [
+    String.raw`(?=\d+ (?:[ap]m )?to \d)()`,
+    (timing, groups, rest) => timing.everyMs !== undefined && timeInto("from")(timing, groups, rest),
+  ],
   ["from|after|starting from", timeInto("from")],
   ["until|till|til|to|through to|through", timeInto("until")],
   ["before", timeInto("before")],
@@ -235,7 +240,7 @@ const grammar: [string, Handler][] = [
   [String.raw`for (\d+)(?! [\d#])`, (timing, [count]) => put(timing, "bareLength", Number(count))],
   ["(?:at |come |when it (?:is|gets to|turns) |when the clock (?:strikes|hits|says) )?()", addTime()],
   [
-    "and|then|on(?! at )|the|too|as well|of|sharp|dot|exactly|or so|ish|give or take|or thereabouts|whichever (?:comes|is) (?:first|sooner)|or(?= $| for #| #)|first thing(?= .*\\d)|(?:a|all )?round the clock|day and night|starting|beginning|again|also|only|please|but|at(?= (?:the )?weekend)|for(?= [a-z]+day | tomorrow )",
+    "and|then|on(?! at )|the|too|as well|of|sharp|dot|exactly|or so|ish|give or take|or thereabouts|whichever (?:comes|is) (?:first|sooner)|or(?= $| for #| #)|(?:first thing|during (?:the )?(?:working|work|business|opening|office) (?:day|hours))(?= .*\\d)|(?:a|all )?round the clock|day and night|starting|beginning|again|also|only|please|but|at(?= (?:the )?weekend)|for(?= [a-z]+day | tomorrow )",
     () => true,
   ],
 ];
