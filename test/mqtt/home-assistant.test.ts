@@ -21,7 +21,7 @@ test("every kind can be read and moved through its announcement, and is not disc
     lock: [sim("lock", { locked: false }), { locked: true }],
     climate: [sim("climate", { on: false, target_temperature: 18 }), { on: true, target_temperature: 21.5 }],
     vacuum: [sim("vacuum", { activity: "docked" }), { activity: "cleaning" }],
-    number: [sim("number", { value: 1 }, { min: 0, max: 9 }), { value: 4 }],
+    number: [sim("number", { value: 1 }, { min: 0 }), { value: 1_200.5 }],
     select: [sim("select", { value: "a" }, { options: ["a", "b"] }), { value: "b" }],
   };
   const devices = Object.fromEntries(Object.entries(cases).map(([id, [device]]) => [id, device]));

@@ -16,6 +16,9 @@ const knownClasses: Partial<Record<Kind, RegExp>> = {
   switch: /^outlet $/,
 };
 
+const unbounded = 1e9;
+const stepMin = 0.001;
+
 /** Home Assistant reads None as unknown. */
 const field = (name: string) => `{{ value_json.get('${name}') }}`;
 const words = (name: string, yes: string, no: string) =>
@@ -114,7 +117,14 @@ function keysOf({ kind, fields }: Device, { state: state_topic, set }: DeviceTop
         supported_features: ["start", "stop", "return_home"],
       };
     case "number":
-      return { ...single, command_topic: set("value"), min: value?.min, max: value?.max, step: value?.step };
+      // Home Assistant would take a missing range for 0 to 100, and rejects the entity over a finer step.
+      return {
+        ...single,
+        command_topic: set("value"),
+        min: value?.min ?? -unbounded,
+        max: value?.max ?? unbounded,
+        step: Math.max(value?.step ?? 0, stepMin),
+      };
     case "select":
       return { ...single, command_topic: set("value"), options: value?.options ?? [] };
     case "button":
