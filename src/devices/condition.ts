@@ -26,7 +26,7 @@ export interface Condition {
   expression: Expression;
 }
 
-export const conditionLengthMax = 500;
+const conditionLengthMax = 500;
 
 const operators = new Map<string, Operator>([
   ...(["<", "<=", ">", ">=", "==", "!="] as const).map((operator) => [operator, operator] as const),

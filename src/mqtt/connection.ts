@@ -3,11 +3,11 @@ import { randomUUID } from "node:crypto";
 import { Socket } from "node:net";
 import type { Duplex } from "node:stream";
 import { TLSSocket } from "node:tls";
-import type { IClientOptions, MqttClient } from "mqtt";
+import type { MqttClient } from "mqtt";
 import { type Cancel, type Clock, within } from "../core/clock.js";
 import { messageOf } from "../core/errors.js";
-import { kilobyte, megabyte } from "../core/size.js";
-import { readTextFile } from "../core/text-file.js";
+import { kilobyte } from "../core/size.js";
+import { clientOptions, type Identity } from "./client-options.js";
 import { limitPackets } from "./packet-limit.js";
 import { describeProblem } from "./problems.js";
 import { SendQuota } from "./send-quota.js";
@@ -17,12 +17,9 @@ import { isFilter, isTopic } from "./topics.js";
 const payloadBytesDefaultMax = 256 * kilobyte;
 /** Room in a packet for the longest topic, and for MQTT 5's properties. */
 const envelopeBytesMax = 128 * kilobyte;
-const pemBytesMax = megabyte;
 /** The most that AWS IoT Core takes in one SUBSCRIBE. */
 const filtersPerPacketMax = 8;
-const connectTimeoutMs = 10_000;
 const acknowledgeTimeoutDefaultMs = 5_000;
-const keepaliveDefaultMs = 30_000;
 const goodbyeTimeoutMs = 1_000;
 /** A connection that lasted this long resets the back-off; one that is dropped at once does not. */
 const steadyAfterMs = 10_000;
@@ -57,13 +54,8 @@ export interface PublishOptions {
   timeoutMs?: number;
 }
 
-export interface ConnectionParts {
+export interface ConnectionParts extends Identity {
   clock: Clock;
-  /** Makes `ca`, `cert` and `key` absolute. */
-  resolvePath?(path: string): string;
-  /** Used when the settings give none. Otherwise a random one, kept across reconnects. */
-  clientId?: string;
-  will?: { topic: string; payload: string; retain?: boolean };
   /** For incoming messages. */
   payloadBytesMax?: number;
   /** The wait between attempts doubles from `minMs` to `maxMs`, less up to a half of jitter. */
@@ -192,41 +184,11 @@ export class BrokerConnection {
   private async attempt(): Promise<void> {
     try {
       const { connect } = await loadClientLibrary();
-      if (this.running && !this.client) this.adopt(connect(this.settings.url, this.clientOptions()));
+      const options = clientOptions(this.settings, { ...this.parts, clientId: this.clientId });
+      if (this.running && !this.client) this.adopt(connect(this.settings.url, options));
     } catch (error) {
       this.retry(describeProblem(this.settings, error));
     }
-  }
-
-  private clientOptions(): IClientOptions {
-    const { settings, parts } = this;
-    const read = (path?: string) =>
-      path ? readTextFile(parts.resolvePath?.(path) ?? path, pemBytesMax) : undefined;
-    const [ca, cert, key] = [settings.ca, settings.cert, settings.key].map(read);
-    if ((ca || cert || key) && !/^(mqtts|wss):/i.test(settings.url)) {
-      throw new Error("ca, cert and key need TLS. Begin url with mqtts://");
-    }
-    if (!cert !== !key) throw new Error("a client certificate needs both cert and key");
-    return {
-      ca,
-      cert,
-      key,
-      username: settings.username,
-      password: settings.password,
-      ALPNProtocols: settings.alpn,
-      protocolVersion: settings.protocol_version ?? 4,
-      clientId: this.clientId,
-      keepalive: Math.ceil((settings.keepalive ?? keepaliveDefaultMs) / 1_000),
-      will: parts.will && { ...parts.will, qos: 1 },
-      connectTimeout: connectTimeoutMs,
-      clean: true,
-      reconnectPeriod: 0,
-      resubscribe: false,
-      queueQoSZero: false,
-      // The cache is 65,536 buffers, made at the first write.
-      writeCache: false,
-      log: ignore,
-    };
   }
 
   private adopt(client: MqttClient): void {

@@ -14,7 +14,7 @@ const brokerUrl = z
   });
 
 /** Not trimmed, and YAML may have read it as a number. */
-export const secretText = z.union([z.string().max(4_096), z.number().transform(String)]);
+const secretText = z.union([z.string().max(4_096), z.number().transform(String)]);
 
 const protocolVersion = z.preprocess(
   (input) => ({ "3.1.1": 4, "4": 4, "5": 5, "5.0": 5 })[String(input)] ?? input,

@@ -1,10 +1,10 @@
-/** Exports each turn as a trace, in OTLP's JSON form over HTTP. Spans hold no conversation text. */
-import { createHash, randomBytes } from "node:crypto";
+/** Exports each turn as a trace to an OTLP collector, over HTTP. */
 import type { Cancel, Clock } from "../core/clock.js";
 import { minuteMs, secondMs } from "../core/duration.js";
 import { messageOf } from "../core/errors.js";
 import type { ObservabilityConfig } from "./config.js";
-import type { EventLog, LayerTiming, LogEvent } from "./event-log.js";
+import type { EventLog, LogEvent } from "./event-log.js";
+import { attributes, spansOf } from "./otlp-spans.js";
 import { webRequest } from "./web-request.js";
 
 const batchWindowMs = 2_000;
@@ -13,7 +13,6 @@ const retrySlowestMs = 5 * minuteMs;
 const retryableStatuses = [429, 502, 503, 504];
 /** Traces stay in the database, so past this bound the export drops them and memory stays flat. */
 const spansMax = 5_000;
-const statusError = 2;
 
 type Config = NonNullable<ObservabilityConfig["otlp"]>;
 
@@ -79,64 +78,4 @@ export class OtlpExporter {
     this.cancelSend?.();
     this.cancelSend = this.parts.clock.after(delayMs, () => void this.send());
   }
-}
-
-function spansOf({ type, ts, data, session }: LogEvent, run: string): object[] {
-  if (type !== "turn" && type !== "proposed" && type !== "tool") return [];
-  // Ids follow from the run's, so a child can name its turn before that has ended.
-  const digest = createHash("sha256").update(run).digest("hex");
-  const [traceId, turnId] = [digest.slice(0, 32), digest.slice(32, 48)];
-  const ms = Number(data.ms ?? 0);
-  const startMs = Date.parse(ts) - ms;
-  const span = (
-    name: string,
-    atMs: number,
-    forMs: number,
-    facts: Record<string, unknown> = {},
-    failed = false,
-  ) => ({
-    traceId,
-    spanId: randomBytes(8).toString("hex"),
-    parentSpanId: session === undefined ? undefined : turnId,
-    name,
-    kind: 1,
-    startTimeUnixNano: nanoseconds(startMs + atMs),
-    endTimeUnixNano: nanoseconds(startMs + atMs + forMs),
-    attributes: attributes(facts),
-    status: failed ? { code: statusError } : {},
-  });
-  if (type === "proposed") {
-    const { model, promptTokens, outputTokens } = data;
-    return [
-      span("model call", 0, ms, {
-        "gen_ai.request.model": model,
-        "gen_ai.usage.input_tokens": promptTokens,
-        "gen_ai.usage.output_tokens": outputTokens,
-      }),
-    ];
-  }
-  if (type === "tool") {
-    const failed = ["error", "failed", "unknown"].includes(String(data.status));
-    return [span(`tool ${data.tool}`, 0, ms, { "bridle.status": data.status }, failed)];
-  }
-  const facts = { "bridle.run": run, "bridle.route": data.route, "bridle.stop_reason": data.stopReason };
-  return [
-    { ...span("turn", 0, ms, facts, data.stopReason === "error"), spanId: turnId, parentSpanId: undefined },
-    ...((data.layers ?? []) as LayerTiming[]).map((layer) =>
-      span(`layer ${layer.name}`, layer.atMs, layer.ms),
-    ),
-  ];
-}
-
-function nanoseconds(wallMs: number): string {
-  return `${Math.round(wallMs * 1_000)}000`;
-}
-
-function attributes(facts: Record<string, unknown>): object[] {
-  return Object.entries(facts)
-    .filter(([, value]) => value !== undefined)
-    .map(([key, value]) => ({
-      key,
-      value: Number.isInteger(value) ? { intValue: String(value) } : { stringValue: String(value) },
-    }));
 }

@@ -1,7 +1,8 @@
 /** The link to the pins and kernel sensors of the board that Bridle runs on. */
+
+import { DeviceProblems } from "../device-problems.js";
 import { isActive, kindTraits } from "../kinds.js";
 import type { Delivery, Link, LinkHost, Permit, WiredDevice } from "../link.js";
-import { DeviceProblems } from "../serial/problems.js";
 import type { Gpio } from "./gpio.js";
 import type { BoardOptions, BoardWiring } from "./link-type.js";
 import { Pin } from "./pin.js";

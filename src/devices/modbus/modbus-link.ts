@@ -1,10 +1,10 @@
 /** The link to Modbus RTU and TCP units: polls what the config declares, and reads back what it writes. */
 import { sleep } from "../../core/clock.js";
 import { secondMs } from "../../core/duration.js";
+import { DeviceProblems } from "../device-problems.js";
 import { kindTraits } from "../kinds.js";
 import type { Delivery, Link, LinkHost, Permit, WiredDevice } from "../link.js";
 import { Connection } from "../serial/connection.js";
-import { DeviceProblems } from "../serial/problems.js";
 import type { Wire } from "../serial/wire.js";
 import { type Block, blockOf, planBlocks } from "./blocks.js";
 import { Bus, type Result } from "./bus.js";

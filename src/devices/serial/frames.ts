@@ -1,7 +1,7 @@
 /** Frames and numbers as they travel on the wire. firmware-bridge/PROTOCOL.md is the specification. */
 
 /** With its @, checksum and newline. An Uno's 64-byte ring buffer holds 63. */
-export const frameBytesMax = 63;
+const frameBytesMax = 63;
 export const wireNumberMax = 999_999_999;
 
 const at = 0x40;

@@ -9,10 +9,11 @@ import type { History, HistoryParts } from "../history.js";
 import type { Block } from "../reading-log.js";
 import { type Debt, fullAlert } from "../retention.js";
 import type { UplinkConfig } from "./config.js";
+import { EventTimes } from "./event-times.js";
 import { Feed } from "./feed.js";
 import { formatFor, topicOf } from "./formats.js";
 import { Sender } from "./sender.js";
-import { EventTimes, eventSource, readingSource } from "./sources.js";
+import { eventSource, readingSource } from "./sources.js";
 
 /** Short enough that data is at the broker within 15 s of its return. AWS allows one connect a second. */
 const backOff = { minMs: 2 * secondMs, maxMs: 10 * secondMs };
@@ -20,7 +21,7 @@ const eventSyncMs = 200;
 const statusTimeoutMs = 30 * secondMs;
 const timeSyncWaitMs = minuteMs;
 const lastCallMs = 800;
-export const incomingBytesMax = 8_192;
+const incomingBytesMax = 8_192;
 /** Cursors are saved this seldom to spare the card. A crash repeats what was sent since. */
 const saveEveryMs = 2 * minuteMs;
 const saveEveryRecords = 20_000;

@@ -8,7 +8,7 @@ import { ExpressionCompiler, type Scope } from "./expressions.js";
 import { TokenReader, tokenise } from "./tokens.js";
 import { fail, isTruthy, itemsOf, meter, type Py, paid, spend, TemplateError, toText } from "./values.js";
 
-export const templateLengthMax = 4_096;
+const templateLengthMax = 4_096;
 export const stepsPerRenderMax = 20_000;
 
 type Block = (scope: Scope) => string;

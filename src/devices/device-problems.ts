@@ -1,4 +1,4 @@
-import type { LinkHost } from "../link.js";
+import type { LinkHost } from "./link.js";
 
 /** For a link that works while some of its devices do not. Its status shows the oldest problem that stands. */
 export class DeviceProblems {
