@@ -1,4 +1,4 @@
-import { writeFileSync } from "node:fs";
+import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
@@ -93,6 +93,8 @@ test("any other condition is read or refused as bad input", () =>
 test("YAML reads back as it was written, and anything else is read or refused as a bad config", async () => {
   const file = join(scratchFolder(), "fuzzed.yaml");
   const read = (source) => {
+    // Writing over a file makes ext4 flush it.
+    rmSync(file, { force: true });
     writeFileSync(file, source);
     return readYaml(file, {}).data;
   };

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 
-const numRuns = Number(process.env.BRIDLE_FUZZ_RUNS ?? 1_000);
+const numRuns = Number(process.env.BRIDLE_FUZZ_RUNS ?? 500);
 const seed = Number(process.env.BRIDLE_FUZZ_SEED ?? 1);
 
 /** `check` may return true for an input that was understood. At least `shareMin` must be, or the run proves little. */

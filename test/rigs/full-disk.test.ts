@@ -114,3 +114,13 @@ test("bridle stop sends outputs safe while the runtime is frozen, and the runtim
   await logged(({ type, key }) => type === "alert" && key === "stop");
   expect(await site.setPump(true)).toMatchObject(stopped);
 });
+
+test("a backup that would not fit is refused before it fills the disk", async () => {
+  const site = await startSite();
+  await site.serve();
+  site.fill();
+  expect(await site.bridle.run("backup", join(site.disk.folder, "copy.db"))).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("the disk has less free"),
+  });
+});
