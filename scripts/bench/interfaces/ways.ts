@@ -1,7 +1,7 @@
 /** Each interface, with every feature that it offers. */
 import { execFile } from "node:child_process";
 import { EventEmitter, once } from "node:events";
-import { rmSync } from "node:fs";
+import { mkdtempSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { text as wholeText } from "node:stream/consumers";
@@ -92,7 +92,7 @@ export function commandLine(site: Site): Way {
       "automation list": async () => demand(await bridle("automations"), /rule_1|No automation/),
       trace: async () => demand(await bridle("trace"), /cancel that/),
       async backup() {
-        const folder = join(site.folder, "backups");
+        const folder = mkdtempSync(join(site.folder, "backup-"));
         await bridle("backup", join(folder, "copy.db"));
         rmSync(folder, { recursive: true });
       },
