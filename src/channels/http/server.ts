@@ -9,6 +9,7 @@ import { check, describeProblems } from "../../core/problems.js";
 import type { Runtime } from "../../harness/runtime.js";
 import { readJson } from "./body.js";
 import type { HttpConfig } from "./feature.js";
+import { giveWay } from "./give-way.js";
 import { bearerToken, checkHostAndOrigin } from "./guards.js";
 import { announceInstance } from "./instance.js";
 import type { Route } from "./route.js";
@@ -122,6 +123,7 @@ export class HttpServer {
         `An Idempotency-Key may be at most ${keyLengthMax} characters long.`,
       );
     }
+    if (route.path !== "/v1/stop") await giveWay();
     const handle = async () => route.handle({ runtime, caller, id, body, query, key, request, response });
     if (!key || route.method === "GET" || neverCached.includes(route.path)) return handle();
     const scopedKey = JSON.stringify([caller.id, path, key]);
