@@ -18,7 +18,7 @@ import { buildSync } from "esbuild";
 import { secondMs } from "../../src/core/duration.js";
 import type { HistoryStatus } from "../../src/telemetry/history.js";
 import { childrenOf, cpuMs } from "../bench/usage.js";
-import { type RunningBridle, runBridle } from "../firmware/running-bridle.js";
+import { type Logged, type RunningBridle, runBridle } from "../firmware/running-bridle.js";
 import { Workshop } from "../firmware/toolchain.js";
 import { Load } from "./load.js";
 import { nowMs, runMs } from "./runs.js";
@@ -97,6 +97,8 @@ async function soak(bridle: RunningBridle): Promise<Findings> {
   });
   const { state, problem } = await bridle.logged("model");
   if (state !== "ready") throw new Error(`The model is not ready: ${problem}`);
+  const pauses: Logged[] = [];
+  bridle.log.on("event", (event) => event.type === "pause" && pauses.push(event));
 
   const done = new AbortController();
   setMaxListeners(0, done.signal);
@@ -129,6 +131,9 @@ async function soak(bridle: RunningBridle): Promise<Findings> {
   console.log(`${(tookMs / secondMs).toFixed(0)} s, with Bridle on ${corePercent.toFixed(0)}% of a core`);
   for (const key of ["residentMb", "liveMb"] as const)
     console.log(`${key}: ${probes.map((probe) => probe[key].toFixed(1)).join(" ")}`);
+  console.log(`Bridle's loop paused for over 250 ms ${pauses.length} times`);
+  for (const { ms, workingMs, queuedMs } of pauses.sort((a, b) => Number(b.ms) - Number(a.ms)).slice(0, 5))
+    console.log(`  ${ms} ms: ${workingMs} at work, ${queuedMs} waiting for a core`);
   // Now, since the shutdown ends every run.
   const unended = [...house.runs.unended, ...cellar.runs.unended];
   await bridle.kill(values.sabotage ? "SIGHUP" : "SIGTERM");
