@@ -1,7 +1,7 @@
 import { EventEmitter } from "node:events";
 import { type Caller, libraryOwner } from "../core/caller.js";
-import { type Cancel, every, within } from "../core/clock.js";
-import { hourMs, minuteMs, secondMs } from "../core/duration.js";
+import { type Cancel, within } from "../core/clock.js";
+import { secondMs } from "../core/duration.js";
 import { BridleError, messageOf } from "../core/errors.js";
 import { newId } from "../core/ids.js";
 import type { LogEvent } from "../observability/event-log.js";
@@ -21,6 +21,7 @@ import type { Identities } from "./identity.js";
 import type { Parts } from "./parts.js";
 import { reachesAlike } from "./site-config.js";
 import type { Storage } from "./storage.js";
+import { keepTidy } from "./tidy.js";
 import { type AskRequest, defaultSession, Turns } from "./turns.js";
 
 const turnsDrainMs = 2 * secondMs;
@@ -55,7 +56,7 @@ export class Runtime extends EventEmitter<RuntimeEvents> {
   reload: (() => Promise<void>) | undefined;
   private readonly turns: Turns;
   private readonly features = new Map<Feature, FeatureInstance>();
-  private readonly housekeeping: Cancel[] = [];
+  private stopTidying: Cancel | undefined;
   private stopping: Promise<void> | undefined;
 
   constructor(private readonly supplies: RuntimeSupplies) {
@@ -97,7 +98,7 @@ export class Runtime extends EventEmitter<RuntimeEvents> {
   async start(): Promise<void> {
     if (this.phase !== "ready")
       throw new BridleError("bad_input", `A runtime that is ${this.phase} cannot be started.`);
-    const { links, safety, alerts, timeline, store, clock, log } = this.parts;
+    const { links, safety, alerts, timeline, store, log } = this.parts;
     try {
       await links.start();
       safety.start();
@@ -118,10 +119,7 @@ export class Runtime extends EventEmitter<RuntimeEvents> {
       await this.stop();
       throw error;
     }
-    this.housekeeping.push(
-      clock.after(minuteMs, () => this.tidy()),
-      every(clock, hourMs, () => this.tidy()),
-    );
+    this.stopTidying = keepTidy(this.parts, this.config.retention);
     log("info", "started", { name: this.config.name, devices: this.parts.registry.devices().length });
   }
 
@@ -205,7 +203,7 @@ export class Runtime extends EventEmitter<RuntimeEvents> {
     this.phase = "stopping";
     this.turns.closedBecause = "I am busy: Bridle is shutting down.";
     this.turns.admission.cancel("Bridle is shutting down.");
-    for (const cancel of this.housekeeping) cancel();
+    this.stopTidying?.();
     await this.stopFeatures(false);
     if (hadStarted)
       await safety.stop(
@@ -233,16 +231,5 @@ export class Runtime extends EventEmitter<RuntimeEvents> {
         this.parts.log("error", "fault", { feature: key, message: messageOf(error) });
       }
     }
-  }
-
-  private tidy(): void {
-    const { store, timeline, events, safety, sessions } = this.parts;
-    const { traces, journal, conversations, max_rows: rowsMax } = this.config.retention;
-    store.defer(() => {
-      timeline.mark();
-      events.prune({ traceMs: traces, auditMs: journal, rowsMax });
-      safety.prune({ keepMs: journal, rowsMax });
-      sessions.prune({ keepMs: conversations, rowsMax });
-    });
   }
 }

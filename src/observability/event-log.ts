@@ -2,6 +2,7 @@ import { EventEmitter } from "node:events";
 import { type Clock, isoTime } from "../core/clock.js";
 import { type Redact, redactPersonal } from "../core/redact.js";
 import type { Store } from "../store/store.js";
+import { type Chore, sweep } from "../store/sweep.js";
 
 const migrations = [
   `CREATE TABLE events (
@@ -132,19 +133,25 @@ export class EventLog extends EventEmitter<{ event: [LogEvent] }> {
   }
 
   /** Actions and alerts outlast traces, since they may still be waiting for a connection. */
-  prune({ traceMs, auditMs, rowsMax }: { traceMs: number; auditMs: number; rowsMax: number }): void {
-    const nowMs = this.clock.wallMs();
+  *prune({ traceMs, auditMs, rowsMax }: { traceMs: number; auditMs: number; rowsMax: number }): Chore {
+    const { store, clock } = this;
     const outside = "type IN ('action', 'alert')";
     for (const [which, keepMs] of [
       [`NOT ${outside}`, traceMs],
       [outside, auditMs],
     ] as const) {
-      this.store.run(
-        `DELETE FROM events WHERE ${which} AND (ts_ms < ? OR seq <=
-          (SELECT seq FROM events WHERE ${which} ORDER BY seq DESC LIMIT 1 OFFSET ?))`,
-        this.clock.isWallTrusted() ? nowMs - keepMs : 0,
-        rowsMax,
-      );
+      const beforeMs = clock.isWallTrusted() ? clock.wallMs() - keepMs : 0;
+      const rows = `events WHERE ${which} AND seq BETWEEN @low AND @high`;
+      let room = rowsMax;
+      yield* sweep(store, "events", (window) => {
+        const overflow = `SELECT seq FROM ${rows} ORDER BY seq DESC LIMIT 1 OFFSET @room`;
+        store.run(`DELETE FROM ${rows} AND (ts_ms < @beforeMs OR seq <= (${overflow}))`, {
+          ...window,
+          beforeMs,
+          room,
+        });
+        room -= store.get<{ count: number }>(`SELECT count(*) AS count FROM ${rows}`, window)?.count ?? 0;
+      });
     }
   }
 }

@@ -4,6 +4,7 @@ import { dayMs } from "../core/duration.js";
 import type { State } from "../devices/device.js";
 import type { Log } from "../observability/event-log.js";
 import type { Store } from "../store/store.js";
+import { type Chore, sweep } from "../store/sweep.js";
 import type { Timeline } from "../store/timeline.js";
 import type { CommandOutcome, CommandRequest, CommandStatus } from "./command.js";
 
@@ -139,14 +140,17 @@ export class Journal {
    * Each device's latest command stays, for `on_boot: last`. So does the last day by the timeline, or setting the
    * clock right would forget the request keys of a minute ago.
    */
-  prune({ keepMs, rowsMax }: { keepMs: number; rowsMax: number }): void {
-    this.store.run(
-      `DELETE FROM commands WHERE status != 'intended'
-        AND (ts_ms < ? AND timeline_ms < ? OR seq <= (SELECT max(seq) FROM commands) - ?)
-        AND seq NOT IN (SELECT max(seq) FROM commands WHERE status IN ('confirmed', 'sent') GROUP BY device)`,
-      this.clock.isWallTrusted() ? this.clock.wallMs() - keepMs : 0,
-      this.timeline.nowMs() - Math.min(keepMs, dayMs),
-      rowsMax,
+  prune({ keepMs, rowsMax }: { keepMs: number; rowsMax: number }): Chore {
+    const beforeMs = this.clock.isWallTrusted() ? this.clock.wallMs() - keepMs : 0;
+    const timelineMs = this.timeline.nowMs() - Math.min(keepMs, dayMs);
+    return sweep(this.store, "commands", (window) =>
+      this.store.run(
+        `DELETE FROM commands WHERE seq BETWEEN @low AND @high AND status != 'intended'
+          AND (ts_ms < @beforeMs AND timeline_ms < @timelineMs OR seq <= (SELECT max(seq) FROM commands) - @rowsMax)
+          AND (status NOT IN ('confirmed', 'sent') OR EXISTS (SELECT 1 FROM commands AS later
+            WHERE later.device = commands.device AND later.seq > commands.seq AND later.status IN ('confirmed', 'sent')))`,
+        { ...window, beforeMs, timelineMs, rowsMax },
+      ),
     );
   }
 

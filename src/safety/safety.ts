@@ -7,6 +7,7 @@ import type { DeviceRegistry } from "../devices/registry.js";
 import type { Alerts } from "../observability/alerts.js";
 import type { Log } from "../observability/event-log.js";
 import type { Store } from "../store/store.js";
+import type { Chore } from "../store/sweep.js";
 import type { Timeline } from "../store/timeline.js";
 import { Approvals, type CommandSubject } from "./approvals.js";
 import type { SafetyConfig } from "./config.js";
@@ -209,8 +210,8 @@ export class Safety {
     };
   }
 
-  prune(retention: { keepMs: number; rowsMax: number }): void {
-    this.journal.prune(retention);
+  *prune(retention: { keepMs: number; rowsMax: number }): Chore {
+    yield* this.journal.prune(retention);
     this.approvals.prune(retention.keepMs);
     this.parts.ledger.prune();
   }

@@ -2,6 +2,7 @@ import { LRUCache } from "lru-cache";
 import type { Caller } from "../core/caller.js";
 import { type Clock, isoTime } from "../core/clock.js";
 import type { Store } from "../store/store.js";
+import { type Chore, sweep } from "../store/sweep.js";
 
 const migrations = [
   `CREATE TABLE sessions (id TEXT PRIMARY KEY, ts_ms INTEGER NOT NULL, state TEXT NOT NULL) WITHOUT ROWID;
@@ -116,17 +117,26 @@ export class Sessions<State, Result> {
 
   /** The latest turns of one caller or of all, newest first. */
   latest(limit: number, caller?: Caller): StoredTurn<Result>[] {
-    return this.select("caller = coalesce(?, caller) ORDER BY seq DESC LIMIT ?", caller?.id ?? null, limit);
+    if (!caller) return this.select("TRUE ORDER BY seq DESC LIMIT ?", limit);
+    // A caller's sessions lie together in their index, since "0" follows "/".
+    const own =
+      "SELECT seq FROM turns WHERE session >= @id || '/' AND session < @id || '0' ORDER BY +seq DESC LIMIT @limit";
+    return this.select(`seq IN (${own}) AND caller = @id ORDER BY seq DESC`, { id: caller.id, limit });
   }
 
-  prune({ keepMs, rowsMax }: { keepMs: number; rowsMax: number }): void {
-    const beforeMs = this.clock.isWallTrusted() ? this.clock.wallMs() - keepMs : 0;
-    this.store.run(
-      "DELETE FROM turns WHERE ts_ms < ? OR seq <= (SELECT max(seq) FROM turns) - ?",
-      beforeMs,
-      rowsMax,
-    );
-    this.store.run("DELETE FROM sessions WHERE id NOT IN (SELECT session FROM turns)");
+  prune({ keepMs, rowsMax }: { keepMs: number; rowsMax: number }): Chore {
+    const { store, clock } = this;
+    const beforeMs = clock.isWallTrusted() ? clock.wallMs() - keepMs : 0;
+    return sweep(store, "turns", (window) => {
+      const removed = store.all<{ session: string }>(
+        `DELETE FROM turns WHERE seq BETWEEN @low AND @high
+          AND (ts_ms < @beforeMs OR seq <= (SELECT max(seq) FROM turns) - @rowsMax) RETURNING session`,
+        { ...window, beforeMs, rowsMax },
+      );
+      const emptied =
+        "DELETE FROM sessions WHERE id = @session AND NOT EXISTS (SELECT 1 FROM turns WHERE session = @session)";
+      for (const row of removed) store.run(emptied, row);
+    });
   }
 
   private write(sql: string, ...parameters: unknown[]): void {

@@ -112,6 +112,24 @@ describe("retention", () => {
     expect([count(rig, "commands"), count(rig, "events")]).toEqual([1_000, 2_000]);
   });
 
+  test("a viewer's latest turns are its own, and a session goes with its last turn", async () => {
+    const rig = await startRig({ pump: {} }, { retention: { conversations: "90m" } });
+    const { sessions } = rig.runtime.parts;
+    const [ann, anna] = ["ann", "anna"].map((id) => ({ id, role: "viewer", channel: "http" }));
+    const ask = (caller, session: string) => rig.runtime.ask({ text: "is the pump on", caller, session });
+    for (const [caller, session] of [
+      [ann, "b"],
+      [anna, "a"],
+      [ann, "a"],
+    ])
+      await ask(caller, session);
+    expect(sessions.latest(9, ann).map(({ session }) => session)).toEqual(["ann/a", "ann/b"]);
+    await rig.wait("1h");
+    await ask(ann, "b");
+    await rig.wait("61m");
+    expect(rig.board.disk.db.prepare("SELECT id FROM sessions").pluck().all()).toEqual(["ann/b"]);
+  });
+
   test("does not forget a fresh request key because the clock was set right", async () => {
     const rig = await startRig({ feeder: { kind: "button" } });
     Object.assign(rig.board, { wallTrusted: false, wallErrorMs: -1e12 });
