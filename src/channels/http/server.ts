@@ -123,7 +123,8 @@ export class HttpServer {
         `An Idempotency-Key may be at most ${keyLengthMax} characters long.`,
       );
     }
-    if (route.path !== "/v1/stop") await giveWay();
+    // A resume that waited could undo a later stop.
+    if (route.path !== "/v1/stop" && route.path !== "/v1/resume") await giveWay();
     const handle = async () => route.handle({ runtime, caller, id, body, query, key, request, response });
     if (!key || route.method === "GET" || neverCached.includes(route.path)) return handle();
     const scopedKey = JSON.stringify([caller.id, path, key]);
