@@ -65,7 +65,7 @@ async function show(name: string, { talk, trusted = false, scenes, warnings }: G
         const { reply, delivery } = await bridle.request<TurnResult>("/v1/ask", { text: said, session });
         trace += `reply ${reply} ${JSON.stringify(delivery ?? {})}\n`;
       }
-      mark(expects.test(trace), trace.trim().split("\nreply ").at(-1) ?? "");
+      mark(expects.test(trace), trace.trim().split(/^reply /m).at(-1) ?? "");
     }
     if (warnings) await bridle.logged("turn");
     for (const [item, isDue] of Object.entries(warnings ?? {}))

@@ -19,7 +19,7 @@ import { cutToTokens } from "../pipeline/prompt/tokens.js";
 import type { Turn } from "../pipeline/turn.js";
 import { sessionId } from "../sessions/sessions.js";
 import { type AbilityPlan, abilitiesFor } from "./abilities.js";
-import { addressedTo } from "./addressing.js";
+import { addressedTo, asksForWords, deskWork } from "./addressing.js";
 import {
   type AgentParts,
   agentName,
@@ -41,7 +41,6 @@ import { recordTask } from "./task-record.js";
 import { type Ending, runLoop } from "./tool-loop.js";
 
 const outputTokensMax = 300;
-const mereQuestion = /^(?:wh(?:at|ere|o|y|ich)|how|is|are|was|were|did|does|has)\b(?!.*\b(?:if|and|then)\b)/i;
 
 interface Assignment extends Pick<Occasion, "mode" | "abilities"> {
   /** Who works on it, for the log. */
@@ -108,6 +107,7 @@ export class Agent {
       }
       turn.text = words;
     }
+    if (deskWork.test(turn.text)) context.flow.skip("model");
     const command = /^\/model(?:\s+(\S{1,128}))?\s*$/.exec(turn.text);
     if (command) this.switchModel(command[1], turn, context);
   }
@@ -240,8 +240,7 @@ export class Agent {
         turn.usage.promptTokens += answer.promptTokens;
         turn.usage.outputTokens += answer.outputTokens;
         log("info", "talked", { ...answer, by, prompt: prompt.version, ms: elapsedMs(clock, startedMs) });
-        // Whatever a model makes of a mere question, nothing moves without a yes.
-        return { ...answer, trusted: answer.trusted && !mereQuestion.test(turn.text) };
+        return { ...answer, trusted: answer.trusted && !asksForWords(turn.text) };
       },
     });
   }

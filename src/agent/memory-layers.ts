@@ -114,9 +114,14 @@ function followSteps(turn: Turn, { language, flow }: LayerContext, decide: Decid
 
 /** "When was the boiler serviced?" names a device, but a note that holds all of its words knows better than the device. */
 async function answerFromNote(turn: Turn, { site, supplied }: LayerContext, memory: Memory): Promise<void> {
-  if (turn.understanding || turn.step > 1 || !/^(?:wh(?:at|en|ere|o|ich)|how)\b/i.test(turn.text)) return;
+  if (
+    turn.understanding ||
+    turn.step > 1 ||
+    !/^(?:wh(?:at|en|ere|o|ich)|how|is (?:there )?any)/i.test(turn.text)
+  )
+    return;
   const about = turn.text.replace(
-    /\blast (?=\w+ed\b)|(?<=^wh(?:at|ich) )(?:make|brand|model|kind|sort|type|size)\b/i,
+    /\blast (?=\w+ed\b)|(?<=^wh(?:at|ich) )(?:make|brand|model|kind|sort|type|size)\b|\b(?:wrong|the matter|up)(?= with)/i,
     "",
   );
   // A file of notes that cannot be read must not keep a question from the devices.

@@ -4,7 +4,7 @@ import type { Scene, Understanding } from "../language/understanding.js";
 import type { Services } from "../pipeline/layer.js";
 
 const opening =
-  /^(?:(?:please|hey|ok|so|and|can you|could you),? )*(?:what|when|who|how|did|has|have|was|were|is|are|any|show|give|tell|summari[sz]e|total|average|(?:high|low)est|m(?:ax|in)|peak)|\b(?:trend|history)\b/i;
+  /^(?:(?:please|hey|ok|so|and|can you|could you),? )*(?:what|when|who|where|(?:for |by )?how|did|has|have|was|were|is|are|any|show|give|tell|summari[sz]e|total|average|(?:high|low)est|m(?:ax|in)|peak)|\b(?:trend|history)\b/i;
 const pastness =
   /\b(?:was|were|did|has|have|ago|today|yesterday|last|past|since|this|\w{3,}est|history|trend\w*|(?:go|ris|fall|dropp|climb)ing|been|who)\b/i;
 

@@ -17,7 +17,7 @@ interface SkillParts {
 
 const polite = "^(?:(?:please|can you|could you|let['’]?s) )*";
 const listing = new RegExp(
-  `^/skills$|${polite}(?:what|which|list|show|tell|name|do you|have you|are there|any)(?: (?:me|us|are|of|about|all|your|the|my|any|have|know|got|available))* skills(?: (?:do|you|have|know|got|are|there|available|installed|can|i|use|run|please))*\\W*$`,
+  `^/skills$|${polite}(?:what|which|list|show|tell|name|do you|have you|are there|any)(?: (?:me|us|are|of|about|all|your|the|my|any|have|know|got|available|which|what))* skills(?: (?:do|you|have|know|got|are|there|available|installed|can|i|use|run|please))*\\W*$`,
   "i",
 );
 const slashed = /^\/(?:skill )?(?<name>[^\s/]+) ?(?<rest>.*)$/;
@@ -64,8 +64,13 @@ export function skillsLayer(all: Skill[], parts: SkillParts): Layer["run"] {
         if (named && !named.tool && turn.step === 1) await start(named, "", turn, context, parts);
       });
       return flow.after("recall", async () => {
-        const fitting = isOpen(turn) && !turn.data.skill && (await bestFit(skills, turn.text, parts.memory));
-        if (fitting) await start(fitting, "", turn, context, parts);
+        // "Which device?" is a guess of the model's, and gives way to a skill that has all of the words.
+        const isGuess = turn.route === "model" && turn.understanding?.kind === "question";
+        const fitting =
+          (isOpen(turn) || isGuess) && !turn.data.skill && (await bestFit(skills, turn.text, parts.memory));
+        if (!fitting || (isGuess && fitting.coverage < 1)) return;
+        turn.ask = undefined;
+        await start(fitting.skill, "", turn, context, parts);
       });
     }
     const name = asked.name ?? asked.after ?? "";
@@ -116,7 +121,7 @@ function sentencesOf(body: string): string[] {
 }
 
 /** The one skill whose name and description hold at least two words and half of what was said, or mean much the same. */
-async function bestFit(skills: Skill[], said: string, memory: Memory): Promise<Skill | undefined> {
+async function bestFit(skills: Skill[], said: string, memory: Memory) {
   const count = keywords(said).length;
   const offered = skills.filter(({ tool, forModel }) => forModel && !tool);
   if (count < 2 || offered.length === 0) return undefined;
@@ -124,5 +129,6 @@ async function bestFit(skills: Skill[], said: string, memory: Memory): Promise<S
   const [best, next] = await memory.rank("skills", lines, said);
   if (!best || best.score === next?.score) return undefined;
   const isFit = best.coverage * count >= Math.max(1.6, count / 2) || best.score >= nearScore;
-  return isFit ? offered[lines.indexOf(best.text)] : undefined;
+  const skill = offered[lines.indexOf(best.text)];
+  return isFit && skill ? { skill, coverage: best.coverage } : undefined;
 }

@@ -72,6 +72,7 @@ function talkAdvice(memoryBytes: number): string[] {
   const model = memoryBytes < 7e9 ? "Qwen3-1.7B-GGUF/Qwen3-1.7B-Q8_0" : "Qwen3-4B-GGUF/Qwen3-4B-Q4_K_M";
   return [
     `# talk: hf:Qwen/${model}.gguf # for open questions; fetch it with bridle models pull and that name`,
+    "# admission: { turn_timeout: 5m } # a talking model on the board needs more than the usual minute",
   ];
 }
 

@@ -27,6 +27,7 @@ const teachingLoosely: { form: RegExp; first: "said" | "means" }[] = [
   },
   { form: /^call (.+?),? (?:from now on|in future)$/i, first: "means" },
 ];
+const referring = /\brefer to (?<means>.+?) as (?<said>.+?)(?:,? from now on)?[.!]*$/i;
 const defining =
   /^(?:(?:learn|remember) that |from now on,? )?(?<said>(?:\S+ ){0,5}\S+) (?:means|is (?:another|my|our) (?:name|word) for|is short for) (?<means>.+?)[.!]*$/i;
 const listing =
@@ -53,7 +54,7 @@ export class Phrases {
     const own = this.all.filter(({ user }) => user === id);
     if (own.length === 0) return undefined;
     const heard = plain(text.replace(/^please\b|\bplease\W*$/gi, ""));
-    const whole = own.find(({ said }) => said === heard);
+    const whole = own.find(({ said }) => said === heard || said === plain(text));
     // "Bedtime?" asks about it.
     if (whole)
       return (text.endsWith("?") && !isAsking(whole.said)) || isPlain(text) ? undefined : whole.means;
@@ -125,7 +126,7 @@ export class Phrases {
   }
 
   private lessonIn(text: string): { said: string; means: string } | undefined {
-    const { said, means } = defining.exec(text)?.groups ?? {};
+    const { said, means } = (referring.exec(text) ?? defining.exec(text))?.groups ?? {};
     if (said && means && (this.isPlain(means) || this.isName(means))) return { said, means };
     for (const { form, first } of teachingLoosely) {
       const words = form.exec(text.replace(/[.!]+$/, ""))?.[1]?.split(" ") ?? [];

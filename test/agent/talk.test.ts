@@ -17,6 +17,9 @@ test("it takes only what the matcher and the acting model leave, and is never ca
   await ask("fire up that moon laser thing");
   expect(requests).toHaveLength(0);
   expect([(await ask(open)).reply, (await ask(open)).reply]).toEqual(["One.", "Two."]);
+  const asked = model.requests.length;
+  expect((await ask("convert the proofer temperature to kelvin")).reply).toBe("Two.");
+  expect(model.requests).toHaveLength(asked);
 });
 
 test("it reads, calls the owner's tool, answers, and the findings become a note", async () => {

@@ -1,18 +1,20 @@
 /** A real chat model, in Bridle's own child process and behind llama.cpp's server. `.ci/llama-server` installs that. */
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { createWriteStream, mkdtempSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { createWriteStream, mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
+import { Tokenizer } from "@huggingface/tokenizers";
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
+import { parse } from "yaml";
 import { convertToGguf } from "../../src/inference/convert.js";
 import { hubEntry, hubPath } from "../../src/inference/hub.js";
 import { conversionOf } from "../../src/inference/install.js";
 import { defaultModelsFolder, findModel } from "../../src/inference/manifest.js";
 import { pullModel } from "../../src/inference/pull.js";
-import { devices } from "../agent/talker.js";
+import { devices, says, startTalking } from "../agent/talker.js";
 import { startRuntime } from "../support/runtime.js";
 
 const folder = mkdtempSync(join(tmpdir(), "bridle-talk-"));
@@ -48,7 +50,9 @@ test("llama-server streams a step under the schema; when it dies the local model
 
   // Most modules are dropped, to keep the run short.
   const prompt = join(folder, "short.yaml");
-  const dropped = "safety tools errors commands self_update docs model_aliases date_time runtime".split(" ");
+  const dropped = "safety tools errors commands self_update docs model_aliases date runtime examples".split(
+    " ",
+  );
   writeFileSync(prompt, `version: short\nmodules: { ${dropped.map((name) => `${name}: false`).join(", ")} }`);
   const models = {
     lan: { use: `http://127.0.0.1:${port}`, timeout: "4m" },
@@ -76,6 +80,21 @@ test("llama-server streams a step under the schema; when it dies the local model
   expect(cold.alias).toBe("board");
   expect(warm.promptTokens).toBeLessThan(cold.promptTokens / 2);
   expect(sim.commandCount).toBe(0);
+});
+
+test("the demo's whole prompt is under 1,200 of SmolLM2's tokens", async () => {
+  const { ask, requests } = await startTalking(
+    [says("Hm.")],
+    parse(readFileSync("config/greenhouse.yaml", "utf8")),
+  );
+  await ask("ponder the greenhouse temperature this morning");
+  const { tokenizerPath } = conversionOf(findModel("default"), defaultModelsFolder());
+  const tokenizer = new Tokenizer(JSON.parse(readFileSync(tokenizerPath, "utf8")), {});
+  const chat = requests[0].messages.map(({ role, content }) => `<|im_start|>${role}\n${content}<|im_end|>\n`);
+  const tokens = tokenizer.encode(chat.join("")).ids.length;
+  console.log(`The demo's prompt has ${tokens} tokens.`);
+  expect(chat.join("")).toContain("Irrigation Pump");
+  expect(tokens).toBeLessThan(1_200);
 });
 
 test("a file named by its place on the hub is fetched and checked", async () => {

@@ -111,7 +111,7 @@ export async function answer(
 
 /** "At 8:15" is the latest 8:15. The reply gives the hour that was taken. */
 function latestHalf(said: string, now: TZDate): Period | undefined {
-  if (!/^(?:at|since) \d\d?(?::\d\d)?$/.test(said)) return undefined;
+  if (!/^(?:at|since) .*\d$/.test(said)) return undefined;
   const halves = ["am", "pm"].flatMap((half) => periodUntilNow(`${said} ${half}`, now) ?? []);
   const [latest] = halves.sort((a, b) => b.fromMs - a.fromMs);
   return latest && { ...latest, isVague: !latest.isMoment };

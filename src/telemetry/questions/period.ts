@@ -32,6 +32,8 @@ const unitsMs: Record<string, number> = {
   year: 365 * dayMs,
 };
 
+const minutesPast: Record<string, string> = { quarter: "15", half: "30" };
+
 /** In hours from the start of their day. */
 const dayParts: Record<string, [number, number]> = {
   morning: [5, 12],
@@ -59,6 +61,10 @@ export function readPeriod(text: string, now: TZDate): Period | undefined {
     .replace(/\b([ap])\.m\.?/g, "$1m")
     .replace(/['’]s\b|['’]|[,?!]|\.(?!\d)/g, "")
     .replace(/\b(?:so far|course of|whole|entire|about|around|roughly)\b/g, "")
+    .replace(
+      /\b(?:a )?(quarter|half|\d\d?)(?: minutes)? past (\d\d?)\b(?! ?(?:h|min|day|week))/,
+      (_, minutes, hour) => `${hour}:${minutesPast[minutes] ?? minutes.padStart(2, "0")}`,
+    )
     .replace(/\bthe (?:last|previous)\b/g, "past")
     .replace(/\bthe\b/g, "")
     .replace(/\s+/g, " ")

@@ -15,14 +15,14 @@ const frame = new Set(
   switch switched run ran running start started stop stopped off open opened close closed shut lock locked unlock unlocked used
   ever all long many much far often time times ago last recently most hours minutes total altogether runtime count number
   min minimum lowest low max maximum highest high peak peaked top bottom bottomed out average mean typical reading readings value
-  colder cooler hotter warmer higher lower cold coldest cool coolest chilly hot hottest warm warmest dry driest humid damp dampest wettest full fullest
+  where point stage extremes read steady stable earlier colder cooler hotter warmer higher lower cold coldest cool coolest chilly hot hottest warm warmest dry driest humid damp dampest wettest full fullest
   drop dropped dropping dip dipped dips fall fell fallen falling rise rose risen rising climb climbed climbing spike spiked spikes
   change changed changing vary varied trend trending history range doing like look looked summary summarise summarize reach reached`.split(
     /\s+/,
   ),
 );
 const limit =
-  / (?:(?<up>above|over|past|beyond|exceed(?:ed)?|(?:more|higher|warmer|hotter|greater) than)|below|under|beneath|(?:less|lower|colder|cooler) than) (?<value>-?\d+(?:\.\d+)?)(?: ?(?:°c?|degrees|%|percent))?(?= )(?! (?:sec|min|h(?:ou)?r|day|week|month|[ap]m))/;
+  / (?:(?<up>above|over|(?<!(?:\d|half|quarter|minutes) )past|beyond|exceed(?:ed)?|(?:more|higher|warmer|hotter|greater) than)|below|under|beneath|(?:less|lower|colder|cooler) than) (?<value>-?\d+(?:\.\d+)?)(?: ?(?:°c?|degrees|%|percent))?(?= )(?! (?:sec|min|h(?:ou)?r|day|week|month|[ap]m))/;
 const properties: [RegExp, string][] = [
   [/\b(?:cold|cool|chilly|hot|warm)(?:t?est|t?er)?\b|degrees|°/, "temperature"],
   [/\b(?:humid|damp|dampest)\b/, "humidity"],
@@ -34,7 +34,7 @@ const statistics: [RegExp, string][] = [
   [/\bhow long ago\b/, "last"],
   [/\bhow far\b.*\b(?:drop|fall|dip)|\bdip|\bbottom/, "lowest"],
   [/\bhow far\b.*\b(?:rise|climb)|\bspike/, "highest"],
-  [/\b(?:range|var(?:y|ied)|history|summar|doing|like)/, "overview"],
+  [/\b(?:range|extremes|steady|stable|var(?:y|ied)|history|summar|doing|like)/, "overview"],
   [/\b(?:chang|trend|drop|f[ae]ll|r[io]s[ei]|climb)|\b(?:go|going|gone|went) (?:up|down)\b/, "trend"],
   [/\bwhat time\b(?!.*(?:est|peak|max|min))/, "last"],
 ];
@@ -114,10 +114,7 @@ function takePeriod(words: string[], wallMs: number): { period?: string; rest: s
         )
       )
         continue;
-      if (
-        readPeriod(period, now) ??
-        (/^(?:at|since) [\d:]+$/.test(period) && readPeriod(`${period} am`, now))
-      )
+      if (readPeriod(period, now) ?? (/^(?:at|since) .*\d$/.test(period) && readPeriod(`${period} am`, now)))
         return { period: period.replace(/'s$/, ""), rest: words.toSpliced(start, length) };
     }
   }
