@@ -43,8 +43,10 @@ async function show(name: string, { talk, trusted = false, scenes, warnings }: G
   });
   let trace = "";
   const alerts: string[] = [];
-  bridle.log.on("event", ({ type, by, text: written, promptTokens, outputTokens, ms, key }) => {
+  const ended = new Set<unknown>();
+  bridle.log.on("event", ({ type, run, by, text: written, promptTokens, outputTokens, ms, key }) => {
     if (type === "alert" && String(key).startsWith("heartbeat")) alerts.push(String(written));
+    if (type === "turn") ended.add(run);
     if (type !== "talked") return;
     trace += `${by} ${written}\n`;
     const cost = `read ${promptTokens}, wrote ${outputTokens}, ${(Number(ms) / 1_000).toFixed(1)} s`;
@@ -62,10 +64,20 @@ async function show(name: string, { talk, trusted = false, scenes, warnings }: G
       trace = "";
       for (const said of say) {
         console.log(`> ${said}`);
-        const { reply, delivery } = await bridle.request<TurnResult>("/v1/ask", { text: said, session });
+        const { runId, reply, delivery } = await bridle.request<TurnResult>("/v1/ask", {
+          text: said,
+          session,
+        });
+        while (!ended.has(runId)) await once(bridle.log, "event");
         trace += `reply ${reply} ${JSON.stringify(delivery ?? {})}\n`;
       }
-      mark(expects.test(trace), trace.trim().split(/^reply /m).at(-1) ?? "");
+      mark(
+        expects.test(trace),
+        trace
+          .trim()
+          .split(/^reply /m)
+          .at(-1) ?? "",
+      );
     }
     if (warnings) await bridle.logged("turn");
     for (const [item, isDue] of Object.entries(warnings ?? {}))

@@ -129,10 +129,10 @@ export class Agent {
     this.historyFrom.set(turn.session, from);
     const skill = typeof turn.data.skill === "string" && cutToTokens(turn.data.skill, config.context / 6);
     const question = skill ? `Follow this skill:\n${skill}\n\n${turn.text}` : turn.text;
-    const facts = await evidenceFor(question, turn, "full", this.parts);
+    const { mayRecall, ...facts } = await evidenceFor(question, turn, "full", this.parts);
     const abilities = this.abilities(turn.caller).map((ability) => ({
       ...ability,
-      isIdle: ability.name === "earlier" && !earlier,
+      isIdle: (ability.name === "earlier" && !earlier) || (ability.name === "recall" && !mayRecall),
     }));
     const ending = await this.work(turn, context, {
       ...{ by: "coordinator", mode: "full", abilities, question, history, facts: { ...facts, earlier } },
@@ -153,6 +153,7 @@ export class Agent {
         site: context.site,
         blocked: config.blocked,
         runId: turn.runId,
+        asked: turn.text,
       });
       const mustAnswer = delivery.silent && !shared;
       if (!acted && !mustAnswer && Object.keys(delivery).length > 0) turn.delivery = delivery;
@@ -240,7 +241,7 @@ export class Agent {
         turn.usage.promptTokens += answer.promptTokens;
         turn.usage.outputTokens += answer.outputTokens;
         log("info", "talked", { ...answer, by, prompt: prompt.version, ms: elapsedMs(clock, startedMs) });
-        return { ...answer, trusted: answer.trusted && !asksForWords(turn.text) };
+        return { ...answer, trusted: answer.trusted && !asksForWords(turn.text) && !turn.data.skillIsGuess };
       },
     });
   }
@@ -262,7 +263,7 @@ export class Agent {
       use: `hand a task to a helper whose job is: ${job} Input: the whole task.`,
       run: async (input, { mayAct }, turn, context) => {
         const question = clip(typeof input === "string" ? input : JSON.stringify(input ?? ""), 1_000);
-        const { notes, readings } = await evidenceFor(question, turn, "minimal", this.parts);
+        const { notes, readings, mayRecall } = await evidenceFor(question, turn, "minimal", this.parts);
         const facts = {
           job,
           notes: tools.includes("recall") && notes,
@@ -270,7 +271,9 @@ export class Agent {
         };
         const ending = await this.work(turn, context, {
           ...{ by: name, mode: "minimal", history: [], facts, question, stepsMax: steps },
-          abilities: callers.filter((ability) => tools.includes(ability.name)),
+          abilities: callers
+            .filter((ability) => tools.includes(ability.name))
+            .map((ability) => ({ ...ability, isIdle: ability.name === "recall" && !mayRecall })),
           mayAct: mayAct && acts,
           temperature: this.parts.config.temperature.subagent,
         });

@@ -73,6 +73,7 @@ export function gatherFacts(
     examples: examplesFor(
       abilities.map(({ name }) => name),
       modelSkills(parts)[0],
+      config.reply_tags && mode === "full",
     ),
     reasoning: config.reasoning,
     devices: cutToTokens(devices.join(", "), share(0.05)),

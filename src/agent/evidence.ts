@@ -24,10 +24,12 @@ export async function evidenceFor(question: string, turn: Turn, mode: PromptMode
     workspace?.files(reader).flatMap(({ name, text }) => (name === "MEMORY.md" ? [] : notesIn(text))) ?? [];
   const [guidance] = lines.length > 0 ? await memory.rank(`guidance/${reader}`, lines, question) : [];
   const notes = [...own, ...(guidance ? [clip(guidance.text, 300)] : [])];
+  // Offered a search that can add nothing, a small model takes it, and then answers that it found nothing.
+  const mayRecall = notes.length === 0 && memory.hasAny(memory.userOf(turn));
   const devices = fittingDevices([question, ...own].join(" "), site.devices());
   const readings = screenResult(await readingsOf(devices, turn, parts));
   if (readings) turn.sources.push(...devices);
-  return { notes: notes.map((note) => `- ${note}`).join("\n"), readings };
+  return { notes: notes.map((note) => `- ${note}`).join("\n"), readings, mayRecall };
 }
 
 /** Those whose names share the most words with the text. */

@@ -20,7 +20,7 @@ const byTool: Record<string, string> = {
   code: used("Readings: Demo Tank is 30 L.\nWhat is a third of that?", "code", "30 / 3", "10", "10 L."),
 };
 
-export function examplesFor(tools: string[], skill?: Skill): string {
+export function examplesFor(tools: string[], skill: Skill | undefined, hasTags: boolean): string {
   const helper = tools.find((name) => name.startsWith("ask_"));
   const task = "why the Demo Tank is empty";
   return [
@@ -35,6 +35,7 @@ export function examplesFor(tools: string[], skill?: Skill): string {
       "Readings: Demo Room is 31 °C.\nIs it too warm for butter?",
       "Yes. It is 31 °C, and butter melts.",
     ),
+    ...(hasTags ? [answered("Say good night aloud.", "[[audio_as_voice]] Good night.")] : []),
     answered("Why is the sky blue?", "Air scatters blue light the most."),
   ].join("\n");
 }

@@ -20,6 +20,8 @@ export interface Screening {
   site: Site;
   blocked: string[];
   runId: string;
+  /** "It is on" misleads as much as a name would, if the person named the device. */
+  asked?: string;
   /** A warning is no answer to a request, so it needs no word on what was changed. */
   isWarning?: boolean;
 }
@@ -27,7 +29,7 @@ export interface Screening {
 /** The reply is empty if the model chose silence. Any words beside the quiet token are kept. */
 export function screenReply(
   said: string,
-  { site, blocked, runId, isWarning }: Screening,
+  { site, blocked, runId, asked = "", isWarning }: Screening,
 ): { reply: string; delivery: Delivery } {
   const delivery: Delivery = {};
   const text = said
@@ -42,9 +44,11 @@ export function screenReply(
   if (words.trim() === "") return { reply: "", delivery: { silent: true } };
   const holds = (phrase: string) => words.includes(` ${plain(phrase)} `);
   if (blocked.some(holds)) return { reply: "I cannot help with that. Nothing was changed.", delivery: {} };
+  const exchange = `${words}${plain(asked)} `;
+  const isNamed = (phrase: string) => exchange.includes(` ${plain(phrase)} `);
   const namesDevice = site
     .devices()
-    .some(({ id, name, aliases, kind }) => [id, name, kind, ...aliases].some(holds));
+    .some(({ id, name, aliases, kind }) => [id, name, kind, ...aliases].some(isNamed));
   const reply = redactPersonal(text.length > 1_500 ? `${text.slice(0, 1_499)}…` : text);
   const mayMislead = claim.test(text) || (namesDevice && !isWarning);
   return { reply: mayMislead ? `${reply} (Nothing was changed.)` : reply, delivery };

@@ -43,7 +43,7 @@ const nearScore = 0.7;
 /** Runs a skill that is asked for, with or without a talking model. */
 export function skillsLayer(all: Skill[], parts: SkillParts): Layer["run"] {
   const skills = all.filter(({ forPeople }) => forPeople);
-  const byName = new Map(skills.map((skill) => [plain(skill.name), skill]));
+  const byName = new Map(skills.map((skill) => [plain(skill.name) || skill.name, skill]));
   return (turn, context) => {
     const { flow } = context;
     if (turn.understanding) return;
@@ -64,12 +64,14 @@ export function skillsLayer(all: Skill[], parts: SkillParts): Layer["run"] {
         if (named && !named.tool && turn.step === 1) await start(named, "", turn, context, parts);
       });
       return flow.after("recall", async () => {
+        if (turn.route === "matcher") return;
         // "Which device?" is a guess of the model's, and gives way to a skill that has all of the words.
         const isGuess = turn.route === "model" && turn.understanding?.kind === "question";
         const fitting =
           (isOpen(turn) || isGuess) && !turn.data.skill && (await bestFit(skills, turn.text, parts.memory));
         if (!fitting || (isGuess && fitting.coverage < 1)) return;
         turn.ask = undefined;
+        turn.data.skillIsGuess = true;
         await start(fitting.skill, "", turn, context, parts);
       });
     }

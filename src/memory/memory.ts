@@ -47,6 +47,10 @@ export class Memory {
     return session && this.isShared(caller, session) ? { id: `shared ${session}` } : caller;
   }
 
+  hasAny(user: User): boolean {
+    return [...this.own(user), ...this.parts.readOnly(user)].some((file) => file.stamp());
+  }
+
   /** Oldest first. */
   list(user: User): string[] {
     return this.index.notes(this.file("notes", user)).map(({ text }) => text);

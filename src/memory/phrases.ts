@@ -29,7 +29,7 @@ const teachingLoosely: { form: RegExp; first: "said" | "means" }[] = [
 ];
 const referring = /\brefer to (?<means>.+?) as (?<said>.+?)(?:,? from now on)?[.!]*$/i;
 const defining =
-  /^(?:(?:learn|remember) that |from now on,? )?(?<said>(?:\S+ ){0,5}\S+) (?:means|is (?:another|my|our) (?:name|word) for|is short for) (?<means>.+?)[.!]*$/i;
+  /^(?:(?:learn|remember) that |from now on,? )?(?<said>(?:\S+ ){0,5}\S+)(?<!\b(?:that|which|this|it|so|all|any|no)) (?:means|is (?:another|my|our) (?:name|word) for|is short for) (?<means>.+?)[.!]*$/i;
 const listing =
   /^(?:what (?:phrases |words )?(?:have|did) (?:you learn(?:ed|t)?|i (?:taught|teach) you)|(?:list|show)(?: me)? (?:my |the |your )?(?:learn(?:ed|t) )?phrases)\W*$/i;
 const unlearning = /^(?:unlearn(?: the phrase)?|(?:forget|delete|remove) the phrase) (?<said>.+)$/i;

@@ -18,7 +18,7 @@ test("it takes only what the matcher and the acting model leave, and is never ca
   expect(requests).toHaveLength(0);
   expect([(await ask(open)).reply, (await ask(open)).reply]).toEqual(["One.", "Two."]);
   const asked = model.requests.length;
-  expect((await ask("convert the proofer temperature to kelvin")).reply).toBe("Two.");
+  expect((await ask("convert the proofer temperature to kelvin")).reply).toBe("Two. (Nothing was changed.)");
   expect(model.requests).toHaveLength(asked);
 });
 

@@ -83,6 +83,7 @@ test("notes and phrases are taken in many forms", async () => {
   expect(await say("whenever I say knead away, turn on the dough mixer")).toContain("From now on");
   expect(await say("call the dough mixer man")).not.toContain("From now on");
   expect(state("mixer").on).toBe(false);
+  expect(await say("by all means turn on the dough mixer")).not.toMatch(/learned|From now on/);
 });
 
 test("a workspace's notes are read as people write them", async () => {

@@ -4,7 +4,7 @@ import { countTokens } from "../../src/pipeline/prompt/tokens.js";
 import { bridleIn } from "../support/cli.js";
 import { scratchFolder } from "../support/folder.js";
 import { startRuntime } from "../support/runtime.js";
-import { devices, says, startTalking, step } from "./talker.js";
+import { devices, says, scriptedServer, startTalking, step } from "./talker.js";
 
 const files = {
   "AGENTS.md": `Send refunds to a person.\n${"Knead well. ".repeat(5_000)}`,
@@ -90,4 +90,18 @@ test("bridle prompt shows the demo's prompt under 1,200 tokens, stable modules f
   expect(names).toContain("devices");
   expect(names.filter((name) => /heartbeat|skills|sandbox|group|messaging|tags/.test(name))).toEqual([]);
   expect(modules.map((module) => module.volatile)).toEqual(modules.map((module) => module.volatile).sort());
+});
+
+test("bridle eval compares two versions of the prompt", async () => {
+  const server = await scriptedServer(says("Rye."), says("Spelt."));
+  const folder = scratchFolder({
+    "terse.yaml": "version: terse\nmodules: { examples: false }",
+    "homes/bakery.json": '{"areas": [], "devices": []}',
+    "cases.jsonl":
+      '{"id": "a", "home": "bakery", "text": "suggest a flour", "expect": {"changes": {}, "reply_any": ["rye"]}}',
+  });
+  const options = ["--model", "none", "--talk", server.url, "--prompts", "default,terse.yaml"];
+  const { stdout } = await bridleIn(folder).run("eval", "cases.jsonl", ...options);
+  expect(stdout).toMatch(/default +1 +1 .*\n.*terse.yaml +1 +0 /);
+  expect(server.requests.map(({ messages }) => messages.length > 2)).toEqual([true, false]);
 });
