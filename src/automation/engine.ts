@@ -1,9 +1,10 @@
 import type { Caller } from "../core/caller.js";
 import { within } from "../core/clock.js";
 import { dayMs } from "../core/duration.js";
+import { isActive } from "../devices/kinds.js";
 import { DurableTimers } from "../store/timers.js";
 import { startOfDay } from "./calendar.js";
-import { isLevel, isOneOff } from "./definition.js";
+import { devicesOf, isLevel, isOneOff } from "./definition.js";
 import type { AutomationParts } from "./parts.js";
 import { onlyStops } from "./runs/commands.js";
 import { nameOf, Runs, type Started } from "./runs/runs.js";
@@ -12,12 +13,11 @@ import { type Automation, type Configured, Shelf } from "./shelf.js";
 import { formatDate } from "./time-of-day.js";
 import { Countdowns } from "./triggers/countdowns.js";
 import { Schedules } from "./triggers/schedules.js";
-import { hasSlots, isInWindow, needsWallClock, nextBoundary, nextSlot } from "./triggers/slots.js";
+import { isInWindow, needsWallClock } from "./triggers/slots.js";
 import type { Firing, TriggerListener, Triggers } from "./triggers/trigger.js";
 import { Watches } from "./triggers/watches.js";
 
 const endingsWaitMs = 900;
-const upcomingSearchMax = 2_000;
 
 /** Joins triggers to runs, and keeps the overrides that stand between them. It checks nobody's rights. */
 export class Engine implements TriggerListener {
@@ -146,7 +146,8 @@ export class Engine implements TriggerListener {
 
   isHeldBack(automation: Automation): boolean {
     const { skipDates } = automation.state;
-    return this.pauseLeftMs(automation) > 0 || (skipDates?.includes(formatDate(this.nowLocal())) ?? false);
+    const isOverridden = this.pauseLeftMs(automation) > 0 || skipDates?.includes(formatDate(this.nowLocal()));
+    return Boolean(isOverridden) && !this.owesAnEnd(automation);
   }
 
   /** Runs it now for a person, whatever its triggers and overrides. */
@@ -176,34 +177,6 @@ export class Engine implements TriggerListener {
     );
   }
 
-  /** The local time at which a clock will next set it off, overrides counted. */
-  nextLocal(automation: Automation): number | undefined {
-    const { calendar, clock } = this.parts;
-    const { definition, state } = automation;
-    const pauseLeftMs = this.pauseLeftMs(automation);
-    if (!Number.isFinite(pauseLeftMs)) return undefined;
-    const pausedUntil = calendar.toLocal(clock.wallMs() + pauseLeftMs);
-    const leftMs = this.countdowns.leftMs(automation);
-    const after = (local: number): number | undefined => {
-      if (hasSlots(definition)) return nextSlot(local, definition, calendar);
-      if (leftMs !== undefined) return definition.every && local + definition.every;
-      return isLevel(definition) && definition.between
-        ? nextBoundary(local, definition, calendar)
-        : undefined;
-    };
-    let next =
-      leftMs === undefined
-        ? after(Math.max(this.nowLocal(), state.cursor ?? 0))
-        : calendar.toLocal(clock.wallMs() + leftMs);
-    let skips = state.skipNext ? 1 : 0;
-    for (let tries = 0; next !== undefined && tries < upcomingSearchMax; tries++, next = after(next)) {
-      if (next < pausedUntil || state.skipDates?.includes(formatDate(next))) continue;
-      if (leftMs !== undefined && !isInWindow(next, definition, calendar)) continue;
-      if (skips-- === 0) return next < this.nowLocal() + this.lifeLeftMs(automation) ? next : undefined;
-    }
-    return undefined;
-  }
-
   nowLocal(): number {
     return this.parts.calendar.toLocal(this.parts.clock.wallMs());
   }
@@ -222,6 +195,20 @@ export class Engine implements TriggerListener {
     }
   }
 
+  /** Of "on at ten and off at seven", an override must not leave out the off while the device is still running. */
+  private owesAnEnd({ batch, definition }: Automation): boolean {
+    const { registry } = this.parts;
+    if (batch === undefined || !onlyStops(definition.do, this.parts)) return false;
+    const started = this.shelf
+      .all()
+      .filter((other) => other.batch === batch && !onlyStops(other.definition.do, this.parts))
+      .flatMap((other) => devicesOf(other.definition));
+    return devicesOf(definition).some((id) => {
+      const device = registry.device(id);
+      return device && started.includes(id) && isActive(device, registry.state(id));
+    });
+  }
+
   private reasonToSkip(automation: Automation, { isOnTime }: Firing): string | undefined {
     const { clock, calendar } = this.parts;
     const { definition, state } = automation;
@@ -233,7 +220,7 @@ export class Engine implements TriggerListener {
     }
     if (!state.skipNext) return undefined;
     this.shelf.update(automation, { skipNext: undefined });
-    return "This run was to be skipped.";
+    return this.owesAnEnd(automation) ? undefined : "This run was to be skipped.";
   }
 
   /** A run under way finishes, and a level that is on is ended. */

@@ -34,6 +34,8 @@ export type Step = { retry: number; on_fail?: Step[] } & (
   | { kind: "pause"; pause: string[]; for: number }
 );
 
+export type StepOf<Kind extends Step["kind"]> = Extract<Step, { kind: Kind }>;
+
 export const spanMaxMs = 366 * dayMs;
 export const span = duration.refine((spanMs) => spanMs <= spanMaxMs, "expected at most 366 days");
 

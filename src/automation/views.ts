@@ -7,6 +7,7 @@ import type { Source } from "./definition.js";
 import { momentInWords } from "./describe.js";
 import { lengthInChinese, momentInChinese, saying } from "./describe-chinese.js";
 import type { Automation } from "./shelf.js";
+import { nextLocal } from "./upcoming.js";
 
 export interface AutomationView {
   id: string;
@@ -29,7 +30,7 @@ export function inWords(automation: Automation, automations: Automations, tongue
   const { definition, state } = automation;
   const say = saying(tongue);
   const pauseLeftMs = engine.pauseLeftMs(automation);
-  const next = engine.nextLocal(automation);
+  const next = nextLocal(automation, automations);
   const notes = [
     pauseLeftMs > 0 &&
       (Number.isFinite(pauseLeftMs)
@@ -50,11 +51,12 @@ export function inWords(automation: Automation, automations: Automations, tongue
     .join(" ");
 }
 
-export function viewOf(automation: Automation, { engine, describer, parts }: Automations): AutomationView {
+export function viewOf(automation: Automation, automations: Automations): AutomationView {
+  const { engine, describer, parts } = automations;
   const { calendar, clock } = parts;
   const { id, definition, isConfigured, said, author, state, source } = automation;
   const pauseLeftMs = engine.pauseLeftMs(automation);
-  const next = engine.nextLocal(automation);
+  const next = nextLocal(automation, automations);
   return {
     id,
     name: definition.name,

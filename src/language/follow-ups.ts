@@ -24,7 +24,7 @@ const overshot =
   /^(?:(?:no|oh|whoa|ok|okay|hmm|now|that is|it is|a bit|way) )*(?:too (?:much|far|bright|dim|dark|loud|quiet|fast|slow|high|low)|not (?:that|so) much)(?<rest>| .*(?:up|down|back|less|er)(?: a \w+)?)$/;
 
 const enough = new RegExp(
-  `^${lead}(?:(?:that|it) (?:will do|should do(?: it)?|is (?:long )?enough|is plenty)|enough|(?:stop|end|cut|finish) (?:it|that|them) (?:early|short|there))(?: now| thanks| please)*$`,
+  `^${lead}(?:(?:that|it) (?:will do|should do(?: it)?|is (?:long )?enough|is plenty)|enough|(?:it|that|they) (?:is|are) (?:too )?\\w+ (?:stop|enough)|(?:stop|end|cut|finish) (?:it|that|them) (?:early|short|there))(?: now| thanks| please)*$`,
 );
 const briefly =
   /^(?:(?:in fact|actually|no|oh|sorry|wait|but|just|only|(?:make|do) (?:it|that)) )*(?<length>for .+?)(?: only| though| please)?$/;

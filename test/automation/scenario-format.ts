@@ -9,7 +9,6 @@
  * A step is words, a wait (`90s`, `@18:00`, `@fri 18:00`) or readings (`vat=5`). After `>` come the changes: `+` is
  * on, open or locked. A step with none must send no command, and a wait's changes must come at its very end.
  * `~a/b` asks for one of those words in the reply. `[+churn @21:00]` before the first words sets the scene.
- * A scenario that starts with `*` in place of `-` needs the model.
  */
 import { parseDurationMs } from "../../src/core/duration.js";
 
@@ -95,7 +94,7 @@ function caseOf(line: string, home) {
   const [{ say: text, expect }, ...then] = steps;
   const setup = statesOf(scene.replace(/@.*/, "").match(/\S+/g) ?? [], home);
   const now = new Date(startMs).toISOString().slice(0, 19);
-  return { id: line.slice(2), needsModel: line[0] === "*", lang: "en", home, now, setup, text, expect, then };
+  return { id: line.slice(2), lang: "en", home, now, setup, text, expect, then };
 }
 
 export function readScenarios(text: string) {
@@ -103,7 +102,7 @@ export function readScenarios(text: string) {
   let home = { id: "", areas: [], devices: [] };
   for (const line of text.split("\n").filter(Boolean)) {
     if (line.startsWith("# ")) home = { id: line.slice(2), areas: [], devices: [] };
-    else if (/^[-*] /.test(line)) cases.push(caseOf(line, home));
+    else if (line.startsWith("- ")) cases.push(caseOf(line, home));
     else {
       const [id, rest] = line.split(/: (.*)/, 2);
       const device = deviceOf(id, rest);

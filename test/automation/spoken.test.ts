@@ -261,3 +261,54 @@ test("a person's command holds rules off for a while, but not what that person h
   await farm.clock.advance(16 * minute);
   expect(await heatWave()).toBe(true);
 });
+
+test("an override never leaves running what its other half started, nor lifts a rule that only stops", async () => {
+  const farm = await startFarm();
+  await farm.tell("open the orchard drip at 10pm and close it at 2am every day");
+  await farm.tell("if the flood sensor trips close the berry drip");
+  await farm.clock.advance(14 * hour);
+  await farm.tell("pause watering for three days");
+  await farm.tell("open the berry drip");
+  await farm.change("flood", true);
+  await farm.clock.advance(2 * day);
+  expect([farm.starts("orchard"), farm.state("orchard").position, farm.state("berries").position]).toEqual([
+    1, 0, 0,
+  ]);
+});
+
+test("a repeat with an end stops there, also across a power cut", async () => {
+  const farm = await startFarm();
+  await farm.tell("run the churn for a minute at 10am every day until thursday");
+  await farm.clock.advance(2 * hour);
+  await farm.cutPower(hour);
+  await farm.clock.advance(5 * day);
+  expect([farm.starts("churn"), farm.sources()]).toEqual([3, []]);
+});
+
+test("a length with no unit is asked about, and is never an hour of the day", async () => {
+  const farm = await startFarm();
+  expect((await farm.tell("run the churn for twenty")).reply).toBe("For 20 seconds, minutes or hours?");
+  expect([farm.starts("churn"), farm.sources()]).toEqual([0, []]);
+  expect((await farm.tell("seconds")).reply).toContain("for 20 seconds");
+});
+
+test("one session cannot correct what another has just said", async () => {
+  const farm = await startFarm();
+  await farm.tell("churn on in ten minutes", { session: "yard" });
+  await farm.tell("make that twenty minutes", { session: "house" });
+  expect(farm.sources()).toMatchObject([{ after: "10 minutes" }]);
+});
+
+test("Chinese is read back, asked about, changed and cancelled in Chinese", async () => {
+  const farm = await startFarm({ devices: { spray: { kind: "switch", name: "喷雾机", link: "bench" } } });
+  expect((await farm.tell("每天打开喷雾机十分钟")).reply).toBe("几点？");
+  expect((await farm.runtime.ask("早上6点")).reply).toMatch(
+    /^每天上午6点，打开喷雾机，持续10分钟。[^a-z]+$/i,
+  );
+  await farm.tell("是");
+  await farm.tell("改成7点");
+  expect(farm.sources()).toMatchObject([{ at: "07:00" }]);
+  expect((await farm.tell("跳过明天")).reply).toContain("下一次：后天上午7点");
+  expect((await farm.tell("取消喷雾机的定时")).reply).toMatch(/^已取消/);
+  expect(farm.sources()).toEqual([]);
+});

@@ -115,3 +115,5 @@ export class RunLog {
     return this.store.all<{ run: string }>(sql, ...parameters).map(({ run }) => JSON.parse(run));
   }
 }
+
+export const failed = (summary: string): StepResult => ({ status: "failed", summary });

@@ -7,8 +7,9 @@ import type { AutomationParts } from "../parts.js";
 import type { Automation, Shelf } from "../shelf.js";
 import type { Firing } from "../triggers/trigger.js";
 import { automationChannel, Commands, isStop, onlyStops } from "./commands.js";
+import { questionKind } from "./questions.js";
 import { type Run, RunLog, type RunStatus } from "./run-log.js";
-import { questionKind, Workflow, type WorkflowParts } from "./workflow.js";
+import { Workflow, type WorkflowParts } from "./workflow.js";
 
 const chainMax = 8;
 

@@ -1,36 +1,29 @@
-import { systemCaller } from "../../core/caller.js";
 import { sleep } from "../../core/clock.js";
 import { formatDuration, minuteMs, secondMs } from "../../core/duration.js";
 import { messageOf } from "../../core/errors.js";
-import { type Condition, compare, evaluate, type Truth } from "../../devices/condition.js";
-import type { Value } from "../../devices/device.js";
+import type { Condition, Truth } from "../../devices/condition.js";
 import type { AutomationParts } from "../parts.js";
 import type { Automation } from "../shelf.js";
-import { branchesOf, type Step } from "../step.js";
-import { reliableValue } from "../truth.js";
-import { automationChannel, type Commands, lookAgainMs, onlyStops, patienceMs } from "./commands.js";
-import type { Run, StepResult } from "./run-log.js";
+import { branchesOf, type Step, type StepOf } from "../step.js";
+import { type Commands, onlyStops, patienceMs } from "./commands.js";
+import { askModel, askPerson } from "./questions.js";
+import { failed, type Run, type StepResult } from "./run-log.js";
+import { Variables } from "./variables.js";
 
-export const questionKind = "automation_question";
 const retryFirstMs = 2 * secondMs;
-const variableLengthMax = 2_000;
 
 export interface WorkflowParts extends AutomationParts {
   commands: Commands;
-  /** The ids of the questions to which a person has said yes. */
   agreed: Set<string>;
   save(run: Run): void;
   pause(id: string, forMs: number, run: Run): void;
 }
 
-type StepOf<Kind extends Step["kind"]> = Extract<Step, { kind: Kind }>;
-
-const failed = (summary: string): StepResult => ({ status: "failed", summary });
-
 /** Walks one run's steps. A step that has a stored result is not taken again, which is all that resuming needs. */
 export class Workflow {
   /** The run has ended early, to leave this device to a person. */
   yieldedDevice: string | undefined;
+  private readonly variables: Variables;
 
   constructor(
     private readonly parts: WorkflowParts,
@@ -38,7 +31,9 @@ export class Workflow {
     private readonly run: Run,
     private readonly signal: AbortSignal,
     private readonly onWait: () => void,
-  ) {}
+  ) {
+    this.variables = new Variables(run, parts.registry);
+  }
 
   /** Gives what failed. Of the steps after it, only those that switch something off are still taken. */
   async walk(steps: Step[], path: string): Promise<string | undefined> {
@@ -57,7 +52,7 @@ export class Workflow {
 
   /** Waits a little for readings that have not come yet, as after a boot. */
   async test(condition: Condition): Promise<Truth> {
-    const truth = () => this.truthOf(condition);
+    const truth = () => this.variables.truthOf(condition);
     await this.until(() => truth() !== undefined, patienceMs);
     return truth();
   }
@@ -133,7 +128,7 @@ export class Workflow {
         return signal.aborted ? failed("Cancelled.") : { status: "ok" };
       case "wait_until":
         return (await this.until(
-          () => this.truthOf(step.wait_until) === true,
+          () => this.variables.truthOf(step.wait_until) === true,
           this.leftMs(path, step.timeout),
         ))
           ? { status: "ok" }
@@ -144,12 +139,12 @@ export class Workflow {
         return { status: "ok", branch: [truth ? "do" : "else"] };
       }
       case "notify":
-        parts.alerts.notice(`notify:${automation.id}`, this.fillIn(step.notify));
+        parts.alerts.notice(`notify:${automation.id}`, this.variables.fillIn(step.notify));
         return { status: "ok" };
       case "ask":
-        return this.askPerson(step);
+        return askPerson(step, { parts, run, signal, variables: this.variables });
       case "ask_model":
-        return this.askModel(step);
+        return askModel(step, { parts, run, signal, variables: this.variables });
       case "pause":
         for (const id of step.pause) parts.pause(id, step.for, run);
         return { status: "ok" };
@@ -160,7 +155,7 @@ export class Workflow {
     const { run, signal, parts } = this;
     const filled = Object.entries(input).map(([name, value]) => [
       name,
-      typeof value === "string" ? this.fillIn(value) : value,
+      typeof value === "string" ? this.variables.fillIn(value) : value,
     ]);
     const expiresMs = parts.clock.monotonicMs() + minuteMs;
     const result = await parts.executor.run(
@@ -169,54 +164,12 @@ export class Workflow {
     );
     const { status, summary } = result;
     if (as) {
-      for (const [name, value] of Object.entries(result)) this.keep(`${as}.${name}`, value);
-      this.keep(as, result.value ?? summary);
+      for (const [name, value] of Object.entries(result)) this.variables.keep(`${as}.${name}`, value);
+      this.variables.keep(as, result.value ?? summary);
     }
     return {
       status: ["ok", "confirmed", "sent"].includes(status) ? "ok" : status === "unknown" ? status : "failed",
       summary,
-    };
-  }
-
-  private async askPerson({ ask }: StepOf<"ask">): Promise<StepResult> {
-    const { safety, agreed, clock } = this.parts;
-    const caller = { ...systemCaller, channel: automationChannel };
-    const id = safety.approvals.open({
-      kind: questionKind,
-      subject: null,
-      summary: this.fillIn(ask),
-      caller,
-      guardsEntry: false,
-      run: this.run.id,
-    });
-    const waiting = () => safety.approvals.pending().find((approval) => approval.id === id);
-    const expiresMs = waiting()?.expiresMs ?? 0;
-    while (waiting() && !this.signal.aborted) await sleep(clock, lookAgainMs, this.signal);
-    if (waiting()) await safety.approvals.decide(id, caller, false);
-    if (agreed.delete(id)) return { status: "ok", branch: ["do"] };
-    return this.signal.aborted || clock.monotonicMs() > expiresMs
-      ? failed("Nobody answered.")
-      : { status: "ok", branch: ["else"] };
-  }
-
-  private async askModel({ ask_model: question, choices, as }: StepOf<"ask_model">): Promise<StepResult> {
-    const names = Object.keys(choices ?? {});
-    const text = this.fillIn(question);
-    const reply = await this.parts.ask({ text, caller: this.run.caller, signal: this.signal });
-    const wordsOf = (said: string) =>
-      ` ${said
-        .toLowerCase()
-        .replace(/[^\p{L}\p{N}]+/gu, " ")
-        .trim()} `;
-    const named = names.filter((name) => wordsOf(reply).includes(wordsOf(name)));
-    const [choice] = named;
-    if (choices && named.length !== 1)
-      return failed(`The answer was not one of ${names.join(", ")}: ${reply.slice(0, 200)}`);
-    if (as) this.keep(as, choice ?? reply);
-    return {
-      status: "ok",
-      summary: reply.slice(0, 200),
-      branch: choice === undefined ? undefined : ["choices", choice],
     };
   }
 
@@ -243,26 +196,5 @@ export class Workflow {
     await sleep(clock, limitMs, AbortSignal.any([over.signal, this.signal]));
     registry.off("report", look).off("presence", look);
     return hasBeenSo;
-  }
-
-  private valueOf(name: string): Value | undefined {
-    const { variables } = this.run;
-    return Object.hasOwn(variables, name) ? variables[name] : reliableValue(this.parts.registry, name);
-  }
-
-  private truthOf({ expression }: Condition): Truth {
-    return evaluate(expression, (comparison) => compare(comparison, this.valueOf(comparison.subject)));
-  }
-
-  private keep(name: string, value: unknown): void {
-    if (typeof value === "string") this.run.variables[name] = value.slice(0, variableLengthMax);
-    else if (typeof value === "number" || typeof value === "boolean") this.run.variables[name] = value;
-  }
-
-  /** `{name}` is a variable or a device's reading. */
-  private fillIn(text: string): string {
-    return text.replace(/\{([\p{L}\p{N}_.-]+)\}/gu, (_whole, name: string) =>
-      String(this.valueOf(name) ?? "unknown"),
-    );
   }
 }

@@ -2,12 +2,15 @@
 import { formatDuration } from "../../core/duration.js";
 import type { Tongue } from "../../language/understanding.js";
 import type { CallContext } from "../../tools/tool.js";
+import type { Automations } from "../automations.js";
 import { listed } from "../describe.js";
 import { lengthInChinese, saying } from "../describe-chinese.js";
+import { onlyStops } from "../runs/commands.js";
 import type { Automation } from "../shelf.js";
 import { inWords } from "../views.js";
 import type { Answer, Dialogue } from "./dialogue.js";
-import { byNextRun, inBrief, type Managing, manage } from "./manage.js";
+import type { Finding } from "./find.js";
+import { byNextRun, daysIn, inBrief, type Managing, manage } from "./manage.js";
 import { endingsFor, send } from "./timed-runs.js";
 
 const isOneBatch = (some: Automation[]) => new Set(some.map(({ batch, id }) => batch ?? id)).size === 1;
@@ -42,6 +45,25 @@ export function list(
   );
 }
 
+/** "Pause watering" leaves a rule that only ever stops the water, and "skip tomorrow" what is due once, on another day. */
+function isTouched(
+  { definition }: Automation,
+  { op, when }: Managing,
+  found: Finding,
+  automations: Automations,
+): boolean {
+  const isGuard = definition.when && onlyStops(definition.do, automations.parts);
+  if (op === "pause") return !isGuard || found.namesSort;
+  const { date, every } = definition;
+  return (
+    op !== "skip" ||
+    !when ||
+    date === undefined ||
+    every !== undefined ||
+    daysIn(when, automations).includes(date)
+  );
+}
+
 export async function choose(request: Managing, context: CallContext, dialogue: Dialogue): Promise<Answer> {
   const { automations, threads, finder } = dialogue;
   const { op, about, tongue } = request;
@@ -64,7 +86,10 @@ export async function choose(request: Managing, context: CallContext, dialogue: 
     };
   }
   const guessed = op === "cancel" && found.guess ? [found.guess] : [];
-  const meant = that.length > 0 ? that : [...found.automations, ...guessed];
+  const touched = found.automations.filter((automation) =>
+    isTouched(automation, request, found, automations),
+  );
+  const meant = that.length > 0 ? that : [...touched, ...guessed];
   if (meant.length === 0) {
     if (op === "next") return { status: "ok", summary: say("Nothing is due.", "没有待执行的任务。") };
     const summary = say(

@@ -1,9 +1,9 @@
 /** Whether an utterance is about an automation that exists or has just been spoken of, and so not about a device. */
 import type { Device, State } from "../../devices/device.js";
 import { isActive } from "../../devices/kinds.js";
-import { mentions } from "../../language/lexicon/lexicon.js";
+import { spansOf } from "../../language/lexicon/lexicon.js";
 import { isContent } from "../../language/resolver/terms.js";
-import { keyOf, textOf, toWords } from "../../language/words.js";
+import { textOf, toWords } from "../../language/words.js";
 import type { Automations } from "../automations.js";
 import { isOneOff } from "../definition.js";
 import type { Automation } from "../shelf.js";
@@ -25,7 +25,7 @@ const preamble =
 const callsOff =
   /\b(?:cancel(?:led)?|scrap|scratch|forget|never ?mind|no need|no longer|not needed|changed my mind|abort|(?:not|no) (?:need|want|bother)|not necessary|any ?more)\b/;
 const saysMore =
-  /\b(?:now|instead|but|and|then|if|when|unless|note|remember|what|why|how|did|not (?:cancel|forget|scrap))\b|\d/;
+  /\b(?:now|instead|but|and|then|if|when|unless|note|remember|what|why|how|did|not (?:cancel|forget|scrap))\b|\d|\b(?:minutes?|hours?|later)\b/;
 
 /** The call that it means. */
 export function claim(
@@ -62,7 +62,7 @@ export function claim(
   if (op) return { op, said: utterance, about, ...(when && { when }) };
   if (!thread) return undefined;
   const calledOff = calledOffBy(said, thread, dialogue);
-  if (calledOff) return { op: "cancel", said: utterance, about: calledOff };
+  if (calledOff) return { ...calledOff, said: utterance };
   if (!threads.isOpen(thread)) return undefined;
   const [, lead, correction = ""] = preamble.exec(said.replace(/ not (?!on |at ).+/, "")) ?? [];
   if ((thread.rules || lead || secondThought.test(utterance)) && isChange(correction))
@@ -78,23 +78,32 @@ export function claim(
     : undefined;
 }
 
-/** A loose way of calling off what was just set up. It may name that one's devices, and no others. Gives what it names. */
-function calledOffBy(said: string, thread: Thread, { automations, finder }: Dialogue): string | undefined {
+/** A loose way of calling off what was just set up, or one day of it. It may name that one's devices, and no others. */
+function calledOffBy(said: string, thread: Thread, { automations, finder }: Dialogue) {
   const words = toWords(said);
   const that = thread.rules ? [] : automations.inBatch(thread.batch);
-  if (that.length === 0 || words.length > 12 || !callsOff.test(said) || saysMore.test(keyOf(words)))
-    return undefined;
-  if (mentions(words, "time")) return undefined;
+  const isSkip = /(?<!not )\bskip\b/.test(said);
+  if (that.length === 0 || words.length > 12 || !(isSkip || callsOff.test(said))) return undefined;
+  const [day, otherDay] = spansOf(words, "time").map(({ start, end }) => textOf(words.slice(start, end)));
+  const isOnce = that.every(({ definition }) => isOneOff(definition));
+  const isNear = day === undefined || /^to(?:day|night|morrow)$/.test(day);
+  if (otherDay || !isNear || saysMore.test(said) || (isSkip && !day && !isOnce)) return undefined;
   const { catalogue } = finder;
   const named = catalogue
     .termsOf(words)
-    .filter((term) => isContent(term) && (term.role !== "word" || catalogue.lookUp([term]).length > 0));
+    .filter(
+      (term) =>
+        isContent(term) &&
+        term.role !== "weak" &&
+        (term.role !== "word" || catalogue.lookUp([term]).length > 0),
+    );
   const about = named.map((term) => textOf(term.words)).join(" ");
   const isAbout =
     about === ""
       ? /\b(?:it|that|this|them|mind)\b/.test(said)
       : finder.find("cancel", about, that).automations.length > 0;
-  return isAbout ? about || "that" : undefined;
+  if (!isAbout) return undefined;
+  return { about: about || "that", ...(day && !isOnce ? { op: "skip", when: day } : { op: "cancel" }) };
 }
 
 function isMeant(

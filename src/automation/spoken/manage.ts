@@ -9,6 +9,7 @@ import { dayInWords, listed, momentInWords } from "../describe.js";
 import { dayInChinese, momentInChinese, saying } from "../describe-chinese.js";
 import type { Automation } from "../shelf.js";
 import { spanMaxMs } from "../step.js";
+import { nextLocal } from "../upcoming.js";
 import { inWords } from "../views.js";
 import { meaningsOf, momentOf, namedDays } from "./moments.js";
 import type { ManagingOp } from "./requests.js";
@@ -37,10 +38,10 @@ export function inBrief(
 /** Soonest first, and those that no clock sets off last. */
 export function byNextRun(
   list: Automation[],
-  { engine }: Automations,
+  automations: Automations,
 ): { automation: Automation; next?: number }[] {
   return list
-    .map((automation) => ({ automation, next: engine.nextLocal(automation) }))
+    .map((automation) => ({ automation, next: nextLocal(automation, automations) }))
     .sort((a, b) => (a.next ?? Number.MAX_VALUE) - (b.next ?? Number.MAX_VALUE));
 }
 

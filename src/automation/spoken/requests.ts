@@ -18,7 +18,7 @@ export interface Request {
 }
 
 const opening =
-  /^(?:(?:please|ok|okay|actually|oh|no|wait|sorry|right|well|hey|bridle|and|so|just|hmm|um|now|on second thoughts?|i changed my mind|i have changed my mind|change of plans?|can you|could you|would you|you can|let's|i want to|i would like to|hang on|hold on|oops|better|you know what|in fact|thinking about it|come to think of it|we can|we should|you should|alright|all right|yeah|er|uh) )+/;
+  /^(?:(?:please|ok|okay|actually|oh|no|wait|sorry|right|well|hey|bridle|and|so|just|hmm|um|now|on second thoughts?|i changed my mind|i have changed my mind|change of plans?|can you|could you|would you|you can|let's|i want to|i would like to|hang on|hold on|(?<!.)from now on|in future|oops|better|you know what|in fact|thinking about it|come to think of it|we can|we should|you should|alright|all right|yeah|er|uh) )+/;
 const closing =
   /(?: (?:please|thanks|thank you|now|then|after all|instead|for me|actually|though|mate|cheers))+$/;
 const day =

@@ -19,7 +19,7 @@ import {
 
 /** Such phrases give a reason to act now, and no time. */
 const reason =
-  /^(?:while|whilst) (?:i|we|you|he|she|they)\b|^before (?!\d|noon|midnight|sun|dawn|dusk|bed)|^(?:so|because|since|as) (?!soon|long)/;
+  /^(?:while|whilst) (?:i|we|you|he|she|they)\b|^before (?!\d|noon|midnight|sun|dawn|dusk|bed|breakfast|lunch|dinner|supper|work|school|opening|closing|the (?:service|shift|class|meeting|show|match)$)|^(?:so|because|since|as) (?!soon|long)/;
 const remarkedTime =
   /^(?:today|tonight|all day|all night|overnight|this (?:morning|afternoon|evening|week|weekend))$/;
 

@@ -28,7 +28,9 @@ export function placeInTime(said: Step[], words: Word[]): Rule[] | undefined {
   const rules: Rule[] = [];
   let lasting: { ms: number; devices: string[] } | undefined;
   for (const [index, { action, commands, devices }] of said.entries()) {
-    const own = withLifetime(phrases[index] ?? []);
+    const own = withLifetime(
+      index === 0 ? withWait(phrases[0] ?? [], action, words) : (phrases[index] ?? []),
+    );
     const durations = own.flatMap((phrase) => plainDurationMs(phrase) ?? []);
     if (durations.length > 1 || durations[0] === 0) return undefined;
     const ms = durations[0] ?? (own.length === 0 ? leadingMs : undefined);
@@ -83,6 +85,19 @@ function withHolds(phrases: string[], words: Word[]): string[] {
     );
   });
   return at < 0 ? phrases : phrases.toSpliced(at, 2, `${phrases[at]} ${phrases[at + 1]}`);
+}
+
+/** In "let it settle ten minutes, then start the pump", the minutes come before the pump. */
+function withWait(phrases: string[], { target }: Step["action"], words: Word[]): string[] {
+  const thenAt = words.findIndex(({ key }) => key === "then");
+  const [before, after] = [words.slice(0, thenAt), words.slice(thenAt + 1)].map(keyOf) as [string, string];
+  const named = keyOf(toWords(target));
+  if (thenAt < 0 || named === "" || before.includes(named) || !after.includes(named)) return phrases;
+  return phrases.map((phrase) => {
+    const lengthMs = plainDurationMs(phrase);
+    const said = keyOf(toWords(phrase));
+    return lengthMs && before.includes(said) && !after.includes(said) ? `after ${seconds(lengthMs)}` : phrase;
+  });
 }
 
 /** In "this for ten minutes and that for five", the five are minutes. */

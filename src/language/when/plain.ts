@@ -59,7 +59,7 @@ export function plainLine(words: readonly Word[]): string {
     );
     at = duration?.end ?? at + 1;
   }
-  let line = tokens.join(" ");
+  let line = tokens.join(" ").replace(/\b(miles|kilomet(?:re|er)s) #3600000\b/, "$1 per hour");
   if (isChinese(line)) {
     for (const [pattern, english] of fromChinese) line = line.replace(pattern, english as string);
   }

@@ -41,6 +41,10 @@ const countOf = (said = "") => (/^twice$/i.test(said) ? 2 : (toWords(said)[0]?.n
 
 const rewordings: Rewording[] = [
   [
+    /^((?:the|my|our) .+?) (?:mustn'?t|shouldn'?t|can'?t|(?:must|should) (?:not|never)) (.+ it does\b.*)/i,
+    (subject, rest) => `do not let ${subject} ${rest}`,
+  ],
+  [
     /^(.*\b(?:in|for|at|every|after)) ([\w:.-]+)((?: ?[ap]m| (?:sec|second|min|minute|hour)s?)?),? (?:(?:no|sorry|wait|actually|i mean|make (?:that|it)|rather),? )+(?:(?:in|for|at|every|after) )?([\w:.-]+)((?: ?[ap]m| (?:sec|second|min|minute|hour)s?)?)$/i,
     (command, first, unit = "", second = "", ownUnit) =>
       countOf(first) && countOf(second.replace(/:.*/, ""))
@@ -142,6 +146,7 @@ const rewordings: Rewording[] = [
     /^(.+?),? (?:but|and) (?:stop|cut out|shut off|quit|(?:stop|kill|cut) it)(?: early| sooner)? ((?:if|when|once|as soon as) .+)/i,
     (run, condition) => `${run}, and stop it ${condition}`,
   ],
+  [/^(.*)\bhalf an? (lit(?:re|er)|gallon)\b(.*)/i, (before, unit, rest) => `${before}0.5 ${unit}s${rest}`],
   [/^should ((?:the|my|our) [^,?]+,[^?]+)$/i, (rest) => `if ${rest}`],
   [
     /^(.*?)\bthe (?:moment|minute|second|instant) ((?:the|my|our|it) .+)/i,

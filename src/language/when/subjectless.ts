@@ -40,7 +40,9 @@ const rewrites: [RegExp, string][] = [
   [/^it (?:freezes|starts to freeze|is freezing)/, "it drops below freezing"],
   [new RegExp(`^${someone} (open|close|shut|unlock|lock|start|stop)s? (.+)$`), "$2 $1s"],
   [
-    new RegExp(`^${someone} (?:press(?:es)?|push(?:es)?|rings?|trips?|triggers?|sets? off) (.+)$`),
+    new RegExp(
+      `^(?:${someone}|something|anything) (?:breaks?|cross(?:es)?|press(?:es)?|push(?:es)?|rings?|trips?|triggers?|sets? off) (.+)$`,
+    ),
     "$1 trips",
   ],
   [new RegExp(`^${someone} leaves? (.+) (open|on|running|unlocked)\\b(.*)$`), "$1 stays $2$3"],
