@@ -14,6 +14,9 @@ export async function pastQuestion(
   { language, site, clock }: Pick<Services, "language" | "site" | "clock">,
 ): Promise<(Understanding & { kind: "calls" }) | undefined> {
   if (!opening.test(said) || !pastness.test(said)) return undefined;
+  // "Have the fan come on at five" gives an order.
+  const order = /\?\s*$/.test(said) ? undefined : language.match(said, scene);
+  if (order?.kind === "calls" && order.calls.some(({ tool }) => tool === "automate")) return undefined;
   const { readQuestion } = await import("../telemetry/questions/question.js");
   const names = site.devices().flatMap(({ name, aliases }) => [name, ...aliases]);
   const asked = readQuestion(inDigits(said), names, clock.wallMs());
