@@ -44,7 +44,7 @@ const localTime = z
   .trim()
   .transform((now) =>
     now.replace(
-      /^(.{10})(?:[T ](.{5,15}?)(?:Z|[-+]\d\d:?\d\d)?)?$/,
+      /^([\d-]{10})(?:[T ](.{5,15}?)(?:Z|[-+]\d\d:?\d\d)?)?$/,
       (_all, day, time = "00:00") => `${day}T${time}`,
     ),
   )
