@@ -8,6 +8,7 @@ import type { Turn } from "../pipeline/turn.js";
 import { type AgentParts, readerOf } from "./briefing.js";
 import { screenResult } from "./guardrails.js";
 
+const asksWhy = /\b(?:why|cause|fault|wrong|diagnose|troubleshoot|investigate)\b/i;
 const devicesMax = 5;
 const stem = (word: string) => word.replace(/s$/, "").slice(0, 6);
 
@@ -27,7 +28,9 @@ export async function evidenceFor(question: string, turn: Turn, mode: PromptMode
   // Offered a search that can add nothing, a small model takes it, and then answers that it found nothing.
   const mayRecall = notes.length === 0 && memory.hasAny(memory.userOf(turn));
   const devices = fittingDevices([question, ...own].join(" "), site.devices());
-  const readings = screenResult(await readingsOf(devices, turn, parts));
+  // Asked for a cause, a small model invents one unless it is shown what the gate knows.
+  const causes = asksWhy.test(question) ? await readingsOf(devices.slice(0, 1), turn, parts, "explain") : "";
+  const readings = screenResult(`${await readingsOf(devices, turn, parts)} ${clip(causes, 400)}`.trim());
   if (readings) turn.sources.push(...devices);
   return { notes: notes.map((note) => `- ${note}`).join("\n"), readings, mayRecall };
 }
@@ -48,9 +51,10 @@ export async function readingsOf(
   devices: string[],
   { caller, runId, session, signal, tongue }: Turn,
   { executor, language }: EngineParts,
+  tool: "read" | "explain" = "read",
 ): Promise<string> {
   if (devices.length === 0) return "";
-  const call = { tool: "read", input: { devices } };
+  const call = { tool, input: { devices } };
   const terms = { caller, run: runId, session, signal, expiresMs: Infinity, stopCount: 0 };
   const result = await executor.run(call, terms);
   return result.status === "ok" ? language.reply([{ call, result }], tongue) : "";

@@ -291,6 +291,8 @@ test("fitting readings go beside the question, and a mere question moves nothing
   expect((await ask("is the proofer good for brioche")).asks).toBe("proposal");
   expect(shown(0)).toMatch(/Readings: Proofer Temperature is 27 °C.\nis the proofer good for brioche$/);
   expect(sim.commandCount).toBe(0);
+  await ask("troubleshoot the dough mixer");
+  expect(shown(1)).toMatch(/Readings: Dough Mixer is off. .*Nothing is blocking/);
 });
 
 test("in a long conversation, most turns only add to what the model has read", async () => {
