@@ -2,32 +2,32 @@
  * How often the wake phrase is heard, and how often other speech and noise are taken for it or for a stop.
  * The sound is synthesised, and goes through the listener as fast as it will run.
  *
- *     tsx scripts/bench/wake.ts [--minutes 60] [--tries 20] [--wake "computer,okay greenhouse"]
+ *     tsx scripts/bench/wake.ts [--minutes 60] [--tries 20] [--wake "computer,okay greenhouse"] [--voices awb,VOICE.onnx]
+ *
+ * A voice is one of flite's (Debian's `flite`), or the path of a Piper model. Other talk is by flite and espeak-ng.
  */
-import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { parseArgs } from "node:util";
 import { createRuntime } from "../../src/index.js";
 import { packagePath } from "../../src/inference/package-root.js";
-import { hearingRateHz, joinSamples, resample, samplesIn } from "../../src/voice/audio/sound.js";
-import { readWav } from "../../src/voice/audio/wav.js";
+import { joinSamples, samplesIn } from "../../src/voice/audio/sound.js";
 import { createEars } from "../../src/voice/hearing/ears.js";
 import { isStopPhrase } from "../../src/voice/hearing/hear.js";
 import { Listener } from "../../src/voice/listener.js";
-import { pathsOf, voiceModels } from "../../src/voice/models.js";
 import { machineNoise, withNoise } from "./voice/noise.js";
-import { loadVoice, prepareVoiceModels } from "./voice/voices.js";
+import { espeakVoice, fliteVoice, loadVoice, prepareVoiceModels, type Voice } from "./voice/voices.js";
 
 const { values } = parseArgs({
   options: {
     minutes: { type: "string", default: "60" },
     tries: { type: "string", default: "20" },
-    wake: { type: "string", default: "computer,okay greenhouse,hey bridle" },
+    wake: { type: "string", default: "computer,hey bridle,okay orchard,hello winston" },
+    voices: { type: "string", default: "awb,kal16,rms,slt" },
   },
 });
 const wakePhrases = values.wake.split(",");
 const commands = ["", "turn on the fan", "", "how warm is it", "close the vent"];
-const accents = ["en-us", "en-gb+f3", "en-gb-x-rp", "en-us+f2"];
+const devices = { fan: { kind: "fan", name: "Fan" }, vent: { kind: "cover", name: "Vent" } };
 const nearMisses = [
   ...[
     "My computer is slow again.",
@@ -35,7 +35,14 @@ const nearMisses = [
     "The commuter train was late.",
     "I left it by the computer.",
   ],
-  ...["Okay, green tea it is.", "The greenhouse needs paint.", "Hey, bring that here.", "Hey, Bradley!"],
+  ...[
+    "Okay, Richard.",
+    "The orchard needs mowing.",
+    "Hello, Kristen.",
+    "Hello, winter is here.",
+    "Hey, bring that here.",
+    "Hey, Bradley!",
+  ],
   ...["Don't stop now.", "Wait at the bus stop.", "We can't stop everything for that.", "Compute the total."],
 ];
 const talk = ["talk", "talk-near-miss", "talk-about-devices"]
@@ -50,8 +57,20 @@ const talk = ["talk", "talk-near-miss", "talk-about-devices"]
   );
 
 await prepareVoiceModels();
-const byPiper = await loadVoice(pathsOf(voiceModels.voice));
-const { parts } = await createRuntime({ config: { model: "none" }, storage: "memory" });
+const voices = await Promise.all(
+  values.voices
+    .split(",")
+    .map((name) => (name.endsWith(".onnx") ? loadVoice([name, `${name}.json`]) : fliteVoice(name))),
+);
+const talkers = [
+  ...["awb", "kal16", "rms", "slt"].map(fliteVoice),
+  ...["en-us", "en-gb+f3"].map(espeakVoice),
+];
+const speak = (among: Voice[], text: string, index: number) => (among[index % among.length] as Voice)(text);
+const { parts } = await createRuntime({
+  config: { model: "none", links: { bench: { type: "sim" } }, devices },
+  storage: "memory",
+});
 const ears = createEars();
 let woken: string[] = [];
 const listener = new Listener({
@@ -66,19 +85,6 @@ const listener = new Listener({
     gaveUp() {},
   },
 });
-
-const byEspeak = (text: string, index: number) =>
-  readWav(
-    execFileSync("espeak-ng", [
-      "--stdout",
-      "-s",
-      "155",
-      "-v",
-      accents[index % accents.length] as string,
-      "--",
-      text,
-    ]),
-  );
 
 /** A third in quiet, a third with a fan and a third with a pump, 10 dB below the speech. */
 function scene(speech: Float32Array, index: number, afterMs: number): Float32Array {
@@ -98,13 +104,13 @@ async function wakesIn(sound: Float32Array): Promise<string[]> {
 for (const phrase of Number(values.tries) > 0 ? wakePhrases : []) {
   let count = 0;
   for (let index = 0; index < Number(values.tries); index++) {
-    const speech = await byPiper([phrase, commands[index % commands.length]].filter(Boolean).join(", "));
-    // Played faster or slower, the one voice stands for several.
-    const shifted = resample(
-      { samples: speech, rateHz: hearingRateHz * (0.8 + 0.1 * (index % 4)) },
-      hearingRateHz,
-    );
-    if ((await wakesIn(scene(shifted, index, 2_500))).length === 1) count++;
+    const text = [phrase, commands[index % commands.length]].filter(Boolean).join(", ");
+    const speech = await speak(voices, `${text}.`, index);
+    if ((await wakesIn(scene(speech, index, 2_500))).length === 1) count++;
+    else
+      console.log(
+        `  Missed "${text}" by voice ${1 + (index % voices.length)} ${["in quiet", "by a fan", "by a pump"][index % 3]}`,
+      );
   }
   console.log(`"${phrase}": heard in ${count} of ${values.tries} tries`);
 }
@@ -115,7 +121,7 @@ for (let index = 0; totalSamples < samplesIn(Number(values.minutes) * 60_000); i
   const text = (
     index % 16 === 0 ? nearMisses[(index / 16) % nearMisses.length] : talk[index % talk.length]
   ) as string;
-  const speech = index % 8 === 0 ? await byPiper(text) : byEspeak(text, index);
+  const speech = await speak(talkers, text, Math.floor(index / 3) + Math.floor(index / 16));
   const noise = machineNoise(index % 20 ? "fan" : "pump", index % 10 ? 0 : samplesIn(10_000), index).map(
     (x) => 5 * x,
   );

@@ -8,7 +8,7 @@ import { isEmergencyStop, yesOrNo } from "../language/phrases.js";
 import { setInput } from "../tools/calls.js";
 import type { Ears } from "./hearing/ears.js";
 import { type Frame, framesIn, marginFrames, speechChance, speechOnly } from "./hearing/frames.js";
-import { hear, isStopPhrase, type Setting, type Utterance } from "./hearing/hear.js";
+import { hear, isStopPhrase, mayBeForUs, type Setting, type Utterance } from "./hearing/hear.js";
 import { emergencyPhrases, interruptionIn } from "./hearing/interruption.js";
 import type { Heard } from "./hearing/judge.js";
 import { plainWords } from "./hearing/words.js";
@@ -49,6 +49,7 @@ interface Stretch {
   midTalk: boolean;
   /** Set once Bridle's own voice is in it. */
   own?: string;
+  /** Undefined until it has been checked for the wake phrase. */
   ignored?: boolean;
   /** What has been said so far, while it is quiet. */
   heard?: Utterance;
@@ -125,6 +126,12 @@ export class Listener {
 
   private async follow(stretch: Stretch): Promise<void> {
     const { ears, setting, on } = this.options;
+    if (stretch.quietFrames === 0 && stretch.heard?.text === "" && this.isForUs(stretch, stretch.heard)) {
+      // The wake phrase and a breath: what follows is heard by itself, so that it cannot spoil the phrase.
+      stretch.frames = stretch.frames.slice(-breathFrames);
+      stretch.invited = true;
+      this.invitedFor = invitationFrames;
+    }
     const { quietFrames, invited } = stretch;
     if (stretch.ignored) return quietFrames < breathFrames ? undefined : this.drop(stretch);
     if (stretch.length > commandFramesMax) {
@@ -138,9 +145,13 @@ export class Listener {
       if (this.isForUs(stretch, stretch.heard)) on.nearlySaid(stretch.heard);
       // A lone word may be the first half of the wake phrase.
       else if (plainWords(stretch.heard.text).length > 1) return this.drop(stretch);
-    } else if (stretch.length === probeFrames && !invited && !stretch.heard) {
-      const { woke, text } = await hear(stretch.frames, ears, setting(), false);
-      stretch.ignored = !woke && !isStopPhrase(text);
+    } else if (
+      stretch.length >= probeFrames &&
+      quietFrames === 0 &&
+      !invited &&
+      stretch.ignored === undefined
+    ) {
+      stretch.ignored = !(await mayBeForUs(stretch.frames, ears, setting()));
     }
     const { heard } = stretch;
     if (!heard || quietFrames < framesIn(this.waitMsAfter(heard))) return;

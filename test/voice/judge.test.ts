@@ -1,9 +1,10 @@
 import { describe, expect, test } from "vitest";
 import { createBias } from "../../src/voice/hearing/bias.js";
+import { hear } from "../../src/voice/hearing/hear.js";
 import { interruptionIn } from "../../src/voice/hearing/interruption.js";
 import { judge, judgeYesOrNo } from "../../src/voice/hearing/judge.js";
 import { search } from "../../src/voice/hearing/search.js";
-import { afterWakePhrase } from "../../src/voice/hearing/wake.js";
+import { afterWakePhrase, openingOf } from "../../src/voice/hearing/wake.js";
 import { guesses, startBarn } from "./site.js";
 
 async function judged(list) {
@@ -17,11 +18,13 @@ describe("choosing among guesses", () => {
     ["another number", { "Set the skylight to 15%": -0.5, "Set the skylight to 50%": -1.2 }],
     ["another device", { "Turn on the oven": -0.5, "Turn on the lantern": -2 }],
     ["a lost duration", { "Run the sprinkler": -0.5, "Run the sprinkler for two minutes": -2 }],
+    ["a remark", { "Open the skylight": -0.5, "Who opened the skylight": -2 }],
     ["a lost negation", { "Do open the skylight": -0.5, "Don't open the skylight": -1.5 }],
     [
       "the opposite, in words for the model",
       { "Get that contraption going up": -0.2, "Get that contraption going down": -1 },
     ],
+    ["what sounds the same as its opposite", { "And lock the stable door": -0.2 }],
     ["words that barely fit the sound", { "Open the skylight": -9 }],
   ])("is unsure with %s", async (_what, scores) => {
     expect(await judged(guesses(scores))).toMatchObject({ text: Object.keys(scores)[0], unsure: true });
@@ -47,6 +50,24 @@ describe("choosing among guesses", () => {
     expect(await judged([bent, ...guesses({ "Turn on the dishwasher": -1.5 })])).toMatchObject({
       unsure: true,
     });
+  });
+
+  test("does not let the bias choose a number, or a verb", async () => {
+    for (const [text, closer] of [
+      ["Set the skylight to 15%", "Set the skylight to 50%"],
+      ["Turn off the lantern", "Turn on a lamp turn"],
+      ["Turn off the light", "Turn on the slight light"],
+    ]) {
+      expect(await judged([{ text, score: 3, acoustic: -2 }, ...guesses({ [closer]: -1.5 })])).toMatchObject({
+        text,
+        unsure: true,
+      });
+    }
+  });
+
+  test("does not drop a word to make a command of a remark", async () => {
+    const heard = await judged(guesses({ "We turned on the sprinkler": -0.5, "Turn on the sprinkler": -3 }));
+    expect(heard).toMatchObject({ text: "We turned on the sprinkler" });
   });
 
   test("reads on past the full stop of a pause", async () => {
@@ -101,13 +122,55 @@ test("the search leans toward a name, and takes the bonus back from a word that 
   const decode = async (steps) =>
     steps.map(({ token }) => ({
       slot: 0,
-      next: Object.entries(tree[token])
-        .map(([next, logProbability]) => ({ token: Number(next), logProbability }))
-        .sort((a, b) => b.logProbability - a.logProbability),
+      next: new Map(Object.entries(tree[token]).map(([next, chance]) => [Number(next), chance])),
     }));
-  const order = async (names) => (await search(decode, pieces, createBias(names), 9)).map(({ text }) => text);
+  const order = async (names, opening?) =>
+    (await search(decode, pieces, createBias(names), { tokensMax: 9, beamsMax: 5, opening })).map(
+      ({ text }) => text,
+    );
   expect(await order([])).toEqual(["the lent", "the landing", "the lantern"]);
   expect(await order(["Lantern"])).toEqual(["the lantern", "the lent", "the landing"]);
+  const opening = openingOf("the landing", pieces);
+  expect(await order([], { ...opening, acousticMin: -2 })).toEqual(["the landing"]);
+  expect(await order([], { ...opening, acousticMin: -1 })).toEqual([]);
+});
+
+describe("the wake phrase", () => {
+  async function heard(quick, careful = quick) {
+    const { runtime } = await startBarn();
+    const ears = {
+      transcribe: async (_speech, _names, effort) => guesses(effort === "quick" ? quick : careful),
+    };
+    const frames = [{ samples: new Float32Array(512), speech: 1 }];
+    return hear(frames, ears, { ...runtime.parts, scene: {}, wakePhrases: ["hey farmhouse"] }, false);
+  }
+
+  test.each([
+    ["alone, and close behind", { "Hay for mouse.": -1, "Hey farmhouse.": -5 }, true],
+    ["alone, and far behind", { "Hey, Thomas.": -1, "Hey farmhouse.": -10 }, false],
+    [
+      "further behind, before a command",
+      { "Hay for mouse, open the skylight": -1, "Hey farmhouse, open the skylight": -8 },
+      true,
+    ],
+    ["as far behind, before other talk", { "Hay for mice is dear": -1, "Hey farmhouse is dear": -8 }, false],
+    ["with its greeting misheard, before a command", { "In farmhouse, open the skylight": -1 }, true],
+    ["with another word for its greeting, in other talk", { "A farmhouse is for sale": -1 }, false],
+  ])("%s", async (_what, scores, woke) => {
+    expect(await heard(scores)).toMatchObject({ woke });
+  });
+
+  test("is not taken on the quick model's word when that is in doubt", async () => {
+    const doubtful = { "Hay for mouse.": -1, "Hey farmhouse.": -3 };
+    expect(await heard(doubtful, { "Hey, Thomas.": -1 })).toMatchObject({ woke: false });
+  });
+
+  test("is followed by words for the acting model only if both models heard them", async () => {
+    const said = (words) => ({ [`Hey farmhouse, ${words}`]: -2.2 });
+    const [one, other] = [said("let some fresh air in"), said("let some fresh hair in")];
+    expect(await heard(one)).toMatchObject({ woke: true, unsure: false });
+    expect(await heard(other, one)).toMatchObject({ text: "let some fresh air in", unsure: true });
+  });
 });
 
 test.each([

@@ -1,6 +1,6 @@
 /** The listener's control flow, with ears that read each frame's words off its samples. */
 import { expect, test } from "vitest";
-import { frameMs, frameSamples, framesIn } from "../../src/voice/hearing/frames.js";
+import { frameSamples, framesIn } from "../../src/voice/hearing/frames.js";
 import { Listener } from "../../src/voice/listener.js";
 import { guesses, startBarn } from "./site.js";
 
@@ -8,16 +8,15 @@ async function startListener() {
   const { runtime } = await startBarn();
   const phrases: string[] = [];
   const happened: string[] = [];
-  const transcribedAtMs: number[] = [];
-  let nowMs = 0;
+  const transcripts: string[] = [];
   const ears = {
     knowsSpeech: true,
     async transcribe(speech: Float32Array) {
-      transcribedAtMs.push(nowMs);
       const said = new Set<string>();
       for (let at = 0; at < speech.length; at += frameSamples) {
         if (speech[at]) said.add(phrases[Math.round((100 * speech[at + 1]) / speech[at])]);
       }
+      transcripts.push([...said].join(" "));
       return guesses({ [[...said].join(" ")]: -0.1 });
     },
   };
@@ -36,12 +35,11 @@ async function startListener() {
   });
   const push = async (durationMs: number, frame) => {
     for (let count = framesIn(durationMs); count > 0; count--) {
-      nowMs += frameMs;
       await listener.push(frame);
     }
   };
   return {
-    ...{ listener, happened, transcribedAtMs },
+    ...{ listener, happened, transcripts },
     quiet: (durationMs: number) => push(durationMs, { samples: new Float32Array(frameSamples), speech: 0 }),
     say(text: string, durationMs = 1_000, own?: string) {
       const samples = new Float32Array(frameSamples);
@@ -52,12 +50,21 @@ async function startListener() {
 }
 
 test("a command is transcribed during the wait for silence, and handed over when that ends", async () => {
-  const { say, quiet, happened, transcribedAtMs } = await startListener();
+  const { say, quiet, happened, transcripts } = await startListener();
   await say("Computer, turn on the lantern");
   await quiet(500);
-  expect([happened, transcribedAtMs.length]).toEqual([[], 1]);
+  expect([happened, transcripts.length]).toEqual([[], 1]);
   await quiet(100);
-  expect([happened, transcribedAtMs.length]).toEqual([["turn on the lantern"], 1]);
+  expect([happened, transcripts.length]).toEqual([["turn on the lantern"], 1]);
+});
+
+test("a command after the wake phrase and a breath needs no second hearing of the phrase", async () => {
+  const { say, quiet, happened, transcripts } = await startListener();
+  await say("Computer");
+  await quiet(400);
+  await say("open the skylight");
+  await quiet(600);
+  expect([happened, transcripts]).toEqual([["open the skylight"], ["Computer", "open the skylight"]]);
 });
 
 test("an untimed run waits longer, for the duration that may follow", async () => {
@@ -125,10 +132,10 @@ test("a stop over its own voice hushes it, and then counts", async () => {
 });
 
 test("long talk is transcribed once, and an endless command is refused", async () => {
-  const { say, quiet, happened, transcribedAtMs } = await startListener();
+  const { say, quiet, happened, transcripts } = await startListener();
   await say("The news goes on", 60_000);
   await quiet(700);
-  expect(transcribedAtMs).toHaveLength(1);
+  expect(transcripts).toHaveLength(1);
   await say("Computer, open the skylight", 25_000);
   await quiet(3_000);
   expect(happened).toEqual(["too long"]);

@@ -1,8 +1,10 @@
-/** The real models, and a person made from the Piper voice with its randomness turned off. */
+/** The real models, and synthetic people to talk to them. */
+import { execFileSync } from "node:child_process";
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { hearingRateHz, joinSamples, resample } from "../../../src/voice/audio/sound.js";
+import { readWav } from "../../../src/voice/audio/wav.js";
 import { fetchIfMissing, pathsIfPresent, pathsOf, voiceModels } from "../../../src/voice/models.js";
 import { loadPiper } from "../../../src/voice/speaking/piper.js";
 
@@ -14,6 +16,7 @@ export async function prepareVoiceModels(): Promise<void> {
   if (!pathsIfPresent(detector)) await import("../../unpack-silero.js");
 }
 
+/** Bridle's own voice, with its randomness turned off. */
 export async function loadPerson(): Promise<Voice> {
   const [model, config] = pathsOf(voiceModels.voice) as [string, string];
   const folder = mkdtempSync(join(tmpdir(), "bridle-voice-"));
@@ -32,4 +35,19 @@ export async function loadVoice(paths: string[]): Promise<Voice> {
     const samples = joinSamples(pieces.map((piece) => piece.samples));
     return resample({ samples, rateHz: pieces[0]?.rateHz ?? hearingRateHz }, hearingRateHz);
   };
+}
+
+export function fliteVoice(name: string): Voice {
+  return async (text) => {
+    const path = join(tmpdir(), `bridle-flite-${process.pid}.wav`);
+    execFileSync("flite", ["-voice", name, "-t", text, "-o", path]);
+    const wav = readFileSync(path);
+    rmSync(path);
+    return readWav(wav);
+  };
+}
+
+export function espeakVoice(name: string): Voice {
+  return async (text) =>
+    readWav(execFileSync("espeak-ng", ["--stdout", "-s", "155", "-v", name, "--", text]));
 }

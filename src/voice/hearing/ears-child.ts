@@ -1,24 +1,26 @@
 /** The process that finds speech and transcribes it. */
 import { BridleError, messageOf } from "../../core/errors.js";
 import { serve } from "../../inference/serve.js";
-import { hearingRateHz, samplesIn } from "../audio/sound.js";
+import { samplesIn } from "../audio/sound.js";
 import { releaseMemorySoon } from "../onnx/memory.js";
 import { createBias } from "./bias.js";
 import { splitIntoFrames } from "./frames.js";
 import { loadMoonshine, type Moonshine } from "./moonshine.js";
-import { search } from "./search.js";
 import { type Detector, loadSilero } from "./silero.js";
-
-export type Effort = "quick" | "careful";
+import { type Effort, transcribe } from "./transcribe.js";
 
 export type EarsRequest =
   | { type: "load"; models: Record<Effort, string[]>; detectorPath?: string; threads: number }
   /** A clip is judged by itself; otherwise the samples continue the microphone's stream. */
   | { type: "detect"; samples: Float32Array; isClip: boolean }
-  | { type: "transcribe"; speech: Float32Array; names: string[]; effort: Effort };
+  | {
+      type: "transcribe";
+      speech: Float32Array;
+      names: string[];
+      effort: Effort;
+      wakePhrases: readonly string[];
+    };
 
-/** Nobody speaks faster, and the model can otherwise repeat itself without end. */
-const tokensPerSecondMax = 7;
 const longSamples = samplesIn(6_000);
 
 let models: Record<Effort, Moonshine>;
@@ -27,7 +29,7 @@ let streamDetector: Detector | undefined;
 let leaning = { key: "", bias: createBias([]) };
 
 serve<EarsRequest>(async (request) => {
-  if (request.type === "transcribe") return transcribe(request.speech, request.names, request.effort);
+  if (request.type === "transcribe") return guessAt(request);
   if (request.type === "detect") return detect(request.samples, request.isClip);
   try {
     const { threads, detectorPath } = request;
@@ -42,7 +44,7 @@ serve<EarsRequest>(async (request) => {
     );
   }
   for (const effort of ["careful", "quick"] as const)
-    await transcribe(new Float32Array(samplesIn(500)), [], effort);
+    await guessAt({ speech: new Float32Array(samplesIn(500)), names: [], effort, wakePhrases: [] });
 });
 
 async function detect(samples: Float32Array, isClip: boolean): Promise<number[]> {
@@ -53,12 +55,15 @@ async function detect(samples: Float32Array, isClip: boolean): Promise<number[]>
   return chances;
 }
 
-async function transcribe(speech: Float32Array, names: string[], effort: Effort) {
+async function guessAt({
+  speech,
+  names,
+  effort,
+  wakePhrases,
+}: Omit<EarsRequest & { type: "transcribe" }, "type">) {
   const key = names.join("\n");
   if (leaning.key !== key) leaning = { key, bias: createBias(names) };
-  const { encode, pieces } = models[effort];
-  const tokensMax = 5 + (tokensPerSecondMax * speech.length) / hearingRateHz;
-  const guesses = await search(await encode(speech), pieces, leaning.bias, tokensMax);
+  const guesses = await transcribe(models[effort], speech, { bias: leaning.bias, effort, wakePhrases });
   // The voice is about to need what a long stretch has taken.
   releaseMemorySoon(speech.length > longSamples ? 0 : undefined);
   return guesses;

@@ -3,10 +3,11 @@ import { packagePath } from "../../inference/package-root.js";
 import { Supervisor } from "../../inference/supervisor.js";
 import { joinSamples } from "../audio/sound.js";
 import { pathsIfPresent, pathsOf, voiceModels } from "../models.js";
-import type { EarsRequest, Effort } from "./ears-child.js";
+import type { EarsRequest } from "./ears-child.js";
 import { type Frame, splitIntoFrames } from "./frames.js";
 import { loudnessDetector, loudnessGate } from "./loudness.js";
 import type { Guess } from "./search.js";
+import type { Effort } from "./transcribe.js";
 
 export interface Ears {
   /** False without Silero, when speech is found by its loudness alone. */
@@ -14,7 +15,12 @@ export interface Ears {
   load(): Promise<unknown>;
   /** With `isClip` the samples stand alone; otherwise they are the microphone's next whole frames. */
   detect(samples: Float32Array, isClip: boolean): Promise<Frame[]>;
-  transcribe(speech: Float32Array, names: string[], effort: Effort): Promise<Guess[]>;
+  transcribe(
+    speech: Float32Array,
+    names: string[],
+    effort: Effort,
+    wakePhrases?: readonly string[],
+  ): Promise<Guess[]>;
   pid(): number | undefined;
   close(): Promise<void>;
 }
@@ -47,7 +53,8 @@ export function createEars({ threads = 1, silero = true } = {}): Ears {
       const chanceOf = new Map(asked.map((frame, index) => [frame, chances[index]]));
       return frames.map((frame) => ({ samples: frame, speech: chanceOf.get(frame) ?? 0 }));
     },
-    transcribe: (speech, names, effort) => call({ type: "transcribe", speech, names, effort }),
+    transcribe: (speech, names, effort, wakePhrases = []) =>
+      call({ type: "transcribe", speech, names, effort, wakePhrases }),
     pid: () => supervisor.pid,
     close: () => supervisor.close(),
   };

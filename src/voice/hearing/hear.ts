@@ -1,15 +1,16 @@
 /** From a stretch of sound to what was said: the quick model first, and the careful one too when that leaves doubt. */
 import type { Site } from "../../devices/device.js";
-import { isBareStop, isEmergencyStop } from "../../language/phrases.js";
+import { isBareStop, isEmergencyStop, yesOrNo } from "../../language/phrases.js";
 import type { Language, Scene } from "../../language/understanding.js";
 import type { OpenQuestion } from "../../pipeline/turn.js";
 import { samplesIn } from "../audio/sound.js";
 import type { Ears } from "./ears.js";
-import type { Effort } from "./ears-child.js";
 import { type Frame, speechOnly } from "./frames.js";
 import { type Heard, judge, judgeYesOrNo, nothingHeard } from "./judge.js";
-import { type Guess, pool } from "./search.js";
-import { afterWakePhrase } from "./wake.js";
+import { bestFit, type Guess, pool } from "./search.js";
+import type { Effort } from "./transcribe.js";
+import { type Waking, wakeTrailMax, wakingOf } from "./wake.js";
+import { keysOf } from "./words.js";
 
 export interface Setting {
   site: Site;
@@ -24,9 +25,12 @@ export interface Utterance extends Heard {
   woke: boolean;
 }
 
-/** A guess with the wake phrase may trail the best by this much. */
-const wakeTrailMax = 1;
-const wakeFitMin = -3;
+/** Within this of the best guess, the quick model's word for the wake phrase is enough. */
+const plainWakeTrail = 1;
+/** Times the wake phrase's allowance, by what follows it. Its look-alikes are seldom followed by a command. */
+const wakeLeeway = { command: 1.8, nothing: 1.25, talk: 0.8 };
+/** Below this no words fit: it is noise, in which one phrase is as likely as another. */
+const wakeFitMin = -7;
 /** On more, the careful model would take seconds in which "stop" goes unheard, and twice its memory. */
 const carefulSamplesMax = samplesIn(10_000);
 const answers = ["yes", "no", "yeah", "nope"];
@@ -35,7 +39,7 @@ export async function hearClip(samples: Float32Array, ears: Ears, setting: Setti
   return hear(await ears.detect(samples, true), ears, setting, true);
 }
 
-/** Unless it is known to be `addressed` to Bridle, speech with no wake phrase gets only the quick model. */
+/** Unless it is known to be `addressed` to Bridle, speech with nothing like a wake phrase gets only the quick model. */
 export async function hear(
   frames: readonly Frame[],
   ears: Ears,
@@ -44,44 +48,82 @@ export async function hear(
 ): Promise<Utterance> {
   const speech = speechOnly(frames);
   if (speech.length === 0) return { ...nothingHeard, woke: false };
-  const { site, wakePhrases, question } = setting;
-  const names = [
-    ...[...site.devices().filter(({ hidden }) => !hidden), ...site.areas()].flatMap(({ name, aliases }) => [
-      name,
-      ...aliases,
-    ]),
-    ...wakePhrases,
-    ...(question && question.kind !== "which" ? answers : []),
-  ];
-  const quick = await ears.transcribe(speech, names, "quick");
-  const first = interpret(quick, setting, "quick");
-  const mayBeForUs =
-    addressed ||
-    quick.some(({ text }) => isStopPhrase(text) || afterWakePhrase(text, wakePhrases) !== undefined);
-  if (!first.unsure || !mayBeForUs || speech.length > carefulSamplesMax) return first;
-  return interpret(pool(quick, await ears.transcribe(speech, names, "careful")), setting, "careful");
+  const { wakePhrases } = setting;
+  const names = namesIn(setting);
+  const quick = await ears.transcribe(speech, names, "quick", wakePhrases);
+  const waking = wakingOf(quick, wakePhrases);
+  const first = interpret(quick, waking, setting, "quick");
+  const mayBeStop = quick.some(({ text }) => isStopPhrase(text));
+  // A wake phrase that the quick model half heard is the careful model's to decide.
+  const isHalfWoken =
+    waking.trail > plainWakeTrail && (addressed ? first.woke : waking.trail <= wakeTrailMax);
+  const isSettled = !isHalfWoken && !(first.unsure && (addressed || first.woke || mayBeStop));
+  if (isSettled || speech.length > carefulSamplesMax) return first;
+
+  const careful = await ears.transcribe(speech, names, "careful", wakePhrases);
+  const second = wakingOf(careful, wakePhrases);
+  const together = {
+    rests: pool(waking.rests, second.rests),
+    trail: Math.min((waking.trail + second.trail) / 2, second.trail + 1.5),
+    allowance: second.allowance,
+  };
+  const heard = interpret(pool(quick, careful), together, setting, "careful");
+  // The acting model finds a command in almost any words, so it is trusted only with those that both models heard.
+  const lists = heard.woke ? [waking.rests, second.rests] : [quick, careful];
+  const isDisputed = !lists.every(([best]) => keysOf(best?.text ?? "").join() === keysOf(heard.text).join());
+  const isForModel =
+    heard.text !== "" &&
+    !heard.understanding &&
+    !isStopPhrase(heard.text) &&
+    yesOrNo(heard.text) === undefined;
+  return isForModel && isDisputed ? { ...heard, unsure: true } : heard;
+}
+
+/** Whether talk that is still going on is worth hearing out. */
+export async function mayBeForUs(frames: readonly Frame[], ears: Ears, setting: Setting): Promise<boolean> {
+  const guesses = await ears.transcribe(speechOnly(frames), namesIn(setting), "quick", setting.wakePhrases);
+  const { trail, allowance } = wakingOf(guesses, setting.wakePhrases);
+  return trail <= allowance * wakeLeeway.command || isStopPhrase(guesses[0]?.text ?? "");
 }
 
 export function isStopPhrase(text: string): boolean {
   return isEmergencyStop(text) || isBareStop(text);
 }
 
+function namesIn({ site, question }: Setting): string[] {
+  const named = [...site.devices().filter(({ hidden }) => !hidden), ...site.areas()];
+  return [
+    ...named.flatMap(({ name, aliases }) => [name, ...aliases]),
+    ...(question && question.kind !== "which" ? answers : []),
+  ];
+}
+
 function interpret(
   all: Guess[],
-  { language, scene, question, wakePhrases }: Setting,
+  { rests, trail, allowance }: Waking,
+  setting: Setting,
   effort: Effort,
 ): Utterance {
-  const woken = all.flatMap((guess) => {
-    const text = afterWakePhrase(guess.text, wakePhrases);
-    return text === undefined ? [] : [{ ...guess, text }];
-  });
-  const [bestWoken] = woken;
-  const woke = bestWoken !== undefined && (all[0]?.score ?? 0) - bestWoken.score <= wakeTrailMax;
-  if (woke && bestWoken.text === "") return { text: "", unsure: bestWoken.acoustic < wakeFitMin, woke };
-  const guesses = woke ? woken.filter(({ text }) => text !== "") : all;
+  if (rests[0]?.text === "") {
+    if (trail <= allowance * wakeLeeway.nothing)
+      return { text: "", unsure: bestFit(rests) < wakeFitMin, woke: true };
+  } else if (trail <= allowance * wakeLeeway.command) {
+    const heard = weigh(
+      rests.filter(({ text }) => text !== ""),
+      setting,
+      effort,
+    );
+    const leeway =
+      heard.understanding && heard.understanding.kind !== "nothing" ? wakeLeeway.command : wakeLeeway.talk;
+    if (trail <= allowance * leeway) return { ...heard, woke: true };
+  }
+  return { ...weigh(all, setting, effort), woke: false };
+}
+
+function weigh(guesses: Guess[], { language, scene, question }: Setting, effort: Effort): Heard {
   const answer = question && question.kind !== "which" ? judgeYesOrNo(guesses) : undefined;
   const understand = (text: string) =>
     (question?.kind === "which" ? language.answer(question.question, text, scene) : undefined) ??
     language.match(text, scene);
-  return { ...(answer ?? judge(guesses, understand, effort)), woke };
+  return answer ?? judge(guesses, understand, effort);
 }

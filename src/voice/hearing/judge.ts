@@ -3,9 +3,9 @@ import { spansOf } from "../../language/lexicon/lexicon.js";
 import { yesOrNo } from "../../language/phrases.js";
 import type { Understanding } from "../../language/understanding.js";
 import { toWords } from "../../language/words.js";
-import type { Effort } from "./ears-child.js";
 import type { Guess } from "./search.js";
-import { plainWords, soundOf, unlikeness } from "./words.js";
+import type { Effort } from "./transcribe.js";
+import { keysOf, plainWords, soundOf, unlikeness } from "./words.js";
 
 export interface Heard {
   /** Empty when there was no speech. */
@@ -21,10 +21,16 @@ export type Understand = (text: string) => Understanding | undefined;
 /** In the search's units. The quick model is held to more, since its doubt costs only a second opinion. */
 const standards = {
   quick: { leadMin: 3, trailMax: 1, overruleMax: 3, fitMin: { matched: -0.8, unmatched: -0.4 } },
-  careful: { leadMin: 2, trailMax: 3, overruleMax: 5, fitMin: { matched: -1.5, unmatched: -0.5 } },
+  careful: { leadMin: 2, trailMax: 3, overruleMax: 5, fitMin: { matched: -2, unmatched: -0.5 } },
 };
 const unlikenessMax = 0.3;
+const mendUnlikenessMax = 0.5;
 const yesFitMin = -3;
+/** A guess that earned this much from the bias speaks of the site. */
+const aboutSiteMin = 3;
+/** "And lock" cannot be told from "unlock" by its sound. */
+const likeUn = /^(?:and|an|in|on|then|when|i'm|um|one)\W+(?=(?:lock|mute)\b)/i;
+const startsRemark = /^(?:i|we|you|he|she|they|who|is|are|was|did|has|have)\b/i;
 
 const opposites = [
   ["on", "off"],
@@ -68,15 +74,23 @@ export function judge(guesses: readonly Guess[], understand: Understand, effort:
         ? rival.changesSomething && rival.effect !== chosen.effect
         : chosen.isContradictedBy(rival)),
   );
-  // The bias must have no say between a verb and its opposite.
-  const isCloseCall = readings.some(
-    (rival) =>
-      chosen.acoustic - rival.acoustic < leadMin && chosen.isOpposedBy(rival) && chosen.soundsLike(rival),
-  );
+  // The bias must have no say between a verb and its opposite, or between two numbers.
+  const isCloseCall =
+    likeUn.test(chosen.text) ||
+    readings.some(
+      (rival) =>
+        (chosen.acoustic - rival.acoustic < leadMin &&
+          chosen.isOpposedBy(rival) &&
+          chosen.soundsLike(rival)) ||
+        (rival.acoustic > chosen.acoustic && (chosen.isOpposedBy(rival) || chosen.isRenumberedBy(rival))),
+    );
   const closest = readings.reduce((a, b) => (b.acoustic > a.acoustic ? b : a));
-  const isBent = closest.acoustic - chosen.acoustic > overruleMax || !chosen.soundsLike(closest);
+  const isBent =
+    closest.acoustic - chosen.acoustic > overruleMax || !chosen.soundsLike(closest) || !chosen.mends(best);
   const fits = chosen.acoustic / chosen.words.length >= fitMin[sensible ? "matched" : "unmatched"];
-  const unsure = hasRival || isCloseCall || isBent || !fits;
+  // What speaks of the site and makes no sense has most likely been misheard.
+  const isGarbled = effort === "quick" && !sensible && chosen.score - chosen.acoustic >= aboutSiteMin;
+  const unsure = hasRival || isCloseCall || isBent || isGarbled || !fits;
   return { text: chosen.text, understanding: chosen.understanding, unsure };
 }
 
@@ -101,6 +115,7 @@ class Reading implements Guess {
   readonly acoustic: number;
   readonly score: number;
   readonly words: string[];
+  private wordKeys?: string[];
   private meaning?: { understanding: Understanding | undefined };
 
   constructor(
@@ -133,6 +148,11 @@ class Reading implements Guess {
     });
   }
 
+  private get keys(): string[] {
+    this.wordKeys ??= keysOf(this.text);
+    return this.wordKeys;
+  }
+
   get changesSomething(): boolean {
     return (
       this.understanding?.kind === "calls" && this.understanding.calls.some(({ tool }) => tool !== "read")
@@ -140,35 +160,57 @@ class Reading implements Guess {
   }
 
   soundsLike(other: Reading): boolean {
-    const sound = ({ text }: Reading) =>
-      soundOf(toWords(text.replaceAll("%", " percent")).map(({ key }) => key));
-    return other === this || unlikeness(sound(this), sound(other)) <= unlikenessMax;
+    return other === this || unlikeness(soundOf(this.keys), soundOf(other.keys)) <= unlikenessMax;
   }
 
-  /** The other has the opposite verb, or a number, a time or a "not" that this lacks. */
+  /** It loses no known word, and changes only words that sound much the same. */
+  mends(other: Reading): boolean {
+    const soundOfOwn = (own: Reading, rest: Reading) =>
+      soundOf(own.keys.filter((key) => !rest.keys.includes(key)));
+    const keepsKnownWords = this.score - this.acoustic >= other.score - other.acoustic - 1.5;
+    return (
+      keepsKnownWords && unlikeness(soundOfOwn(this, other), soundOfOwn(other, this)) <= mendUnlikenessMax
+    );
+  }
+
+  /** The other has the opposite verb, or a number, a time or a "not" that this lacks, or is a remark where this is not. */
   isContradictedBy(other: Reading): boolean {
     const own = this.keyWords();
     return (
       this.isOpposedBy(other) ||
-      [...other.keyWords()].some((word) => word.startsWith(mustKeep) && !own.has(word))
+      (startsRemark.test(other.text) && !startsRemark.test(this.text)) ||
+      other.keyWords().some((word) => word.startsWith(mustKeep) && !own.includes(word))
+    );
+  }
+
+  /** The same words but for a number. */
+  isRenumberedBy(other: Reading): boolean {
+    const differing = this.keys.flatMap((key, at) => (key === other.keys[at] ? [] : [key, other.keys[at]]));
+    return (
+      this.keys.length === other.keys.length &&
+      differing.length > 0 &&
+      differing.every((key) => /^\d/.test(key ?? ""))
     );
   }
 
   isOpposedBy(other: Reading): boolean {
+    // Counted, because a name may hold a verb too: "light" also means to turn on.
     const [own, theirs] = [this.keyWords(), other.keyWords()];
-    const isNew = (word: string) => theirs.has(word) && !own.has(word);
-    const isLost = (word: string) => own.has(word) && !theirs.has(word);
-    return opposites.some((pair) => pair.some(isNew) && pair.some(isLost));
+    const gain = (word: string) =>
+      theirs.filter((key) => key === word).length - own.filter((key) => key === word).length;
+    return opposites.some(
+      (pair) => pair.some((word) => gain(word) > 0) && pair.some((word) => gain(word) < 0),
+    );
   }
 
-  private keyWords(): Set<string> {
+  private keyWords(): string[] {
     const words = toWords(this.text);
-    return new Set([
+    return [
       ...spansOf(words, "verb", "particle", "participle").map(({ meaning }) => meaning.split(" ")[0] ?? ""),
       ...spansOf(words, "negation", "retraction", "timeUnit", "except", "condition").map(
         ({ role, meaning }) => `${mustKeep}${role === "timeUnit" ? meaning : role}`,
       ),
       ...words.flatMap(({ number }) => (number === undefined ? [] : `${mustKeep}${number}`)),
-    ]);
+    ];
   }
 }

@@ -91,7 +91,7 @@ export function encoderGraph(weights: Weights, decoder: Weights, shape: Shape): 
   return net.toBytes();
 }
 
-/** For each of `tokens`, which sees only the cached tokens that `mask` lets it, the likeliest next ones. */
+/** For each of `tokens`, which sees only the cached tokens that `mask` lets it, the likeliest next ones and the `asked` ones. */
 export function decoderGraph(weights: Weights, shape: Shape): Uint8Array {
   const net = new Network(shape);
   const { values, dims } = weights.tensor(`${embeddings}_quantized`);
@@ -140,7 +140,9 @@ export function decoderGraph(weights: Weights, shape: Shape): Uint8Array {
     net.normalise(x, net.vector(weights, "model.decoder.norm.weight_merged_0")),
     vocabulary,
   );
-  net.node("TopK", [net.op("LogSoftmax", [logits]), net.constant([choicesPerGuess])], ["best", "bestAt"]);
+  const all = net.op("LogSoftmax", [logits]);
+  net.output("askedLogProbabilities", net.op("Gather", [all, net.input("asked", "int64")], { axis: 1 }));
+  net.node("TopK", [all, net.constant([choicesPerGuess])], ["best", "bestAt"]);
   net.output("logProbabilities", "best");
   net.output("choices", "bestAt", "int64");
   return net.toBytes();

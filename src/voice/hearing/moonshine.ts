@@ -11,7 +11,7 @@ import {
   heads,
   shapeOf,
 } from "./moonshine-graphs.js";
-import type { Decoder, Step } from "./search.js";
+import type { Decoder } from "./search.js";
 
 export interface Moonshine {
   /** Each token's text. Empty for special tokens and raw bytes, which English has no need of. */
@@ -45,7 +45,7 @@ export async function loadMoonshine(paths: string[], threads: number): Promise<M
     async encode(sound) {
       const feeds = { ...emptyCache, ...(await encoder.run(encoderFeeds(sound))) };
       let [cachedCount, largeSteps] = [0, 0];
-      return async (steps: Step[]) => {
+      return async (steps, asked) => {
         if (cachedCount > largeCacheCount && ++largeSteps % 4 === 0) releaseMemory();
         const count = cachedCount + steps.length;
         const mask = new Float32Array(steps.length * count).fill(-1e9);
@@ -59,6 +59,8 @@ export async function loadMoonshine(paths: string[], threads: number): Promise<M
             steps.map(({ seen }) => seen.length),
             [1, steps.length],
           ),
+          // An empty tensor cannot be passed.
+          asked: integers([0, ...asked]),
           mask: floats(mask, [steps.length, count]),
         });
         for (const name of Object.keys(emptyCache)) Object.assign(feeds, { [name]: out[`next_${name}`] });
@@ -66,13 +68,16 @@ export async function loadMoonshine(paths: string[], threads: number): Promise<M
         cachedCount = count;
         const tokens = out.choices?.data as BigInt64Array;
         const logProbabilities = out.logProbabilities?.data as Float32Array;
-        return steps.map((_, row) => ({
-          slot: firstSlot + row,
-          next: Array.from({ length: choicesPerGuess }, (_, rank) => ({
-            token: Number(tokens[row * choicesPerGuess + rank]),
-            logProbability: logProbabilities[row * choicesPerGuess + rank] as number,
-          })),
-        }));
+        const ofAsked = out.askedLogProbabilities?.data as Float32Array;
+        return steps.map((_, row) => {
+          const next = new Map<number, number>();
+          for (let at = row * choicesPerGuess; at < (row + 1) * choicesPerGuess; at++) {
+            next.set(Number(tokens[at]), logProbabilities[at] as number);
+          }
+          for (const [at, token] of asked.entries())
+            next.set(token, ofAsked[row * (asked.length + 1) + at + 1] as number);
+          return { slot: firstSlot + row, next };
+        });
       };
     },
   };

@@ -8,10 +8,21 @@ export interface Step {
   seen: readonly number[];
 }
 
-/** Reads one more token for each guess. `next` is likeliest first. */
+/** Reads one more token for each guess. `next` has the log probabilities of the likeliest tokens and the `asked` ones. */
 export type Decoder = (
   steps: Step[],
-) => Promise<{ slot: number; next: { token: number; logProbability: number }[] }[]>;
+  asked: readonly number[],
+) => Promise<{ slot: number; next: Map<number, number> }[]>;
+
+/** Words with which every guess must start, however unlikely the model finds them. */
+export interface Opening {
+  /** The tokens from which they can be spelt. */
+  tokens: readonly number[];
+  /** Whether a text starts with them, or with `isEnd` false may yet come to. */
+  admits(text: string, isEnd: boolean): boolean;
+  /** A guess that fits the sound worse is given up. */
+  acousticMin: number;
+}
 
 /** Scores are natural logarithms, so a lead of 2.3 is ten to one. */
 export interface Guess {
@@ -25,7 +36,6 @@ export interface Guess {
 interface Beam extends Guess, Step {}
 
 const [startToken, endToken] = [1, 2];
-const beamsMax = 5;
 /** A guess that trails the best by more is dropped. */
 const trailMax = 5;
 /** A finished guess that leads every unfinished one by this ends the search. */
@@ -38,26 +48,27 @@ export async function search(
   decode: Decoder,
   pieces: string[],
   bias: Bias,
-  tokensMax: number,
+  { tokensMax, beamsMax, opening }: { tokensMax: number; beamsMax: number; opening?: Opening },
 ): Promise<Guess[]> {
   const finished = new Map<string, Guess>();
   let beams: Beam[] = [{ token: startToken, seen: [], text: "", acoustic: 0, score: 0 }];
   let bestFinished = Number.NEGATIVE_INFINITY;
   for (let count = 0; count < tokensMax && beams.length > 0; count++) {
     const grown = new Map<string, Beam>();
-    const results = await decode(beams);
+    const results = await decode(beams, opening?.tokens ?? []);
     let leader = bestFinished;
     beams.forEach((beam, row) => {
       const { slot = 0, next = [] } = results[row] ?? {};
       const seen = [...beam.seen, slot];
-      for (const { token, logProbability } of next) {
-        if (beam.score + logProbability + bias.gainMax < leader - trailMax) break;
+      for (const [token, logProbability] of next) {
+        if (beam.score + logProbability + bias.gainMax < leader - trailMax) continue;
         const isEnd = token === endToken;
         const text = beam.text + (pieces[token] ?? "");
+        const acoustic = beam.acoustic + logProbability;
+        if (opening && (acoustic < opening.acousticMin || !opening.admits(text, isEnd))) continue;
         const words = plainWords(text);
         // Left to itself the model often ends at once on a short or noisy clip.
         if (isEnd ? words.length === 0 : !pieces[token]) continue;
-        const acoustic = beam.acoustic + logProbability;
         const isOpen = !isEnd && /[\p{L}\p{N}']$/u.test(text);
         const score = acoustic + bias.bonus(words, isOpen);
         leader = Math.max(leader, score);
@@ -84,6 +95,11 @@ function merge<G extends Guess>(guesses: Map<string, G>, key: string, guess: G):
   const gain = other ? Math.log1p(Math.exp(-Math.abs(other.score - guess.score))) : 0;
   guesses.set(key, { ...kept, acoustic: kept.acoustic + gain, score: kept.score + gain });
   return kept.score + gain;
+}
+
+/** By the sound alone. */
+export function bestFit(guesses: readonly Guess[]): number {
+  return Math.max(...guesses.map(({ acoustic }) => acoustic));
 }
 
 function closeToBest<G extends Guess>(guesses: G[], bestElsewhere: number): G[] {

@@ -1,9 +1,55 @@
 /** Finds the wake phrase at the start of what was said, by its sound. It needs no training. */
+import { bestFit, type Guess, type Opening } from "./search.js";
 import { plainWords, soundOf, unlikeness } from "./words.js";
 
 const greeting = /^\W*(?:hey|hi|okay|ok|oh|um|uh)\b/i;
 /** The sound leaves out vowels, so the letters must be fairly close too. */
 const lettersUnlikenessMax = 0.35;
+
+/** A guess with the phrase that fits the sound this much worse than the best guess is not worth following. */
+export const wakeTrailMax = 12;
+
+export interface Waking {
+  /** What followed the phrase in the guesses that have it, scored as if the phrase were certain. */
+  rests: Guess[];
+  /** How much worse the best of those fits the sound than the best guess of all. */
+  trail: number;
+  /** How far it may. The models are slow to write a rare word, and a long phrase has few look-alikes. */
+  allowance: number;
+}
+
+export function wakingOf(guesses: readonly Guess[], phrases: readonly string[]): Waking {
+  const wakings = phrases.map((phrase) => {
+    const allowance = Math.min(5.5, Math.max(2, 0.7 * (lettersOf(phrase).length - 4)));
+    const woken = guesses.flatMap(({ text: whole, acoustic, score }) => {
+      const exact = afterWakePhrase(whole, [phrase]);
+      const text = exact ?? afterWakePhrase(withGreeting(whole, phrase), [phrase]);
+      // At this price it serves only before a command, or alone.
+      const cost = exact === undefined ? 0.85 * allowance : 0;
+      return text === undefined ? [] : { text, acoustic: acoustic - cost, score: score - cost };
+    });
+    const trail = woken.length > 0 ? bestFit(guesses) - bestFit(woken) : Number.POSITIVE_INFINITY;
+    const rests = woken
+      .map(({ text, acoustic, score }) => ({ text, acoustic: acoustic + trail, score: score + trail }))
+      .sort((a, b) => b.score - a.score);
+    return { rests, trail, allowance };
+  });
+  return (
+    wakings.sort((a, b) => a.trail - b.trail)[0] ?? {
+      rests: [],
+      trail: Number.POSITIVE_INFINITY,
+      allowance: 0,
+    }
+  );
+}
+
+/** A "hey" or "hi" is little more than a breath, and comes out as "a", "in" or "they". This puts it back. */
+function withGreeting(text: string, phrase: string): string {
+  const [weak] = phrase.match(/^(?:hey|hi)\b/i) ?? [];
+  return weak
+    ? text.replace(/^\W*(?!(?:stop|halt|the|my|your|our|his|her|this|that)\b)[a-z]{1,4}\b/i, weak)
+    : text;
+}
 
 /** What follows the phrase, which may be nothing. Undefined if the text does not start with it. */
 export function afterWakePhrase(text: string, phrases: readonly string[]): string | undefined {
@@ -36,4 +82,24 @@ function after(text: string, phrase: string[]): string | undefined {
   return least <= lettersUnlikenessMax
     ? text.slice(ends[misfits.indexOf(least)]).replace(/^[\s,.!?:;]+(?:- )?/, "")
     : undefined;
+}
+
+/** For a search that starts with the phrase. Capitals, spaces and punctuation within it are free. */
+export function openingOf(phrase: string, pieces: readonly string[]): Omit<Opening, "acousticMin"> {
+  const letters = lettersOf(phrase);
+  const whole = new RegExp(`^\\W*${[...letters].join("\\W*")}(?![\\w'])`, "i");
+  return {
+    tokens: pieces.flatMap((piece, token) => {
+      const part = piece.trimStart().toLowerCase();
+      return part && letters.includes(part) ? token : [];
+    }),
+    admits: (said, isEnd) =>
+      [said, withGreeting(said, phrase)].some(
+        (text) => whole.test(text) || (!isEnd && letters.startsWith(lettersOf(text))),
+      ),
+  };
+}
+
+function lettersOf(text: string): string {
+  return text.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
 }

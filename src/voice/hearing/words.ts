@@ -1,6 +1,7 @@
 /** Words as they were said, and how alike they sound. */
 import { doubleMetaphone } from "double-metaphone";
 import { distance } from "fastest-levenshtein";
+import { toWords } from "../../language/words.js";
 
 /** In lower case and without punctuation, but for what is part of a word or a number. */
 export function plainWords(text: string): string[] {
@@ -9,6 +10,11 @@ export function plainWords(text: string): string[] {
       .toLowerCase()
       .match(/(?:(?<![\p{L}\p{N}])-(?=\d))?[\p{L}\p{N}]+(?:(?:'|(?<=\d)[.:,](?=\d))[\p{L}\p{N}]+)*%?/gu) ?? []
   );
+}
+
+/** As the matcher takes them: with numbers in digits, and no plurals. */
+export function keysOf(text: string): string[] {
+  return toWords(text.replaceAll("%", " percent")).map(({ key }) => key);
 }
 
 /** The consonants that are heard, whatever the spelling and the spaces. Digits stay as they are. */
