@@ -125,9 +125,7 @@ test("the search leans toward a name, and takes the bonus back from a word that 
       next: new Map(Object.entries(tree[token]).map(([next, chance]) => [Number(next), chance])),
     }));
   const order = async (names, opening?) =>
-    (await search(decode, pieces, createBias(names), { tokensMax: 9, beamsMax: 5, opening })).map(
-      ({ text }) => text,
-    );
+    (await search(decode, pieces, createBias(names), 9, opening)).map(({ text }) => text);
   expect(await order([])).toEqual(["the lent", "the landing", "the lantern"]);
   expect(await order(["Lantern"])).toEqual(["the lantern", "the lent", "the landing"]);
   const opening = openingOf("the landing", pieces);

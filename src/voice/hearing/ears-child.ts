@@ -63,7 +63,7 @@ async function guessAt({
 }: Omit<EarsRequest & { type: "transcribe" }, "type">) {
   const key = names.join("\n");
   if (leaning.key !== key) leaning = { key, bias: createBias(names) };
-  const guesses = await transcribe(models[effort], speech, { bias: leaning.bias, effort, wakePhrases });
+  const guesses = await transcribe(models[effort], speech, leaning.bias, wakePhrases);
   // The voice is about to need what a long stretch has taken.
   releaseMemorySoon(speech.length > longSamples ? 0 : undefined);
   return guesses;

@@ -36,6 +36,7 @@ export interface Guess {
 interface Beam extends Guess, Step {}
 
 const [startToken, endToken] = [1, 2];
+const beamsMax = 5;
 /** A guess that trails the best by more is dropped. */
 const trailMax = 5;
 /** A finished guess that leads every unfinished one by this ends the search. */
@@ -48,7 +49,8 @@ export async function search(
   decode: Decoder,
   pieces: string[],
   bias: Bias,
-  { tokensMax, beamsMax, opening }: { tokensMax: number; beamsMax: number; opening?: Opening },
+  tokensMax: number,
+  opening?: Opening,
 ): Promise<Guess[]> {
   const finished = new Map<string, Guess>();
   let beams: Beam[] = [{ token: startToken, seen: [], text: "", acoustic: 0, score: 0 }];

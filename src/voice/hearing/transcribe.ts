@@ -9,25 +9,22 @@ export type Effort = "quick" | "careful";
 
 /** Nobody speaks faster, and the model can otherwise repeat itself without end. */
 const tokensPerSecondMax = 7;
-const beamCounts = { quick: 5, careful: 8 };
 
 /** Best first. After them come guesses that were made to start with a wake phrase, if it is at all plausible. */
 export async function transcribe(
   { encode, pieces }: Moonshine,
   speech: Float32Array,
-  { bias, effort, wakePhrases }: { bias: Bias; effort: Effort; wakePhrases: readonly string[] },
+  bias: Bias,
+  wakePhrases: readonly string[],
 ): Promise<Guess[]> {
   const decode = await encode(speech);
-  const limits = {
-    tokensMax: 5 + (tokensPerSecondMax * speech.length) / hearingRateHz,
-    beamsMax: beamCounts[effort],
-  };
-  const guesses = await search(decode, pieces, bias, limits);
+  const tokensMax = 5 + (tokensPerSecondMax * speech.length) / hearingRateHz;
+  const guesses = await search(decode, pieces, bias, tokensMax);
   if (!guesses[0] || afterWakePhrase(guesses[0].text, wakePhrases) !== undefined) return guesses;
   const acousticMin = bestFit(guesses) - wakeTrailMax;
   for (const phrase of wakePhrases) {
     const opening = { ...openingOf(phrase, pieces), acousticMin };
-    const forced = await search(decode, pieces, bias, { ...limits, opening });
+    const forced = await search(decode, pieces, bias, tokensMax, opening);
     guesses.push(...forced.filter(({ text }) => !guesses.some((guess) => guess.text === text)));
   }
   return guesses;
