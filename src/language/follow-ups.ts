@@ -4,6 +4,7 @@ import { isCommandVerb } from "./action.js";
 import { match } from "./matcher/matcher.js";
 import type { Hearing } from "./resolver/hearing.js";
 import { resolve } from "./resolver/resolve.js";
+import { withUnits } from "./resolver/sequence.js";
 import { plainDurationMs } from "./timing.js";
 import type { Understanding } from "./understanding.js";
 import { readTimes } from "./when/when.js";
@@ -11,7 +12,7 @@ import { textOf, toWords } from "./words.js";
 
 const lead = "(?:(?:ok|okay|right|and|now|so|well|please|just|can you|could you|go on|good|great|thanks) )*";
 const again = new RegExp(
-  `^${lead}(?:(?:(?:try|do|run)(?: it| that| the same)? |(?:the )?same(?: thing)? )?(?:again|once more|one more time)` +
+  `^${lead}(?:(?:(?:try|do|run)(?: it| that| the same)? |(?:the )?same(?: thing)? )?(?:again|once more|one more(?: time)?)` +
     "|retry|repeat(?: that| it)?|try(?: it)? now|(?:give it |have )?another (?:go|round|one|try)|(?:do )?(?:the )?same(?: thing)?(?= (?:tomorrow|at|in|every) )|do (?:that|it)(?= (?:tomorrow|at|in|every) ))" +
     "(?: now| please)*(?: (?:but |only |just |this time )*(?<when>.+?))?(?: this time| please| too| as well)?$",
 );
@@ -55,7 +56,11 @@ export function matchFollowUp(hearing: Hearing): Understanding | undefined {
 }
 
 /** A new length replaces the old one. Any other time is added to it. */
-function repeated(phrase: string | undefined, hearing: Hearing): Understanding | undefined {
+function repeated(said: string | undefined, hearing: Hearing): Understanding | undefined {
+  // "Again for five" counts in the unit of the last length.
+  const [, phrase] = withUnits([hearing.scene.focus?.actions.at(-1)?.when ?? [], said ? [said] : []]).map(
+    ([first]) => first,
+  );
   const timing = phrase === undefined ? undefined : readTimes(phrase);
   if (phrase !== undefined && !timing) return undefined;
   const actions = (hearing.scene.focus?.actions ?? []).map((action) => {

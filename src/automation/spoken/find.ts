@@ -25,7 +25,10 @@ const runsBetween = (fromHour: number, toHour: number) => (definition: Definitio
 /** Words for a sort of automation. People mix them up, so they choose among matches and rule none out. */
 const sorts: [RegExp, (definition: Definition) => boolean][] = [
   [/^(rule|trigger|规则)$/, isRule],
-  [/^(schedule|timetable|program|programme|daily|nightly|weekly|recurring|repeating|regular)$/, isSchedule],
+  [
+    /^(schedule|timetable|program|programme|hourly|daily|nightly|weekly|recurring|repeating|regular)$/,
+    isSchedule,
+  ],
   [/^(timer|delay|delayed|countdown|pending)$/, isOneOff],
   [
     /^(automation|routine|scheduled|planned|plan|automatic|auto|automatically|job|task|event|thing|run|cycle|threshold|time|command|request|action|timed|whole)$/,

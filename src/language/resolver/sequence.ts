@@ -9,6 +9,7 @@ import type { Rule, Step } from "./schedule.js";
 /** It counts from the step before, and not from now. */
 const followsOn =
   /^(?:(?:and )?then )?(?:after|wait|give it|leave it)\b(?!.*\b(?:sun|dark|dusk|dawn))|\b(?:later|after that|afterwards)$/;
+const ending = /\b(?:off|stop|close|shut|pause|rest|kill|cut)\b/;
 const recurs = /\b(?:every|each|daily|nightly|hourly|if|when|whenever|while)\b/;
 const seconds = (lengthMs: number) => `${lengthMs / 1_000} seconds`;
 
@@ -88,11 +89,13 @@ function withHolds(phrases: string[], words: Word[]): string[] {
 }
 
 /** In "let it settle ten minutes, then start the pump", the minutes come before the pump. */
-function withWait(phrases: string[], { target }: Step["action"], words: Word[]): string[] {
+function withWait(phrases: string[], { verb, target }: Step["action"], words: Word[]): string[] {
   const thenAt = words.findIndex(({ key }) => key === "then");
   const [before, after] = [words.slice(0, thenAt), words.slice(thenAt + 1)].map(keyOf) as [string, string];
   const named = keyOf(toWords(target));
-  if (thenAt < 0 || named === "" || before.includes(named) || !after.includes(named)) return phrases;
+  const isNamedLater = named !== "" && !before.includes(named) && after.includes(named);
+  const isEndedLater = (verb === "off" || verb === "close") && !ending.test(before) && ending.test(after);
+  if (thenAt < 0 || !(isNamedLater || isEndedLater)) return phrases;
   return phrases.map((phrase) => {
     const lengthMs = plainDurationMs(phrase);
     const said = keyOf(toWords(phrase));
@@ -101,7 +104,7 @@ function withWait(phrases: string[], { target }: Step["action"], words: Word[]):
 }
 
 /** In "this for ten minutes and that for five", the five are minutes. */
-function withUnits(phrases: string[][]): string[][] {
+export function withUnits(phrases: string[][]): string[][] {
   let unit: string | undefined;
   let length: string | undefined;
   return phrases.map((own) =>

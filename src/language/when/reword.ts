@@ -21,7 +21,9 @@ function lengthIn(text: string): { head: string; seconds: number } | undefined {
 function prolonged(verb: string, middle: string, isEnded: boolean, isMore: boolean): string | undefined {
   const { head = "", seconds } = lengthIn(middle) ?? {};
   const [, name, state] =
-    /^(.+?)(?: (?:(?:stay|keep|carry on|go on) )?(run|running|on|going|go|open))?$/i.exec(head) ?? [];
+    /^(.+?)(?: (?:(?:stay|keep|carry on|go on) )?(run|running|on|going|go|open|(?:turn|spinn|pump|blow|mix|heat|work|flow|fill)ing))?$/i.exec(
+      head,
+    ) ?? [];
   const isExtra = isMore || /\b(?:another|more|extra|further)\b/i.test(middle);
   const isClear = name && (state !== undefined || ((isEnded || isExtra) && /^give$/i.test(verb)));
   const another = isExtra && !isEnded ? "another " : "";
@@ -147,6 +149,10 @@ const rewordings: Rewording[] = [
     (run, condition) => `${run}, and stop it ${condition}`,
   ],
   [/^(.*)\bhalf an? (lit(?:re|er)|gallon)\b(.*)/i, (before, unit, rest) => `${before}0.5 ${unit}s${rest}`],
+  [
+    /^((?:[^,]+, )?)(?:flood|heat|warm|cool|chill|water|fill|air|stir|mix|spray|mist|dry|drain|flush|rinse) (?:the|my|our) [\w ]{1,30}? (?:with|using) (the .+ (?:for|until|till) .+)/i,
+    (before, rest) => `${before}run ${rest}`,
+  ],
   [/^should ((?:the|my|our) [^,?]+,[^?]+)$/i, (rest) => `if ${rest}`],
   [
     /^(.*?)\bthe (?:moment|minute|second|instant) ((?:the|my|our|it) .+)/i,
