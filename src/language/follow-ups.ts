@@ -16,7 +16,7 @@ const again = new RegExp(
     "|retry|repeat(?: that| it)?|try(?: it)? now|(?:give it |have )?another (?:go|round|one|try)|(?:do )?(?:the )?same(?: thing)?(?= (?:tomorrow|at|in|every) )|do (?:that|it)(?= (?:tomorrow|at|in|every) ))" +
     "(?: now| please)*(?: (?:but |only |just |this time )*(?<when>.+?))?(?: this time| please| too| as well)?$",
 );
-const more = /^(?:another (?<first>.+?)|(?<second>.+? more \w+)|(?<third>.+?) (?:more|longer))(?: please)?$/;
+const more = /^(?:(?<first>another .+?)|(?<second>.+? more \w+)|(?<third>.+?) (?:more|longer))(?: please)?$/;
 const slip =
   "no|nope|oops|whoops|sorry|wait|actually|argh|oh|not that one|wrong (?:one|\\w+)|my (?:mistake|bad)|i meant?|make that";
 const other = new RegExp(`^(?:(?:${slip}) )+(?<meant>.+?)(?: not .+| instead| please| sorry)?$`);

@@ -45,7 +45,7 @@ function endsThought(next: Word | undefined): boolean {
 
 function partAt(words: readonly Word[], start: number): (SaidDuration & { unitMs: number }) | undefined {
   const whole =
-    keyOf(words.slice(Math.max(start - 3, 0), start)) === "for the next" &&
+    /(?:for the next|another)$/.test(keyOf(words.slice(Math.max(start - 3, 0), start))) &&
     phraseAt(words, start, "timeUnit");
   if (whole) return { ms: Number(whole.meaning), unitMs: Number(whole.meaning), end: whole.end };
   const fraction = phraseAt(words, start, "fraction");

@@ -143,7 +143,9 @@ function isMeant(
 /** "Leave it on" calls off a switch-off, and not a switch-on. */
 function keepsItsAim(utterance: string, { definition }: Automation, { parts }: Automations): boolean {
   const [, on, off] =
-    /^(?:leave|keep) .*\b(?:(on|running|going|open)|(off|shut|closed))$/.exec(plainly(utterance)) ?? [];
+    /^(?:leave|keep) .*\b(?:(on|running|going|open|unlocked)|(off|shut|closed|locked))$/.exec(
+      plainly(utterance),
+    ) ?? [];
   return definition.do.some((step) => {
     const device = step.kind === "device" && parts.registry.device(step.device);
     return device && (on || off) && isActive(device, changesOf(step, device) as State) !== Boolean(off);

@@ -139,7 +139,11 @@ const forms: [Request["op"], string, needs?: boolean | "pending"][] = [
     "do not(?: (?:turn|switch|start|run|open|close|shut|put|stop|lock|unlock) (?<about>.+))?",
     "pending",
   ],
-  ["cancel", "(?:leave|keep) (?<about>.+?) (?:on|off|running|going|open|shut|closed|alone)", "pending"],
+  [
+    "cancel",
+    "(?:leave|keep) (?<about>.+?) (?:on|off|running|going|open|shut|closed|locked|unlocked|alone)",
+    "pending",
+  ],
 ];
 
 /** Each gives a length that is added to what is under way, or by which what is to come is put off. */
@@ -149,7 +153,8 @@ const extras = [
   "再(?:加|开|来|延长)?(?<a>.+)",
 ].map((source) => new RegExp(`^${source}$`));
 
-export function extraIn(said: string): string | undefined {
+export function extraIn(whole: string): string | undefined {
+  const said = whole.replace(/\banother (?=(?:second|minute|hour)$)/, "another 1 ");
   const lengths = extras.flatMap((pattern) => Object.values(pattern.exec(said)?.groups ?? {}));
   return lengths.find(
     (length) => length && (plainDurationMs(length) || toWords(length).every(({ number }) => number)),

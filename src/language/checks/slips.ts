@@ -2,7 +2,7 @@
 
 import { isActive } from "../../devices/kinds.js";
 import { type Action, parseActions } from "../action.js";
-import { spansOf } from "../lexicon/lexicon.js";
+import { isLexiconWord, spansOf } from "../lexicon/lexicon.js";
 import type { Hearing } from "../resolver/hearing.js";
 import { isContent, isPlace } from "../resolver/terms.js";
 import { topicsCued } from "../resolver/wishes.js";
@@ -20,7 +20,9 @@ export function withDirection(action: Action): Action {
   if (action.verb !== "set" || action.value === undefined) return action;
   const { key: _, ...quantity } = parseQuantity(toWords(action.value));
   const [way, second] = spansOf(toWords(action.value), "particle", "participle", "degree");
-  const meant = Object.keys(quantity).length === 0 && !second ? actionOf(way?.meaning) : undefined;
+  // In "at high tide", high is no direction.
+  const isPlain = toWords(action.value).every(({ key }) => isLexiconWord(key));
+  const meant = Object.keys(quantity).length === 0 && !second && isPlain ? actionOf(way?.meaning) : undefined;
   return meant
     ? { ...action, verb: meant.verb, topic: action.topic ?? meant.topic, value: undefined }
     : action;

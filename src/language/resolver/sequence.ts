@@ -115,7 +115,7 @@ export function withUnits(phrases: string[][]): string[][] {
       if (/^for (?:the )?same(?: (?:time|length|amount|again|duration).*)?$|^for as long$/.test(phrase))
         return length ?? phrase;
       if (plainDurationMs(phrase)) length = phrase;
-      if (plainDurationMs(phrase)) unit = words.findLast((_, at) => phraseAt(words, at, "timeUnit"))?.text;
+      if (hasLength(phrase)) unit = words.findLast((_, at) => phraseAt(words, at, "timeUnit"))?.text;
       return isBare && unit ? `${phrase} ${unit}` : phrase;
     }),
   );

@@ -119,7 +119,18 @@ function resolve(subject: Word[], predicate: Predicate, around: Surroundings): S
         chinese: `无法据此判断${name}。请用它的单位给出数值，或说一个它会报告的状态。`,
       };
     }
-    entries = finding.entries;
+    // Of a heater, "the bath" may be its temperature as well as its level.
+    const isThermal =
+      !property &&
+      !predicate.unit &&
+      !predicate.state &&
+      moved.some(({ kind, class: sort }) => kind === "climate" || /heater|cooler/.test(sort ?? ""));
+    const isLevel = subject.some(({ key }) => key === "level");
+    const warmth =
+      isThermal && !isLevel
+        ? catalogue.lookUp([...mention.terms, impliedTerm("property", sense("temperature"))])
+        : [];
+    entries = [...new Set([...finding.entries, ...warmth.filter((entry) => suits(entry) === Fit.strict)])];
   }
   const isSeveral =
     !isUnnamed && (mention.all || mention.plural || /^(a|an|any|either)$/.test(subject[0]?.key ?? ""));

@@ -116,7 +116,7 @@ function unitOf(said: string | undefined, saidUnit = ""): string {
   if (said === "freezing") return "celsius";
   return /^(half|a quarter|a third|3 quarters)/.test(said ?? "")
     ? "%"
-    : saidUnit.replace(/\b(?:full|again|mark|left|remaining|charge|humidity|say|ish) /g, "").trim();
+    : saidUnit.replace(/\b(?:full|deep|high|again|mark|left|remaining|charge|humidity|say|ish) /g, "").trim();
 }
 
 /** Undefined unless the whole of the plain line is a predicate. */
