@@ -4,9 +4,12 @@ import { type Example, findProblem, type TrainingPair, trainingPair, utteranceKe
 import { isHeldAside } from "./freehand.js";
 import type { Grammar } from "./grammar.js";
 import { readMarkup } from "./markup.js";
+import { drawLesson, type Wish } from "./wishes.js";
 
 const freehandShare = 0.33;
 const mostFreehandUses = 4;
+const wishShare = 0.28;
+const mostWishUses = 10;
 /** A rewording may by chance change nothing, and is then tried again. */
 const mostRewordings = 5;
 const freehandRestyleRate = 2;
@@ -17,6 +20,7 @@ const mostDrawnWords = 24;
 export interface DatasetRequest {
   count: number;
   freehand: readonly Example[];
+  wishes: readonly Wish[];
   /** Utterances that must appear in neither set. */
   excluded: readonly string[];
 }
@@ -28,7 +32,7 @@ export interface Dataset {
 }
 
 export function buildDataset(grammar: Grammar, request: DatasetRequest): Dataset {
-  const { count, freehand, excluded } = request;
+  const { count, freehand, wishes, excluded } = request;
   const { random } = grammar;
   const barred = new Set(excluded.map(utteranceKey));
   const isAllowed = (example: Example) => !barred.has(utteranceKey(example.utterance));
@@ -50,6 +54,7 @@ export function buildDataset(grammar: Grammar, request: DatasetRequest): Dataset
 
   const valid: Example[] = [];
   for (const example of freehand.filter(isHeldAside)) add(valid, example);
+  for (const wish of wishes) if (isHeldAside(wish.example)) add(valid, drawLesson(wish, random));
   fill(valid, valid.length + Math.ceil(count * drawnValidShare));
   for (const { utterance } of valid) barred.add(utteranceKey(utterance));
 
@@ -62,6 +67,14 @@ export function buildDataset(grammar: Grammar, request: DatasetRequest): Dataset
       for (let attempt = 0; attempt < mostRewordings; attempt++) {
         if (add(train, restyle(swapWord(example, grammar), grammar, freehandRestyleRate))) break;
       }
+    }
+  }
+  const allowedWishes = wishes.filter(({ example }) => isAllowed(example));
+  const wishUses = Math.min(mostWishUses, Math.floor((count * wishShare) / allowedWishes.length));
+  for (let use = 0; use < wishUses; use++) {
+    for (const wish of allowedWishes) {
+      const lesson = drawLesson(wish, random);
+      if (!add(train, lesson)) add(train, restyle(lesson, grammar, 2 * freehandRestyleRate));
     }
   }
   const freehandInTrain = train.length;

@@ -10,22 +10,26 @@ const heldAsideShare = 0.08;
 export function loadFreehand(folder: string): { examples: Example[]; problems: string[] } {
   const examples: Example[] = [];
   const problems: string[] = [];
-  const files = existsSync(folder) ? readdirSync(folder).filter((file) => file.endsWith(".tsv")) : [];
-  for (const file of files.sort()) {
-    const lines = readFileSync(join(folder, file), "utf8").split(/\r?\n/);
-    for (const [index, line] of lines.entries()) {
-      if (!line.trim()) continue;
-      try {
-        examples.push(parseLine(line));
-      } catch (error) {
-        problems.push(`${file}:${index + 1}: ${(error as Error).message}`);
-      }
+  for (const { line, where } of readLines(folder)) {
+    try {
+      examples.push(parseLine(line));
+    } catch (error) {
+      problems.push(`${where}: ${(error as Error).message}`);
     }
   }
   return { examples, problems };
 }
 
-function parseLine(line: string): Example {
+export function readLines(folder: string): { line: string; where: string }[] {
+  const files = existsSync(folder) ? readdirSync(folder).filter((file) => file.endsWith(".tsv")) : [];
+  return files.sort().flatMap((file) =>
+    readFileSync(join(folder, file), "utf8")
+      .split(/\r?\n/)
+      .flatMap((line, index) => (line.trim() ? [{ line, where: `${file}:${index + 1}` }] : [])),
+  );
+}
+
+export function parseLine(line: string): Example {
   const [utterance = "", actionLine, context] = line.split("\t").map((field) => field.trim());
   if (!actionLine) throw new Error("no action line follows a tab");
   const parsed = parseActions(actionLine);

@@ -8,6 +8,7 @@ import type { TrainingPair } from "./example.js";
 import { loadFreehand } from "./freehand.js";
 import { loadGrammar } from "./grammar.js";
 import { Random } from "./random.js";
+import { loadWishes } from "./wishes.js";
 
 const usage = "Usage: generate.ts --out DIR [--count N] [--seed N] [--exclude FILE.jsonl ...]";
 const mostExamples = 1_000_000;
@@ -29,13 +30,15 @@ function main(): void {
   const { examples, problems } = loadFreehand(fileURLToPath(new URL("freehand", import.meta.url)));
   for (const problem of problems) console.error(`Dropped ${problem}`);
 
-  const dataset = buildDataset(grammar, { count, freehand: examples, excluded });
+  const wishes = loadWishes(fileURLToPath(new URL("wishes", import.meta.url)));
+
+  const dataset = buildDataset(grammar, { count, freehand: examples, wishes, excluded });
   mkdirSync(values.out, { recursive: true });
   writePairs(join(values.out, "valid.jsonl"), dataset.valid);
   writePairs(join(values.out, "train.jsonl"), dataset.train);
   console.log(
     `Wrote ${dataset.train.length} training examples, ${dataset.freehandInTrain} of them from ` +
-      `${examples.length} freehand lines, and ${dataset.valid.length} for validation.`,
+      `${examples.length + wishes.length} freehand lines, and ${dataset.valid.length} for validation.`,
   );
 }
 

@@ -34,5 +34,8 @@ function targetRange(
   const { min, max } = defaultTargetRange(unit);
   if (typeof target !== "number") return { min, max };
   const span = max - min;
-  return { min: target < min + span / 4 ? target - span / 3 : min, max: target > max ? target + span : max };
+  return {
+    min: target < min + span / 4 ? target - span / 3 : min,
+    max: target > max - span / 5 ? target + span : max,
+  };
 }

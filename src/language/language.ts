@@ -25,8 +25,7 @@ export const createLanguage: CreateLanguage = (site) => {
       const hearing = hear(utterance, scene);
       return matchFollowUp(hearing) ?? match(hearing);
     },
-    interpret: (actions, utterance, scene, shortlist) =>
-      interpret(actions, hear(utterance, scene), shortlist),
+    interpret: (actions, utterance, scene, passes) => interpret(actions, hear(utterance, scene), passes),
     answer: (question, utterance, scene) => answerQuestion(question, hear(utterance, scene)),
     reply: (outcomes, tongue) => buildReply(outcomes, site, wordings[tongue]),
   };

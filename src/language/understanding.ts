@@ -54,6 +54,19 @@ export type Understanding =
   /** Nothing was asked of Bridle. */
   | { kind: "nothing"; text: string };
 
+/** What the model wrote when it was shown a shortlist. */
+export interface Choice {
+  actions: Action[];
+  confidence?: number;
+}
+
+/** What else is known of the model's answer. */
+export interface Passes {
+  /** In the actions, from 0 to 1. */
+  confidence?: number;
+  choice?: Choice;
+}
+
 export interface CallOutcome {
   call: PlannedCall;
   result: ToolResult;
@@ -63,8 +76,8 @@ export interface Language {
   tongueOf(utterance: string): Tongue;
   /** The matcher. Undefined unless it accounts for every word. */
   match(utterance: string, scene: Scene): Understanding | undefined;
-  /** Checks a model's actions against the utterance, and resolves them. `shortlist` is what the model was shown. */
-  interpret(actions: Action[], utterance: string, scene: Scene, shortlist?: string[]): Understanding;
+  /** Checks a model's actions against the utterance, and resolves them. Given a shortlist, call it again with the `choice`. */
+  interpret(actions: Action[], utterance: string, scene: Scene, passes?: Passes): Understanding;
   /** Undefined if the utterance is no answer to the question. */
   answer(question: Clarification, utterance: string, scene: Scene): Understanding | undefined;
   /** Built from outcomes alone. A tool other than `set` and `read` speaks through its summary. */

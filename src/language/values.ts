@@ -40,7 +40,11 @@ function numberAt(words: readonly Word[], start: number): SaidQuantity | undefin
   const before = phraseAt(words, start, "unitBefore");
   const minus = phraseAt(words, before?.end ?? start, "minus");
   let end = minus?.end ?? before?.end ?? start;
-  let number = words[end++]?.number;
+  // "A couple of degrees", "half a degree".
+  const few = phraseAt(words, end, "fraction");
+  const isFew = few !== undefined && phraseAt(words, few.end, "unit")?.meaning === "degrees";
+  let number = isFew ? Number(few.meaning) : words[end]?.number;
+  end = isFew ? few.end : end + 1;
   if (number === undefined) return undefined;
   if (keyOf(words.slice(end, end + 3)) === "and a half") {
     number += 0.5;

@@ -82,6 +82,7 @@ export async function runTurn(
     data: {},
     prompt: {},
     proposals: [],
+    confidences: [],
     usage: { promptTokens: 0, outputTokens: 0 },
     calls: [],
     sources: [],

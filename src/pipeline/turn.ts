@@ -81,6 +81,8 @@ export interface Turn {
   prompt: { context?: ActContext; shortlist?: string[]; rejected?: { line: string; problem: string } };
   /** The model's lines, one for each pass. */
   proposals: string[];
+  /** The probability of each, where the model gives one. */
+  confidences: (number | undefined)[];
   usage: { promptTokens: number; outputTokens: number };
   understanding?: Understanding;
   /** Waiting for the `execute` layer. */

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { farm, gist, inn, interpretLine, languageOf, makeSite } from "./sites.js";
+import { farm, gist, inn, interpretLine, makeSite } from "./sites.js";
 
 /** Each row is what was said, what the model wrote, and what comes of it. */
 function check(site, rows: [string, string, string][], area?: string) {
@@ -177,31 +177,6 @@ describe("a wish finds what serves it", () => {
 
   test("and asks when two could", () => {
     expect(wish(plot({ a: ["switch", "Water Pump"], b: ["valve", "Drip Valve"] }))).toBe("ask a b");
-  });
-});
-
-describe("the second pass", () => {
-  test("is not offered for a device that was named and is missing", () => {
-    for (const target of ["ozone pump", "ozoniser"]) {
-      expect(interpretLine(farm, `on ${target}`, `start the ${target} in the dairy`)).not.toHaveProperty(
-        "shortlist",
-      );
-    }
-  });
-
-  test("asks before it moves a device that nothing said points to", () => {
-    const utterance = "the quinces are thirsty, see to them";
-    const site = makeSite({}, { turf: ["switch", "Lawn Sprinkler"] });
-    const first = interpretLine(site, "on quinces ~ water", utterance);
-    expect(first).toMatchObject({ kind: "declined", shortlist: ["Lawn Sprinkler"] });
-    const second = interpretLine(site, "on lawn sprinkler", utterance, {}, first.shortlist);
-    expect(gist(second)).toBe("ask turf");
-    expect(gist(languageOf(site).answer(second.question, "yes", {}))).toBe("turf on=true");
-  });
-
-  test("takes no device from outside the list", () => {
-    const understood = interpretLine(farm, "on milk pump", "the milk pump area is dry", {}, ["Pear Soaker"]);
-    expect(understood.kind).toBe("mismatch");
   });
 });
 

@@ -3,7 +3,7 @@ import type { Area, Device, Kind, Site, State } from "../../src/devices/device.j
 import { buildDevice, type DeviceSpec } from "../../src/devices/spec.js";
 import { parseActions } from "../../src/language/action.js";
 import { createLanguage } from "../../src/language/language.js";
-import type { Language, Scene, Understanding } from "../../src/language/understanding.js";
+import type { Language, Passes, Scene, Understanding } from "../../src/language/understanding.js";
 
 type Declared = [kind: Kind, name: string, area?: string, spec?: DeviceSpec & { state?: State }];
 
@@ -132,11 +132,11 @@ export function interpretLine(
   line: string,
   utterance: string,
   scene: Scene = {},
-  shortlist?: string[],
+  passes?: Passes,
 ) {
   const parsed = parseActions(line);
   if (!parsed.ok) throw new Error(parsed.problem);
-  return languageOf(site).interpret(parsed.actions, utterance, scene, shortlist);
+  return languageOf(site).interpret(parsed.actions, utterance, scene, passes);
 }
 
 function command({ device, set, for: lasting }) {

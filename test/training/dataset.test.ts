@@ -9,6 +9,7 @@ import { type Example, findProblem, utteranceKey } from "../../models/training/e
 import { isHeldAside, loadFreehand } from "../../models/training/freehand.js";
 import { loadGrammar } from "../../models/training/grammar.js";
 import { Random } from "../../models/training/random.js";
+import { drawLesson, loadWishes } from "../../models/training/wishes.js";
 import { topics, verbs } from "../../src/language/action.js";
 
 const folder = mkdtempSync(join(tmpdir(), "bridle-training-"));
@@ -21,7 +22,7 @@ const switchOn = (target: string): Example => ({
 });
 const freehand = Array.from({ length: 200 }, (_, index) => switchOn(`widget ${index}`));
 const build = (seed: number, excluded: string[] = []) =>
-  buildDataset(grammar(seed), { count: 1500, freehand, excluded });
+  buildDataset(grammar(seed), { count: 1500, freehand, wishes: [], excluded });
 
 describe("drawn examples", () => {
   const rules = grammar();
@@ -161,5 +162,27 @@ describe("generate.ts", { timeout: 120_000 }, () => {
     expect(status).toBe(1);
     expect(stderr).toContain("broken.jsonl:1");
     expect(stderr).not.toContain("held-back sentence");
+  });
+});
+
+describe("wishes", () => {
+  const wishes = loadWishes(join(import.meta.dirname, "../../models/training/wishes"));
+
+  it("teach both passes, and a shortlist that lacks the device is answered with none", () => {
+    const random = new Random(1);
+    const lessons = wishes.map((wish) => ({ wish, lesson: drawLesson(wish, random) }));
+    const shown = lessons.filter(({ lesson }) => lesson.context);
+    expect(shown.length).toBeGreaterThan(lessons.length / 2);
+    expect(shown.length).toBeLessThan(lessons.length);
+    for (const { wish, lesson } of shown) {
+      const isListed = lesson.context.text.split(", ").includes(wish.choice.target);
+      expect(lesson.actions).toEqual(isListed ? [wish.choice] : []);
+    }
+  });
+
+  it("are refused, by file and line, when the choice is not on the site", () => {
+    const own = mkdtempSync(join(folder, "wishes-"));
+    writeFileSync(join(own, "a.tsv"), "# big winch, lamp\nhaul it in\ton haul\ton winch\n");
+    expect(() => loadWishes(own)).toThrow("a.tsv:2: its choice is not on the site");
   });
 });

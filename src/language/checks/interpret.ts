@@ -4,11 +4,12 @@ import { wordingFor } from "../replies/wording.js";
 import type { Hearing } from "../resolver/hearing.js";
 import { resolve } from "../resolver/resolve.js";
 import { parseTarget } from "../resolver/target.js";
-import type { Understanding } from "../understanding.js";
+import type { Passes, Understanding } from "../understanding.js";
 import { textOf } from "../words.js";
 import { checkFidelity, inventedWord } from "./fidelity.js";
-import { checkSecondPass, offerShortlist, reconsiderPlea, reconsiderWish } from "./second-pass.js";
-import { withPronoun } from "./slips.js";
+import { askFirst, isVerbDoubted } from "./guess.js";
+import { lookAgain, settleAlone, weighChoice } from "./second-pass.js";
+import { withDimness, withPronoun } from "./slips.js";
 import {
   forbidsItsOwnOrder,
   isBareName,
@@ -19,17 +20,60 @@ import {
   isTorn,
   isUnreal,
   negatedNames,
+  worsensComplaint,
 } from "./stance.js";
 
 const wordsMax = 200;
 
-export function interpret(proposed: Action[], hearing: Hearing, shortlist?: string[]): Understanding {
+export function interpret(
+  proposed: Action[],
+  hearing: Hearing,
+  { confidence = 1, choice }: Passes = {},
+): Understanding {
+  const wording = wordingFor(hearing.utterance);
+  const checked = check(proposed, hearing);
+  if (!Array.isArray(checked)) return checked;
+  const understanding = resolve(checked, hearing);
+  const excluded = understanding.kind === "calls" && excludedName(understanding.devices, hearing);
+  if (excluded)
+    return { kind: "mismatch", problem: `the speaker ruled out "${excluded}"`, text: wording.unclear };
+
+  const isDoubted = isVerbDoubted(checked, confidence, hearing);
+  const look = lookAgain(checked, understanding, isDoubted, hearing);
+  if (!look) {
+    if (understanding.kind === "calls" && isDoubted) {
+      const [entry, other] = understanding.devices.map((id) => hearing.catalogue.entries.get(id));
+      return entry && !other && checked[0]
+        ? askFirst(checked[0], entry, hearing)
+        : { kind: "declined", text: wording.unclear };
+    }
+    if (understanding.kind !== "declined") return understanding;
+    const stray = checked.find((action) => isOtherVerb(action, hearing));
+    const problem = `"${stray?.verb}" is not the verb that was said`;
+    return stray ? { kind: "mismatch", problem, text: understanding.text } : understanding;
+  }
+  const settled = settleAlone(look, hearing);
+  if (settled) return settled;
+  const shortlist = look.candidates.map(({ label }) => label);
+  if (!choice) {
+    return {
+      kind: "declined",
+      text: "text" in understanding ? understanding.text : wording.unclear,
+      shortlist,
+    };
+  }
+  const actions = look.action ? choice.actions : check(choice.actions, hearing, shortlist);
+  return Array.isArray(actions) ? weighChoice(look, { ...choice, actions }, hearing) : understanding;
+}
+
+/** The actions, mended, or else why they cannot stand. */
+function check(proposed: Action[], hearing: Hearing, shortlist?: string[]): Action[] | Understanding {
   const wording = wordingFor(hearing.utterance);
   const mismatch = (problem: string): Understanding => ({ kind: "mismatch", problem, text: wording.unclear });
   const unmeant: Understanding = { kind: "nothing", text: wording.leftAlone };
-  if (hearing.words.length > wordsMax && proposed.length > 0)
-    return { kind: "declined", text: wording.tooMuch };
-  if (proposed.length === 0) return (shortlist ? undefined : reconsiderPlea(hearing)) ?? resolve([], hearing);
+  if (hearing.words.length > wordsMax)
+    return proposed.length > 0 ? { kind: "declined", text: wording.tooMuch } : resolve([], hearing);
+  if (proposed.length === 0) return proposed;
   const invented = inventedWord(proposed, hearing, shortlist);
   if (invented) return mismatch(`"${invented}" was not said`);
   if (!proposed.some(({ verb }) => isCommandVerb(verb))) {
@@ -37,7 +81,7 @@ export function interpret(proposed: Action[], hearing: Hearing, shortlist?: stri
     const isForbidden = /\b(?:do not|don'?t|never) (?:undo|cancel|delete|remove|forget)\b/i.test(
       hearing.utterance.replace("’", "'"),
     );
-    return undoes && isForbidden ? unmeant : resolve(proposed, hearing);
+    return undoes && isForbidden ? unmeant : proposed;
   }
 
   if (isRetracted(hearing) || isUnreal(hearing)) return unmeant;
@@ -50,36 +94,11 @@ export function interpret(proposed: Action[], hearing: Hearing, shortlist?: stri
   }
   const meant = proposed.filter((action) => !isCommandVerb(action.verb) || !isNegated(action, hearing));
   if (meant.length === 0) return unmeant;
-  const reversed = meant.find((action) => isReversed(action, hearing));
+  const reversed = meant.find((action) => isReversed(action, hearing) || worsensComplaint(action, hearing));
   if (reversed) return mismatch(`"${reversed.verb}" is the opposite of what was said`);
   const checked = checkFidelity(meant, hearing);
   if ("problem" in checked) return mismatch(checked.problem);
-
-  const understanding = resolve(
-    checked.actions.map((action) => withPronoun(action, hearing)),
-    hearing,
-  );
-  if (understanding.kind === "declined" && !shortlist) {
-    const offer = offerShortlist(understanding, checked.actions, hearing);
-    const stray = offer.shortlist
-      ? undefined
-      : checked.actions.find((action) => isOtherVerb(action, hearing));
-    return stray
-      ? { kind: "mismatch", problem: `"${stray.verb}" is not the verb that was said`, text: offer.text }
-      : offer;
-  }
-  if (understanding.kind === "question" && !shortlist) {
-    return (
-      reconsiderWish({ actions: checked.actions, devices: understanding.question.candidates }, hearing) ??
-      understanding
-    );
-  }
-  if (understanding.kind !== "calls") return understanding;
-  const excluded = excludedName(understanding.devices, hearing);
-  if (excluded) return mismatch(`the speaker ruled out "${excluded}"`);
-  return shortlist
-    ? checkSecondPass(understanding, shortlist, hearing)
-    : (reconsiderWish(understanding, hearing) ?? understanding);
+  return checked.actions.map((action) => withDimness(withPronoun(action, hearing), hearing));
 }
 
 /** A device that would move although the speaker said not that one. */

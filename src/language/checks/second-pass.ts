@@ -1,105 +1,194 @@
-/** For a wish that fits no device, the model may choose from a shortlist. Its choice needs a footing in what was said. */
-import type { Action } from "../action.js";
+/**
+ * A wish that does not name its device gets a second look. Code ranks the site's devices by meaning, and unless one
+ * stands far out the model chooses among the best. A guess with less behind it than that is read back.
+ */
+import { type Action, isCommandVerb } from "../action.js";
 import { mentions, skip } from "../lexicon/lexicon.js";
 import { wordingFor } from "../replies/wording.js";
-import { type Entry, fitOf, isNamedBy, topicHandle } from "../resolver/entry.js";
+import { couldServe } from "../resolver/entry.js";
 import type { Hearing } from "../resolver/hearing.js";
+import { type Candidate, rankDevices } from "../resolver/shortlist.js";
 import { parseTarget } from "../resolver/target.js";
-import { isContent, isNoun, isPlace, rootOf } from "../resolver/terms.js";
-import { shortlistFor, topicsCued } from "../resolver/wishes.js";
-import type { Understanding } from "../understanding.js";
-import { toWords } from "../words.js";
-import { orders, positionsOf, type Range } from "./reading.js";
-import { isVerbSaid } from "./stance.js";
+import { isPlace } from "../resolver/terms.js";
+import type { Choice, Understanding } from "../understanding.js";
+import { keyOf, toWords, type Word } from "../words.js";
+import { agree, askFirst, isFounded, resolveFor } from "./guess.js";
+import { holds, marked, orders, positionsOf, type Range } from "./reading.js";
+import { isVerbSaid, negatedNames, negatedOrders } from "./stance.js";
 
-type Declined = Extract<Understanding, { kind: "declined" }>;
-type Calls = Extract<Understanding, { kind: "calls" }>;
+const shortlistMax = 4;
+/** Scores of the ranking. */
+const scoreMin = { listed: 2, acting: 3, alone: 4 };
+const leadMin = { listed: -3, withModel: 0.5, asked: -0.5, alone: 2 };
+const confidenceMin = 0.5;
 
-export function offerShortlist(declined: Declined, actions: Action[], hearing: Hearing): Declined {
-  const [action, second] = actions;
-  if (!action || second || action.value !== undefined || namesDevice(action, hearing)) return declined;
-  const names = shortlistFor(hearing.words, action.topic ? [action.topic] : [], hearing.catalogue).map(
-    ({ device }) => device.name,
-  );
-  return names.length > 0 ? { ...declined, shortlist: names } : declined;
+export interface Look {
+  /** The first pass's action. There is none if the model saw no request in a plea such as "deal with it". */
+  action?: Action;
+  /** What the resolver made of it. */
+  first: Understanding;
+  /** Nothing but an unsure model says that the speaker wants this verb. */
+  isDoubted: boolean;
+  /** Every device, best first. */
+  ranked: Candidate[];
+  /** Those that the model is shown. */
+  candidates: Candidate[];
 }
 
-/** A device that was asked for by name and is not there must not become another. */
-function namesDevice({ target, topic }: Action, hearing: Hearing): boolean {
-  const { words, catalogue } = hearing;
-  const heads = parseTarget(target, catalogue).mentions.flatMap(({ head }) => head ?? []);
-  if (heads.some((head) => head.role === "sort" || catalogue.lookUp([head]).length === 0)) return true;
-  const [first] = positionsOf(catalogue.speller.respell(toWords(target)), words) ?? [];
-  if (topic || first === undefined) return heads.length > 0;
-  const isObjectOf = ({ end }: Range) => skip(words, end, "particle", "determiner") >= first && end <= first;
-  return words.length <= 5 || orders(hearing).some((order) => order.role !== "urge" && isObjectOf(order));
-}
-
-/** The devices that can be moved and that have a word of their name in the utterance. */
-function namedInPart({ words, catalogue }: Hearing): Entry[] {
-  return catalogue
-    .termsOf(words)
-    .filter(
-      (term) =>
-        term.role === "word" ||
-        isNoun(term) ||
-        (isPlace(term) && term.role !== "place") ||
-        term.role === "synonym",
-    )
-    .filter((term) => term.words[0]?.number === undefined)
-    .flatMap((term) =>
-      catalogue
-        .lookUp([term])
-        .filter((entry) => isNamedBy(entry, term) || entry.maybe.has(rootOf(term) ?? "")),
-    )
-    .filter(({ device }) => Object.values(device.fields).some(({ settable }) => settable));
-}
-
-function lookAgain({ utterance, words, catalogue }: Hearing): Declined {
-  const shortlist = shortlistFor(words, [], catalogue).map(({ device }) => device.name);
-  return { kind: "declined", text: wordingFor(utterance).unclear, shortlist };
-}
-
-/** The model saw no request, but "deal with it" was said of something on the site. */
-export function reconsiderPlea(hearing: Hearing): Declined | undefined {
-  return mentions(hearing.words, "plea") && namedInPart(hearing).length > 0 ? lookAgain(hearing) : undefined;
-}
-
-/** The model guessed at a topic that nothing hints at, while the words point to another device. */
-export function reconsiderWish(
-  { actions, devices }: Pick<Calls, "actions" | "devices">,
+/** Undefined if the first understanding stands. */
+export function lookAgain(
+  actions: Action[],
+  first: Understanding,
+  isDoubted: boolean,
   hearing: Hearing,
-): Declined | undefined {
+): Look | undefined {
   const [action, second] = actions;
-  if (!action?.topic || second || !["water", "air", "heat", "cool", "shade"].includes(action.topic))
+  if (second || (action ? !isWish(action, first, hearing) : !mentions(hearing.words, "plea")))
     return undefined;
-  if (topicsCued(hearing.words).includes(action.topic)) return undefined;
-  const named = namedInPart(hearing);
-  return named.length > 0 && !named.some(({ device }) => devices.includes(device.id))
-    ? lookAgain(hearing)
+  const ranked = rankDevices(action, meantWords(hearing), hearing);
+  const found = ranked.filter(
+    ({ entry }) => first.kind === "calls" && first.devices.includes(entry.device.id),
+  );
+  const [best] = ranked;
+  if (!best || best.score < scoreMin.listed || (!action && !best.isNamed && !best.serves)) return undefined;
+  const [own] = found;
+  const isOneOfMany = best.isNamed && found.length > 1 && found.slice(1).every(({ isNamed }) => !isNamed);
+  const isFoundBest = own !== undefined && own.score > best.score - leadMin.withModel;
+  if (
+    action?.topic &&
+    isFoundBest &&
+    !isOneOfMany &&
+    (couldServe(own.entry, action.topic) || isFounded(action, own, hearing))
+  )
+    return undefined;
+  const listed = ranked.filter(
+    ({ score }) => score >= Math.max(scoreMin.listed, best.score + leadMin.listed),
+  );
+  const candidates = [...new Set([...listed.slice(0, shortlistMax), ...found.slice(0, 1)])];
+  const look = { action, first, isDoubted, ranked, candidates };
+  return hasEqual(best, look) ? undefined : look;
+}
+
+/** Without what was negated, or put right afterwards. */
+function meantWords(hearing: Hearing): Word[] {
+  const { words, catalogue } = hearing;
+  const corrected = marked(hearing, "correction")
+    .filter(
+      ({ start, end }) =>
+        words[start]?.pause && catalogue.vocabulary.has(words[skip(words, end, "determiner")]?.key ?? ""),
+    )
+    .map(({ start }) => ({ start: 0, end: start }));
+  const ruledOut = [...negatedOrders(hearing), ...negatedNames(hearing), ...corrected];
+  return words.filter((_, at) => !ruledOut.some((range) => holds(range, at)));
+}
+
+/** A device that was asked for by name must not become another, and a choice between namesakes is the speaker's. */
+function isWish(action: Action, first: Understanding, hearing: Hearing): boolean {
+  const { words, catalogue, scene } = hearing;
+  const target = parseTarget(action.target, catalogue);
+  const [mention, second] = target.mentions;
+  if (!isCommandVerb(action.verb) || !mention || second || target.exceptions.length > 0 || mention.all)
+    return false;
+  if (first.kind === "calls") {
+    const isUnnamed = mention.terms.every(
+      (term) => isPlace(term) || term.role === "property" || term.role === "weak",
+    );
+    const isHousehold = action.topic
+      ? ["light", "volume", "temperature", "clean", "speed"].includes(action.topic)
+      : action.value !== undefined || isVerbSaid(action.verb, hearing);
+    const followsUp = scene.focus !== undefined && mention.terms.length === 0;
+    const isOneOfMany = action.topic !== undefined && mention.terms.length === 0 && first.devices.length > 1;
+    if (mention.head || mention.literal || followsUp || (isUnnamed && isHousehold && !isOneOfMany))
+      return false;
+  }
+  if (mention.head?.role === "sort" && first.kind === "question" && words.length <= 6) return false;
+  if (action.topic) return true;
+  const said = catalogue.speller.respell(toWords(action.target));
+  const [start = -1] = positionsOf(said, words) ?? [];
+  const ordered = orders(hearing).filter(
+    (order) => order.start < start || order.start >= start + said.length,
+  );
+  const isObjectOf = ({ end }: Range) => end <= start && skip(words, end, "particle", "determiner") >= start;
+  const isOrdered = ordered.some((order) => order.role !== "urge" && isObjectOf(order));
+  if (isOrdered) return first.kind !== "calls" && (ordered.length > 1 || words.some(({ pause }) => pause));
+  return mentions(words, "need") || words.length > said.length + 2;
+}
+
+/** The calls for a device that stands so far out that the model need not be asked. */
+export function settleAlone(look: Look, hearing: Hearing): Understanding | undefined {
+  const { action, candidates } = look;
+  const [best] = candidates;
+  if (!action || look.isDoubted || !best || best.score < scoreMin.alone || leadOf(best, look) < leadMin.alone)
+    return undefined;
+  return isFounded(action, best, hearing) && !hasEqual(best, look)
+    ? resolveFor(action, best, hearing)
     : undefined;
 }
 
-export function checkSecondPass(understanding: Calls, shortlist: string[], hearing: Hearing): Understanding {
-  const { utterance, words, catalogue } = hearing;
-  const wording = wordingFor(utterance);
-  const [chosen, second] = understanding.devices.flatMap((id) => catalogue.entries.get(id) ?? []);
-  if (!chosen || second || !shortlist.includes(chosen.device.name)) {
-    return { kind: "mismatch", problem: "choose one of the devices listed, or none", text: wording.unclear };
+/** What comes of the model's choice. It has passed the checks if the look has no action of its own. */
+export function weighChoice(
+  look: Look,
+  { actions, confidence = 0 }: Choice,
+  hearing: Hearing,
+): Understanding {
+  const { first, candidates } = look;
+  const fallback = fallbackFor(look, hearing);
+  const [chosen, second] = actions;
+  const named = keyOf(toWords(chosen?.target ?? ""));
+  const candidate = candidates.find(({ label }) => keyOf(toWords(label)) === named);
+  if (!chosen || second || !candidate || !isCommandVerb(chosen.verb)) return fallback;
+  const wish = look.action ?? chosen;
+  const action = {
+    verb: wish.value === undefined ? chosen.verb : wish.verb,
+    target: candidate.label,
+    value: wish.value,
+    when: wish.when,
+  };
+  const understanding = resolveFor(action, candidate, hearing);
+  if (!understanding) return fallback;
+
+  const choices = first.kind === "question" ? first.question.candidates : [];
+  const lead = leadOf(candidate, look);
+  const isLeading = lead >= leadMin.withModel && !hasEqual(candidate, look);
+  const isSure =
+    isLeading && !look.isDoubted && candidate.score >= scoreMin.acting && confidence >= confidenceMin;
+  if (isSure && agree(wish, chosen) && isFounded(wish, candidate, hearing)) return understanding;
+  const isFirstToo = first.kind === "calls" && first.devices.join() === candidate.entry.device.id;
+  if (isFirstToo && !look.isDoubted && agree(wish, chosen) && isFounded(wish, candidate, hearing))
+    return first;
+  if (choices.length > 1 && choices.includes(candidate.entry.device.id)) return first;
+  const isLikely = lead > leadMin.asked && (candidate.isNamed || candidate.serves || lead > 0);
+  return isLikely ? askFirst(action, candidate.entry, hearing) : fallback;
+}
+
+/** Without the model's help: the best device is put to the speaker if their words point to it. */
+function fallbackFor(look: Look, hearing: Hearing): Understanding {
+  const {
+    action,
+    first,
+    candidates: [best],
+  } = look;
+  if (
+    action &&
+    best &&
+    leadOf(best, look) >= leadMin.withModel &&
+    isFounded(action, best, hearing) &&
+    resolveFor(action, best, hearing)
+  ) {
+    return askFirst({ ...action, target: best.label }, best.entry, hearing);
   }
-  const terms = catalogue.termsOf(words).filter((term) => isContent(term) && term.role !== "weak");
-  const topics = topicsCued(words).map(topicHandle);
-  const footing = (entry: Entry) =>
-    terms.filter((term) => fitOf(entry, term) > 0).length +
-    Number(topics.some((topic) => entry.is.has(topic)));
-  const rivals = shortlistFor(words, [], catalogue).filter((entry) => entry !== chosen);
-  const isNamedInPart = terms.some((term) => fitOf(chosen, term) > 0 && topicsCued(term.words).length === 0);
-  const namesOther = terms.some((term) => (isNoun(term) || isPlace(term)) && fitOf(chosen, term) === 0);
-  const isBest = rivals.every((entry) => footing(entry) < footing(chosen));
-  const { actions } = understanding;
-  const isBacked =
-    footing(chosen) > 1 || mentions(words, "plea") || actions.every(({ verb }) => isVerbSaid(verb, hearing));
-  if (isBest && isNamedInPart && isBacked && !namesOther) return understanding;
-  const text = wording.which([chosen.device.name]);
-  return { kind: "question", question: { text, utterance, actions, candidates: [chosen.device.id] } };
+  return first.kind === "calls" ? { kind: "declined", text: wordingFor(hearing.utterance).unclear } : first;
+}
+
+/** Where the resolver would ask "which one?", a closer meaning alone is no answer. */
+function hasEqual(candidate: Candidate, { first, ranked }: Look): boolean {
+  const choices = first.kind === "question" ? first.question.candidates : [];
+  return ranked.some(
+    (other) =>
+      other !== candidate && other.signs >= candidate.signs && choices.includes(other.entry.device.id),
+  );
+}
+
+function leadOf(candidate: Candidate, { ranked }: Look): number {
+  return candidate.score - Math.max(0, ranked.find((other) => other !== candidate)?.score ?? 0);
 }

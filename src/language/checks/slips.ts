@@ -28,6 +28,15 @@ export function withDirection(action: Action): Action {
     : action;
 }
 
+/** "Some dim light" is not the light as it last was. */
+export function withDimness(action: Action, { words }: Hearing): Action {
+  const isDim = spansOf(words, "degree").some(
+    ({ meaning, end }) => meaning === "down" && words[end]?.key === "light",
+  );
+  const isUnnamed = action.topic === "light" && action.value === undefined && action.target === "";
+  return isDim && isUnnamed && action.verb === "on" ? { ...action, value: "low" } : action;
+}
+
 /** In "the seal has gone, switch it off", it is what was just started, though the model may copy the seal. */
 export function withPronoun(action: Action, { words, scene, catalogue }: Hearing): Action {
   const [device, second] = (scene.focus?.devices ?? []).map((id) => catalogue.site.device(id));
@@ -44,7 +53,7 @@ export function withPronoun(action: Action, { words, scene, catalogue }: Hearing
 /** A place alone means its lights, unless the verb before it, or what else was said, is about something else. */
 export function withTopic(action: Action, position: number | undefined, hearing: Hearing): Action {
   const { catalogue, words } = hearing;
-  const [cued, second] = topicsCued(words);
+  const [cued, second] = topicsCued(words, catalogue);
   // "Cool it down" asks for no less cooling.
   if (
     action.verb === "down" &&

@@ -196,7 +196,9 @@ export function isNegated(action: Action, hearing: Hearing): boolean {
 
 /** Whether the speaker used this verb, or one like it. */
 export function isVerbSaid(verb: Verb, hearing: Hearing): boolean {
-  return verbsSaid(hearing).some((said) => sidesOf(verb).same.includes(said.verb));
+  const isNoun = ({ start }: Range) =>
+    phraseAt(hearing.words, start, "sort", "cue") && !orders(hearing).some((order) => order.start === start);
+  return verbsSaid(hearing).some((said) => sidesOf(verb).same.includes(said.verb) && !isNoun(said));
 }
 
 /** The speaker gave a plain order, and this is some other verb. */
@@ -210,16 +212,37 @@ export function isOtherVerb({ verb }: Action, hearing: Hearing): boolean {
 }
 
 /** The speaker ordered the opposite, and never this. */
-export function isReversed({ verb }: Action, hearing: Hearing): boolean {
+export function isReversed({ verb, target }: Action, hearing: Hearing): boolean {
   const { same, opposite } = sidesOf(verb);
   const negated = negatedOrders(hearing);
   const said = verbsSaid(hearing).filter(({ start }) => !negated.some((range) => holds(range, start)));
   if (verb === "unmute" && hearing.words.some(({ key }) => /^(off|remove|cancel|stop|end)$/.test(key)))
     return false;
   return (
-    said.some((word) => word.isOrder && opposite.includes(word.verb)) &&
-    !said.some((word) => same.includes(word.verb))
+    said.some(
+      (word) => word.isOrder && !isOwnPlan(word.start, target, hearing) && opposite.includes(word.verb),
+    ) && !said.some((word) => same.includes(word.verb))
   );
+}
+
+/** "I need to close the shop, put the sign on": that closing is the speaker's own, and of something else. */
+function isOwnPlan(at: number, target: string, { words }: Hearing): boolean {
+  const { start, end } = segmentAt(words, at);
+  const segment = words.slice(start, end);
+  const named = toWords(target).map(({ key }) => key);
+  const isAboutIt = segment.some(({ key }) => named.includes(key) || key === "it" || key === "them");
+  return words[at - 1]?.key === "to" && named.length > 0 && !isAboutIt;
+}
+
+/** "It is too dark" asks for more light, whatever the model makes of it. */
+export function worsensComplaint({ verb, topic, value }: Action, hearing: Hearing): boolean {
+  if (!topic || value !== undefined || isVerbSaid(verb, hearing)) return false;
+  const way = ["on", "up"].includes(verb) ? "up" : ["off", "down"].includes(verb) ? "down" : undefined;
+  const about = topic === "heat" ? "temperature" : topic;
+  const wanted = marked(hearing, "complaint").flatMap(({ meaning }) =>
+    meaning.endsWith(` ${about}`) ? meaning : [],
+  );
+  return way !== undefined && wanted.length > 0 && !wanted.some((meaning) => meaning.startsWith(way));
 }
 
 /** The verb straight before the target is the opposite of the action's. */

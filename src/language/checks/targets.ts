@@ -1,7 +1,8 @@
 /** A target must keep every word that says which device is meant. */
-import { phraseAt, skip } from "../lexicon/lexicon.js";
+import { isLexiconWord, phraseAt, skip } from "../lexicon/lexicon.js";
 import { nounEndsAt } from "../matcher/readings.js";
 import type { Hearing } from "../resolver/hearing.js";
+import { soundsLikeName } from "../resolver/near-names.js";
 import { isNoun, isPlace } from "../resolver/terms.js";
 import { textOf, toWords, type Word } from "../words.js";
 import { holds, marked, orders, type Range, rangeOf, segmentAt } from "./reading.js";
@@ -49,6 +50,10 @@ export function widen(positions: number[], hearing: Hearing, isUsed: (at: number
   }
   let { start, end } = rangeOf(positions);
   if (phraseAt(words, start, "pronoun") && end === start + 1) return positions;
+  // A name that was said whole stays whole, though it may start like a verb.
+  for (const from of [start - 3, start - 2, start - 1].filter((at) => at >= 0 && !isUsed(at))) {
+    if ((catalogue.labels.at(words, from)[0]?.end ?? 0) > start) while (start > from) kept.add(--start);
+  }
   while (!words[start]?.pause && isName(start - 1)) kept.add(--start);
   // Whatever stands between "the" and a noun tells that one from others, known to the site or not.
   const article = [2, 3].find((back) => /^(the|my|our)$/.test(words[start - back]?.key ?? ""));
@@ -58,6 +63,11 @@ export function widen(positions: number[], hearing: Hearing, isUsed: (at: number
     phraseAt(words, start, "sort", "thing")
   ) {
     for (const at of between) kept.add(at);
+  }
+  // "Knave lights on" is not about every light.
+  const before = words[start - 1];
+  if (before && isFree(start - 1) && !words[start]?.pause && !isLexiconWord(before.key)) {
+    if (soundsLikeName(before, words.slice(start, end), catalogue)) kept.add(start - 1);
   }
   const quantifier = [1, 2, 3].find(
     (back) =>

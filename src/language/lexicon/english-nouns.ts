@@ -37,7 +37,7 @@ export const englishNouns: Lexicon = {
     washer|washing machine, dryer|tumble dryer, fryer, blender, mixer, coffee maker|coffee machine|coffee pot,
     iron, car, truck, van, engine, bike, boat, computer|pc, laptop, phone, tablet, printer, router, wifi,
     modem, server, monitor, projector, console, camera, alarm, timer, clock, siren, doorbell, bell, radio,
-    amplifier|amp, soundbar, charger, battery, inverter, generator, boiler, water heater|immersion heater, fireplace,
+    amplifier|amp, soundbar, charger, battery, inverter, generator|genset|genny, boiler, water heater|immersion heater, fireplace,
     blanket, humidifier, dehumidifier, purifier, diffuser, chiller|cooler, sprinkler, mister|fogger, fountain, hose,
     tap|faucet, shower, bath, toilet, sauna, hot tub|jacuzzi, mower|lawnmower, saw, bandsaw, lathe, mill, planer,
     jointer, sander, grinder, drill, welder, cutter, laser, cnc, kiln, forge, compressor, blower, conveyor, auger,
@@ -80,7 +80,7 @@ export const englishNouns: Lexicon = {
     dosing|dose, louvre|louver, gray|grey, christmas|xmas, energy|consumption|usage, rain|rainwater`,
   floor: "floor, carpet, rug, tiles, flooring, dust, dirt, crumbs, mess, hair",
   weak: `smart, electric, device, unit, system, level, setting, power, number, room, area, thing, machine, motor, percentage, condition, state,
-    damn, damned, bloody, stupid, blasted, darn, noisy, annoying, wretched, 1`,
+    damn, damned, bloody, stupid, blasted, darn, noisy, annoying, wretched, 1, ones`,
   carrier:
     "switch, plug, socket, outlet, relay, power, opener, controller, control, unit, system, motor, dimmer",
   driven:

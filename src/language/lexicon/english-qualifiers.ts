@@ -93,7 +93,7 @@ export const englishQualifiers: Lexicon = {
   urge: "give, let, get, sort, fix, help, do something, see to, ease, top, feed, heat, cool, air, dose, fill, blow",
   plea: `sort it, sort that, sort them, sort this, deal with, do something, help me out, help them, see to, fix it,
     fix that, take care of, that will do, that is enough, that is plenty, enough of, no more, make it stop, make it safe,
-    do the honours, do your thing`,
+    get rid of, do the honours, do your thing`,
   past: `turned, switched, left, ran, opened, closed, started, stopped, locked, unlocked, dimmed, watered, kept, forgot,
     bought, installed, replaced`,
   retraction: `never mind, nevermind, forget it, forget that, scratch that, cancel that, leave it, leave them,

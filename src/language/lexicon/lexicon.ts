@@ -3,6 +3,7 @@ import { Trie } from "../trie.js";
 import { keyOf, toWords, type Word } from "../words.js";
 import { chinese } from "./chinese.js";
 import { english } from "./english.js";
+import { englishNeeds } from "./english-needs.js";
 import { englishNouns } from "./english-nouns.js";
 import { englishQualifiers } from "./english-qualifiers.js";
 import type { Lexicon, Role } from "./roles.js";
@@ -36,7 +37,7 @@ function learn(lexicon: Lexicon): void {
   }
 }
 
-for (const lexicon of [english, englishNouns, englishQualifiers, chinese]) learn(lexicon);
+for (const lexicon of [english, englishNouns, englishNeeds, englishQualifiers, chinese]) learn(lexicon);
 
 export function isLexiconWord(key: string): boolean {
   return vocabulary.has(key);

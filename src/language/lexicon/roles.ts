@@ -23,6 +23,8 @@ export type Role =
   | "halt"
   /** With "up", starts a device that has no dial: fire. */
   | "startsUp"
+  /** Moves a thing bodily, as well as a level: drop. */
+  | "hoist"
   | "be"
   | "to"
   | "by"
@@ -67,6 +69,10 @@ export type Role =
   | "serves"
   /** In an utterance, hints at a topic. */
   | "cue"
+  /** In an utterance, names a job that is no topic: hungry. */
+  | "need"
+  /** In a name, class or purpose, says which of those jobs the device does: feeder. */
+  | "meets"
   /** In a name or purpose, does not narrow whom the device serves: plants. */
   | "general"
   /** What a number sounds like: too. */
@@ -113,6 +119,8 @@ export type Role =
   | "urge"
   /** Asks for something to be done without saying what: deal with it. */
   | "plea"
+  /** Says what there is too much or too little of. Its meaning is the action line that would help. */
+  | "complaint"
   /** A verb that tells what someone did. */
   | "past"
   | "retraction"

@@ -83,7 +83,12 @@ function isWorthSaying(
       word.number !== undefined || catalogue.labels.at(said, at).length > 0;
     return said.length === 0 || mentions(said, "sort", "thing", "room", "pronoun") || said.some(isName);
   };
-  return actions.every(isClear) && (actions.length === 1 || !words.some(({ pause }) => pause));
+  return (
+    actions.every(isClear) &&
+    !words.some(
+      ({ pause }, at) => pause && skip(words, 0, "filler") < at && skip(words, at, "filler") < words.length,
+    )
+  );
 }
 
 function matchQuestion(hearing: Hearing): Understanding | undefined {

@@ -168,6 +168,7 @@ function tally({ asks: { form, state }, matching, others, isPartial }: Tally): s
 export const chineseWording: Wording = {
   nothing: "我没听出要做什么。我可以开关和调节设备、查询状态、设置定时。",
   dismissed: "好的。",
+  noQuestion: "没有待回答的问题，所以没有做任何改动。",
   leftAlone: "我什么都没动。",
   unclear: "我不确定你的意思，所以什么都没动。请换个说法。",
   tooMuch: "一次说得太多了，请分几次说。",
@@ -183,6 +184,7 @@ export const chineseWording: Wording = {
     if (names.length <= choicesMax) return `哪一个：${names.slice(0, -1).join("、")}还是${names.at(-1)}？`;
     return `哪一个？有好几个，比如${list(names.slice(0, 2))}。`;
   },
+  shall: (_action, name) => `你是指${name}吗？`,
   outcome,
   reading,
   doubt: (name, doubt) =>

@@ -126,6 +126,7 @@ const needs = {
 export const englishWording: Wording = {
   nothing: "I found nothing to do in that. I can switch and set your devices, read them and schedule them.",
   dismissed: "All right.",
+  noQuestion: "There is no open question, so nothing was changed.",
   leftAlone: "I changed nothing.",
   unclear: "I am not sure what you want, so I changed nothing. Please say it another way.",
   tooMuch: "That is too much at once. Please ask for a few things at a time.",
@@ -140,6 +141,11 @@ export const englishWording: Wording = {
     if (names.length === 1) return `Do you mean ${names[0]}?`;
     if (names.length <= choicesMax) return `Which one: ${list(names, "or")}?`;
     return `Which one? There are several, such as ${list(names.slice(0, 2))}.`;
+  },
+  shall({ verb, value, when }, name) {
+    const amount = value && `${verb === "set" ? "to" : "by"} ${value}`;
+    const words = [/^(on|off|up|down)$/.test(verb) && "turn", verb, name, amount, ...when];
+    return `Shall I ${words.filter(Boolean).join(" ")}?`;
   },
   outcome,
   reading,

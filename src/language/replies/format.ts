@@ -5,7 +5,8 @@ export const namesMax = 6;
 export const choicesMax = 4;
 
 export function withUnit(value: Value | undefined, unit: string | undefined): string {
-  const text = typeof value === "number" ? String(Number(value.toFixed(2))) : String(value);
+  const text =
+    typeof value === "number" ? String(Number(value.toFixed(Math.abs(value) < 10 ? 3 : 2))) : String(value);
   return unit ? `${text}${unit === "%" ? "" : " "}${unit}` : text;
 }
 

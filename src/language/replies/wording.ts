@@ -2,7 +2,7 @@
 import type { Device, State } from "../../devices/device.js";
 import type { Doubt } from "../../devices/registry.js";
 import type { CommandOutcome } from "../../safety/command.js";
-import type { Topic } from "../action.js";
+import type { Action, Topic } from "../action.js";
 import type { Enquiry, Tongue } from "../understanding.js";
 import { isChinese } from "../words.js";
 import { chineseWording } from "./chinese.js";
@@ -20,6 +20,7 @@ export interface Tally {
 export interface Wording {
   nothing: string;
   dismissed: string;
+  noQuestion: string;
   leftAlone: string;
   unclear: string;
   tooMuch: string;
@@ -30,6 +31,8 @@ export interface Wording {
   noneFor(topic: Topic, said: string): string;
   unable(names: string[]): string;
   which(names: string[]): string;
+  /** Reads a guess back. */
+  shall(action: Action, name: string): string;
   /** For devices of one kind that were told the same and fared the same. */
   outcome(names: string[], device: Device | undefined, outcome: CommandOutcome): string;
   reading(device: Device, state: State, units: Record<string, string | undefined>): string;

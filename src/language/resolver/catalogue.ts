@@ -5,7 +5,7 @@ import { Trie } from "../trie.js";
 import { toWords, type Word } from "../words.js";
 import { buildEntry, type Entry, fitOf, whereaboutsOf } from "./entry.js";
 import { Speller } from "./speller.js";
-import { areaHandle, partsOf, rootOf, sense, type Term, toTerms } from "./terms.js";
+import { areaHandle, hasKin, partsOf, rootOf, sense, type Term, toTerms } from "./terms.js";
 
 export class Catalogue {
   readonly version: number;
@@ -71,7 +71,7 @@ export class Catalogue {
   #listsFor(term: Term): Entry[][] {
     const firstPart = term.role === "place" ? toTerms(term.words)[0]?.handles.at(-1) : partsOf(term)[0];
     const lists = new Set(
-      [...term.handles, firstPart ?? "", (term.role === "word" && rootOf(term)) || ""].map((handle) =>
+      [...term.handles, firstPart ?? "", (hasKin(term) && rootOf(term)) || ""].map((handle) =>
         this.#byHandle.get(handle),
       ),
     );

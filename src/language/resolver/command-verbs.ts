@@ -9,7 +9,7 @@ import { parseQuantity } from "../values.js";
 import { isChinese, toWords, type Word } from "../words.js";
 import { isNeedless, subjectOf } from "./conditions.js";
 import { locate } from "./devices.js";
-import { type Entry, Fit, isNamedBy } from "./entry.js";
+import { couldServe, type Entry, Fit, isNamedBy } from "./entry.js";
 import type { Search } from "./find.js";
 import type { Hearing } from "./hearing.js";
 import { measureOut, type Step } from "./schedule.js";
@@ -99,6 +99,20 @@ export function resolveCommand(
     reading: false,
   };
   const located = locate(target, { ...action, verb }, quantity, search, chosenFor(index, hearing));
+  // Where it is too hot, a cooler does more than a heater that is turned down.
+  const isHeaterOnly =
+    located.kind === "found" && located.entries.every((entry) => !couldServe(entry, "cool"));
+  if (
+    isHeaterOnly &&
+    verb === "down" &&
+    action.topic === "temperature" &&
+    !quantity &&
+    target.mentions.every(({ terms }) => terms.every(isPlace)) &&
+    !mentions(words, "slightly")
+  ) {
+    const cooling = resolveCommand({ ...action, verb: "on", topic: "cool" }, index, recent, hearing);
+    if (!("text" in cooling)) return cooling;
+  }
   if (located.kind !== "found") {
     if (quantity?.unit === "amount") return { kind: "declined", text: wording.amount };
     // With no thermostat, warmer is a heater on and cooler is a fan on.
@@ -118,6 +132,23 @@ export function resolveCommand(
       if (!("text" in wish)) return wish;
     }
     return explain(located, action, index, hearing);
+  }
+  // To drop the anchor is not to dim the Anchor Light.
+  const [first] = target.mentions;
+  const isPartly = (entry: Entry) =>
+    entry.device.kind === "light" &&
+    first?.terms.some((term) => term.role === "word") &&
+    !first.terms.some((term) => term.handles.some((handle) => entry.is.has(handle)));
+  if (
+    isStep &&
+    !action.topic &&
+    !target.property &&
+    !first?.literal &&
+    mentions(words, "hoist") &&
+    located.entries.every(isPartly) &&
+    !hearing.chosen
+  ) {
+    return explain({ ...located, kind: "unsure", mention: first }, action, index, hearing);
   }
   const commands = located.entries.flatMap((entry) => {
     const set = settingOf(entry)?.set;

@@ -112,7 +112,10 @@ function locateOne(
     return named;
   }
   const hasPlace = terms.length > 0 || mention.here || mention.everywhere;
-  const implied = impliedBy(action.verb, quantity, hasPlace);
+  // A bare number for a place with no lights is a temperature.
+  const isUnlit = () => catalogue.lookUp([...terms, impliedTerm("sort", sense("light"))]).length === 0;
+  const isDegrees = quantity?.number !== undefined && !quantity.unit && terms.length > 0 && isUnlit();
+  const implied = impliedBy(action.verb, isDegrees ? { ...quantity, unit: "degrees" } : quantity, hasPlace);
   if (implied) {
     const finding = find({ ...mention, terms: [...terms, implied], head: implied, literal: false }, search);
     return finding.kind === "missing" && terms.length > 0 ? unsure(find(mention, search)) : finding;

@@ -1,7 +1,7 @@
 /** One device, as everything that it answers to. */
 import type { Area, Device } from "../../devices/device.js";
 import type { Topic } from "../action.js";
-import { phraseAt, phrasesAt } from "../lexicon/lexicon.js";
+import { isLexiconWord, phraseAt, phrasesAt } from "../lexicon/lexicon.js";
 import type { Role } from "../lexicon/roles.js";
 import type { Trie } from "../trie.js";
 import { toWords, type Word } from "../words.js";
@@ -17,6 +17,7 @@ import {
 } from "./sorts.js";
 import {
   areaHandle,
+  hasKin,
   isContent,
   isNoun,
   isPlace,
@@ -32,6 +33,8 @@ export interface Entry {
   device: Device;
   /** Its name and aliases. */
   labels: { words: Word[]; terms: Term[] }[];
+  classTerms: Term[];
+  purpose: Term[];
   named: Set<string>;
   /** What it is, as against what its name only mentions: a saw gate is a gate, and no saw. */
   is: Set<string>;
@@ -47,6 +50,9 @@ export interface Whereabouts {
 }
 
 export const topicHandle = (topic: Topic) => `~${topic}`;
+
+export const couldServe = ({ is, maybe }: Entry, topic: Topic) =>
+  is.has(topicHandle(topic)) || maybe.has(topicHandle(topic));
 
 export function whereaboutsOf(area: Area | undefined, floorHandles: string[]): Whereabouts {
   const placed = new Set(area ? [areaHandle(area.id), ...floorHandles] : []);
@@ -89,9 +95,8 @@ export function buildEntry(device: Device, { placed, implied }: Whereabouts, pla
     ...sortsOf(device).map(sense),
     ...[...heads, ...ownClass].flatMap((term) => term.handles),
   ]);
-  const has = new Set(
-    [...classTerms, ...termsOf(toWords(device.purpose ?? ""))].flatMap((term) => term.handles),
-  );
+  const purpose = termsOf(toWords(device.purpose ?? ""));
+  const has = new Set([...classTerms, ...purpose].flatMap((term) => term.handles));
   for (const field of Object.keys(device.fields)) {
     const properties = Object.hasOwn(propertiesOfField, field) ? propertiesOfField[field] : undefined;
     for (const property of properties ?? []) has.add(sense(property));
@@ -99,16 +104,17 @@ export function buildEntry(device: Device, { placed, implied }: Whereabouts, pla
   }
   const maybe = new Set([...implied, ...[...is].flatMap((handle) => related(looselyCalled, handle))]);
   for (const term of labels.flatMap(({ terms }) => terms)) maybe.add(rootOf(term) ?? "*");
+  for (const head of heads) for (const handle of nounEnding(head)) maybe.add(handle);
   for (const [home, dwellers] of Object.entries(dwellersOf)) {
     if (named.has(home) || placed.has(home)) for (const dweller of dwellers) maybe.add(dweller);
   }
-  const entry = { device, labels, named, is, placed, has, maybe };
+  const entry = { device, labels, classTerms, purpose, named, is, placed, has, maybe };
   for (const term of classTerms) if (isNoun(term)) maybe.add(sense(term.meaning));
   if (named.has(sense("irrigation"))) maybe.add(sense("sprinkler"));
   if (![named, placed, maybe].some((set) => set.has(sense("outside")))) maybe.add(sense("indoor"));
   if (device.fields.color_temp) maybe.add(sense("temperature"));
   if (/°/.test(device.fields.value?.unit ?? "")) has.add(sense("temperature"));
-  addTopics(entry, heads, classTerms);
+  addTopics(entry, heads);
   const isSpecific =
     device.class === "garage" ||
     [...heads, ...classTerms].some((term) => isNoun(term) && !sortsOf(device).includes(term.meaning));
@@ -126,6 +132,17 @@ function labelTerms(words: Word[]): Term[] {
     (term, at) => isContent(term) || term.role === "everywhere" || (at > 0 && term.meaning === "a"),
   );
   return (kept.length > 0 ? kept : terms).map((term) => (isContent(term) ? term : { ...term, role: "word" }));
+}
+
+/** A forehatch is a hatch. */
+function nounEnding({ role, meaning }: Term): string[] {
+  if (role !== "word") return [];
+  for (let cut = 3; cut <= meaning.length - 4; cut++) {
+    const ending = meaning.slice(cut);
+    const [term] = isLexiconWord(ending) ? toTerms(toWords(ending)) : [];
+    if (term && isNoun(term)) return term.handles;
+  }
+  return [];
 }
 
 /** An air cleaner is no vacuum, and a show light plays no music. */
@@ -158,8 +175,8 @@ function headsOf(terms: Term[], words: Word[], places: Trie<string>): Term[] {
   return heads;
 }
 
-function addTopics(entry: Entry, heads: Term[], classTerms: Term[]): void {
-  const { device, labels, is, maybe } = entry;
+function addTopics(entry: Entry, heads: Term[]): void {
+  const { device, labels, classTerms, is, maybe } = entry;
   const servedBy = (words: readonly Word[]) =>
     words.flatMap((_, at) => phrasesAt(words, at).filter(({ role }) => role === "serves"));
   // A noun other than these says what the device does, whatever stands before it: a water heater waters nothing.
@@ -203,7 +220,7 @@ export function fitOf(entry: Entry, term: Term): number {
   if (term.handles.some(known)) return Fit.strict;
   const parts = partsOf(term);
   if (parts.length > 0 && parts.every(known)) return Fit.strict;
-  const isKin = term.role === "word" && maybe.has(rootOf(term) ?? "");
+  const isKin = hasKin(term) && maybe.has(rootOf(term) ?? "");
   return isKin || term.handles.some((handle) => maybe.has(handle)) ? Fit.loose : Fit.none;
 }
 

@@ -4,7 +4,7 @@ import { isChinese } from "../words.js";
 import type { Catalogue } from "./catalogue.js";
 import { type Entry, Fit, fitOf, isNamedBy } from "./entry.js";
 import type { Mention } from "./target.js";
-import { areaHandle, isPlace, partsOf, sense, type Term } from "./terms.js";
+import { areaHandle, hasKin, isPlace, partsOf, rootOf, sense, type Term } from "./terms.js";
 
 export interface Search {
   catalogue: Catalogue;
@@ -67,6 +67,7 @@ function choose(matches: Entry[], mention: Mention, search: Search, isPlaced: bo
     !head ||
     isA(entry, head) ||
     (!mention.plural && !mention.all && isKindOf(entry, head)) ||
+    (entry.device.kind === "lock" && head.role === "thing" && isNamedBy(entry, head)) ||
     namedLength(entry) > 0;
   let able = matches.filter((entry) => search.suits(entry) > 0);
   // "Lock the garage door" means that door, not another lock in the garage.
@@ -87,6 +88,12 @@ function choose(matches: Entry[], mention: Mention, search: Search, isPlaced: bo
     return mention.all || mention.plural ? { kind: "missing" } : { kind: "unsure", entries: able };
   }
   able = able.filter(isHeaded);
+  // The speaker's own word comes before one that the lexicon gives as the same.
+  if (head?.role === "thing" && !mention.plural && !mention.all)
+    able = prefer(
+      able,
+      ({ named, maybe }) => named.has(head.handles[0] ?? "") || maybe.has(rootOf(head) ?? ""),
+    );
   const isSet = mention.all || mention.plural;
   if (!isSet || head?.meaning !== "light") {
     able = prefer(able, (entry) =>
@@ -139,9 +146,11 @@ function wordsOf(term: Term): string[] {
   return term.role === "place" ? [...term.words.map(({ key }) => key), ...partsOf(term)] : partsOf(term);
 }
 
-function isA({ is, maybe }: Entry, noun: Term): boolean {
+function isA({ is, maybe, named }: Entry, noun: Term): boolean {
   return (
-    noun.handles.some((handle) => is.has(handle) || maybe.has(handle)) || is.has(partsOf(noun).at(-1) ?? "")
+    noun.handles.some((handle) => is.has(handle) || maybe.has(handle)) ||
+    is.has(partsOf(noun).at(-1) ?? "") ||
+    (hasKin(noun) && !named.has(noun.handles[0] ?? "") && maybe.has(rootOf(noun) ?? ""))
   );
 }
 
@@ -195,7 +204,19 @@ function settle(
   }
   // From a room with no lights, "the lights" is hardly every light on the site.
   const isFarFlung = search.area !== undefined && !isPlaced && !inOneArea && isSortOnly(mention);
-  if (mention.plural && (!isFarFlung || every(({ device }) => device.kind === "lock"))) {
+  // "The frogs" and "some nutrients" are many, but they do not count devices.
+  const counted = mention.terms.find(({ words }) => words.at(-1)?.plural);
+  const countsDevices =
+    !counted ||
+    every(
+      (entry) =>
+        isA(entry, counted) ||
+        entry.device.kind === "light" ||
+        (!isSpoken &&
+          mention.head !== undefined &&
+          (isNamedBy(entry, counted) || entry.has.has(counted.meaning))),
+    );
+  if (mention.plural && countsDevices && (!isFarFlung || every(({ device }) => device.kind === "lock"))) {
     return { kind: "found", entries };
   }
   const goTogether =

@@ -1,48 +1,146 @@
-/** A name with one word garbled. The other words vouch for it, so more is forgiven than of a word alone. */
+/** A name that was garbled, found by its sound. Words of it that came through vouch for the rest. */
 import { distance } from "fastest-levenshtein";
 import { isLexiconWord } from "../lexicon/lexicon.js";
-import type { Entry } from "./entry.js";
+import { isCommonWord } from "../meaning.js";
+import { phonesOf, soundDistance, spelledOut } from "../sounds.js";
+import type { Word } from "../words.js";
+import type { Catalogue } from "./catalogue.js";
+import { type Entry, fitOf } from "./entry.js";
 import type { Finding, Search } from "./find.js";
-import { consonantsOf } from "./speller.js";
 import type { Mention } from "./target.js";
 import { isNoun, isPlace, type Term } from "./terms.js";
 
+const garbledWordsMax = 4;
+const runWordsMax = 3;
+/** Distances, as shares of the longer sound. */
+const nearMax = 0.3;
+const sameMax = { word: 0.1, vouchedWord: 0.18, nonsense: 0.2, vouchedNonsense: 0.27 };
+
+interface Likeness {
+  entry: Entry;
+  distance: number;
+  isSame: boolean;
+}
+
 export function findNearName({ terms }: Mention, { catalogue, suits }: Search): Finding | undefined {
   const required = terms.filter(({ role }) => role !== "weak");
-  const [odd, secondOdd] = required.filter((term) => catalogue.lookUp([term]).length === 0);
-  const heard = odd?.words.length === 1 ? (odd.words[0]?.key ?? "") : "";
-  if (!odd || secondOdd || required.length < 2 || !/^[a-z]{3,24}$/.test(heard)) return undefined;
-  const rest = required.filter((term) => term !== odd);
-  const said = new Set(rest.flatMap((term) => term.words.map(({ key }) => key)));
-  const near = catalogue
-    .lookUp(rest)
-    .filter((entry) => suits(entry) > 0)
-    .flatMap((entry) =>
-      unsaidWords(entry, said).map((unsaid) => ({ entry, likeness: likenessOf(odd, heard, unsaid) })),
+  const known = required.filter((term) => catalogue.lookUp([term]).length > 0);
+  if (required.every(({ words }) => words.every(({ key }) => catalogue.vocabulary.has(key))))
+    return undefined;
+  // A garbled word may have fallen apart into the site's own: "wine lass".
+  const pool =
+    known.length > 0
+      ? new Set(known.flatMap((term) => catalogue.lookUp([term])))
+      : catalogue.entries.values();
+  const near = [...pool]
+    .flatMap(
+      (entry) =>
+        likenessOf(entry, required, oddFor(entry, required)) ?? likenessOf(entry, required, required) ?? [],
     )
-    .filter(({ likeness }) => likeness !== undefined);
-  const entries = [...new Set(near.map(({ entry }) => entry))];
-  if (entries.length === 0) return undefined;
-  return {
-    kind: entries.length === 1 && near.some(({ likeness }) => likeness === "same") ? "found" : "unsure",
-    entries,
-  };
+    .filter(({ entry }) => suits(entry) > 0)
+    .sort((a, b) => a.distance - b.distance);
+  const [best] = near;
+  if (!best) return undefined;
+  const entries = near
+    .filter(({ distance, isSame }) => distance <= best.distance + (best.isSame && !isSame ? 0.05 : 0.15))
+    .map(({ entry }) => entry);
+  return { kind: entries.length === 1 && best.isSame ? "found" : "unsure", entries };
 }
 
-/** Of each name that was said but for one word, that word. */
-function unsaidWords({ labels }: Entry, said: ReadonlySet<string>): { key: string; isLast: boolean }[] {
-  return labels.flatMap(({ words }) => {
-    const [word, second] = words.filter(({ key }) => !said.has(key));
-    return word && !second && words.length > 1 ? [{ key: word.key, isLast: word === words.at(-1) }] : [];
-  });
+/** Whether a word that the site does not use may be one of its own, misheard. */
+export function soundsLikeName(word: Word, following: readonly Word[], catalogue: Catalogue): boolean {
+  const terms = catalogue.termsOf([word, ...following]);
+  return catalogue
+    .lookUp(terms.slice(1))
+    .some((entry) => likenessOf(entry, terms, oddFor(entry, terms)) !== undefined);
 }
 
-/** The first words of a name tell it from its neighbours, so there a changed consonant may be another device. */
-function likenessOf(odd: Term, heard: string, { key, isLast }: { key: string; isLast: boolean }) {
-  const soundsAlike = consonantsOf(heard) === consonantsOf(key);
-  const edits = distance(heard, key);
-  if (!soundsAlike && edits > (Math.min(heard.length, key.length) >= 6 ? 2 : 1)) return undefined;
-  if (isNoun(odd) || isPlace(odd) || odd.role === "synonym") return edits === 1 ? "near" : undefined;
-  if (isLast) return "same";
-  return soundsAlike && heard[0] === key[0] && edits <= 3 && !isLexiconWord(heard) ? "same" : "near";
+const oddFor = (entry: Entry, terms: Term[]) => terms.filter((term) => fitOf(entry, term) === 0);
+
+/** How like some stretch of the entry's names the `odd` terms are. */
+function likenessOf(entry: Entry, terms: Term[], odd: Term[]): Likeness | undefined {
+  const heard = odd.flatMap(({ words }) => words);
+  if (heard.length === 0 || heard.length > garbledWordsMax) return undefined;
+  if (!heard.every(({ text }) => /^[a-z]{1,24}$/.test(text))) return undefined;
+  const sound = soundOfRun(heard, ({ text, key, number }) =>
+    number === undefined && heard.length === 1 ? key : text,
+  );
+  const clear = terms.filter((term) => !odd.includes(term));
+  const handles = new Set(clear.flatMap((term) => [...term.handles, ...term.words.map(({ key }) => key)]));
+  let best: Likeness | undefined;
+  for (const { words, terms: own } of entry.labels) {
+    const isSaid = (term: Term) => term.handles.some((handle) => handles.has(handle));
+    const said = new Set([
+      ...handles,
+      ...own.filter(isSaid).flatMap((term) => term.words.map(({ key }) => key)),
+    ]);
+    for (const run of runsOf(words, said)) {
+      const spelling = run.map(({ key }) => key).join("");
+      const sounds = [
+        soundOfRun(run, ({ key }) => key),
+        ...(spelling.length <= 4 ? [spelledOut(spelling)] : []),
+      ];
+      const share = Math.min(
+        ...sounds.map((own) => shareOf(sound, own)),
+        typingShare(heard.map(({ key }) => key).join(""), spelling),
+      );
+      if (share > nearMax || share >= (best?.distance ?? 1)) continue;
+      const isLast = run.at(-1) === words.at(-1);
+      best = { entry, distance: share, isSame: share <= limitFor(odd, spelling, clear.length > 0, isLast) };
+    }
+  }
+  return best;
+}
+
+function shareOf(a: string, b: string): number {
+  const length = Math.max(a.length, b.length);
+  return Math.abs(a.length - b.length) >= length / 2 ? 1 : soundDistance(a, b) / length;
+}
+
+/** A slip of the finger sounds like nothing. */
+function typingShare(typed: string, own: string): number {
+  return own.length < 4 || Math.abs(typed.length - own.length) > 2
+    ? 1
+    : (1.1 * distance(typed, own)) / Math.max(own.length, typed.length);
+}
+
+/** The more surely the speaker meant the word that was heard, the less is forgiven. */
+function limitFor(odd: Term[], own: string, isVouched: boolean, isLast: boolean): number {
+  const [word] = odd.flatMap(({ words }) => words.map(({ key }) => key));
+  if (word === undefined) return -1;
+  if (odd.length > 1)
+    return odd.some((term) => isNoun(term) || isPlace(term)) ? sameMax.word : sameMax.nonsense;
+  const [shorter = "", longer = ""] = [word, own].sort((a, b) => a.length - b.length);
+  if (/^(?:un|de|re|in|non|anti|pre)$/.test(longer.slice(0, -shorter.length)) && longer.endsWith(shorter))
+    return -1;
+  // The first words of a name tell it from its neighbours, and its last only says what it is.
+  const isTelling = odd.some((term) => isNoun(term) || isPlace(term) || term.role === "synonym");
+  if (isTelling) return isVouched && isLast && !odd.some(isPlace) ? sameMax.vouchedWord : -1;
+  const isWord = word.length > 1 && (isLexiconWord(word) || isCommonWord(word));
+  if (!isVouched) return isWord ? sameMax.word : sameMax.nonsense;
+  return isWord && !isLast ? sameMax.vouchedWord : sameMax.vouchedNonsense;
+}
+
+/** Each stretch of a name's words that were not said. */
+function runsOf(words: Word[], said: ReadonlySet<string>): Word[][] {
+  const runs: Word[][] = [];
+  for (let start = 0; start < words.length; start++) {
+    for (let end = start; end < Math.min(words.length, start + runWordsMax); end++) {
+      const { key } = words[end] as Word;
+      if (said.has(key) || !/^[a-z]+$/.test(key)) break;
+      runs.push(words.slice(start, end + 1));
+    }
+  }
+  return runs;
+}
+
+const phones = new WeakMap<Word, string>();
+
+function soundOfRun(words: Word[], spellingOf: (word: Word) => string): string {
+  return words
+    .map((word) => {
+      if (!phones.has(word)) phones.set(word, phonesOf(spellingOf(word)));
+      return phones.get(word);
+    })
+    .join("");
 }

@@ -114,7 +114,8 @@ function power(device: Device, order: Order, state: State): Setting | undefined 
   if (device.kind === "cover") {
     // Stopping a door is not closing it, and whether a blind is "on" when up or down is anyone's guess.
     if (order.halting || (order.topic !== "air" && order.topic !== "shade")) return undefined;
-    return { set: { position: on === (order.topic === "air") ? 100 : 0 }, stretched: order.topic === "air" };
+    const opensToServe = order.topic === "air" || device.class === "awning" || /awning/i.test(device.name);
+    return { set: { position: on === opensToServe ? 100 : 0 }, stretched: order.topic === "air" };
   }
   if (device.kind === "media_player") {
     if (order.property === "volume" || order.topic === "volume") return { set: { muted: !on } };

@@ -1,6 +1,7 @@
 /** Reads misspelt, misheard, split and run-together words as the site's own. */
 import { distance } from "fastest-levenshtein";
 import { isLexiconWord, phraseAt, verbKeys } from "../lexicon/lexicon.js";
+import { soundOf } from "../sounds.js";
 import { merge, type Word } from "../words.js";
 
 const wordLengthMax = 24;
@@ -154,37 +155,4 @@ function swapsOf(key: string): string[] {
 
 function sameConsonants(a: string, b: string): boolean {
   return a.replace(/[aeiouy]/g, "_") === b.replace(/[aeiouy]/g, "_");
-}
-
-/** Soundex and Metaphone drop vowels, and so take "fin" for "fan" and "lake" for "lock". These rules keep them. */
-const soundRules: [RegExp, string][] = [
-  [/^wr/, "r"],
-  [/^kn/, "n"],
-  [/wh/g, "w"],
-  [/ph/g, "f"],
-  [/eigh/g, "A"],
-  [/igh|ig(?=n$)/g, "I"],
-  [/c(?=[eiy])|z/g, "s"],
-  [/ck|c(?!h)|q/g, "k"],
-  [/ai|ay|a(?=[^aeiou]e(?:r|d)?$)/g, "A"],
-  [/[iy](?=[^aeiou]e(?:r|d)?$)/g, "I"],
-  [/oa|ow$|o(?=[^aeiou]e(?:r|d)?$)/g, "O"],
-  [/ee|ea|ie/g, "E"],
-  [/oo|ew|ue/g, "U"],
-  [/(?<=...)(?:or|ar|re|our)$/, "er"],
-  [/(?<=..)e$/, ""],
-  [/(.)\1/g, "$1"],
-];
-
-function soundOf(key: string): string {
-  return soundRules.reduce((sound, [spelling, said]) => sound.replace(spelling, said), key);
-}
-
-/** The consonants of a word, with those that a microphone confuses made one. */
-export function consonantsOf(key: string): string {
-  const merged: Record<string, string> = { b: "p", d: "t", g: "k", v: "f", m: "n", x: "ks" };
-  return soundOf(key)
-    .replace(/(?<=.)[hwy]|[aeiou]/gi, "")
-    .replace(/[bdgvmx]/g, (letter) => merged[letter] ?? letter)
-    .replace(/(.)\1/g, "$1");
 }

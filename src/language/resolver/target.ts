@@ -75,7 +75,7 @@ function wordsInNames(words: Word[], catalogue: Catalogue): Set<Word> {
 function toMention(said: Term[], catalogue: Catalogue): Mention {
   const has = (role: Term["role"]) => said.some((term) => term.role === role);
   const content = said.filter(isContent);
-  const one = content.find(({ role, words }) => role === "weak" && words[0]?.key === "1");
+  const one = content.find(({ role, words }) => role === "weak" && /^(1|one)$/.test(words[0]?.key ?? ""));
   const isLast = (term: Term) =>
     term === content.at(-1) || said[said.indexOf(term) + 1]?.role === "preposition";
   const elliptic = one !== undefined && isLast(one);
@@ -88,7 +88,8 @@ function toMention(said: Term[], catalogue: Catalogue): Mention {
     ({ role, meaning }, at) => role === "preposition" && meaning !== "'s" && said.slice(0, at).some(isNoun),
   );
   const core = (isZh || linkAt < 0 ? said : said.slice(0, linkAt)).filter(isContent);
-  const head = core.findLast(isNoun);
+  // In "chiller water", the chiller only says which water.
+  const head = core.findLast((term, at) => isNoun(term) && !(term.role === "thing" && isStuff(core[at + 1])));
   const contentWords = content.filter(({ role }) => role !== "property").flatMap((term) => term.words);
   const literal =
     catalogue.labels.at(contentWords, 0)[0]?.end === contentWords.length &&
@@ -100,7 +101,10 @@ function toMention(said: Term[], catalogue: Catalogue): Mention {
     terms,
     head,
     all: has("all") || has("everything") || has("everywhere"),
-    plural: counted?.words.at(-1)?.plural === true || head?.words[0]?.key === "lighting",
+    plural:
+      counted?.words.at(-1)?.plural === true ||
+      one?.words[0]?.plural === true ||
+      head?.words[0]?.key === "lighting",
     here: has("here"),
     everywhere: has("everywhere"),
     everything: has("everything") || (has("all") && !has("pronoun") && !isBoth && terms.length === 0),
@@ -109,6 +113,10 @@ function toMention(said: Term[], catalogue: Catalogue): Mention {
     elliptic,
     literal,
   };
+}
+
+function isStuff(term: Term | undefined): boolean {
+  return term !== undefined && /^(water|air|gas|oil|fuel|supply|feed|line|coolant)$/.test(term.meaning);
 }
 
 /** "North and south vents", "bay 1 and 2", "lamps in the den and the hall", "fan and lamp in the den". */

@@ -88,10 +88,14 @@ function termAt(words: readonly Word[], start: number, places?: Trie<string>): T
   return { role: reading.role as Term["role"], meaning: reading.meaning, words: said, handles };
 }
 
+/** Whether words of the same root stand for it: a Misting Pump is a mister, but a Heat Mat no heater. */
+export const hasKin = ({ role, words }: Term) =>
+  role === "word" || (role === "thing" && /[eo]r$/.test(words[0]?.key ?? ""));
+
 /** What "stir", "stirrer" and "stirring" share. */
 export function rootOf({ words }: Term): string | undefined {
   const root =
-    words.length === 1 ? /^([a-z]{3,}?)(?:ing|er|or|ed|e)?$/.exec(words[0]?.key ?? "")?.[1] : undefined;
+    words.length === 1 ? /^([a-z]{3,}?)(?:ing|er|or|ed|e|y)?$/.exec(words[0]?.key ?? "")?.[1] : undefined;
   return root && `*${root.replace(/(.)\1$/, "$1")}`;
 }
 

@@ -1,14 +1,14 @@
 /** Wishes that name a need and whom it is for, as in "water the beans", rather than a device. */
 import type { Topic } from "../action.js";
 import { mentions, spansOf } from "../lexicon/lexicon.js";
-import { toWords, type Word } from "../words.js";
+import type { Word } from "../words.js";
 import type { Catalogue } from "./catalogue.js";
 import { type Entry, Fit, fitOf, plays, topicHandle } from "./entry.js";
 import { type Finding, find, impliedTerm, prefer, type Search } from "./find.js";
 import type { Mention } from "./target.js";
-import { isContent, isNoun, isPlace, type Term, toTerms } from "./terms.js";
+import { isNoun, isPlace, type Term } from "./terms.js";
 
-const shortlistMax = 6;
+const choicesMax = 6;
 
 export function findForWish(mention: Mention, topic: Topic, search: Search): Finding {
   const need = impliedTerm("sort", topicHandle(topic));
@@ -68,7 +68,7 @@ export function findForWish(mention: Mention, topic: Topic, search: Search): Fin
   const isFree = !isDeclaredForElse(only, topic, spoken);
   if (!rival && (isFree || (known.length > 0 && topic !== "water")))
     return { kind: "found", entries: [only] };
-  return rival && fitting.length <= shortlistMax ? { kind: "unsure", entries: fitting } : direct;
+  return rival && fitting.length <= choicesMax ? { kind: "unsure", entries: fitting } : direct;
 }
 
 /** What a robot cleans. */
@@ -97,8 +97,7 @@ function isTopicWord(term: Term, topic: Topic): boolean {
 }
 
 /** Whether its name or purpose holds a word that is neither about the topic nor about what it is. */
-function isDeclaredForElse({ device, labels, placed }: Entry, topic: Topic, said: Term[]): boolean {
-  const purpose = toTerms(toWords(device.purpose ?? "")).filter(isContent);
+export function isDeclaredForElse({ purpose, labels, placed }: Entry, topic: Topic, said: Term[]): boolean {
   const isAboutTopic = (words: Word[]) => spansOf(words, "serves").some(({ meaning }) => meaning === topic);
   const isNeutral = (term: Term) =>
     term.role === "sort" ||
@@ -114,26 +113,10 @@ function isDeclaredForElse({ device, labels, placed }: Entry, topic: Topic, said
 }
 
 /** The topics that the words hint at. */
-export function topicsCued(words: readonly Word[]): Topic[] {
-  return [...new Set(spansOf(words, "cue").map(({ meaning }) => meaning as Topic))];
-}
-
-/** The devices that share a word with the utterance or serve what it hints at, best first. */
-export function shortlistFor(words: readonly Word[], topics: Topic[], catalogue: Catalogue): Entry[] {
-  const scores = new Map<Entry, number>();
-  const score = (term: Term, weight: number) => {
-    const entries = catalogue.lookUp([term]);
-    for (const entry of entries) {
-      if (!Object.values(entry.device.fields).some(({ settable }) => settable)) continue;
-      scores.set(entry, (scores.get(entry) ?? 0) + (weight * fitOf(entry, term)) / Math.sqrt(entries.length));
-    }
-  };
-  for (const term of catalogue.termsOf(words))
-    if (isContent(term) && term.role !== "weak" && !plays(term, "turn")) score(term, 1);
-  for (const topic of new Set([...topics, ...topicsCued(words)]))
-    score(impliedTerm("sort", topicHandle(topic)), 1.5);
-  return [...scores]
-    .sort(([, a], [, b]) => b - a)
-    .slice(0, shortlistMax)
-    .map(([entry]) => entry);
+export function topicsCued(words: readonly Word[], { places }: Catalogue): Topic[] {
+  // The Warm Room is a place, and no wish for heat.
+  const cues = spansOf(words, "cue").filter(
+    ({ start }) => (places.at(words, start)[0]?.end ?? 0) <= start + 1,
+  );
+  return [...new Set(cues.map(({ meaning }) => meaning as Topic))];
 }

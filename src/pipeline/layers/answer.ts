@@ -1,4 +1,5 @@
 import { yesOrNo } from "../../language/phrases.js";
+import { wordings } from "../../language/replies/wording.js";
 import { defineLayer } from "../layer.js";
 import { adopt } from "../understood.js";
 
@@ -17,7 +18,7 @@ export const answer = defineLayer({
         yes === false &&
         (/cancel/i.test(turn.text) ||
           context.tools().some((tool) => tool.matchesFirst && tool.match?.(turn.text, turn.session)));
-      if (yes !== undefined && !isRequest) flow.end("There is no open question, so nothing was changed.");
+      if (yes !== undefined && !isRequest) flow.end(wordings[turn.tongue].noQuestion);
       return;
     }
     if (question.kind === "which") {

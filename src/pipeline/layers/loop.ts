@@ -23,12 +23,8 @@ export const loop = defineLayer({
       !prompt.shortlist &&
       hasStepsLeft
     ) {
-      const { shortlist, text } = understanding;
+      const { shortlist } = understanding;
       turn.prompt = { shortlist, context: { kind: "devices", text: shortlist.join(", ") } };
-      // If the shortlist does not help, the first answer says best what is missing.
-      flow.after("parse", ({ understanding: second }) => {
-        if (second?.kind !== "calls" && second?.kind !== "question") flow.end(text, "refused");
-      });
     } else return;
     Object.assign(turn, { understanding: undefined, reply: undefined, stopReason: undefined });
     flow.again();

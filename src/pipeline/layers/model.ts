@@ -18,6 +18,7 @@ export const model = defineLayer({
     const proposal = await provider.propose({ utterance: turn.text, context, rejected, signal: turn.signal });
     turn.route = "model";
     turn.proposals.push(proposal.line);
+    turn.confidences.push(proposal.confidence);
     turn.usage.promptTokens += proposal.promptTokens;
     turn.usage.outputTokens += proposal.outputTokens;
     log("info", "proposed", {

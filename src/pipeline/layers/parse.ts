@@ -1,7 +1,9 @@
-import { parseActions } from "../../language/action.js";
+import { type Action, parseActions } from "../../language/action.js";
+import type { Language, Understanding } from "../../language/understanding.js";
 import { setInput } from "../../tools/calls.js";
 import { describeCommand } from "../../tools/device-tools.js";
 import { defineLayer } from "../layer.js";
+import type { Turn } from "../turn.js";
 import { adopt } from "../understood.js";
 
 /** Turns the model's line into typed calls, or into a problem that it can correct. */
@@ -12,7 +14,7 @@ export const parse = defineLayer({
     if (turn.understanding || line === undefined) return;
     const parsed = parseActions(line);
     const understanding = parsed.ok
-      ? language.interpret(parsed.actions, turn.text, turn.scene, turn.prompt.shortlist)
+      ? interpretPass(parsed.actions, turn, language)
       : {
           kind: "mismatch" as const,
           problem: parsed.problem,
@@ -35,3 +37,16 @@ export const parse = defineLayer({
     flow.end(`I understood: ${readBack.join("; ")}. Shall I? Say yes or no.`, "needs_input");
   },
 });
+
+/** A line written from a shortlist is a choice about the line before it. */
+function interpretPass(actions: Action[], turn: Turn, language: Language): Understanding {
+  const { text, scene, confidences } = turn;
+  const confidence = confidences.at(-1);
+  const wish = turn.prompt.shortlist && parseActions(turn.proposals.at(-2) ?? "");
+  return wish?.ok
+    ? language.interpret(wish.actions, text, scene, {
+        confidence: confidences.at(-2),
+        choice: { actions, confidence },
+      })
+    : language.interpret(actions, text, scene, { confidence });
+}

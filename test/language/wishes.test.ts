@@ -1,0 +1,135 @@
+import { describe, expect, test } from "vitest";
+import { parseActions } from "../../src/language/action.js";
+import { closeness, vectorOf } from "../../src/language/meaning.js";
+import { farm, gist, interpretLine, languageOf, makeSite } from "./sites.js";
+
+const off = { state: { on: false } };
+const shut = { state: { position: 0 } };
+const croft = makeSite(
+  { byre: ["Byre"], bothy: ["Bothy"], lochan: ["Lochan"] },
+  {
+    nuts: ["switch", "Nut Dispenser", "byre", off],
+    muck: ["switch", "Muck Scraper", "byre", off],
+    fill: ["valve", "Cistern Inlet", "bothy", shut],
+    dump: ["valve", "Cistern Waste", "bothy", shut],
+    gas: ["valve", "Gas Cock", "bothy", { class: "gas", ...shut }],
+    stove: ["switch", "Peat Heater", "bothy", off],
+    acid: ["switch", "pH Down Doser", "lochan", off],
+    bubbler: ["switch", "Lochan Aerator", "lochan", off],
+    loft: ["cover", "Hayhatch", "byre", { state: { position: 100 } }],
+    capstan: ["light", "Capstan Light", "lochan", { features: ["on", "brightness"], state: { on: true } }],
+    uvc: ["switch", "UVC Tube", "bothy", off],
+    winch: ["switch", "Windlass", "lochan", off],
+    hall: ["light", "Hall Light", "bothy", off],
+  },
+);
+
+const choice = (line: string, confidence = 0.9) => ({
+  choice: { actions: parseActions(line).actions, confidence },
+});
+
+test("related words are closer than unrelated ones", () => {
+  const between = (a: string, b: string) => closeness(vectorOf(a), vectorOf(b));
+  expect(between("manure", "dung")).toBeGreaterThan(between("manure", "lamp") + 0.2);
+  expect(between("kettle", "kettle")).toBeCloseTo(1, 1);
+  expect(vectorOf("the")).toBeUndefined();
+});
+
+describe("a device that stands far out needs no second pass", () => {
+  test.each([
+    ["the ewes are hungry, give them their supper", "on ewes supper", "nuts on=true"],
+    ["the cistern is low, top it up", "on cistern top", "fill position=100"],
+    ["dump the cistern", "open cistern", "dump position=100"],
+    [
+      "the byre's in a state, get it scraped for a minute",
+      "on byre's scraped @ for a minute",
+      "muck on=true 60s",
+    ],
+  ])("%s", (utterance, line, expected) => {
+    expect(gist(interpretLine(croft, line, utterance))).toBe(expected);
+  });
+});
+
+describe("a guess moves nothing, even when the model agrees with it", () => {
+  test.each([
+    ["I smell gas, get rid of it", "on gas ~ air", "open gas cock"],
+    ["the ph is too low, bring it up", "up ph", "on ph down doser"],
+    ["my back is cold, put the seat heater on", "on seat heater", "on peat heater"],
+    ["start the turf warm heater", "on turf warm heater", "on peat heater"],
+    ["the ph is too low, bring it up", "on ph up", "on ph down doser"],
+    ["it's too dark in the bothy", "off bothy ~ light", "off hall light"],
+    ["my tyres are soft, see to them", "on tyres", "on lochan aerator"],
+    ["the ewes are hungry, do not feed them", "on ewes feed", "on nut dispenser"],
+  ])("%s", (utterance, line, chosen) => {
+    expect(interpretLine(croft, line, utterance).kind).not.toBe("calls");
+    expect(interpretLine(croft, line, utterance, {}, choice(chosen)).kind).not.toBe("calls");
+  });
+
+  test("nor does a verb that was not said, if the model is unsure of it", () => {
+    const heard = (confidence: number) =>
+      interpretLine(croft, "on windlass", "overhaul the windlass", {}, { confidence });
+    expect(heard(0.3).question.text).toBe("Shall I turn on Windlass?");
+    expect(gist(heard(0.9))).toBe("winch on=true");
+  });
+
+  test("nor a word that only begins a light's name", () => {
+    expect(gist(languageOf(croft).match("lower the capstan", {}))).toBe("ask capstan");
+    expect(gist(languageOf(croft).match("lower the capstan light", {}))).toBe("capstan brightness-");
+  });
+});
+
+describe("the second pass", () => {
+  test("is not offered for a device that was named and is missing", () => {
+    for (const target of ["ozone pump", "ozoniser"]) {
+      expect(interpretLine(farm, `on ${target}`, `start the ${target} in the dairy`)).not.toHaveProperty(
+        "shortlist",
+      );
+    }
+  });
+
+  test("asks before it moves a device that is for something else, and a yes carries it out", () => {
+    const utterance = "the quinces are thirsty, see to them for ten seconds";
+    const line = "on quinces ~ water @ for ten seconds";
+    const site = makeSite({}, { turf: ["switch", "Lawn Sprinkler"] });
+    expect(interpretLine(site, line, utterance)).toMatchObject({
+      kind: "declined",
+      shortlist: ["Lawn Sprinkler"],
+    });
+    const second = interpretLine(site, line, utterance, {}, choice("on lawn sprinkler"));
+    expect(second.question.text).toBe("Shall I turn on Lawn Sprinkler for ten seconds?");
+    expect(gist(languageOf(site).answer(second.question, "yes", {}))).toBe("turf on=true 10s");
+  });
+
+  test("supplies the verb, and counts only if it is sure and picks from the list", () => {
+    const heard = (passes) =>
+      gist(
+        interpretLine(
+          croft,
+          "off hayhatch draught",
+          "there's a draught, do away with it at the hayhatch",
+          {},
+          passes,
+        ),
+      );
+    expect(heard(choice("close hayhatch"))).toBe("loft position=0");
+    expect(heard(choice("close hayhatch", 0.2))).toBe("ask loft");
+    expect(heard(choice("open hayhatch"))).toBe("ask loft");
+    expect(heard(choice("off windlass"))).toBe("declined");
+  });
+});
+
+describe("a garbled name", () => {
+  test.each([
+    ["start the wind lass", "on wind lass", "winch on=true"],
+    ["you vee see tube on", "on you vee see tube", "uvc on=true"],
+    ["start the muck skraper", "on muck skraper", "muck on=true"],
+    ["open the sistern inlet", "open sistern inlet", "fill position=100"],
+    ["shut the hatch", "close hatch", "loft position=0"],
+    ["kapstun light off", "off light", "capstan on=false"],
+    ["start the meat heater", "on meat heater", "ask stove"],
+    ["start the winch", "on winch", "declined"],
+    ["put the mall light on", "on mall light", "ask hall"],
+  ])("%s", (utterance, line, expected) => {
+    expect(gist(interpretLine(croft, line, utterance))).toBe(expected);
+  });
+});
