@@ -9,6 +9,7 @@ const soundRules: [RegExp, string][] = [
   [/mb$/, "m"],
   [/ch(?=[lr])/g, "k"],
   [/eigh/g, "A"],
+  [/(?<=[tc]r?)ough$/, "of"],
   [/oor/g, "or"],
   [/(?<=k)ey/g, "E"],
   [/igh|ig(?=n$)/g, "I"],

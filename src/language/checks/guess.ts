@@ -86,9 +86,11 @@ export function askFirst(action: Action, { device }: Entry, hearing: Hearing): U
 /** "Overhaul the winch": with no verb that Bridle knows, an unsure model may have made one up. */
 export function isVerbDoubted([action, second]: Action[], confidence: number, hearing: Hearing): boolean {
   if (!action || second || !isCommandVerb(action.verb) || action.value !== undefined) return false;
-  if (confidence >= confidenceMin.plain || isVerbSaid(action.verb, hearing)) return false;
-  const asks =
-    orders(hearing).some(({ role }) => role === "urge") || mentions(hearing.words, "plea", "wish", "need");
+  if (isVerbSaid(action.verb, hearing)) return false;
+  if (action.verb === "unlock")
+    return !isVerbSaid("open", hearing) && !hearing.words.some(({ key }) => key === "let");
+  if (confidence >= confidenceMin.plain) return false;
+  const asks = orders(hearing).length > 0 || mentions(hearing.words, "plea", "wish", "need");
   if (!asks && stopping.includes(action.verb)) return confidence < confidenceMin.stopping;
   return !asks || confidence < confidenceMin.asked;
 }

@@ -98,7 +98,13 @@ function isWish(action: Action, first: Understanding, hearing: Hearing): boolean
       : action.value !== undefined || isVerbSaid(action.verb, hearing);
     const followsUp = scene.focus !== undefined && mention.terms.length === 0;
     const isOneOfMany = action.topic !== undefined && mention.terms.length === 0 && first.devices.length > 1;
-    if (mention.head || mention.literal || followsUp || (isUnnamed && isHousehold && !isOneOfMany))
+    if (
+      mention.head ||
+      mention.literal ||
+      mention.elliptic ||
+      followsUp ||
+      (isUnnamed && isHousehold && !isOneOfMany)
+    )
       return false;
   }
   if (mention.head?.role === "sort" && first.kind === "question" && words.length <= 6) return false;

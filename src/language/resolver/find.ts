@@ -62,7 +62,8 @@ export function find(mention: Mention, search: Search): Finding {
 function choose(matches: Entry[], mention: Mention, search: Search, isPlaced: boolean): Finding {
   const { terms, head } = mention;
   const said = new Set(terms.flatMap((term) => [...term.handles, ...wordsOf(term)]));
-  const namedLength = (entry: Entry) => wholeNameLength(entry, said);
+  const namedLength = (entry: Entry) =>
+    wholeNameLength(entry, said, terms.flatMap(({ words }) => words).length);
   const isHeaded = (entry: Entry) =>
     !head ||
     isA(entry, head) ||
@@ -89,7 +90,7 @@ function choose(matches: Entry[], mention: Mention, search: Search, isPlaced: bo
   }
   able = able.filter(isHeaded);
   // The speaker's own word comes before one that the lexicon gives as the same.
-  if (head?.role === "thing" && !mention.plural && !mention.all)
+  if (head && (head.role === "thing" || head.words.length > 1) && !mention.plural && !mention.all)
     able = prefer(
       able,
       ({ named, maybe }) => named.has(head.handles[0] ?? "") || maybe.has(rootOf(head) ?? ""),
@@ -159,12 +160,13 @@ function isKindOf({ labels }: Entry, noun: Term): boolean {
 }
 
 /** How many words there are in the longest of its names that was said in full. */
-function wholeNameLength({ labels }: Entry, said: ReadonlySet<string>): number {
+function wholeNameLength({ labels }: Entry, said: ReadonlySet<string>, saidCount: number): number {
   let longest = 0;
   for (const { words, terms } of labels) {
     const isSaid = (term: Term) =>
       term.handles.some((handle) => said.has(handle)) || term.words.every(({ key }) => said.has(key));
-    if (words.length > longest && terms.every(isSaid)) longest = words.length;
+    // One word is not the whole of "Exhaust Extractor", though it means both.
+    if (words.length > longest && terms.length <= saidCount && terms.every(isSaid)) longest = words.length;
   }
   return longest;
 }

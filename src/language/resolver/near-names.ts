@@ -7,6 +7,7 @@ import type { Word } from "../words.js";
 import type { Catalogue } from "./catalogue.js";
 import { type Entry, fitOf } from "./entry.js";
 import type { Finding, Search } from "./find.js";
+import { swapsOf } from "./speller.js";
 import type { Mention } from "./target.js";
 import { isNoun, isPlace, type Term } from "./terms.js";
 
@@ -62,6 +63,9 @@ function likenessOf(entry: Entry, terms: Term[], odd: Term[]): Likeness | undefi
   const heard = odd.flatMap(({ words }) => words);
   if (heard.length === 0 || heard.length > garbledWordsMax) return undefined;
   if (!heard.every(({ text }) => /^[a-z]{1,24}$/.test(text))) return undefined;
+  // With nothing to vouch for it, one of Bridle's own words is itself.
+  if (heard.length === 1 && odd.length === terms.length && isLexiconWord(heard[0]?.key ?? ""))
+    return undefined;
   const sound = soundOfRun(heard, ({ text, key, number }) =>
     number === undefined && heard.length === 1 ? key : text,
   );
@@ -99,6 +103,7 @@ function shareOf(a: string, b: string): number {
 
 /** A slip of the finger sounds like nothing. */
 function typingShare(typed: string, own: string): number {
+  if (swapsOf(typed).includes(own)) return sameMax.word;
   return own.length < 4 || Math.abs(typed.length - own.length) > 2
     ? 1
     : (1.1 * distance(typed, own)) / Math.max(own.length, typed.length);

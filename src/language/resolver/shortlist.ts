@@ -67,6 +67,8 @@ export function rankDevices(
   const likenessTo = likenessMeter(terms, action);
   const cued = topicsCued(words, catalogue);
   const needs = meaningsIn(words, "need");
+  // "Too much smoke" names the machine to stop, and "clear the smoke" not the one to start.
+  const isStopping = action?.verb === "off" && !action.topic;
   const sharing = new Map<Entry, Term[]>();
   const places = new Set<Term>();
   for (const term of terms) {
@@ -106,7 +108,7 @@ export function rankDevices(
       wanted === "water" && shared.length === named.length && isDeclaredForElse(entry, wanted, terms);
     const servesTopic = wanted !== undefined && is.has(topicHandle(wanted)) && !isForElse;
     const telling = named.filter(
-      (term) => term.role !== "sort" && !plays(term, "cue") && isCalled(entry, term),
+      (term) => term.role !== "sort" && (isStopping || !plays(term, "cue")) && isCalled(entry, term),
     );
     return {
       entry,

@@ -98,7 +98,7 @@ export class Speller {
     if (word.number !== undefined || this.#isKnown(key) || !/^[a-z]+$/.test(key)) return [word];
     if (key.length > wordLengthMax) return [word];
     if (key.length > 6 && this.vocabulary.has(key.slice(1))) return [{ ...word, key: key.slice(1) }];
-    const swapped = swapsOf(key).filter((swap) => this.#isKnown(swap));
+    const swapped = swapsOf(key.length < 4 ? "" : key).filter((swap) => this.#isKnown(swap));
     const [only, rival] = swapped.length > 0 ? swapped : this.#nearest(key);
     if (only !== undefined) return [rival === undefined ? { ...word, key: only } : word];
     for (let cut = 2; cut <= key.length - 2; cut++) {
@@ -145,8 +145,8 @@ export class Speller {
   }
 }
 
-function swapsOf(key: string): string[] {
-  if (key.length < 4) return [];
+/** The word with each pair of neighbouring letters swapped, but for its first. */
+export function swapsOf(key: string): string[] {
   return Array.from(
     { length: key.length - 2 },
     (_, at) => key.slice(0, at + 1) + key.charAt(at + 2) + key.charAt(at + 1) + key.slice(at + 3),
