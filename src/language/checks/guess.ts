@@ -12,8 +12,8 @@ import type { Understanding } from "../understanding.js";
 import { orders, positionsOf, rangeOf } from "./reading.js";
 import { isVerbSaid } from "./stance.js";
 
-/** With no sign of a request, the same for a verb that stops something, and with such a sign. */
-const confidenceMin = { plain: 0.8, stopping: 0.5, asked: 0.25 };
+/** With no sign of a request; with one, or for a verb that stops something; and where a job is named. */
+const confidenceMin = { plain: 0.8, asked: 0.45, needed: 0.15 };
 
 const starting: Verb[] = ["on", "open", "up", "unlock", "play", "unmute", "press"];
 const stopping: Verb[] = ["off", "close", "down", "lock", "pause", "mute"];
@@ -90,7 +90,8 @@ export function isVerbDoubted([action, second]: Action[], confidence: number, he
   if (action.verb === "unlock")
     return !isVerbSaid("open", hearing) && !hearing.words.some(({ key }) => key === "let");
   if (confidence >= confidenceMin.plain) return false;
-  const asks = orders(hearing).length > 0 || mentions(hearing.words, "plea", "wish", "need");
-  if (!asks && stopping.includes(action.verb)) return confidence < confidenceMin.stopping;
-  return !asks || confidence < confidenceMin.asked;
+  const { words } = hearing;
+  if (mentions(words, "need")) return confidence < confidenceMin.needed;
+  const asks = orders(hearing).length > 0 || mentions(words, "plea", "wish");
+  return !(asks || stopping.includes(action.verb)) || confidence < confidenceMin.asked;
 }

@@ -96,11 +96,17 @@ function isWish(action: Action, first: Understanding, hearing: Hearing): boolean
     const isHousehold = action.topic
       ? ["light", "volume", "temperature", "clean", "speed"].includes(action.topic)
       : action.value !== undefined || isVerbSaid(action.verb, hearing);
+    // The name may be a sensor's, which another device only mentions.
+    const isNamedWhole =
+      mention.literal &&
+      catalogue.labels
+        .at(toWords(action.target), 0)[0]
+        ?.values.some(({ device }) => first.devices.includes(device.id)) !== false;
     const followsUp = scene.focus !== undefined && mention.terms.length === 0;
     const isOneOfMany = action.topic !== undefined && mention.terms.length === 0 && first.devices.length > 1;
     if (
       mention.head ||
-      mention.literal ||
+      isNamedWhole ||
       mention.elliptic ||
       followsUp ||
       (isUnnamed && isHousehold && !isOneOfMany)

@@ -21,7 +21,8 @@ export function withDirection(action: Action): Action {
   const { key: _, ...quantity } = parseQuantity(toWords(action.value));
   const [way, second] = spansOf(toWords(action.value), "particle", "participle", "degree");
   // In "at high tide", high is no direction.
-  const isPlain = toWords(action.value).every(({ key }) => isLexiconWord(key));
+  const after = way && toWords(action.value)[way.end];
+  const isPlain = !after || isLexiconWord(after.key);
   const meant = Object.keys(quantity).length === 0 && !second && isPlain ? actionOf(way?.meaning) : undefined;
   return meant
     ? { ...action, verb: meant.verb, topic: action.topic ?? meant.topic, value: undefined }
