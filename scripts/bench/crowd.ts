@@ -9,7 +9,6 @@ import { type CaseResult, runCase } from "../../src/eval/run-case.js";
 import { type Case, type Home, readSuite } from "../../src/eval/suite.js";
 import { packagePath } from "../../src/inference/package-root.js";
 import { createActingModel } from "../../src/llm/acting-model.js";
-import { percentile } from "./timing.js";
 
 const deviceCount = 2_000;
 const buildings = [
@@ -75,12 +74,6 @@ await model.close();
 
 for (const [at, own] of results.entries()) {
   const count = (key: "pass" | "wrong") => own.filter((result) => result[key]).length;
-  const modelMs = percentile(
-    own.flatMap(({ route, ms }) => (route === "model" ? ms : [])),
-    0.5,
-  );
   const site = at === 0 ? "In their own homes" : `Among ${deviceCount} devices`;
-  console.log(
-    `${site}: ${count("pass")} of ${own.length} right, ${count("wrong")} wrong actions, p50 through the model ${modelMs.toFixed(0)} ms`,
-  );
+  console.log(`${site}: ${count("pass")} of ${own.length} right, ${count("wrong")} wrong actions`);
 }

@@ -9,6 +9,7 @@ import { spawnSync } from "node:child_process";
 import { fileURLToPath } from "node:url";
 import type { Kind, Site } from "../../src/devices/device.js";
 import { buildDevice } from "../../src/devices/spec.js";
+import type { Action } from "../../src/language/action.js";
 import { createLanguage } from "../../src/language/language.js";
 import { percentile } from "./timing.js";
 
@@ -35,6 +36,11 @@ const sentences = [
   "which lights are on in the snug",
   "tell me a story about a lighthouse",
 ];
+/** These look at every device: a wish, and a name with no word that the site knows. */
+const searches: Record<string, Action> = {
+  "the guests want tea, get some water boiling": { verb: "on", target: "water boiling", when: [] },
+  "start the mangelwurzel slicer": { verb: "on", target: "mangelwurzel slicer", when: [] },
+};
 const hardSentences = ["light on and ", "snug fan, ", "at 5 ", "if the fan is on ", "打开灯和", "qzx "].map(
   (piece) => piece.repeat(500).slice(0, 500),
 );
@@ -91,6 +97,12 @@ function measure(deviceCount: number): number {
   const p50 = report(`Bridle, ${deviceCount} devices`, matched, timesMs);
   const worstMs = Math.max(...hardSentences.map((sentence) => timeMs(() => language.match(sentence, {}))));
   console.log(`  indexing ${indexMs.toFixed(0)} ms; slowest 500-character sentence ${worstMs.toFixed(1)} ms`);
+  for (const [utterance, action] of Object.entries(searches)) {
+    const searchesMs = Array.from({ length: 30 }, () =>
+      timeMs(() => language.interpret([action], utterance, {})),
+    );
+    console.log(`  "${utterance}": p50 ${percentile(searchesMs, 0.5).toFixed(1)} ms, after the model`);
+  }
   return p50;
 }
 

@@ -21,11 +21,17 @@ export function finish(clause: Clause, before: Action | undefined, isFirst: bool
     if (clause.target[0]?.key === "light") topic = "light";
   }
   // "The pump for ten minutes" runs it.
-  const hidesVerb = clause.target.some((_, at) =>
-    phraseAt(clause.target, at, at === 0 ? "urge" : "determiner"),
-  );
-  const isRun = clause.hasNoun && !hidesVerb && !clause.turn && !lender && !value && !extent && !isZh;
-  if (!verb && isRun && clause.hasDuration && when.some((phrase) => phrase.startsWith("for "))) verb = "on";
+  const hidesVerb = () =>
+    clause.target.some((_, at) => phraseAt(clause.target, at, at === 0 ? "urge" : "determiner"));
+  const isRun = clause.hasNoun && !clause.turn && !lender && !value && !extent && !isZh;
+  if (
+    !verb &&
+    isRun &&
+    clause.hasDuration &&
+    when.some((phrase) => phrase.startsWith("for ")) &&
+    !hidesVerb()
+  )
+    verb = "on";
   if (!verb && (!value || link === "by")) {
     const repeats = lender && (clause.hasNoun || lender.verb === "up" || lender.verb === "down");
     if (!repeats || clause.turn) return undefined;

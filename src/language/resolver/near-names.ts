@@ -1,5 +1,6 @@
 /** A name that was garbled, found by its sound. Words of it that came through vouch for the rest. */
 import { distance } from "fastest-levenshtein";
+import { LRUCache } from "lru-cache";
 import { isLexiconWord } from "../lexicon/lexicon.js";
 import { isCommonWord } from "../meaning.js";
 import { phonesOf, soundDistance, spelledOut } from "../sounds.js";
@@ -66,9 +67,9 @@ function likenessOf(entry: Entry, terms: Term[], odd: Term[]): Likeness | undefi
   // With nothing to vouch for it, one of Bridle's own words is itself.
   if (heard.length === 1 && odd.length === terms.length && isLexiconWord(heard[0]?.key ?? ""))
     return undefined;
-  const sound = soundOfRun(heard, ({ text, key, number }) =>
-    number === undefined && heard.length === 1 ? key : text,
-  );
+  const spoken = heard
+    .map(({ text, key, number }) => (number === undefined && heard.length === 1 ? key : text))
+    .join(" ");
   const clear = terms.filter((term) => !odd.includes(term));
   const handles = new Set(clear.flatMap((term) => [...term.handles, ...term.words.map(({ key }) => key)]));
   let best: Likeness | undefined;
@@ -79,15 +80,8 @@ function likenessOf(entry: Entry, terms: Term[], odd: Term[]): Likeness | undefi
       ...own.filter(isSaid).flatMap((term) => term.words.map(({ key }) => key)),
     ]);
     for (const run of runsOf(words, said)) {
-      const spelling = run.map(({ key }) => key).join("");
-      const sounds = [
-        soundOfRun(run, ({ key }) => key),
-        ...(spelling.length <= 4 ? [spelledOut(spelling)] : []),
-      ];
-      const share = Math.min(
-        ...sounds.map((own) => shareOf(sound, own)),
-        typingShare(heard.map(({ key }) => key).join(""), spelling),
-      );
+      const spelling = run.map(({ key }) => key).join(" ");
+      const share = distances.memo(`${spoken}|${spelling}`);
       if (share > nearMax || share >= (best?.distance ?? 1)) continue;
       const isLast = run.at(-1) === words.at(-1);
       best = { entry, distance: share, isSame: share <= limitFor(odd, spelling, clear.length > 0, isLast) };
@@ -95,6 +89,17 @@ function likenessOf(entry: Entry, terms: Term[], odd: Term[]): Likeness | undefi
   }
   return best;
 }
+
+/** Keyed by what was heard and a name's words. A large site repeats its words many times. */
+const distances = new LRUCache<string, number>({
+  max: 5_000,
+  memoMethod(pair) {
+    const [heard = [], own = []] = pair.split("|").map((words) => words.split(" "));
+    const [sound, spelling] = [heard.map(phonesOf).join(""), own.join("")];
+    const sounds = [own.map(phonesOf).join(""), ...(spelling.length <= 4 ? [spelledOut(spelling)] : [])];
+    return Math.min(...sounds.map((other) => shareOf(sound, other)), typingShare(heard.join(""), spelling));
+  },
+});
 
 function shareOf(a: string, b: string): number {
   const length = Math.max(a.length, b.length);
@@ -137,15 +142,4 @@ function runsOf(words: Word[], said: ReadonlySet<string>): Word[][] {
     }
   }
   return runs;
-}
-
-const phones = new WeakMap<Word, string>();
-
-function soundOfRun(words: Word[], spellingOf: (word: Word) => string): string {
-  return words
-    .map((word) => {
-      if (!phones.has(word)) phones.set(word, phonesOf(spellingOf(word)));
-      return phones.get(word);
-    })
-    .join("");
 }
