@@ -13,7 +13,7 @@ import { packagePath } from "../../src/inference/package-root.js";
 
 const { values } = parseArgs({
   options: {
-    minutes: { type: "string", default: "100" },
+    minutes: { type: "string", default: "155" },
     threads: { type: "string", default: "1" },
     exclude: { type: "string", multiple: true, default: [] },
   },

@@ -65,6 +65,8 @@ describe("nothing acts at once on a time that the model dropped", () => {
     ["open bay 1 for 2 minutes 30 seconds", "open bay 1 @ for 2 minutes", "bay1 position=100 150s"],
     ["run the milk pump for a minute", "on milk pump", "milk on=true 60s"],
     ["tomorrow at six, open bay 1 for a minute", "open bay 1 @ for a minute", "mismatch"],
+    ["run the milk pump for my usual time", "on milk pump", "[for my usual time] milk on=true"],
+    ["run the milk pump for the time being", "on milk pump", "milk on=true"],
     ["open bay 1 once the sun is down", "open bay 1", "mismatch"],
     ["if it gets frosty close the vents", "close vents", "mismatch"],
     [
@@ -92,6 +94,7 @@ describe("what was not meant moves nothing", () => {
     ["the note says start the milk pump first", "on milk pump", "nothing"],
     ["she said, open bay 1", "open bay 1", "nothing"],
     ["I switched the buttermaker off", "off buttermaker", "nothing"],
+    ["the north vent is stuck open", "open north vent", "nothing"],
     ["how do I start the milk pump", "on milk pump", "nothing"],
     ["is the milk pump on", "on milk pump", "nothing"],
     ["I'll open the vents myself", "open vents", "nothing"],

@@ -23,13 +23,19 @@ const reason =
 const remarkedTime =
   /^(?:today|tonight|all day|all night|overnight|this (?:morning|afternoon|evening|week|weekend))$/;
 
+/** A length of time that gives no figure must not become a run with no end. */
+const vagueLength = /^(?:briefly|momentarily|for (?:\S+ ){1,3}?(?:time|duration|length|period))\b(?! being)/;
+
 function timesSaid(hearing: Hearing, used: ReadonlySet<number>): Range[] {
   const { words } = hearing;
   const fixed = setPhrases(hearing);
   const ranges: Range[] = [];
   for (let start = 0; start < words.length; start++) {
     const isParticle = words[start]?.key === "on" && !phraseAt(words, start + 1, "time");
+    const [vague] = vagueLength.exec(keyOf(words.slice(start, start + 6))) ?? [];
+    const isVague = vague !== undefined && !/first|last|second|next/.test(vague);
     const end = Math.max(
+      isVague ? start + vague.split(" ").length : 0,
       durationAt(words, start)?.end ?? 0,
       isParticle ? 0 : (timeEndsAt(words, start)[0] ?? 0),
     );

@@ -105,6 +105,7 @@ export const englishQualifiers: Lexicon = {
     what would, what happens, what will happen, imagine, suppose, supposing, pretend, hypothetically, how do i,
     how do you, how to, how can i, how would i, how does, how often, should i, should we, do i need,
     is it safe, is it ok, is it okay, why do, why did, why does, why is, why would, remind me, may have,
+    is stuck, are stuck, is jammed, is broken, can not get, what is keeping, what is stopping,
     thinking of, thinking about, would have, should have`,
   idiom: `if you, if possible, if that is ok, if that is okay, if it is not too much, when you can, when you get a,
     when you have a, while you are at it, at once, once more, once again, why not, why do not you, do not forget,
