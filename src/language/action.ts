@@ -30,7 +30,7 @@ export const commandVerbs = [
 ] as const;
 
 /** Verbs that ask about devices, the past, automations or memory. */
-export const otherVerbs = [
+const otherVerbs = [
   "read",
   "history",
   "why",

@@ -4,7 +4,7 @@
  */
 import { marks, noAction, topics, verbs } from "../language/action.js";
 
-export const endOfLine = "\n";
+const endOfLine = "\n";
 
 const piece = (word: string) => ` ${word}`;
 const verbPieces = verbs.map(piece);

@@ -39,6 +39,11 @@ describe("a device that stands far out needs no second pass", () => {
   test.each([
     ["the ewes are hungry, give them their supper", "on ewes supper", "nuts on=true"],
     ["the cistern is low, top it up", "on cistern top", "fill position=100"],
+    [
+      "when the muck scraper stops, give the ewes supper",
+      "on ewes supper @ when the muck scraper stops",
+      "[when the muck scraper stops] nuts on=true",
+    ],
     ["dump the cistern", "open cistern", "dump position=100"],
     [
       "the byre's in a state, get it scraped for a minute",

@@ -5,9 +5,10 @@ import type { Hearing } from "../resolver/hearing.js";
 import { isPlace } from "../resolver/terms.js";
 import { textOf, toWords } from "../words.js";
 import { squareValue, unusedValues } from "./amounts.js";
+import { isReversedAt } from "./direction.js";
 import { holds, marked, orders, positionsOf, type Range, rangeOf } from "./reading.js";
 import { withDirection, withTopic } from "./slips.js";
-import { isReversedAt, negatedNames, negatedOrders } from "./stance.js";
+import { negatedNames, negatedOrders } from "./stance.js";
 import { nameEndAt, targetAt, trim, unusedItems, unusedOrders, unusedPlaces, widen } from "./targets.js";
 import { checkTimes } from "./times.js";
 

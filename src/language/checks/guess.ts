@@ -10,7 +10,7 @@ import { parseTarget } from "../resolver/target.js";
 import type { Term } from "../resolver/terms.js";
 import type { Understanding } from "../understanding.js";
 import { orders, positionsOf, rangeOf } from "./reading.js";
-import { isVerbSaid } from "./stance.js";
+import { isVerbSaid } from "./verbs.js";
 
 /** With no sign of a request; with one, or for a verb that stops something; and where a job is named. */
 const confidenceMin = { plain: 0.8, asked: 0.45, needed: 0.15 };

@@ -6,6 +6,7 @@ import { resolve } from "../resolver/resolve.js";
 import { parseTarget } from "../resolver/target.js";
 import type { Passes, Understanding } from "../understanding.js";
 import { textOf } from "../words.js";
+import { isOtherVerb, isReversed, worsensComplaint } from "./direction.js";
 import { checkFidelity, inventedWord } from "./fidelity.js";
 import { askFirst, isVerbDoubted } from "./guess.js";
 import { lookAgain, settleAlone, weighChoice } from "./second-pass.js";
@@ -14,13 +15,10 @@ import {
   forbidsItsOwnOrder,
   isBareName,
   isNegated,
-  isOtherVerb,
   isRetracted,
-  isReversed,
   isTorn,
   isUnreal,
   negatedNames,
-  worsensComplaint,
 } from "./stance.js";
 
 const wordsMax = 200;

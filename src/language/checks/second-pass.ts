@@ -14,7 +14,8 @@ import type { Choice, Understanding } from "../understanding.js";
 import { keyOf, toWords, type Word } from "../words.js";
 import { agree, askFirst, isFounded, resolveFor } from "./guess.js";
 import { holds, marked, orders, positionsOf, type Range } from "./reading.js";
-import { isVerbSaid, negatedNames, negatedOrders } from "./stance.js";
+import { negatedNames, negatedOrders } from "./stance.js";
+import { isVerbSaid } from "./verbs.js";
 
 const shortlistMax = 4;
 /** Scores of the ranking. */
@@ -45,7 +46,7 @@ export function lookAgain(
   const [action, second] = actions;
   if (second || (action ? !isWish(action, first, hearing) : !mentions(hearing.words, "plea")))
     return undefined;
-  const ranked = rankDevices(action, meantWords(hearing), hearing);
+  const ranked = rankDevices(action, meantWords(action, hearing), hearing);
   const found = ranked.filter(
     ({ entry }) => first.kind === "calls" && first.devices.includes(entry.device.id),
   );
@@ -69,8 +70,8 @@ export function lookAgain(
   return hasEqual(best, look) ? undefined : look;
 }
 
-/** Without what was negated, or put right afterwards. */
-function meantWords(hearing: Hearing): Word[] {
+/** Without what was negated or put right afterwards, and without a device that a condition only watches. */
+function meantWords(action: Action | undefined, hearing: Hearing): Word[] {
   const { words, catalogue } = hearing;
   const corrected = marked(hearing, "correction")
     .filter(
@@ -78,7 +79,10 @@ function meantWords(hearing: Hearing): Word[] {
         words[start]?.pause && catalogue.vocabulary.has(words[skip(words, end, "determiner")]?.key ?? ""),
     )
     .map(({ start }) => ({ start: 0, end: start }));
-  const ruledOut = [...negatedOrders(hearing), ...negatedNames(hearing), ...corrected];
+  const watched = (action?.when ?? [])
+    .flatMap((phrase) => positionsOf(toWords(phrase), words) ?? [])
+    .flatMap((start) => catalogue.labels.at(words, start).map(({ end }) => ({ start, end })));
+  const ruledOut = [...watched, ...negatedOrders(hearing), ...negatedNames(hearing), ...corrected];
   return words.filter((_, at) => !ruledOut.some((range) => holds(range, at)));
 }
 

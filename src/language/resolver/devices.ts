@@ -56,7 +56,7 @@ export function locate(
 }
 
 /** An exception spares whatever it could mean. */
-export function findSpared(mention: Mention, { catalogue, area, recent }: Search): Entry[] {
+function findSpared(mention: Mention, { catalogue, area, recent }: Search): Entry[] {
   const terms = mention.terms.filter(({ role }) => role !== "weak");
   if (mention.here) terms.push(impliedTerm("place", areaHandle(area ?? "")));
   return terms.length > 0 ? catalogue.lookUp(terms) : recent.flatMap((id) => catalogue.entries.get(id) ?? []);
