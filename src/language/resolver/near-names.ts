@@ -29,15 +29,13 @@ export function findNearName({ terms }: Mention, { catalogue, suits }: Search): 
   const known = required.filter((term) => catalogue.lookUp([term]).length > 0);
   if (required.every(({ words }) => words.every(({ key }) => catalogue.vocabulary.has(key))))
     return undefined;
-  // A garbled word may have fallen apart into the site's own: "wine lass".
   const pool =
     known.length > 0
       ? new Set(known.flatMap((term) => catalogue.lookUp([term])))
       : catalogue.entries.values();
   const near = [...pool]
     .flatMap(
-      (entry) =>
-        likenessOf(entry, required, oddFor(entry, required)) ?? likenessOf(entry, required, required) ?? [],
+      (entry) => likenessOf(entry, required, oddFor(entry, required)) ?? asOneWord(entry, required) ?? [],
     )
     .filter(({ entry }) => suits(entry) > 0)
     .sort((a, b) => a.distance - b.distance);
@@ -55,6 +53,12 @@ export function soundsLikeName(word: Word, following: readonly Word[], catalogue
   return catalogue
     .lookUp(terms.slice(1))
     .some((entry) => likenessOf(entry, terms, oddFor(entry, terms)) !== undefined);
+}
+
+/** A word may have fallen apart into the site's own: "four hatch". */
+function asOneWord(entry: Entry, terms: Term[]): Likeness | undefined {
+  const likeness = likenessOf(entry, terms, terms);
+  return likeness?.isSame ? likeness : undefined;
 }
 
 const oddFor = (entry: Entry, terms: Term[]) => terms.filter((term) => fitOf(entry, term) === 0);
