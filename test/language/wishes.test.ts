@@ -123,6 +123,26 @@ describe("the second pass", () => {
   });
 });
 
+describe("a word of a place that is also a machine's", () => {
+  const site = makeSite(
+    { shed: ["Press House"] },
+    {
+      press: ["switch", "Belt Press", "shed"],
+      a: ["light", "Heat Lamp A", "shed"],
+      b: ["light", "Heat Lamp B", "shed"],
+    },
+  );
+  test.each([
+    ["start the press", "press on=true"],
+    ["start the press house", "ask press a b"],
+    ["start the belt water press", "pass"],
+    ["heat lamp on", "ask a b"],
+    ["this the belt press on", "pass"],
+  ])("%s", (utterance, expected) => {
+    expect(gist(languageOf(site).match(utterance, {}))).toBe(expected);
+  });
+});
+
 describe("a garbled name", () => {
   test.each([
     ["start the wind lass", "on wind lass", "winch on=true"],
@@ -132,6 +152,7 @@ describe("a garbled name", () => {
     ["shut the hatch", "close hatch", "loft position=0"],
     ["kapstun light off", "off light", "capstan on=false"],
     ["start the meat heater", "on meat heater", "ask stove"],
+    ["put the dock lights on", "on dock lights", "declined"],
     ["start the winch", "on winch", "declined"],
     ["put the mall light on", "on mall light", "ask hall"],
   ])("%s", (utterance, line, expected) => {

@@ -44,7 +44,9 @@ export function isUnreal(hearing: Hearing): boolean {
   const first = skip(words, 0, "filler");
   const isRequest = phraseAt(words, first, "opener", "wish", "likewise", "idiom") !== undefined;
   const asks = /^(is|are|was|were|did|does|has|how|why|who|which|what|where)$/.test(words[first]?.key ?? "");
-  if (asks && !isRequest) {
+  // "Is the" is often heard as "this the".
+  const isMisheard = /^t?his$/.test(words[first]?.key ?? "") && words[first + 1]?.key === "the";
+  if ((asks || isMisheard) && !isRequest) {
     const isFresh = ({ start }: Range) =>
       /^(and|also|then|please)$/.test(words[start - 1]?.key ?? "") &&
       /^(is|are)$/.test(words[first]?.key ?? "");

@@ -92,7 +92,11 @@ export function trim(positions: number[], hearing: Hearing): number[] {
   const [first = 0] = positions;
   const verbEnd = phraseAt(words, first, "verb", "turn")?.end ?? first;
   const rest = positions.filter((at) => at >= verbEnd);
-  const isVerb = isForeign(first) || (verbEnd > first + 1 && positions.includes(first + 1));
+  // In "the dock lights", dock is no verb.
+  const isNamePart =
+    /^(the|my|our)$/.test(words[first - 1]?.key ?? "") ||
+    orders(hearing).some(({ end }) => skip(words, end, "particle") === first && !words[first]?.pause);
+  const isVerb = !isNamePart && (isForeign(first) || (verbEnd > first + 1 && positions.includes(first + 1)));
   const kept = rest.length > 0 && isVerb ? rest : positions;
   const saidAt = kept.findIndex((at, index) => {
     const isLink =

@@ -111,6 +111,8 @@ export function extend(
     case "all":
       return inTarget(!isZh && clause.target.length === 0 && !phraseAt(words, reading.end, "sort"));
     case "determiner": {
+      // "This the lamp on" is a question, misheard.
+      if (last === "determiner" && !isZh && said[0]?.key === "the") return undefined;
       const before = clause.target.length - 1;
       const startsNoun =
         before < 0 ||
@@ -194,7 +196,13 @@ export function extend(
       // In "turn on the hall warm light", warm is part of a name.
       const isAdjective =
         clause.verb !== undefined && !isZh && phraseAt(words, reading.end, "sort", "thing", "room");
-      return clause.value || isInName || isAdjective ? undefined : { ...next, value: said };
+      // In "heat lamp on" and "heat the loft", heat is no mode.
+      const isLeadingMode =
+        isFresh &&
+        !isZh &&
+        phraseAt(words, start, "mode") &&
+        phraseAt(words, reading.end, "determiner", "sort");
+      return clause.value || isInName || isAdjective || isLeadingMode ? undefined : { ...next, value: said };
     }
     case "slightly":
       // Ahead of its verb, 一点 is one o'clock.

@@ -62,6 +62,17 @@ export function parseCommands(
       const { role, end } = reading;
 
       if (abuts && clause.last === undefined && role !== "verb" && role !== "turn") continue;
+      // "Open the main water valve" does not water a valve.
+      const isNounToo =
+        role === "verb" && phraseAt(words, at, "cue", "sort") && !phraseAt(words, end, "determiner", "all");
+      if (
+        abuts &&
+        clause.last === undefined &&
+        end === at + 1 &&
+        isNounToo &&
+        !isChinese(words[at]?.text ?? "")
+      )
+        continue;
       const isItem = isListed && (role === "noun" || role === "determiner");
       const from = isItem
         ? { ...clause, target: [...clause.target, ...comma], last: "and" as const }

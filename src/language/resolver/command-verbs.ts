@@ -12,6 +12,7 @@ import { locate } from "./devices.js";
 import { couldServe, type Entry, Fit, isNamedBy } from "./entry.js";
 import type { Search } from "./find.js";
 import type { Hearing } from "./hearing.js";
+import { doubtedLights } from "./lights.js";
 import { measureOut, type Step } from "./schedule.js";
 import { type Order, settingFor } from "./settings.js";
 import { parseTarget } from "./target.js";
@@ -133,23 +134,15 @@ export function resolveCommand(
     }
     return explain(located, action, index, hearing);
   }
-  // To drop the anchor is not to dim the Anchor Light.
   const [first] = target.mentions;
-  const isPartly = (entry: Entry) =>
-    entry.device.kind === "light" &&
-    first?.terms.some((term) => term.role === "word") &&
-    !first.terms.some((term) => term.handles.some((handle) => entry.is.has(handle)));
-  if (
-    isStep &&
+  const doubted =
+    first &&
+    !hearing.chosen &&
     !action.topic &&
     !target.property &&
-    !first?.literal &&
-    mentions(words, "hoist") &&
-    located.entries.every(isPartly) &&
-    !hearing.chosen
-  ) {
-    return explain({ ...located, kind: "unsure", mention: first }, action, index, hearing);
-  }
+    !quantity &&
+    doubtedLights(first, located.entries, hearing);
+  if (doubted) return explain({ kind: "unsure", entries: doubted, mention: first }, action, index, hearing);
   const commands = located.entries.flatMap((entry) => {
     const set = settingOf(entry)?.set;
     const alsoOn = action.verb === "on" && verb === "set" && entry.device.fields.on?.settable;

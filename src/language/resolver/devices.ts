@@ -153,12 +153,15 @@ function findRoaming(mention: Mention, search: Search): Finding | undefined {
   return isMeant ? { kind: "found", entries: [only] } : undefined;
 }
 
-/** Part of an area's name, as "display" is of "Display Tank". */
+/** Part of an area's name, as "display" is of "Display Tank". In a Press House with a Belt Press, "press" is the machine. */
 function isAreaWord(term: Term, { catalogue }: Search): boolean {
   if (term.role !== "word") return false;
   const entries = catalogue.lookUp([term]);
+  const isMachine = entries.some((entry) => entry.device.kind === "switch" && isNamedBy(entry, term));
   return (
-    entries.length > 0 && entries.every(({ placed }) => term.handles.some((handle) => placed.has(handle)))
+    !isMachine &&
+    entries.length > 0 &&
+    entries.every(({ placed }) => term.handles.some((handle) => placed.has(handle)))
   );
 }
 

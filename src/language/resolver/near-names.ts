@@ -88,7 +88,17 @@ function likenessOf(entry: Entry, terms: Term[], odd: Term[]): Likeness | undefi
       const share = distances.memo(`${spoken}|${spelling}`);
       if (share > nearMax || share >= (best?.distance ?? 1)) continue;
       const isLast = run.at(-1) === words.at(-1);
-      best = { entry, distance: share, isSame: share <= limitFor(odd, spelling, clear.length > 0, isLast) };
+      // "The well pump" is further from the Drip Wall Pump than from a Wall Pump.
+      const isWhole = own.every(
+        (term) =>
+          isSaid(term) ||
+          term.role === "sort" ||
+          term.role === "weak" ||
+          term.words.some((word) => run.includes(word)) ||
+          entry.placed.has(term.handles[0] ?? ""),
+      );
+      const limit = limitFor(odd, spelling, clear.length > 0, isLast);
+      best = { entry, distance: share, isSame: share <= (isWhole ? limit : Math.min(limit, sameMax.word)) };
     }
   }
   return best;
@@ -130,7 +140,8 @@ function limitFor(odd: Term[], own: string, isVouched: boolean, isLast: boolean)
   // The first words of a name tell it from its neighbours, and its last only says what it is.
   const isTelling = odd.some((term) => isNoun(term) || isPlace(term) || term.role === "synonym");
   if (isTelling) return isVouched && isLast && !odd.some(isPlace) ? sameMax.vouchedWord : -1;
-  const isWord = word.length > 1 && (isLexiconWord(word) || isCommonWord(word));
+  const isWord =
+    word.length > 1 && (isLexiconWord(word) || isCommonWord(word) || isCommonWord(word.replace(/ing$/, "")));
   if (!isVouched) return isWord ? sameMax.word : sameMax.nonsense;
   return isWord && !isLast ? sameMax.vouchedWord : sameMax.vouchedNonsense;
 }
