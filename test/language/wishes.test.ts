@@ -128,6 +128,7 @@ describe("a word of a place that is also a machine's", () => {
     { shed: ["Press House"] },
     {
       press: ["switch", "Belt Press", "shed"],
+      keys: ["lock", "Key Cabinet"],
       a: ["light", "Heat Lamp A", "shed"],
       b: ["light", "Heat Lamp B", "shed"],
     },
@@ -136,6 +137,7 @@ describe("a word of a place that is also a machine's", () => {
     ["start the press", "press on=true"],
     ["start the press house", "ask press a b"],
     ["start the belt water press", "pass"],
+    ["lock the door", "declined"],
     ["heat lamp on", "ask a b"],
     ["this the belt press on", "pass"],
   ])("%s", (utterance, expected) => {

@@ -85,6 +85,7 @@ export const englishNouns: Lexicon = {
     "switch, plug, socket, outlet, relay, power, opener, controller, control, unit, system, motor, dimmer",
   driven:
     "filter, fountain, sprinkler, mister, hose, shower, aerator, skimmer, purifier, drain, doser, humidifier",
+  container: "cabinet, cupboard, locker, safe, box, drawer, chest, case",
   side: "left, right, north, south, east, west, front, back, rear, top, bottom, upper, lower, a, b, c, d",
   serves: {
     water:

@@ -63,6 +63,8 @@ export type Role =
   | "carrier"
   /** A pump, fan or valve that is named after this is all there is to switch: fountain. */
   | "driven"
+  /** Locks, and is no door: cabinet. */
+  | "container"
   /** Trails a name without being its noun: left. */
   | "side"
   /** In a name or purpose, says which topic the device serves. */

@@ -64,7 +64,7 @@ export function parseCommands(
       if (abuts && clause.last === undefined && role !== "verb" && role !== "turn") continue;
       // "Open the main water valve" does not water a valve.
       const isNounToo =
-        role === "verb" && phraseAt(words, at, "cue", "sort") && !phraseAt(words, end, "determiner", "all");
+        role === "verb" && phraseAt(words, at, "cue") && !phraseAt(words, end, "determiner", "all");
       if (
         abuts &&
         clause.last === undefined &&

@@ -95,6 +95,9 @@ export function buildEntry(device: Device, { placed, implied }: Whereabouts, pla
     ...sortsOf(device).map(sense),
     ...[...heads, ...ownClass].flatMap((term) => term.handles),
   ]);
+  // A lock is taken for a door's, unless it is named for something else that locks.
+  if (labels.some(({ terms }) => terms.some((term) => plays(term, "container"))) && !named.has(sense("door")))
+    is.delete(sense("door"));
   const purpose = termsOf(toWords(device.purpose ?? ""));
   const has = new Set([...classTerms, ...purpose].flatMap((term) => term.handles));
   for (const field of Object.keys(device.fields)) {

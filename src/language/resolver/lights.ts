@@ -1,6 +1,6 @@
 /** A place, or the first word of a name, usually stands for a light. Here is when it may not. */
 import { mentions, phraseAt } from "../lexicon/lexicon.js";
-import type { Entry } from "./entry.js";
+import { type Entry, plays } from "./entry.js";
 import type { Hearing } from "./hearing.js";
 import type { Mention } from "./target.js";
 import { sense } from "./terms.js";
@@ -25,9 +25,14 @@ export function doubtedLights(
   const isRun =
     isPlaceOnly &&
     words.some(({ key }, at) => /^(start|stop|run)$/.test(key) && phraseAt(words, at + 1, "determiner"));
-  const isMachine = terms.some((term) => phraseAt(term.words, 0, "thing")?.end === term.words.length);
-  if (!isHoisted && !isRun && !isMachine) return undefined;
-  return catalogue
+  const isMachine = terms.some((term) => plays(term, "thing"));
+  const there = catalogue
     .lookUp(terms)
     .filter(({ device }) => Object.values(device.fields).some(({ settable }) => settable));
+  const machines = there.filter((entry) => entry.device.kind === "switch" && !isLight(entry));
+  const isPlant =
+    isPlaceOnly &&
+    machines.length > found.length &&
+    !terms.some((term) => plays(term, "room") || plays(term, "storey"));
+  return isHoisted || isRun || isMachine || isPlant ? there : undefined;
 }
