@@ -123,8 +123,8 @@ export class HttpServer {
         `An Idempotency-Key may be at most ${keyLengthMax} characters long.`,
       );
     }
-    // A resume that waited could undo a later stop.
-    if (route.path !== "/v1/stop" && route.path !== "/v1/resume") await giveWay();
+    if (route.path === "/v1/resume") await this.giveWayToResume();
+    else if (route.path !== "/v1/stop") await giveWay();
     const handle = async () => route.handle({ runtime, caller, id, body, query, key, request, response });
     if (!key || route.method === "GET" || neverCached.includes(route.path)) return handle();
     const scopedKey = JSON.stringify([caller.id, path, key]);
@@ -132,6 +132,15 @@ export class HttpServer {
     this.answers.set(scopedKey, answer);
     answer.catch(() => this.answers.delete(scopedKey));
     return answer;
+  }
+
+  /** Waits its turn, so that commands which the stop overtook still meet it. A later stop then stays on. */
+  private async giveWayToResume(): Promise<void> {
+    const { emergencyStop } = this.runtime.parts.safety;
+    const { count } = emergencyStop.state();
+    await giveWay();
+    if (emergencyStop.state().count !== count)
+      throw new BridleError("forbidden", "The emergency stop was pressed meanwhile, and stays on.");
   }
 
   private identify(request: IncomingMessage): Caller {
