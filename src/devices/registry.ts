@@ -51,6 +51,8 @@ export class DeviceRegistry extends EventEmitter<RegistryEvents> implements Site
   private readonly entries = new Map<string, Entry>();
   private readonly areasById = new Map<string, Area>();
   private readonly areasByName = new Map<string, Area>();
+  /** Of each area that only devices name, how many are in it. It goes with the last. */
+  private readonly undeclaredAreaCounts = new Map<string, number>();
 
   constructor(private readonly clock: Clock) {
     super();
@@ -128,6 +130,8 @@ export class DeviceRegistry extends EventEmitter<RegistryEvents> implements Site
   put(given: Device): void {
     const device = given.area === undefined ? given : { ...given, area: this.areaIdFor(given.area) };
     const entry = this.entries.get(device.id);
+    this.countIn(device.area, 1);
+    this.countIn(entry?.device.area, -1);
     if (entry) entry.device = device;
     else this.entries.set(device.id, { device, presence: "unavailable", readings: new Map() });
     this.version++;
@@ -138,6 +142,7 @@ export class DeviceRegistry extends EventEmitter<RegistryEvents> implements Site
     const device = this.device(id);
     if (!device) return;
     this.entries.delete(id);
+    this.countIn(device.area, -1);
     this.version++;
     this.emit("removed", device);
   }
@@ -179,7 +184,18 @@ export class DeviceRegistry extends EventEmitter<RegistryEvents> implements Site
     const known = this.findArea(name);
     if (known) return known.id;
     this.putArea({ id: name, name: name.replaceAll("_", " "), aliases: [] });
+    this.undeclaredAreaCounts.set(name, 0);
     return name;
+  }
+
+  private countIn(area: string | undefined, change: 1 | -1): void {
+    const count = area === undefined ? undefined : this.undeclaredAreaCounts.get(area);
+    if (area === undefined || count === undefined) return;
+    this.undeclaredAreaCounts.set(area, count + change);
+    if (count + change > 0) return;
+    this.undeclaredAreaCounts.delete(area);
+    this.areasById.delete(area);
+    this.areasByName.delete(areaKey(area));
   }
 }
 
