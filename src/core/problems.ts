@@ -1,6 +1,7 @@
 /** Checks data against a schema, and says what was received and what would be right. */
 import type { z } from "zod";
 import { closestOf } from "./closest.js";
+import { createRedactor } from "./redact.js";
 
 export type Path = PropertyKey[];
 
@@ -70,5 +71,7 @@ function toProblems(issue: z.core.$ZodIssue, at: Path): Problem[] {
   if (input === undefined && issue.code !== "custom") return [{ path, message: `missing; ${message}` }];
   const isShown =
     typeof input !== "object" && input !== undefined && !path.some((key) => secretKey.test(String(key)));
-  return [{ path, message: isShown ? `got ${JSON.stringify(input).slice(0, 80)}; ${message}` : message }];
+  if (!isShown) return [{ path, message }];
+  // Once it is cut short, an address no longer shows where its password ends.
+  return [{ path, message: `got ${createRedactor([])(JSON.stringify(input)).slice(0, 80)}; ${message}` }];
 }

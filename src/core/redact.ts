@@ -2,8 +2,15 @@ export type Redact = (text: string) => string;
 
 /** A shorter secret would blank out ordinary words and numbers. */
 const secretLengthMin = 6;
-/** Up to the last @, since people leave @ and / in a password unescaped. Digits and a slash are a port. */
-const urlPassword = /(\b[a-z][a-z0-9+]{1,15}:\/\/[^\s:/@]{0,200}:)(?!\d+\/)[^\s"]{1,200}@/gi;
+/** An address up to a second colon, and its rest. Digits and a slash are a port, and `",` ends a string in JSON. */
+const urlAtColon =
+  /(\b[a-z][a-z0-9+]{1,15}:\/\/[^\s:/@]{0,200}:)(?!\d+\/)([^\s"]*(?:"(?![,:}\]])[^\s"]*){0,20})/gi;
+
+/** Up to the last @, since people leave @ and / in a password unescaped. */
+function withoutPassword(whole: string, start: string, rest: string): string {
+  const at = rest.lastIndexOf("@");
+  return at > 0 ? `${start}[redacted]${rest.slice(at)}` : whole;
+}
 
 /** Hides the given secrets, also as JSON would escape them, and any password inside a URL. */
 export function createRedactor(secrets: Iterable<string>): Redact {
@@ -14,7 +21,7 @@ export function createRedactor(secrets: Iterable<string>): Redact {
   return (text) => {
     let hidden = text;
     for (const secret of longestFirst) hidden = hidden.replaceAll(secret, "[redacted]");
-    return hidden.includes("://") ? hidden.replace(urlPassword, "$1[redacted]@") : hidden;
+    return hidden.includes("://") ? hidden.replace(urlAtColon, withoutPassword) : hidden;
   };
 }
 
