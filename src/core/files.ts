@@ -1,4 +1,4 @@
-import { closeSync, fsyncSync, openSync, renameSync, writeFileSync } from "node:fs";
+import { closeSync, fsyncSync, openSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 
 /** Makes a file's content, or a folder's list of names, survive a power cut. */
@@ -20,6 +20,11 @@ export function moveDurably(from: string, to: string): void {
 /** Readable by its owner alone, and whole or absent after a power cut. */
 export function writePrivateFile(path: string, content: string | Buffer): void {
   const draft = `${path}.${process.pid}.tmp`;
-  writeFileSync(draft, content, { mode: 0o600 });
-  moveDurably(draft, path);
+  try {
+    writeFileSync(draft, content, { mode: 0o600 });
+    moveDurably(draft, path);
+  } catch (error) {
+    rmSync(draft, { force: true });
+    throw error;
+  }
 }

@@ -14,11 +14,12 @@ const hashOf = (...parts: (string | Buffer)[]) =>
 /** One entry for each `file`. An entry that is missing, stale, damaged or cannot be written only costs the time. */
 export function cachedParse(folder: string, file: string, source: string, parse: () => unknown): unknown {
   const path = join(folder, `${hashOf(resolve(file)).toString("hex", 0, 16)}.parsed`);
-  if (source.length < sourceLengthMin) {
+  const parseAfresh = () => {
     // What a file no longer holds, such as a password, must not live on here.
     attempt(() => rmSync(path, { force: true }));
     return parse();
-  }
+  };
+  if (source.length < sourceLengthMin) return parseAfresh();
   const { serialize, deserialize } = process.getBuiltinModule("node:v8");
   // In a bundle, this file's name changes with its code.
   const sealOf = (body: Buffer) => hashOf(process.version, bridleVersion(), import.meta.url, source, body);
@@ -27,7 +28,7 @@ export function cachedParse(folder: string, file: string, source: string, parse:
   const kept = entry?.subarray(sealBytes);
   if (kept && entry?.subarray(0, sealBytes).equals(sealOf(kept))) return deserialize(kept);
 
-  const parsed = parse();
+  const parsed = parseAfresh();
   attempt(() => {
     const body = serialize(parsed);
     mkdirSync(folder, { recursive: true, mode: 0o700 });

@@ -1,6 +1,7 @@
-import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
+import { writePrivateFile } from "../../src/core/files.js";
 import { cachedParse } from "../../src/core/parse-cache.js";
 import { readYaml } from "../../src/core/yaml.js";
 import { scratchFolder } from "../support/folder.js";
@@ -34,4 +35,21 @@ test("a kept config takes today's variables, stores none of them, and still name
     );
   }
   expect(readFileSync(join(cache, readdirSync(cache).join()), "latin1")).not.toContain("secret");
+});
+
+test("a password that was taken out does not live on, although the new text does not parse", () => {
+  const folder = scratchFolder({ "site.yaml": `${padding}password: hunter22\n` });
+  const [file, cache] = [join(folder, "site.yaml"), join(folder, "cache")];
+  readYaml(file, {}, cache);
+  expect(readdirSync(cache)).toHaveLength(1);
+  writeFileSync(file, `${padding}password: [\n`);
+  expect(() => readYaml(file, {}, cache)).toThrow();
+  expect(readdirSync(cache)).toEqual([]);
+});
+
+test("a private file that cannot be put in place leaves no draft", () => {
+  const folder = scratchFolder();
+  mkdirSync(join(folder, "entry"));
+  expect(() => writePrivateFile(join(folder, "entry"), "hunter22")).toThrow();
+  expect(readdirSync(folder)).toEqual(["entry"]);
 });
