@@ -35,10 +35,14 @@ export class TimeService {
     const { execFile, spawnSync } = process.getBuiltinModule("node:child_process");
     if (askedMs === undefined) {
       this.synchronised = spawnSync(...chronyQuestion, { timeout: 500, stdio: "ignore" }).status === 0;
-    } else {
+      return;
+    }
+    try {
       execFile(...chronyQuestion, { timeout: askAgainMs / 2 }, (error) => {
         this.synchronised ||= !error;
       });
+    } catch {
+      // Short of memory, Node throws and does not call back. Whoever asked the time must go on.
     }
   }
 

@@ -35,3 +35,16 @@ test("chrony is asked at the start, and again until it has the time", async () =
   rmSync(join(root, "chronyc"));
   expect([service.hasSynchronised(), new TimeService(root).hasSynchronised()]).toEqual([true, false]);
 });
+
+test("a board with no memory to start chronyc goes on with an untrusted clock", () => {
+  const service = new TimeService(scratchFolder({ "run/chrony/chronyd.pid": "1" }));
+  const children = process.getBuiltinModule("node:child_process");
+  vi.spyOn(children, "spawnSync").mockReturnValue({ status: null });
+  const execFile = vi.spyOn(children, "execFile").mockImplementation(() => {
+    throw new Error("spawn ENOMEM");
+  });
+  let nowMs = 0;
+  vi.spyOn(performance, "now").mockImplementation(() => (nowMs += 60_000));
+  expect([service.hasSynchronised(), service.hasSynchronised()]).toEqual([false, false]);
+  expect(execFile).toHaveBeenCalledOnce();
+});
