@@ -17,8 +17,13 @@ export interface Identity {
 
 /** For one attempt, with all of mqtt.js's own queueing and reconnecting off. Throws if the TLS files cannot be used. */
 export function clientOptions(settings: BrokerSettings, parts: Identity): IClientOptions {
-  const read = (path?: string) =>
-    path ? readTextFile(parts.resolvePath?.(path) ?? path, pemBytesMax) : undefined;
+  const read = (path?: string) => {
+    if (!path) return undefined;
+    const pem = readTextFile(parts.resolvePath?.(path) ?? path, pemBytesMax);
+    // Node would take an empty `ca` for none, and trust every public authority.
+    if (pem === "") throw new Error(`${path} is empty`);
+    return pem;
+  };
   const [ca, cert, key] = [settings.ca, settings.cert, settings.key].map(read);
   if ((ca || cert || key) && !/^(mqtts|wss):/i.test(settings.url)) {
     throw new Error("ca, cert and key need TLS. Begin url with mqtts://");

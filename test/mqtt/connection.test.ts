@@ -71,6 +71,17 @@ test("certificates with a plain address are a problem, not a plain connection", 
   expect(broker.sockets.size).toBe(0);
 });
 
+test("an empty certificate file is a problem, and does not stand for the system's authorities", async () => {
+  const broker = kept(await startBroker());
+  const problems = [];
+  open(
+    { url: broker.url.replace("mqtt:", "mqtts:"), ca: "/dev/null" },
+    { onDisconnect: (problem) => problems.push(problem) },
+  );
+  await until(() => problems.length);
+  expect(problems[0]).toContain("/dev/null is empty");
+});
+
 test("subscribes in eights, names refusals and drops oversized messages", async () => {
   const authorizeSubscribe = (_client, wanted, done) => done(null, wanted.topic === "t/9" ? null : wanted);
   const broker = kept(await startBroker({ authorizeSubscribe }));
