@@ -12,6 +12,7 @@ import {
   type LineCounter,
   Parser,
   Scalar,
+  type YAMLMap,
 } from "yaml";
 
 /** The library takes 200 to 400 bytes of memory for each word, mark and run of spaces. */
@@ -45,6 +46,9 @@ const syntaxFixes: Record<string, string> = {
 /** Under these, `1.10`, `0x1F` and `True` mean just those characters. */
 const textKey = /^(name|version|username|password|token|client_id|payload|(payload|state)_\w+)$/;
 const textSection = /^(secrets|headers)$/;
+
+/** What a plain number or flag is: `text`, whatever its key says, or itself, as in a tool's input, whose keys are the tool's. */
+type Reading = "text" | "byKey" | "itself";
 
 /** The document is sound if there are no flaws. */
 export function parseYaml(source: string, lines: LineCounter): { document?: Document; flaws: Flaw[] } {
@@ -96,7 +100,7 @@ function review(root: unknown): Flaw[] {
   const sizeByAnchor = new Map<string, number>();
   let aliases = 0;
 
-  const walk = (node: unknown, holdsText: boolean): number => {
+  const walk = (node: unknown, reading: Reading): number => {
     if (!isNode(node)) return 0;
     const offset = node.range?.[0] ?? 0;
     if (isAlias(node)) {
@@ -115,26 +119,31 @@ function review(root: unknown): Flaw[] {
     }
     if (node.anchor) sizeByAnchor.delete(node.anchor);
     let size = 1;
-    if (isScalar(node)) mend(node, holdsText);
+    if (isScalar(node)) mend(node, reading === "text");
     else if (isMap(node)) {
       const names = new Set<unknown>();
       for (const { key, value } of node.items) {
-        size += walk(key, true);
+        size += walk(key, "text");
         const name = isScalar(key) ? key.value : key;
         if (isScalar(key) && names.has(name))
           flaws.push({ offset: key.range?.[0] ?? offset, text: "this key is given twice; keep one" });
         names.add(name);
-        const pattern = isCollection(value) ? textSection : textKey;
-        size += walk(value, holdsText || (typeof name === "string" && pattern.test(name)));
+        size += walk(value, reading === "byKey" ? readingUnder(name, value, node) : reading);
       }
-    } else for (const item of node.items) size += walk(item, false);
+    } else for (const item of node.items) size += walk(item, reading === "text" ? "byKey" : reading);
     if (size > expandedValuesMax) throw new Excess(offset, "aliases expand to more than 1,000,000 values");
     if (node.anchor) sizeByAnchor.set(node.anchor, size);
     return size;
   };
 
-  walk(root, false);
+  walk(root, "byKey");
   return flaws;
+}
+
+function readingUnder(key: unknown, value: unknown, map: YAMLMap): Reading {
+  if (key === "input" && map.has("tool")) return "itself";
+  const pattern = isCollection(value) ? textSection : textKey;
+  return typeof key === "string" && pattern.test(key) ? "text" : "byKey";
 }
 
 function mend(node: Scalar, isText: boolean): void {
