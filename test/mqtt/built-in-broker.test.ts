@@ -77,3 +77,11 @@ test("a subscriber that has stopped reading is dropped, and the others hear on",
   await until(() => valve.payloads("valve/set").length > 0);
   expect(valve.payloads("valve/set")).toEqual(["CLOSE"]);
 });
+
+test("a message is delivered although its sender says goodbye in the same write, as a battery sensor does", async () => {
+  const { peer } = await start();
+  const [device, listener] = [await peer(), await peer(["#"])];
+  device.client.stream.end(Buffer.from("\x30\x05\x00\x01t42\xe0\x00", "latin1"));
+  await until(() => listener.payloads("t").length > 0);
+  expect(listener.payloads("t")).toEqual(["42"]);
+});
