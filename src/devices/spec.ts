@@ -38,7 +38,7 @@ function stateOr<const Words extends string[]>(...words: Words) {
 
 const bootState = stateOr("safe", "last", "keep");
 
-export const policySchema = z
+const policySchema = z
   .strictObject({
     safe: stateOr("keep"),
     essential: flag,

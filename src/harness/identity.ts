@@ -6,7 +6,7 @@ import { newToken, sameSecret } from "../core/secret.js";
 import type { Config } from "./config.js";
 import type { Pairings } from "./pairings.js";
 
-export const ownerTokenFileIn = (folder: string) => join(folder, "token");
+const ownerTokenFileIn = (folder: string) => join(folder, "token");
 
 /** Who each token belongs to. */
 export class Identities {

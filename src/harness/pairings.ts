@@ -10,7 +10,7 @@ const migrations = [
     id TEXT PRIMARY KEY, role TEXT NOT NULL, token_hash TEXT NOT NULL UNIQUE, since TEXT NOT NULL) WITHOUT ROWID`,
 ];
 
-export const pairingCodeMs = 10 * minuteMs;
+const pairingCodeMs = 10 * minuteMs;
 const pairedMax = 100;
 
 export interface Paired {

@@ -14,7 +14,7 @@ import { model } from "./layers/model.js";
 import { parse } from "./layers/parse.js";
 import { supplied } from "./layers/supplied.js";
 
-export const builtInLayers: Layer[] = [
+const builtInLayers: Layer[] = [
   supplied("address"),
   intake,
   context,

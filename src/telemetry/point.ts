@@ -27,7 +27,7 @@ export interface Span {
 /** A number as itself and anything else as JSON, so that either can be pasted into a JSON message. */
 export type StoredValue = number | string;
 
-export const textLengthMax = 1_024;
+const textLengthMax = 1_024;
 
 export function toStored(value: Value): StoredValue {
   if (typeof value === "number") return value;

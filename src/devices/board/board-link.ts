@@ -1,5 +1,4 @@
 /** The link to the pins and kernel sensors of the board that Bridle runs on. */
-
 import { DeviceProblems } from "../device-problems.js";
 import { isActive, kindTraits } from "../kinds.js";
 import type { Delivery, Link, LinkHost, Permit, WiredDevice } from "../link.js";
