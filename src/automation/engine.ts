@@ -1,6 +1,6 @@
 import type { Caller } from "../core/caller.js";
 import { within } from "../core/clock.js";
-import { dayMs } from "../core/duration.js";
+import { dayMs, minuteMs } from "../core/duration.js";
 import { isActive } from "../devices/kinds.js";
 import { DurableTimers } from "../store/timers.js";
 import { startOfDay } from "./calendar.js";
@@ -195,13 +195,19 @@ export class Engine implements TriggerListener {
     }
   }
 
-  /** Of "on at ten and off at seven", an override must not leave out the off while the device is still running. */
-  private owesAnEnd({ batch, definition }: Automation): boolean {
+  /** Those that one sentence set up. One that is changed gets a new batch, but keeps the sentence. */
+  private siblingsOf({ batch, said }: Automation): Automation[] {
+    const isSibling = (other: Automation) => other.batch === batch || (said && other.said === said);
+    return batch === undefined ? [] : this.shelf.all().filter(isSibling);
+  }
+
+  /** Of "on at ten and off at seven", the off must not be left out while the device is still running. */
+  private owesAnEnd(automation: Automation): boolean {
     const { registry } = this.parts;
-    if (batch === undefined || !onlyStops(definition.do, this.parts)) return false;
-    const started = this.shelf
-      .all()
-      .filter((other) => other.batch === batch && !onlyStops(other.definition.do, this.parts))
+    const { definition } = automation;
+    if (!onlyStops(definition.do, this.parts)) return false;
+    const started = this.siblingsOf(automation)
+      .filter((other) => !onlyStops(other.definition.do, this.parts))
       .flatMap((other) => devicesOf(other.definition));
     return devicesOf(definition).some((id) => {
       const device = registry.device(id);
@@ -212,7 +218,7 @@ export class Engine implements TriggerListener {
   private reasonToSkip(automation: Automation, { isOnTime }: Firing): string | undefined {
     const { clock, calendar } = this.parts;
     const { definition, state } = automation;
-    if (this.lifeLeftMs(automation) <= 0) return "Its time is over.";
+    if (this.lifeLeftMs(automation) <= 0 && !this.owesAnEnd(automation)) return "Its time is over.";
     if (this.isHeldBack(automation)) return state.paused ? "It is paused." : "Today is skipped.";
     if (!isOnTime && needsWallClock(definition)) {
       if (!clock.isWallTrusted() && !definition.untrusted_clock) return "The time of day is not known.";
@@ -223,11 +229,13 @@ export class Engine implements TriggerListener {
     return this.owesAnEnd(automation) ? undefined : "This run was to be skipped.";
   }
 
-  /** A run under way finishes, and a level that is on is ended. */
+  /** A run under way finishes, a level that is on is ended, and a pair stays until its last end. */
   private expire(id: string): void {
     const automation = this.shelf.get(id);
     if (!automation) this.lifetimes.clear(id);
     else if (isLevel(automation.definition)) this.cancel(automation);
+    else if (this.siblingsOf(automation).some((each) => this.owesAnEnd(each)))
+      this.lifetimes.set({ id, dueMs: this.parts.timeline.nowMs() + minuteMs, payload: null });
     else this.spend(automation);
   }
 

@@ -8,7 +8,7 @@ import type { Tongue } from "../../language/understanding.js";
 import { guardsEntry } from "../../safety/approval-policy.js";
 import type { CommandOutcome, CommandRequest, RefusalCode } from "../../safety/command.js";
 import { summarise } from "../../tools/device-tools.js";
-import { isLevel, isOneOff, stepsOf } from "../definition.js";
+import { isLevel, isOneOff } from "../definition.js";
 import type { AutomationParts } from "../parts.js";
 import type { Automation } from "../shelf.js";
 import { changesOf, type DeviceStep, flatten, runningMs, type Step } from "../step.js";
@@ -40,17 +40,6 @@ export function isStop(step: Step, device: Device | undefined): boolean {
 export function onlyStops(steps: Step[] | undefined, { registry }: AutomationParts): boolean {
   return flatten(steps).every(
     ({ step }) => step.kind === "device" && isStop(step, registry.device(step.device)),
-  );
-}
-
-/** No hook may keep an automation from switching off what it also starts. */
-function endsOwnRun(step: Step & DeviceStep, { definition }: Automation, parts: AutomationParts): boolean {
-  const device = parts.registry.device(step.device);
-  return (
-    isStop(step, device) &&
-    stepsOf(definition).some(
-      ({ step: other }) => other.kind === "device" && other.device === step.device && !isStop(other, device),
-    )
   );
 }
 
@@ -143,7 +132,8 @@ export class Commands {
       };
     }
     this.byAutomation.set(step.device, { depth: run.depth, atMs: timeline.nowMs() });
-    const outcome = await (endsOwnRun(step, automation, this.parts)
+    // A hook that refuses, fails or hangs must not leave anything running.
+    const outcome = await (isStop(step, registry.device(step.device))
       ? safety.gate.submit(request)
       : submitPastHooks(request, this.parts));
     // Another that was waiting took the turn first.

@@ -167,7 +167,9 @@ export class Dialogue {
     const thread = threads.get(session);
     if (confirmed && thread?.readBack?.call === call) {
       const { proposal } = thread.readBack;
-      threads.set(session, { batch: proposal.batch });
+      // The half of a pair that stays as it was is still a part of "that".
+      const changed = automations.inBatch(proposal.replaces).flatMap(({ batch }) => batch ?? []);
+      threads.set(session, { batch: [proposal.batch, ...changed] });
       return automations.create(proposal, context);
     }
     const { rules, replaces } = revise() ?? {};

@@ -16,8 +16,22 @@ export interface Rule {
 /** Throws `bad_input` with a sentence for the speaker. */
 export function planRules(rules: Rule[], parts: AutomationParts): Draft {
   const draft = new Draft(parts);
-  for (const rule of shareDays(rules)) plan(rule, draft);
+  for (const rule of shareDays(shareLifetime(rules))) plan(rule, draft);
   return draft;
+}
+
+/** In "on at ten and off at seven until Friday", neither goes on without the other. */
+function shareLifetime(rules: Rule[]): Rule[] {
+  const devicesOf = ({ commands }: Rule) => commands.map(({ device }) => device).join();
+  const ends = ({ when }: Rule) => when.lastDay ?? when.lastsMs;
+  return rules.map((rule) => {
+    const lender = ends(rule)
+      ? rule
+      : rules.find((other) => ends(other) && devicesOf(other) === devicesOf(rule));
+    const isLater = rule.when.times.length + rule.when.conditions.length > 0;
+    if (!lender || !isLater) return rule;
+    return { ...rule, when: { ...rule.when, lastDay: lender.when.lastDay, lastsMs: lender.when.lastsMs } };
+  });
 }
 
 /** In "on at ten and off at seven, every day", the days belong to both. */
