@@ -144,6 +144,14 @@ export class Engine implements TriggerListener {
     this.watches.review(automation);
   }
 
+  /** A change to an automation does not lift its pause or its skips. */
+  passOverrides(from: Automation, to: Automation): void {
+    const { skipDates, skipNext } = from.state;
+    const leftMs = this.pauseLeftMs(from);
+    if (leftMs > 0) this.pause(to, Number.isFinite(leftMs) ? leftMs : undefined);
+    if (skipDates || skipNext) this.shelf.update(to, { skipDates, skipNext });
+  }
+
   isHeldBack(automation: Automation): boolean {
     const { skipDates } = automation.state;
     const isOverridden = this.pauseLeftMs(automation) > 0 || skipDates?.includes(formatDate(this.nowLocal()));

@@ -183,6 +183,11 @@ export class Proposals {
         summary: say("I cannot write to the disk, so nothing was set up.", "无法写入磁盘，没有做任何设置。"),
       };
     }
+    for (const automation of added) {
+      const devices = devicesOf(automation.definition).join();
+      const earlier = replaced.find(({ definition }) => devicesOf(definition).join() === devices);
+      if (earlier) engine.passOverrides(earlier, automation);
+    }
     for (const earlier of replaced) engine.cancel(earlier);
     for (const automation of added) engine.arm(automation);
     store.flush();

@@ -41,7 +41,7 @@ export function automateTool(automations: Automations) {
         status: "ok",
         summary: list(about, tongue, dialogue, /\bhow\b/i.test(said) ? undefined : context.session),
       };
-    return choose({ op, about, when, tongue }, context, dialogue);
+    return choose({ op, about, when, tongue, said }, context, dialogue);
   };
   return defineTool({
     name: "automate",

@@ -3,6 +3,7 @@ import { formatDuration } from "../../core/duration.js";
 import type { Tongue } from "../../language/understanding.js";
 import type { CallContext } from "../../tools/tool.js";
 import type { Automations } from "../automations.js";
+import { isOneOff } from "../definition.js";
 import { listed } from "../describe.js";
 import { lengthInChinese, saying } from "../describe-chinese.js";
 import { onlyStops } from "../runs/commands.js";
@@ -11,6 +12,7 @@ import { inWords } from "../views.js";
 import type { Answer, Dialogue } from "./dialogue.js";
 import type { Finding } from "./find.js";
 import { byNextRun, daysIn, inBrief, type Managing, manage } from "./manage.js";
+import type { Thread } from "./threads.js";
 import { endingsFor, send } from "./timed-runs.js";
 
 const isOneBatch = (some: Automation[]) => new Set(some.map(({ batch, id }) => batch ?? id)).size === 1;
@@ -64,7 +66,18 @@ function isTouched(
   );
 }
 
-export async function choose(request: Managing, context: CallContext, dialogue: Dialogue): Promise<Answer> {
+/** After a listing or a skip, "never mind" is not about the schedule itself. "Keep it" may mean the opposite. */
+function isLooseCancel(said: string, that: Automation[], thread: Thread | undefined): boolean {
+  if (/\b(?:cancel|delete|remove|erase|scrap|get rid)\b|取消|删/i.test(said)) return false;
+  const repeats = that.some(({ definition }) => !isOneOff(definition));
+  return repeats && (!thread?.isNew || /\b(?:keep|leave)\b/i.test(said));
+}
+
+export async function choose(
+  request: Managing & { said: string },
+  context: CallContext,
+  dialogue: Dialogue,
+): Promise<Answer> {
   const { automations, threads, finder } = dialogue;
   const { op, about, tongue } = request;
   const say = saying(tongue);
@@ -105,7 +118,8 @@ export async function choose(request: Managing, context: CallContext, dialogue: 
     return { status: "refused", summary: `${say("Which one?", "哪一个？")} ${told()}` };
   }
   const isSweeping = !isOne && (op === "cancel" || (found.isUnnamed && (op === "skip" || op === "pause")));
-  if ((isSweeping || guessed.length > 0) && !context.confirmed) {
+  const isLoose = op === "cancel" && isLooseCancel(request.said, that, thread);
+  if ((isSweeping || isLoose || guessed.length > 0) && !context.confirmed) {
     const which = meant.length > 1 ? `all ${meant.length}` : "that one";
     const question = say(
       `Shall I ${op} ${which}? Say yes or no.`,

@@ -3,6 +3,7 @@ import type { Device, State } from "../../devices/device.js";
 import { isActive } from "../../devices/kinds.js";
 import { spansOf } from "../../language/lexicon/lexicon.js";
 import { isContent } from "../../language/resolver/terms.js";
+import { plainDurationMs } from "../../language/timing.js";
 import { textOf, toWords } from "../../language/words.js";
 import type { Automations } from "../automations.js";
 import { isOneOff } from "../definition.js";
@@ -24,6 +25,7 @@ const preamble =
   /^((?:(?:i|we|you|it|that|can|could|should|would|shall|let's|go|with|say|make|do|think|reckon|maybe|perhaps|better|rather|be|is|prefer|want|need|like|use|try|to|change|really|just) )*)(.+)$/;
 const callsOff =
   /\b(?:cancel(?:led)?|scrap|scratch|forget|never ?mind|no need|no longer|not needed|changed my mind|abort|(?:not|no) (?:need|want|bother)|not necessary|any ?more)\b/;
+const asks = /^(?:is|are|was|were|does|did|has|have|will|should|shall|do (?:i|we|you)|can (?:i|we))\b/;
 const saysMore =
   /\b(?:now|instead|but|and|then|if|when|unless|note|remember|what|why|how|did|not (?:cancel|forget|scrap))\b|\d|\b(?:minutes?|hours?|later)\b/;
 
@@ -44,7 +46,9 @@ export function claim(
   const said = plainly(utterance);
   const change = (when: string) => ({ op: "change", said: utterance, when });
   const isChange = (when: string) =>
-    thread?.timed ? retimedRun(thread, when, automations) : dialogue.amended("", when, thread);
+    thread?.timed
+      ? !setsDial(said, when, thread, automations) && retimedRun(thread, when, automations)
+      : dialogue.amended("", when, thread);
   const extra = thread && extraIn(said);
   if (extra && isChange(`${extra} later`)) return change(`${extra} later`);
   if (
@@ -78,6 +82,16 @@ export function claim(
     : undefined;
 }
 
+/** After "the lamp on for an hour", "set it to 50" is about its brightness. */
+function setsDial(said: string, when: string, { timed }: Thread, { parts }: Automations): boolean {
+  const hasDial = ({ device }: { device: string }) => parts.registry.device(device)?.kind !== "switch";
+  return (
+    /^(?:set|put|move|raise|lower|bump)\b.* to\b/.test(said) &&
+    !plainDurationMs(when) &&
+    Boolean(timed?.commands.some(hasDial))
+  );
+}
+
 /** A loose way of calling off what was just set up, or one day of it. It may name that one's devices, and no others. */
 function calledOffBy(said: string, thread: Thread, { automations, finder }: Dialogue) {
   const words = toWords(said);
@@ -87,7 +101,8 @@ function calledOffBy(said: string, thread: Thread, { automations, finder }: Dial
   const [day, otherDay] = spansOf(words, "time").map(({ start, end }) => textOf(words.slice(start, end)));
   const isOnce = that.every(({ definition }) => isOneOff(definition));
   const isNear = day === undefined || /^to(?:day|night|morrow)$/.test(day);
-  if (otherDay || !isNear || saysMore.test(said) || (isSkip && !day && !isOnce)) return undefined;
+  if (otherDay || !isNear || asks.test(said) || saysMore.test(said) || (isSkip && !day && !isOnce))
+    return undefined;
   const { catalogue } = finder;
   const named = catalogue
     .termsOf(words)

@@ -97,6 +97,8 @@ export class Dialogue {
     const retimed = thread?.timed && isThat(about) && retimedRun(thread, when, this.automations);
     if (!retimed)
       return this.propose(`${about} ${when}`, () => this.amended(about, when, thread), said, context);
+    if (retimed.some(({ isDoubtful }) => isDoubtful))
+      throw new Unclear("Say it again with seconds, minutes or hours.", "请说明是秒、分钟还是小时。");
     const commands = retimed.map(({ device, set, leftMs }) => ({ device, set, for: leftMs }));
     const answer = await send(commands, context, tongueOf(said), this.automations.parts);
     // A further change counts from the same start.
@@ -169,7 +171,7 @@ export class Dialogue {
       const { proposal } = thread.readBack;
       // The half of a pair that stays as it was is still a part of "that".
       const changed = automations.inBatch(proposal.replaces).flatMap(({ batch }) => batch ?? []);
-      threads.set(session, { batch: [proposal.batch, ...changed] });
+      threads.set(session, { batch: [proposal.batch, ...changed], isNew: changed.length === 0 });
       return automations.create(proposal, context);
     }
     const { rules, replaces } = revise() ?? {};

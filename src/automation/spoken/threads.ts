@@ -20,6 +20,8 @@ export interface Thread {
   said?: string;
   /** What "that" means. */
   batch?: string | string[];
+  /** The last turn set "that" up, so to take the turn back is to cancel it. */
+  isNew?: boolean;
   /** The commands of the last turn, if they were for a time. */
   timed?: { run?: string; commands: Command[]; isRefused?: boolean };
   /** Read back and waiting for a yes. `call` tells it from any other. */
@@ -46,12 +48,13 @@ export class Threads {
     )) {
       this.bySession.set(row.session, JSON.parse(row.thread));
     }
-    safety.gate.on("outcome", ({ status }, { session, key, run, device, set, forMs }) => {
+    safety.gate.on("outcome", ({ status, set: settled }, { session, key, run, device, set, forMs }) => {
       if (session === undefined || key?.startsWith("delayed")) return;
       const { batch = [], timed } = this.bySession.peek(session) ?? {};
       if ([batch].flat().some((own) => key?.startsWith(own))) return;
       const beside = timed && timed.run === run ? timed.commands : [];
-      const commands = [...beside, { device, set, for: forMs }];
+      // Sent again with a new length, "up by 10" would be a second step.
+      const commands = [...beside, { device, set: status === "refused" ? set : settled, for: forMs }];
       if (forMs && /^(confirmed|sent|refused)$/.test(status))
         this.set(session, { timed: { run, commands, isRefused: status === "refused" } });
       else if (beside.length === 0) this.bySession.delete(session);

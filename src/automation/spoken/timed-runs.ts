@@ -1,5 +1,5 @@
 /** After "run it for ten minutes": "make it fifteen", "five more", "cancel that". */
-import { secondMs } from "../../core/duration.js";
+import { hourMs, minuteMs, secondMs } from "../../core/duration.js";
 import { kindTraits, powerState } from "../../devices/kinds.js";
 import { plainDurationMs } from "../../language/timing.js";
 import type { Tongue } from "../../language/understanding.js";
@@ -13,6 +13,13 @@ import type { Answer } from "./dialogue.js";
 import type { Command } from "./draft.js";
 import type { Thread } from "./threads.js";
 
+/** After "for 60 seconds", which is kept as a minute, a bare 90 may be seconds or minutes. */
+function mayBeSmallerUnit(count: number, earlierMs: number): boolean {
+  const unitMs = unitOf(earlierMs);
+  if (unitMs === hourMs) return count >= 10 && count * hourMs > 2 * earlierMs;
+  return unitMs === minuteMs && count >= 30 && earlierMs <= 3 * minuteMs;
+}
+
 /** Each command with its whole length, and what is left of that. Undefined unless the words are a new length for them. */
 export function retimedRun(thread: Thread, said: string, { parts }: Automations) {
   const { safety, registry } = parts;
@@ -22,10 +29,12 @@ export function retimedRun(thread: Thread, said: string, { parts }: Automations)
     const leftMs = thread.timed?.isRefused ? undefined : safety.timerOf(command.device)?.leftMs;
     const kind = registry.device(command.device)?.kind ?? "sensor";
     // After "fan at 40 for an hour", a bare 60 is a speed.
-    const isPlain = Object.entries(command.set).every(
-      ([field, value]) =>
-        field === kindTraits[kind].main && (typeof value === "boolean" || value === 0 || value === 100),
-    );
+    const isPlain =
+      kind !== "climate" &&
+      Object.entries(command.set).every(
+        ([field, value]) =>
+          field === kindTraits[kind].main && (typeof value === "boolean" || value === 0 || value === 100),
+      );
     const counted =
       !second && (isPlain || isExtra) && word?.number ? word.number * unitOf(command.for ?? 0) : undefined;
     const lengthMs = plainDurationMs(length) ?? counted;
@@ -36,6 +45,7 @@ export function retimedRun(thread: Thread, said: string, { parts }: Automations)
     return {
       ...command,
       for: wholeMs,
+      isDoubtful: lengthMs === counted && mayBeSmallerUnit(word?.number ?? 0, command.for ?? 0),
       leftMs: Math.max(Math.round((wholeMs - ranMs) / secondMs), 1) * secondMs,
     };
   });
