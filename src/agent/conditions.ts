@@ -2,8 +2,7 @@
 import { truthOf } from "../automation/truth.js";
 import { parseCondition, type Truth } from "../devices/condition.js";
 import type { DeviceRegistry } from "../devices/registry.js";
-import { Catalogue } from "../language/resolver/catalogue.js";
-import { readCondition } from "../language/when/conditions.js";
+import { catalogueOf, readCondition } from "../language/when/conditions.js";
 import { wordsOfPhrase } from "../language/when/plain.js";
 
 export interface Decision {
@@ -20,9 +19,8 @@ export type Decide = (condition: string, watched?: string[]) => Decision | undef
 const wordsMax = 20;
 
 export function decider(registry: DeviceRegistry): Decide {
-  let catalogue: Catalogue | undefined;
   return (text, watched) => {
-    if (catalogue?.version !== registry.version) catalogue = new Catalogue(registry);
+    const catalogue = catalogueOf(registry);
     const words = wordsOfPhrase(text);
     const said = words.length <= wordsMax && readCondition(words, { catalogue, moved: [], watched });
     if (!said || "problem" in said || said.heldMs) return undefined;

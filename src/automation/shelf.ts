@@ -54,6 +54,7 @@ const configTerms: Terms = {
 /** Every automation, oldest first. Memory leads, and the disk follows with the next commit. */
 export class Shelf {
   private readonly byId = new Map<string, Automation>();
+  private readonly digests = new Map<unknown, unknown>();
 
   constructor(
     private readonly parts: AutomationParts,
@@ -101,7 +102,14 @@ export class Shelf {
     return [...this.byId.values()];
   }
 
+  /** What `make` gives for them all, kept until one is added or removed, so that no turn has to go through them. */
+  digest<Digest>(make: (all: Automation[]) => Digest): Digest {
+    if (!this.digests.has(make)) this.digests.set(make, make(this.all()));
+    return this.digests.get(make) as Digest;
+  }
+
   add(automation: Automation): void {
+    this.digests.clear();
     this.byId.set(automation.id, automation);
     this.save(automation);
   }
@@ -113,6 +121,7 @@ export class Shelf {
 
   remove(id: string): void {
     const { store } = this.parts;
+    this.digests.clear();
     this.byId.delete(id);
     store.defer(() => store.run("DELETE FROM automations WHERE id = ?", id));
   }

@@ -9,6 +9,7 @@ import type { Automations } from "./automations.js";
 import { isLevel } from "./definition.js";
 import { saying } from "./describe-chinese.js";
 import type { Run } from "./runs/run-log.js";
+import type { Automation } from "./shelf.js";
 import { choose, list } from "./spoken/choose.js";
 import { claim } from "./spoken/claims.js";
 import { type Answer, Dialogue } from "./spoken/dialogue.js";
@@ -96,6 +97,16 @@ export async function runNow(
   );
 }
 
+/** Of two with one phrase, the older has it. */
+const idsByPhrase = (all: Automation[]) =>
+  new Map(
+    all
+      .toReversed()
+      .flatMap(
+        ({ id, definition }) => definition.phrase?.map((phrase) => [plainly(phrase), id] as const) ?? [],
+      ),
+  );
+
 export function sceneTool(automations: Automations) {
   return defineTool({
     name: "scene",
@@ -111,15 +122,12 @@ export function sceneTool(automations: Automations) {
     timeoutMs: "none",
     matchesFirst: true,
     match(utterance) {
-      const scenes = automations.engine.shelf.all().filter(({ definition }) => definition.phrase);
-      if (scenes.length === 0 || utterance.length > 200) return undefined;
+      const ids = automations.engine.shelf.digest(idsByPhrase);
+      if (ids.size === 0 || utterance.length > 200) return undefined;
       const said = plainly(utterance);
-      const bare = said.replace(/^(?:start|run|activate|begin|enter) (?:the )?/, "");
-      const scene = scenes.find(({ definition }) =>
-        definition.phrase?.some((phrase) => [said, bare].includes(plainly(phrase))),
-      );
+      const id = ids.get(said) ?? ids.get(said.replace(/^(?:start|run|activate|begin|enter) (?:the )?/, ""));
       // "Feed mode?" asks about it.
-      return scene && !/^[^ ]+( [^ ]+)?\?\s*$/.test(utterance) ? { id: scene.id } : undefined;
+      return id && !/^[^ ]+( [^ ]+)?\?\s*$/.test(utterance) ? { id } : undefined;
     },
     async run({ id }, context): Promise<Answer> {
       const run = await runNow(id, context, automations);

@@ -189,15 +189,15 @@ function goesBy({ name, aliases }: Device, about: string): boolean {
   return [name, ...aliases].some((label) => label.toLowerCase().includes(about.replace(/^the /, "")));
 }
 
+const namesOf = (all: Automation[]) => new Set(all.map(({ definition }) => definition.name?.toLowerCase()));
+
 /** Asked before any search, since every "turn off the lamp" has the form of a pause. */
 function namesAutomation({ op, about, when }: Request, { engine, parts }: Automations): boolean {
   // "Pause watering for ten minutes" is about the valve that is open now.
   if (activity.test(about) && (op === "resume" || op === "skip" || (op === "pause" && isDaysLong(when))))
     return true;
-  const isNamed = ({ definition }: Automation) =>
-    definition.name?.toLowerCase() === about.replace(/^the /, "");
   return (
-    (namesSortIn(about) || engine.shelf.all().some(isNamed)) &&
+    (namesSortIn(about) || engine.shelf.digest(namesOf).has(about.replace(/^the /, ""))) &&
     !parts.registry.devices().some((device) => goesBy(device, about))
   );
 }

@@ -88,6 +88,7 @@ export function findAutomations(
   const terms = allTerms.filter((term) => isContent(term) && isTelling(term));
 
   const fits = (automation: Automation, withSaid: boolean) => {
+    if (terms.length === 0) return true;
     const { id, definition, said = "", isConfigured } = automation;
     const watched = subjectsOf(definition.when, definition.while, definition.if).flatMap(
       (subject) => registry.locate(subject)?.device.id ?? [],

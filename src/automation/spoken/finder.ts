@@ -1,4 +1,5 @@
-import { Catalogue } from "../../language/resolver/catalogue.js";
+import type { Catalogue } from "../../language/resolver/catalogue.js";
+import { catalogueOf } from "../../language/when/conditions.js";
 import type { Automations } from "../automations.js";
 import { isLevel } from "../definition.js";
 import type { Automation } from "../shelf.js";
@@ -10,18 +11,16 @@ export const isThat = (about: string) => /^(?:|it|that|this|them|those|这个|�
 
 /** Looks among the automations that a request could be about. */
 export class Finder {
-  private known: Catalogue | undefined;
-
   constructor(private readonly automations: Automations) {}
 
   get catalogue(): Catalogue {
-    const { registry } = this.automations.parts;
-    if (this.known?.version !== registry.version) this.known = new Catalogue(registry);
-    return this.known;
+    return catalogueOf(this.automations.parts.registry);
   }
 
   find(op: Request["op"], about: string, among = this.automations.engine.shelf.all()): Finding {
     const candidates = among.filter((automation) => isOpenTo(op, automation));
+    // With no words there is nothing to look up, and a large site's catalogue is slow to build.
+    if (about === "") return { automations: candidates, isUnnamed: true, namesSort: false, wantsAll: false };
     return findAutomations(about, candidates, this.catalogue, this.automations.parts);
   }
 }
