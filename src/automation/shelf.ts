@@ -2,6 +2,7 @@ import { type Caller, systemCaller } from "../core/caller.js";
 import { describeProblems } from "../core/problems.js";
 import { type Definition, readDefinition, type Source } from "./definition.js";
 import type { AutomationParts } from "./parts.js";
+import { withoutUnits } from "./released.js";
 
 const migrations = [
   "CREATE TABLE automations (id TEXT NOT NULL UNIQUE, source TEXT NOT NULL, terms TEXT, state TEXT NOT NULL)",
@@ -60,7 +61,7 @@ export class Shelf {
     private readonly parts: AutomationParts,
     configured: Configured,
   ) {
-    const { store, alerts } = parts;
+    const { store } = parts;
     store.migrate("automations", migrations);
     for (const [id, given] of Object.entries(configured)) {
       this.byId.set(id, { id, ...given, ...configTerms, isConfigured: true, state: {} });
@@ -75,19 +76,30 @@ export class Shelf {
         fromConfig.state = isUnchanged ? state : { ...state, cursor: undefined, met: state.met || undefined };
         this.save(fromConfig, row.terms !== null || !isUnchanged);
       } else if (row.terms === null) this.remove(id);
-      else {
-        const source: Source = JSON.parse(row.source);
-        const read = readDefinition(source);
-        const terms: Terms = JSON.parse(row.terms);
-        if (read.ok)
-          this.byId.set(id, { id, source, definition: read.value, ...terms, isConfigured: false, state });
-        else
-          alerts.notice(
-            `automation:${id}`,
-            `${id} cannot be read, and will not run: ${describeProblems(read.problems)}`,
-          );
-      }
+      else
+        this.takeUp({
+          id,
+          source: JSON.parse(row.source),
+          ...JSON.parse(row.terms),
+          isConfigured: false,
+          state,
+        });
     }
+  }
+
+  private takeUp(stored: Omit<Automation, "definition">): void {
+    const { id, state } = stored;
+    const tell = (news: string) => this.parts.alerts.notice(`automation:${id}`, `${id} ${news}`);
+    const read = readDefinition(stored.source);
+    if (read.ok) return void this.byId.set(id, { ...stored, definition: read.value });
+    const source = withoutUnits(stored.source) as Source;
+    const upgraded = readDefinition(source);
+    if (!upgraded.ok)
+      return void tell(`cannot be read, and will not run: ${describeProblems(read.problems)}`);
+    this.add({ ...stored, source, definition: upgraded.value, state: { ...state, paused: true } });
+    tell(
+      "is paused: a unit in its condition was read as a time in milliseconds. Resume it, or set it up again with no unit.",
+    );
   }
 
   get size(): number {
