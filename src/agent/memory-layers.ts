@@ -64,8 +64,9 @@ export function phrasesLayer({ phrases, memory, sessions, decide }: PhrasesParts
     flow.before("model", () => answerFromNote(turn, context, memory));
 
     const lastTurn = () => sessions.transcript(turn.session, 2).findLast(({ run }) => run !== turn.runId);
-    if (takingBack.test(text) && lastTurn()?.result?.reply.startsWith("Noted:"))
-      return plan(turn, { tool: "remember", input: { op: "forget", said: "forget my last note" } });
+    const noted = takingBack.test(text) && /^Noted: (".*")\.$/.exec(lastTurn()?.result?.reply ?? "")?.[1];
+    if (noted)
+      return plan(turn, { tool: "remember", input: { op: "forget", said: `forget the note ${noted}` } });
     // A bare "forget the fence" is about a note only if there is one. Otherwise it may be about an automation.
     if (
       mayBeForgetting(text) &&

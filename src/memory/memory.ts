@@ -62,14 +62,14 @@ export class Memory {
     if (text.length > noteLengthMax)
       throw new BridleError("too_large", `A note may be at most ${noteLengthMax} characters long.`);
     const known = this.list(user);
-    if (known.some((note) => note.toLowerCase() === text.toLowerCase())) return false;
+    const lowered = text.toLowerCase();
+    if (known.some((note) => note.length === text.length && note.toLowerCase() === lowered)) return false;
     if (known.length >= notesMax)
       throw new BridleError(
         "too_large",
         `You have ${notesMax} notes, which is the limit. Forget some first.`,
       );
-    const file = this.file("notes", user);
-    file.write(`${file.read().replace(/(?<=[^\n])$/, "\n")}- ${text}\n`);
+    this.index.append(this.file("notes", user), text);
     return true;
   }
 

@@ -66,11 +66,12 @@ const wrappedLengthMin = 60;
 export function entriesIn(text: string): Entry[] {
   const entries: Entry[] = [];
   let [section, inComment] = ["", false];
-  const closesComments = text.includes("-->");
-  for (const written of linesOf(text)) {
+  const lines = linesOf(text);
+  const lastClosing = lines.findLastIndex((line) => line.includes("-->"));
+  for (const [at, written] of lines.entries()) {
     const line = tidy(written.slice(0, entryLengthMax));
     const isComment: boolean = inComment || /^\s*<!--/.test(line);
-    inComment = isComment && !written.includes("-->") && closesComments;
+    inComment = isComment && !written.includes("-->") && at < lastClosing;
     const heading = /^\s*(#+)(?:\s|$)/.exec(line);
     if (heading && !isComment) section = heading[1] === "#" ? "" : line.slice(heading[0].length, 80).trim();
     const isListed = bullet.test(line);

@@ -2,13 +2,15 @@
 import type { Store } from "../store/store.js";
 import type { Embedder } from "./embedder.js";
 import { type NoteFile, notesIn } from "./note-files.js";
-import { keywords, plain } from "./words.js";
+import { keywords, otherNumberTest, plain } from "./words.js";
 
 const migrations = [
   `CREATE TABLE note_files (source TEXT PRIMARY KEY, stamp TEXT NOT NULL) WITHOUT ROWID;
   CREATE TABLE notes (id INTEGER PRIMARY KEY AUTOINCREMENT, source TEXT NOT NULL, text TEXT NOT NULL, vector BLOB);
   CREATE INDEX notes_by_source ON notes (source);
   CREATE VIRTUAL TABLE note_words USING fts5 (words, tokenize = 'porter unicode61');`,
+  // A wrapped note is one note, so every file is read again.
+  "UPDATE note_files SET stamp = 'outdated'",
 ];
 
 /** In one file. Of a longer one, the last are searched. */
@@ -55,6 +57,21 @@ export class NoteIndex {
     return notes;
   }
 
+  /** Writes a note to the end of its file, and indexes it without going through the others. */
+  append(file: NoteFile, text: string): void {
+    const notes = this.notes(file);
+    const before = file.read();
+    file.write(`${before}${before === "" || before.endsWith("\n") ? "" : "\n"}- ${text}\n`);
+    // Any other changes how the file reads.
+    if (text.includes("-->") || notesIn(`- ${text}`)[0] !== text) return;
+    const [{ source }, stamp] = [file, file.stamp()];
+    const note = this.store.transaction(() => {
+      this.store.run("INSERT OR REPLACE INTO note_files VALUES (?, ?)", source, stamp);
+      return this.insert(source, text);
+    });
+    this.loaded.set(source, { stamp, notes: [...notes, note] });
+  }
+
   /** Best first, and among equals the newest. */
   async search(files: NoteFile[], query: string, scoreMin: number, byMeaning = true): Promise<Hit[]> {
     const words = keywords(query);
@@ -73,17 +90,20 @@ export class NoteIndex {
       const whole = new Set(withWord.all(`"${word}"`) as number[]);
       // Stemming does not join "allergy" to "allergic", or "supplies" to "supplier".
       const akin =
-        word.length > stemLength ? (withWord.all(`"${word.slice(0, stemLength)}"*`) as number[]) : [];
+        word.length > stemLength && !/\d/.test(word)
+          ? (withWord.all(`"${word.slice(0, stemLength)}"*`) as number[])
+          : [];
       for (const id of whole) held.set(id, (held.get(id) ?? 0) + 1);
       for (const id of akin) if (!whole.has(id)) held.set(id, (held.get(id) ?? 0) + akinWorth);
     }
 
+    const isOfAnother = otherNumberTest(query);
     const hits: (Hit & { id: number })[] = [];
     for (const { id, source, text, vector } of notes) {
       const coverage = (held.get(id) ?? 0) / words.length;
       const meaning = wanted && vector ? Math.min(1, cosine(wanted, vector) / cosineFull) : coverage;
       const score = 0.8 * Math.max(coverage, meaning) + 0.2 * Math.min(coverage, meaning);
-      if (score >= scoreMin) hits.push({ id, source, text, coverage, score });
+      if (score >= scoreMin && !isOfAnother(text)) hits.push({ id, source, text, coverage, score });
     }
     return hits.sort((a, b) => b.score - a.score || b.id - a.id);
   }

@@ -1,6 +1,11 @@
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import Database from "better-sqlite3";
+import { expect, test, vi } from "vitest";
+import { SimulatedClock } from "../../src/index.js";
+import { fileInMemory } from "../../src/memory/note-files.js";
+import { NoteIndex } from "../../src/memory/note-index.js";
+import { Store } from "../../src/store/store.js";
 import { scratchFolder } from "../support/folder.js";
 import { scriptedModel, startRuntime } from "../support/runtime.js";
 
@@ -120,4 +125,56 @@ test("a correction is obeyed and learned, but a slip of the tongue is not learne
   expect(await say("I meant turn off the dough mixer")).not.toContain("From now on");
   expect((await runtime.ask("smoky again")).route).toBe("matcher");
   expect(state("hood").on).toBe(true);
+});
+
+test("a note about another number, or the other side, is not the one that was asked for", async () => {
+  const { say } = await start();
+  for (const note of ["rack 69 holds the rye", "rack 3 holds 26 tins", "the right oven runs hot"])
+    await say(`remember that ${note}`);
+  expect(await say("what do you know about rack 26")).toBe("I have no note about that.");
+  expect(await say("what do you know about rack 69")).toBe('My notes say: "rack 69 holds the rye".');
+  await say("remember that racks 25 and 26 wobble");
+  expect(await say("what do you know about rack 26")).toContain("wobble");
+  expect(await say("forget the note about the left oven")).not.toContain("forgotten");
+});
+
+test('"forget that" takes back the note of its own session', async () => {
+  const { runtime, say } = await start();
+  await say("remember that the peel hangs by the door");
+  await runtime.ask({ text: "remember that the van needs oil", session: "yard" });
+  expect(await say("forget that")).toBe('I have forgotten "the peel hangs by the door".');
+});
+
+test("a note is found after a comment that was never closed", async () => {
+  const data = scratchFolder({ "memory/notes/owner.md": "<!-- old -->\n<!-- unfinished\n" });
+  const first = await start({ data }, { storage: undefined });
+  await first.say("remember that the peel hangs by the door");
+  await first.runtime.stop();
+  rmSync(join(data, "bridle.db"));
+  const { say } = await start({ data }, { storage: undefined });
+  expect(await say("what do you know about the peel")).toContain("door");
+});
+
+test("a note that 0.1.0 indexed line by line can be forgotten", async () => {
+  const data = scratchFolder({ "memory/notes/owner.md": "- the peel hangs\n  by the door\n" });
+  const first = await start({ data }, { storage: undefined });
+  await first.say("list my notes");
+  first.runtime.parts.store.run("UPDATE notes SET text = 'the peel hangs'");
+  first.runtime.parts.store.run("UPDATE schema_versions SET version = 1 WHERE owner = 'notes'");
+  await first.runtime.stop();
+  const { say } = await start({ data }, { storage: undefined });
+  await say("forget the note about the peel");
+  expect(readFileSync(join(data, "memory/notes/owner.md"), "utf8")).toBe("");
+});
+
+test("a new note is indexed without parsing the others again", () => {
+  const file = fileInMemory("notes");
+  const index = new NoteIndex(new Store(new Database(":memory:"), new SimulatedClock()), undefined);
+  file.write("- one");
+  const read = vi.spyOn(file, "read");
+  index.append(file, "two");
+  read.mockClear();
+  expect(index.notes(file).map(({ text }) => text)).toEqual(["one", "two"]);
+  expect(read).not.toHaveBeenCalled();
+  expect(file.read()).toBe("- one\n- two\n");
 });
