@@ -37,7 +37,7 @@ const profile = z.strictObject({
 
 export type Profile = z.output<typeof profile>;
 
-export const shippedProfiles: Record<string, z.input<typeof profile>> = {
+const shippedProfiles: Record<string, z.input<typeof profile>> = {
   diagnosis: {
     job: "Find the cause of a fault. Guess, check the guess against readings, history and notes, and report the evidence.",
     tools: ["devices", "recall"],

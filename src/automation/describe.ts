@@ -13,7 +13,7 @@ import { dayNames, formatDate, type TimeOfDay } from "./time-of-day.js";
 
 const operators = { "<": "below", "<=": "at most", ">": "above", ">=": "at least", "==": "", "!=": "not" };
 
-export const capitalised = (text: string) => text.charAt(0).toUpperCase() + text.slice(1);
+const capitalised = (text: string) => text.charAt(0).toUpperCase() + text.slice(1);
 
 export function listed(items: string[], joint = "and"): string {
   return items.length < 2 ? items.join("") : `${items.slice(0, -1).join(", ")} ${joint} ${items.at(-1)}`;

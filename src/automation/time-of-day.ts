@@ -1,7 +1,7 @@
 /** Times and days as a definition writes them. */
 import { formatDuration, hourMs, minuteMs, parseDurationMs, secondMs } from "../core/duration.js";
 
-export const sunEvents = ["sunrise", "sunset", "dawn", "dusk"] as const;
+const sunEvents = ["sunrise", "sunset", "dawn", "dusk"] as const;
 export type SunEvent = (typeof sunEvents)[number];
 
 export interface TimeOfDay {

@@ -8,7 +8,7 @@ import { entriesIn, fileInMemory, fileOnDisk, linesOf, type NoteFile } from "./n
 import { type Hit, NoteIndex, notesMax } from "./note-index.js";
 import { clip, plain } from "./words.js";
 
-export const noteLengthMax = 500;
+const noteLengthMax = 500;
 const tasksKept = 200;
 
 /**

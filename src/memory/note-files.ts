@@ -5,7 +5,7 @@ import { writePrivateFile } from "../core/files.js";
 import { readTextFile } from "../core/text-file.js";
 import { tidy } from "./words.js";
 
-export const fileBytesMax = 16 * 2 ** 20;
+const fileBytesMax = 16 * 2 ** 20;
 
 export interface NoteFile {
   /** Its name in the index. */

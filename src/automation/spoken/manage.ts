@@ -56,10 +56,7 @@ export function daysIn(said: string, { engine }: Automations): number[] {
 }
 
 /** How long "for three days" or "until Monday" is from now. */
-export function lengthOf(
-  said: string,
-  { engine, parts: { calendar, clock } }: Automations,
-): number | undefined {
+function lengthOf(said: string, { engine, parts: { calendar, clock } }: Automations): number | undefined {
   const [, lead, rest = ""] = /^(until|till) (.+)/.exec(said) ?? [];
   const ending = /\b(?:(week(?:end)?)|today|the day|tonight)$/.exec(said);
   const lengthMs = lead ? undefined : readTimes(said)?.durationMs;
