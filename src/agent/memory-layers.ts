@@ -103,7 +103,8 @@ function followSteps(turn: Turn, { language, flow }: LayerContext, decide: Decid
     return true;
   }
   const sentences = checkFirst(turn.text);
-  const calls = sentences && plainSteps(sentences, { language, decide, area: turn.scene.area });
+  const calls =
+    sentences && plainSteps(sentences, { language, decide, area: turn.scene.area, isNowOnly: true });
   if (!calls) return false;
   plan(turn, ...calls);
   if (calls.every(({ tool }) => tool === "read"))

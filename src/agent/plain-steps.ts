@@ -6,6 +6,8 @@ export interface StepParts {
   language: Language;
   decide: Decide;
   area?: string;
+  /** In "start it at six if it is low", the condition may be about six o'clock, and so cannot be decided now. */
+  isNowOnly?: boolean;
 }
 
 const leading = /^(?:only )?(?<lead>if|unless) (?<rest>.+)$/i;
@@ -15,7 +17,7 @@ const idle = /^(?:do nothing|leave (?:it|them|things)(?: alone| be| as (?:it is|
 const checking = /^(?:check|read|look at) (?=the |my |our )/i;
 
 /** The calls that are due now. Undefined unless every sentence is understood, on both sides of each "if". */
-export function plainSteps(sentences: string[], { language, decide, area }: StepParts) {
+export function plainSteps(sentences: string[], { language, decide, area, isNowOnly }: StepParts) {
   const calls: PlannedCall[] = [];
   let watched: string[] | undefined;
   let isOtherwise: boolean | undefined;
@@ -23,7 +25,8 @@ export function plainSteps(sentences: string[], { language, decide, area }: Step
     if (idle.test(text)) return { calls: [], devices: [] };
     const focus = watched && { devices: watched, actions: [] };
     const understood = language.match(text.replace(checking, "what is "), { area, focus });
-    return understood?.kind === "calls" ? understood : undefined;
+    if (understood?.kind !== "calls") return undefined;
+    return isNowOnly && understood.calls.some(({ tool }) => tool === "automate") ? undefined : understood;
   };
   const readsAlready = (id: string) =>
     calls.some(({ tool, input }) => tool === "read" && [input.devices].flat().includes(id));

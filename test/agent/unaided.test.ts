@@ -53,6 +53,12 @@ test.each([
   expect(sim.commandCount).toBe(commands);
 });
 
+test("a command for later is not set up without its condition", async () => {
+  const { say } = await start();
+  const reply = await say("check the proofer temperature and start the dough mixer at 6pm if it is above 20");
+  expect(reply).not.toMatch(/pm, turn on/);
+});
+
 test("a skill's conditions are decided by code, and one with a sentence that code cannot read is only read out", async () => {
   const skill = (body) => `---\ndescription: x\n---\n${body}`;
   const { say, warmTo } = await start({

@@ -41,3 +41,17 @@ test("they stay a pair when one of them is moved", async () => {
   await farm.clock.advance(2 * day);
   expect([farm.starts("coop_fan"), farm.state("coop_fan").on]).toEqual([1, false]);
 });
+
+test("a rule's run that is under way when its time is over is still ended", async () => {
+  const farm = await startFarm();
+  await farm.tell(
+    "within the next 3 hours if the trough level drops below 20 run the coop fan until it reaches 90",
+  );
+  await farm.clock.advance(3 * hour - minute);
+  await farm.change("trough", 10);
+  await farm.clock.advance(10 * minute);
+  expect(farm.state("coop_fan").on).toBe(true);
+  await farm.change("trough", 95);
+  await farm.clock.advance(2 * minute);
+  expect([farm.state("coop_fan").on, farm.sources()]).toEqual([false, []]);
+});
