@@ -2,7 +2,8 @@
 import { truthOf } from "../automation/truth.js";
 import { parseCondition, type Truth } from "../devices/condition.js";
 import type { DeviceRegistry } from "../devices/registry.js";
-import { catalogueOf, readCondition } from "../language/when/conditions.js";
+import { catalogueOf } from "../language/resolver/catalogue.js";
+import { readCondition } from "../language/when/conditions.js";
 import { wordsOfPhrase } from "../language/when/plain.js";
 
 export interface Decision {

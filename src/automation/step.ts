@@ -2,12 +2,12 @@
 import { z } from "zod";
 import { dayMs, hourMs } from "../core/duration.js";
 import { suggest } from "../core/problems.js";
-import { duration, identifier, listOf, numeric, parseFlag, text } from "../core/schemas.js";
+import { duration, identifier, listOf, numeric, text } from "../core/schemas.js";
 import type { Condition } from "../devices/condition.js";
 import type { Device } from "../devices/device.js";
 import { parseVolumeMl, pouringMs } from "../devices/flow.js";
 import { powerState } from "../devices/kinds.js";
-import { conditionSchema } from "../devices/spec.js";
+import { asPowerWord, conditionSchema } from "../devices/spec.js";
 import type { Change } from "../safety/command.js";
 import { setInput } from "../tools/calls.js";
 import { keyReader } from "./key-reader.js";
@@ -52,13 +52,8 @@ export function readBy<T>(parse: (text: string) => T | undefined, hint: string) 
   });
 }
 
-const powerWords: Record<string, boolean> = { open: true, unlocked: true, closed: false, locked: false };
-
 const set = z.preprocess(
-  (input) => {
-    const said = typeof input === "string" ? (parseFlag(input) ?? powerWords[input.toLowerCase()]) : input;
-    return typeof said === "boolean" ? (said ? "on" : "off") : (said ?? input);
-  },
+  asPowerWord,
   z.union([z.enum(["on", "off"]), setInput.shape.set], {
     error: "expected on, off, open, closed, locked, unlocked or fields such as { position: 40 }",
   }),

@@ -21,15 +21,19 @@ const number = numeric(z.number());
 export const valueSchema = z.union([z.boolean(), z.number(), z.string().max(255)]);
 const stateSchema = z.record(z.string(), valueSchema);
 
+const powerWords = { open: "on", unlocked: "on", closed: "off", close: "off", locked: "off" };
+
+/** "on" or "off" for each way of writing those. Another word comes back in lower case, and anything else as it is. */
+export function asPowerWord(input: unknown): unknown {
+  const said = typeof input === "string" ? (parseFlag(input) ?? input.toLowerCase()) : input;
+  if (typeof said === "boolean") return said ? "on" : "off";
+  return Object.entries(powerWords).find(([word]) => word === said)?.[1] ?? said;
+}
+
 /** `on`, `off`, `open`, `closed`, `locked` and `unlocked` stand for a whole state; so do fields with values. */
 function stateOr<const Words extends string[]>(...words: Words) {
-  const power = { open: "on", unlocked: "on", closed: "off", close: "off", locked: "off" };
   return z.preprocess(
-    (input) => {
-      const said = typeof input === "string" ? (parseFlag(input) ?? input.toLowerCase()) : input;
-      if (typeof said === "boolean") return said ? "on" : "off";
-      return Object.entries(power).find(([word]) => word === said)?.[1] ?? said;
-    },
+    asPowerWord,
     z.union([z.enum(["on", "off", ...words]), stateSchema], {
       error: `expected on, off, ${words.join(", ")} or fields such as { position: 20 }`,
     }),

@@ -4,16 +4,15 @@ import { match } from "./matcher/matcher.js";
 import { buildReply } from "./replies/reply.js";
 import { tongueOf, wordings } from "./replies/wording.js";
 import { answerQuestion } from "./resolver/answer.js";
-import { Catalogue } from "./resolver/catalogue.js";
+import { catalogueOf } from "./resolver/catalogue.js";
 import type { Hearing } from "./resolver/hearing.js";
 import type { CreateLanguage, Scene } from "./understanding.js";
 import { reworded } from "./when/reword.js";
 import { toWords } from "./words.js";
 
 export const createLanguage: CreateLanguage = (site) => {
-  let catalogue: Catalogue | undefined;
   const hear = (utterance: string, scene: Scene): Hearing => {
-    if (catalogue?.version !== site.version) catalogue = new Catalogue(site);
+    const catalogue = catalogueOf(site);
     return { utterance, words: catalogue.speller.respell(toWords(utterance)), scene, catalogue };
   };
   return {

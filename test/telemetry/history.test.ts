@@ -11,11 +11,12 @@ const bytesOnDisk = ({ parts: { store } }) =>
   store.get("SELECT sum(pgsize) AS bytes FROM dbstat WHERE name LIKE 'reading%'").bytes;
 
 test("stores every change however small, with its type, and a repeat only after a while", async () => {
-  const { sim, clock, stored, history } = await startSite();
+  const { runtime, clock, stored, history } = await startSite();
+  const report = (value) => runtime.parts.registry.report("note", { value });
   const sent = [20, 20, 20.000001, -0.1, 1e21, "12", "", true, 'say "hi"\n', 'say "hi"\n'];
-  for (const value of sent) sim.change("note", { value });
+  for (const value of sent) report(value);
   await clock.advance(5 * minuteMs);
-  sim.change("note", { value: sent.at(-1) });
+  report(sent.at(-1));
   await clock.advance(15 * secondMs);
   expect(history.status().waiting).toBe(0);
   expect(valuesOf(await stored("note"))).toEqual(sent.slice(1));

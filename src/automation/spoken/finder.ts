@@ -1,5 +1,5 @@
 import type { Catalogue } from "../../language/resolver/catalogue.js";
-import { catalogueOf } from "../../language/when/conditions.js";
+import { catalogueOf } from "../../language/resolver/catalogue.js";
 import type { Automations } from "../automations.js";
 import { isLevel } from "../definition.js";
 import type { Automation } from "../shelf.js";

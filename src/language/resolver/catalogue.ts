@@ -131,6 +131,16 @@ export class Catalogue {
   }
 }
 
+const catalogues = new WeakMap<Site, Catalogue>();
+
+/** Built once for each version of the site. */
+export function catalogueOf(site: Site): Catalogue {
+  const known = catalogues.get(site);
+  const catalogue = known?.version === site.version ? known : new Catalogue(site);
+  catalogues.set(site, catalogue);
+  return catalogue;
+}
+
 function storeyOf(floor: string): string | undefined {
   const spellings = [floor, `${floor} floor`, `floor ${floor}`];
   return spellings.map((text) => storeyOfWords(toWords(text))).find(Boolean);

@@ -1,6 +1,6 @@
 /** From "the tank drops below 20 percent" to `tank < 20`. */
-import type { Device, Site } from "../../devices/device.js";
-import { Catalogue } from "../resolver/catalogue.js";
+import type { Device } from "../../devices/device.js";
+import type { Catalogue } from "../resolver/catalogue.js";
 import { isOwnState } from "../resolver/enquiry.js";
 import { type Entry, Fit, fitOf } from "../resolver/entry.js";
 import { find, impliedTerm, prefer } from "../resolver/find.js";
@@ -34,16 +34,6 @@ export interface Surroundings {
   moved: Device[];
   /** The devices of the condition before, which "it" means first of all. */
   watched?: string[];
-}
-
-const catalogues = new WeakMap<Site, Catalogue>();
-
-/** Built once for each version of the site. */
-export function catalogueOf(site: Site): Catalogue {
-  const known = catalogues.get(site);
-  const catalogue = known?.version === site.version ? known : new Catalogue(site);
-  catalogues.set(site, catalogue);
-  return catalogue;
 }
 
 /** Undefined if the words are no condition at all. */
