@@ -13,7 +13,7 @@ import { Router } from "./router.js";
 import { Troubles } from "./troubles.js";
 
 /** Short, because an output that is due to go off waits for the connection. */
-const backOff = { minMs: 250, maxMs: 3_000 };
+const backOff = { minMs: 250, maxMs: 1_000 };
 const withdrawnKeptMax = 1_000;
 
 export class MqttLink implements Link {
