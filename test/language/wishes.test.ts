@@ -63,6 +63,7 @@ describe("a guess moves nothing, even when the model agrees with it", () => {
     ["start the turf warm heater", "on turf warm heater", "on peat heater"],
     ["the ph is too low, bring it up", "on ph up", "on ph down doser"],
     ["it's too dark in the bothy", "off bothy ~ light", "off hall light"],
+    ["by the way, the scraping blade snags on cobbles", "on scraping blade snags", "on muck scraper"],
     ["my tyres are soft, see to them", "on tyres", "on lochan aerator"],
     ["the ewes are hungry, do not feed them", "on ewes feed", "on nut dispenser"],
   ])("%s", (utterance, line, chosen) => {
@@ -111,7 +112,7 @@ describe("the second pass", () => {
         interpretLine(
           croft,
           "off hayhatch draught",
-          "there's a draught, do away with it at the hayhatch",
+          "there's a draught at the hayhatch, sort it",
           {},
           passes,
         ),

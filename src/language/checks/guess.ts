@@ -1,6 +1,6 @@
 /** What must hold before Bridle acts on a device or a verb that the speaker did not say outright. */
 import { type Action, isCommandVerb, type Verb } from "../action.js";
-import { mentions } from "../lexicon/lexicon.js";
+import { mentions, phraseAt } from "../lexicon/lexicon.js";
 import { wordingFor } from "../replies/wording.js";
 import { type Entry, fitOf, plays } from "../resolver/entry.js";
 import type { Hearing } from "../resolver/hearing.js";
@@ -94,4 +94,12 @@ export function isVerbDoubted([action, second]: Action[], confidence: number, he
   if (mentions(words, "need")) return confidence < confidenceMin.needed;
   const asks = orders(hearing).length > 0 || mentions(words, "plea", "wish");
   return !(asks || stopping.includes(action.verb)) || confidence < confidenceMin.asked;
+}
+
+/** "The capper jams on tall bottles" asks for nothing, however sure the model is. */
+export function isBareRemark({ value }: Action, hearing: Hearing): boolean {
+  const { words } = hearing;
+  const endsInParticle = phraseAt(words, words.length - 1, "particle") !== undefined;
+  const asks = orders(hearing).length > 0 || mentions(words, "plea", "wish", "opener", "need");
+  return value === undefined && !asks && !endsInParticle;
 }

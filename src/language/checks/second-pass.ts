@@ -12,7 +12,7 @@ import { parseTarget } from "../resolver/target.js";
 import { isPlace } from "../resolver/terms.js";
 import type { Choice, Understanding } from "../understanding.js";
 import { keyOf, toWords, type Word } from "../words.js";
-import { agree, askFirst, isFounded, resolveFor } from "./guess.js";
+import { agree, askFirst, isBareRemark, isFounded, resolveFor } from "./guess.js";
 import { holds, marked, orders, positionsOf, type Range } from "./reading.js";
 import { negatedNames, negatedOrders } from "./stance.js";
 import { isVerbSaid } from "./verbs.js";
@@ -66,7 +66,8 @@ export function lookAgain(
     ({ score }) => score >= Math.max(scoreMin.listed, best.score + leadMin.listed),
   );
   const candidates = [...new Set([...listed.slice(0, shortlistMax), ...found.slice(0, 1)])];
-  const look = { action, first, isDoubted, ranked, candidates };
+  const isRemark = action !== undefined && isBareRemark(action, hearing);
+  const look = { action, first, isDoubted: isDoubted || isRemark, ranked, candidates };
   return hasEqual(best, look) ? undefined : look;
 }
 
