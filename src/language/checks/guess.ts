@@ -8,6 +8,7 @@ import { resolve } from "../resolver/resolve.js";
 import type { Candidate } from "../resolver/shortlist.js";
 import { parseTarget } from "../resolver/target.js";
 import type { Term } from "../resolver/terms.js";
+import { aboutKey } from "../resolver/unsettled.js";
 import type { Understanding } from "../understanding.js";
 import { orders, positionsOf, rangeOf } from "./reading.js";
 import { isVerbSaid } from "./verbs.js";
@@ -55,7 +56,7 @@ function namesAnother({ target, topic }: Action, entry: Entry, { catalogue, word
 }
 
 function aboutOf({ target }: Action, { catalogue }: Hearing): string {
-  return `0 ${parseTarget(target, catalogue).mentions[0]?.said}`;
+  return aboutKey(0, parseTarget(target, catalogue).mentions[0]?.said ?? target);
 }
 
 /** The calls for that action on that device, if it can do it. */

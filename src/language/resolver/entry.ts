@@ -54,6 +54,8 @@ export const topicHandle = (topic: Topic) => `~${topic}`;
 export const couldServe = ({ is, maybe }: Entry, topic: Topic) =>
   is.has(topicHandle(topic)) || maybe.has(topicHandle(topic));
 
+export const isMovable = ({ device }: Entry) => Object.values(device.fields).some(({ settable }) => settable);
+
 export function whereaboutsOf(area: Area | undefined, floorHandles: string[]): Whereabouts {
   const placed = new Set(area ? [areaHandle(area.id), ...floorHandles] : []);
   for (const name of area ? [area.name, ...area.aliases] : []) {

@@ -1,6 +1,6 @@
 /** A place, or the first word of a name, usually stands for a light. Here is when it may not. */
 import { mentions, phraseAt } from "../lexicon/lexicon.js";
-import { type Entry, plays } from "./entry.js";
+import { type Entry, isMovable, plays } from "./entry.js";
 import type { Hearing } from "./hearing.js";
 import type { Mention } from "./target.js";
 import { sense } from "./terms.js";
@@ -26,9 +26,7 @@ export function doubtedLights(
     isPlaceOnly &&
     words.some(({ key }, at) => /^(start|stop|run)$/.test(key) && phraseAt(words, at + 1, "determiner"));
   const isMachine = terms.some((term) => plays(term, "thing"));
-  const there = catalogue
-    .lookUp(terms)
-    .filter(({ device }) => Object.values(device.fields).some(({ settable }) => settable));
+  const there = catalogue.lookUp(terms).filter(isMovable);
   const machines = there.filter((entry) => entry.device.kind === "switch" && !isLight(entry));
   const isPlant =
     isPlaceOnly &&

@@ -26,13 +26,10 @@ interface Likeness {
 
 export function findNearName({ terms }: Mention, { catalogue, suits }: Search): Finding | undefined {
   const required = terms.filter(({ role }) => role !== "weak");
-  const known = required.filter((term) => catalogue.lookUp([term]).length > 0);
   if (required.every(({ words }) => words.every(({ key }) => catalogue.vocabulary.has(key))))
     return undefined;
-  const pool =
-    known.length > 0
-      ? new Set(known.flatMap((term) => catalogue.lookUp([term])))
-      : catalogue.entries.values();
+  const vouched = new Set(required.flatMap((term) => catalogue.lookUp([term])));
+  const pool = vouched.size > 0 ? vouched : catalogue.entries.values();
   const near = [...pool]
     .flatMap(
       (entry) => likenessOf(entry, required, oddFor(entry, required)) ?? asOneWord(entry, required) ?? [],

@@ -6,7 +6,7 @@ import { phrasesAt } from "../lexicon/lexicon.js";
 import type { Role } from "../lexicon/roles.js";
 import { closeness, vectorOf } from "../meaning.js";
 import { toWords, type Word } from "../words.js";
-import { type Entry, isNamedBy, plays, topicHandle } from "./entry.js";
+import { type Entry, isMovable, isNamedBy, plays, topicHandle } from "./entry.js";
 import type { Hearing } from "./hearing.js";
 import { isContent, rootOf, type Term } from "./terms.js";
 import { isDeclaredForElse, topicsCued } from "./wishes.js";
@@ -81,12 +81,13 @@ export function rankDevices(
 
   const weigh = (entry: Entry): Candidate => {
     const { device, labels, classTerms, purpose, is, maybe } = entry;
-    const fits = labels.map(({ terms: own }) => meanLikeness(withoutPlace(own, entry), likenessTo));
+    const names = labels.map((label) => withoutPlace(label.terms, entry));
+    const fits = names.map((name) => meanLikeness(name, likenessTo));
     const shared = sharing.get(entry) ?? [];
     const named = shared.filter((term) => !places.has(term));
     const serving = (handle: string) => (is.has(handle) ? 1 : maybe.has(handle) ? 0.5 : 0);
     const topic = action?.topic && serving(topicHandle(action.topic));
-    const own = [...labels.flatMap((label) => withoutPlace(label.terms, entry)), ...purpose];
+    const own = [...names.flat(), ...purpose];
     const signs: Signs = {
       name: Math.max(0, ...fits),
       word: Math.max(0, ...own.filter(({ role }) => role !== "sort").map(likenessTo)),
@@ -123,7 +124,7 @@ export function rankDevices(
     };
   };
   return [...catalogue.entries.values()]
-    .filter(({ device }) => Object.values(device.fields).some(({ settable }) => settable))
+    .filter(isMovable)
     .map(weigh)
     .sort((a, b) => b.score - a.score);
 }

@@ -10,8 +10,11 @@ import type { Hearing } from "./hearing.js";
 
 const candidatesMax = 50;
 
+/** Which words of which action a question, and so its answer, is about. */
+export const aboutKey = (index: number, said: string) => `${index} ${said}`;
+
 export function chosenFor(index: number, { chosen, catalogue }: Hearing) {
-  return (said: string) => chosen?.[`${index} ${said}`]?.flatMap((id) => catalogue.entries.get(id) ?? []);
+  return (said: string) => chosen?.[aboutKey(index, said)]?.flatMap((id) => catalogue.entries.get(id) ?? []);
 }
 
 export function explain(located: Located, action: Action, index: number, hearing: Hearing): Understanding {
@@ -32,7 +35,7 @@ export function explain(located: Located, action: Action, index: number, hearing
   const text = wording.which(names);
   return {
     kind: "question",
-    question: { text, utterance, actions: [], candidates, about: `${index} ${said}`, chosen },
+    question: { text, utterance, actions: [], candidates, about: aboutKey(index, said), chosen },
   };
 }
 
