@@ -71,9 +71,6 @@ export function codeTool(needsApproval: boolean, { registry, log }: { registry: 
 
 /** A sum must not rest on a reading that is stale or impossible. */
 function trustedState(registry: DeviceRegistry, id: string) {
-  const isSound = (field: string) => {
-    const doubt = registry.doubt(id, field);
-    return !doubt || (doubt === "stale" && registry.device(id)?.fields[field]?.settable);
-  };
+  const isSound = (field: string) => !registry.doubtUnlessLeftAlone(id, field);
   return Object.fromEntries(Object.entries(registry.state(id)).filter(([field]) => isSound(field)));
 }

@@ -14,13 +14,9 @@ export function reliableValue(registry: DeviceRegistry, subject: string): Value 
   const place = registry.locate(subject);
   if (!place) return undefined;
   const { device, field } = place;
-  const doubt = registry.doubt(device.id, field);
-  const isQuiet =
-    doubt === "stale" &&
-    device.staleAfterMs === undefined &&
-    device.kind !== "sensor" &&
-    field !== "current_temperature";
-  return !doubt || isQuiet ? registry.reading(device.id, field)?.value : undefined;
+  return registry.doubtUnlessLeftAlone(device.id, field)
+    ? undefined
+    : registry.reading(device.id, field)?.value;
 }
 
 export function truthOf({ expression }: Condition, registry: DeviceRegistry): Truth {

@@ -14,7 +14,8 @@ export interface Clock {
   isWallTrusted(): boolean;
   /** A time service is running, so a network that has just come back may soon bring the right time. */
   expectsTrust?(): boolean;
-  after(delayMs: number, run: () => void): Cancel;
+  /** An `idle` timer does not keep the process running. */
+  after(delayMs: number, run: () => void, options?: { idle?: boolean }): Cancel;
 }
 
 const bootIdFile = "/proc/sys/kernel/random/boot_id";
@@ -31,11 +32,13 @@ export function systemClock({ trusted }: { trusted?: boolean } = {}): Clock {
     wallMs: Date.now,
     isWallTrusted: () => trusted ?? service.hasSynchronised(),
     expectsTrust: () => trusted === undefined && service.isRunning(),
-    after(delayMs, run) {
+    after(delayMs, run, options) {
       const dueMs = monotonicMs() + delayMs;
       // Node's timers can wake a little early, and overflow after 24 days.
-      const arm = (): NodeJS.Timeout =>
-        setTimeout(wake, Math.min(Math.max(Math.ceil(dueMs - monotonicMs()), 0), timeoutMaxMs));
+      const arm = (): NodeJS.Timeout => {
+        const timer = setTimeout(wake, Math.min(Math.max(Math.ceil(dueMs - monotonicMs()), 0), timeoutMaxMs));
+        return options?.idle ? timer.unref() : timer;
+      };
       const wake = () => {
         if (monotonicMs() >= dueMs) run();
         else timeout = arm();

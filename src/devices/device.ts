@@ -15,6 +15,12 @@ export const kinds = [
   "button",
   "sensor",
   "binary_sensor",
+  "humidifier",
+  "water_heater",
+  "siren",
+  "scene",
+  "alarm_control_panel",
+  "event",
 ] as const;
 export type Kind = (typeof kinds)[number];
 
@@ -31,6 +37,10 @@ export interface Field {
   step?: number;
   /** When present, the only values that may be set. */
   options?: readonly Value[];
+  /** Of a speed that comes in steps, the percentage of each, slowest first: "speed 2" is `steps[1]`. */
+  steps?: readonly number[];
+  /** Words that may be set in place of a value, such as `low`. */
+  named?: Readonly<Record<string, Value>>;
 }
 
 /** docs/safety.md explains each of these. */

@@ -1,13 +1,25 @@
-/** What each kind of device is made of, and what "on" means for it. */
+/** The one table of what each kind of device is made of. The gate, the language, the page and MCP follow from it. */
 import type { Device, Field, Kind, State, Value } from "./device.js";
 
 const flag: Field = { type: "boolean", settable: true };
 const percent: Field = { type: "number", settable: true, unit: "%", min: 0, max: 100 };
-const oneOf = (...options: string[]): Field => ({ type: "text", settable: true, options });
+const number: Field = { type: "number", settable: true };
+/** A word from a list that the device gives. */
+const choice: Field = { type: "text", settable: true };
+const oneOf = (...options: string[]): Field => ({ ...choice, options });
+const readOnly = (field: Field): Field => ({ ...field, settable: false });
 
-export const vacuumActivities = { start: "cleaning", stop: "idle", return_to_base: "returning" } as const;
+const vacuumActions = { start: "cleaning", stop: "idle", return_to_base: "returning" };
+const alarmActions = {
+  disarm: "disarmed",
+  arm_home: "armed_home",
+  arm_away: "armed_away",
+  arm_night: "armed_night",
+  arm_vacation: "armed_vacation",
+  arm_custom_bypass: "armed_custom_bypass",
+};
 
-interface KindTraits {
+export interface KindTraits {
   fields: Record<string, Field>;
   /** The settable fields that a device has unless its `features` say otherwise. */
   features: string[];
@@ -15,14 +27,24 @@ interface KindTraits {
   main: string;
   /** The values of `main` at rest and at work. Limits such as `max_on` count the time away from rest. */
   power?: { off: Value; on: Value };
+  /** Fields that also switch it on, or off at 0 or "off". Without this, a speed would get round a fan's limits. */
+  starters?: string[];
+  /** Words for `action` that stand for a value of `main`. */
+  actions?: Record<string, string>;
+  /** The field that tells what has just happened, so that the same value twice is two events. */
+  event?: string;
+  /** A flag that the device raises when it needs a person. */
+  fault?: string;
+  /** The range of its targets in °C, unless it gives its own. */
+  targetRange?: { min: number; max: number };
 }
 
 const switched = { main: "on", power: { off: false, on: true } };
-const positioned: KindTraits = {
-  fields: { position: percent },
-  features: ["position"],
-  main: "position",
-  power: { off: 0, on: 100 },
+const positioned = { features: ["position"], main: "position", power: { off: 0, on: 100 } };
+const pressed: KindTraits = {
+  fields: { press: { ...flag, options: [true] } },
+  features: ["press"],
+  main: "press",
 };
 
 export const kindTraits: Record<Kind, KindTraits> = {
@@ -32,33 +54,82 @@ export const kindTraits: Record<Kind, KindTraits> = {
       on: flag,
       brightness: percent,
       color: { type: "text", settable: true },
-      color_temp: { type: "number", settable: true, unit: "K", min: 1_000, max: 10_000 },
+      color_temp: { ...number, unit: "K", min: 1_000, max: 10_000 },
     },
     features: ["on"],
+    starters: ["brightness", "color", "color_temp"],
   },
   switch: { ...switched, fields: { on: flag }, features: ["on"] },
-  fan: { ...switched, fields: { on: flag, speed: percent }, features: ["on"] },
-  cover: positioned,
-  valve: positioned,
-  lock: { fields: { locked: flag }, features: ["locked"], main: "locked", power: { off: true, on: false } },
+  siren: { ...switched, fields: { on: flag }, features: ["on"] },
+  fan: {
+    ...switched,
+    fields: { on: flag, speed: percent, preset: choice, oscillating: flag },
+    features: ["on"],
+    starters: ["speed", "preset"],
+  },
+  cover: { ...positioned, fields: { position: percent, tilt: percent, action: oneOf("stop") } },
+  valve: { ...positioned, fields: { position: percent, action: oneOf("stop") } },
+  lock: {
+    fields: { locked: flag, jammed: readOnly(flag) },
+    features: ["locked"],
+    main: "locked",
+    power: { off: true, on: false },
+    fault: "jammed",
+  },
+  alarm_control_panel: {
+    fields: { value: oneOf(...Object.values(alarmActions)), action: oneOf(...Object.keys(alarmActions)) },
+    features: ["value", "action"],
+    main: "value",
+    actions: alarmActions,
+  },
   climate: {
     ...switched,
     fields: {
       on: flag,
-      target_temperature: { type: "number", settable: true },
+      target_temperature: number,
+      target_low: number,
+      target_high: number,
       mode: oneOf("off", "heat", "cool", "heat_cool", "auto", "dry", "fan_only"),
-      current_temperature: { type: "number", settable: false },
+      preset: choice,
+      fan_mode: choice,
+      swing: choice,
+      current_temperature: readOnly(number),
     },
     features: ["on", "target_temperature"],
+    starters: ["mode"],
+    targetRange: { min: 5, max: 35 },
+  },
+  water_heater: {
+    ...switched,
+    fields: {
+      on: flag,
+      target_temperature: number,
+      mode: oneOf("off", "eco", "electric", "gas", "heat_pump", "high_demand", "performance"),
+      current_temperature: readOnly(number),
+    },
+    features: ["on", "target_temperature"],
+    starters: ["mode"],
+    targetRange: { min: 40, max: 60 },
+  },
+  humidifier: {
+    ...switched,
+    fields: {
+      on: flag,
+      target_humidity: percent,
+      mode: choice,
+      current_humidity: { ...readOnly(number), unit: "%" },
+    },
+    features: ["on", "target_humidity"],
   },
   vacuum: {
     fields: {
       activity: oneOf("docked", "cleaning", "returning", "idle"),
-      action: oneOf(...Object.keys(vacuumActivities)),
+      action: oneOf(...Object.keys(vacuumActions)),
     },
     features: ["activity", "action"],
     main: "activity",
     power: { off: "idle", on: "cleaning" },
+    actions: vacuumActions,
   },
   media_player: {
     ...switched,
@@ -67,19 +138,17 @@ export const kindTraits: Record<Kind, KindTraits> = {
       playback: oneOf("playing", "paused", "idle"),
       volume: percent,
       muted: flag,
-      track: { type: "number", settable: true, min: 0, step: 1 },
+      track: { ...number, min: 0, step: 1 },
     },
     features: ["on", "playback", "volume", "muted", "track"],
   },
-  number: { fields: { value: { type: "number", settable: true } }, features: ["value"], main: "value" },
-  select: { fields: { value: { type: "text", settable: true } }, features: ["value"], main: "value" },
-  button: {
-    fields: { press: { type: "boolean", settable: true, options: [true] } },
-    features: ["press"],
-    main: "press",
-  },
+  number: { fields: { value: number }, features: ["value"], main: "value" },
+  select: { fields: { value: choice }, features: ["value"], main: "value" },
+  button: pressed,
+  scene: pressed,
+  event: { fields: { value: readOnly(choice) }, features: [], main: "value", event: "value" },
   sensor: { fields: { value: { type: "any", settable: false } }, features: [], main: "value" },
-  binary_sensor: { fields: { on: { type: "boolean", settable: false } }, features: [], main: "on" },
+  binary_sensor: { fields: { on: readOnly(flag) }, features: [], main: "on" },
 };
 
 /** The command that starts or stops a device, if its kind has one. */
@@ -94,4 +163,36 @@ export function isActive({ kind }: Pick<Device, "kind">, state: State): boolean 
   const value = state[main];
   if (!power || value === undefined) return undefined;
   return kind === "vacuum" ? value === power.on : value !== power.off;
+}
+
+/** What else the values of a command mean. */
+export function implications({ kind }: Pick<Device, "kind">, set: State): [string, Value][] {
+  const { main, starters, actions } = kindTraits[kind];
+  return Object.entries(set).flatMap(([name, value]): [string, Value][] => {
+    const meant = name === "action" ? actions?.[String(value)] : undefined;
+    if (meant) return [[main, meant]];
+    return starters?.includes(name) ? [[main, value !== 0 && value !== "off"]] : [];
+  });
+}
+
+/** A measurement drifts, like a temperature. Anything else is a state, which holds until it changes. */
+export function isMeasurement({ kind, fields }: Pick<Device, "kind" | "fields">, field: string): boolean {
+  const { settable, type } = kindTraits[kind].fields[field] ?? fields[field] ?? {};
+  return !settable && (type === "number" || type === "any");
+}
+
+/** A command that leaves no state behind, so that there is nothing to report. */
+export function isWriteOnly(field: string): boolean {
+  return field === "press" || field === "action";
+}
+
+/** Locks, alarms, garage doors and gates: what keeps strangers out. */
+export function guardsEntry({ kind, class: sort = "" }: Pick<Device, "kind" | "class">): boolean {
+  if (kind === "lock") return sort !== "child_lock";
+  return kind === "alarm_control_panel" || (kind === "cover" && /^(garage|gate)/i.test(sort));
+}
+
+/** The value that a word such as "low" stands for in this field. */
+export function namedValue({ named = {} }: Field, word: string): Value | undefined {
+  return Object.hasOwn(named, word.toLowerCase()) ? named[word.toLowerCase()] : undefined;
 }

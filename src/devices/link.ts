@@ -53,10 +53,19 @@ export interface Link {
 }
 
 /**
- * `alive`: the link would notice if the device died, so its readings do not go stale.
+ * `alive`: the link would notice if the device died, so a state that it reports only on change stays good.
  * `assumed`: it can be sent to, but silence proves nothing. Every device starts `unavailable`.
  */
 export type Presence = "alive" | "assumed" | "unavailable";
+
+export interface ReportOptions {
+  /** A broker or a gateway kept it. It is shown, but confirms nothing and is no news. */
+  retained?: boolean;
+  /** How long ago the device said it, if not just now. */
+  ageMs?: number;
+  /** How soon the device measures again, if that may be over a few minutes. It counts for twice as long while `alive`. */
+  nextWithinMs?: number;
+}
 
 /** What a link is handed. Its methods ignore devices that belong to other links. */
 export interface LinkHost {
@@ -74,8 +83,8 @@ export interface LinkHost {
    */
   announce(id: string, spec: DeviceSpec & { kind: Kind }): boolean;
   withdraw(id: string): void;
-  /** `null` forgets a field. A retained value is shown, but confirms nothing and is not fresh. */
-  report(id: string, values: Record<string, State[string] | null>, options?: { retained?: boolean }): void;
+  /** `null` says that a field has no value now. */
+  report(id: string, values: Record<string, State[string] | null>, options?: ReportOptions): void;
   setPresence(id: string, presence: Presence): void;
   /** `problem` gives the cause and the fix. Going offline makes every device of the link unavailable. */
   setConnected(connected: boolean, problem?: string): void;

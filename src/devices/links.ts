@@ -113,7 +113,7 @@ export class Links extends EventEmitter<{ status: [LinkStatus] }> {
       announce: (id, spec) => this.announce(name, id, spec),
       withdraw: (id) => owns(id) && this.withdraw(id),
       report: (id, values, options) =>
-        owns(id) && registry.report(id, values, options?.retained ? "retained" : "live"),
+        owns(id) && registry.report(id, values, options?.retained ? "retained" : "live", options),
       setPresence: (id, presence) => owns(id) && registry.setPresence(id, presence),
       setConnected: (connected, problem) => this.setConnected(name, connected, problem),
     };

@@ -1,23 +1,12 @@
 import { EventEmitter } from "node:events";
-import type { Clock } from "../core/clock.js";
-import { minuteMs } from "../core/duration.js";
+import { isDeepStrictEqual } from "node:util";
+import type { Cancel, Clock } from "../core/clock.js";
 import { type Area, type Device, fieldOf, type Site, type State, type Value } from "./device.js";
-import { kindTraits } from "./kinds.js";
-import type { Presence } from "./link.js";
+import { guardsEntry, isWriteOnly, kindTraits } from "./kinds.js";
+import type { Presence, ReportOptions } from "./link.js";
+import { calibrate, type Doubt, goodUntilMs, isImpossible, type Reading, type Source } from "./reading.js";
 
-export const staleAfterDefaultMs = 15 * minuteMs;
-
-/** `live` came from the device just now; `retained` is of unknown age; `assumed` is what was last commanded. */
-export type Source = "live" | "retained" | "assumed";
-
-export interface Reading {
-  value: Value;
-  source: Source;
-  wallMs: number;
-  monotonicMs: number;
-  /** Outside what the sensor can really measure. */
-  impossible: boolean;
-}
+export { type Doubt, staleAfterDefaultMs } from "./reading.js";
 
 export interface Report {
   device: Device;
@@ -25,21 +14,26 @@ export interface Report {
   values: State;
   /** What those fields held until now. */
   before: State;
+  /** The fields with news: another value than before, or an event, also one that repeats. */
+  changed: string[];
   source: Source;
 }
-
-/** Why a field's value cannot be relied on. */
-export type Doubt = "missing" | "unavailable" | "stale" | "impossible";
 
 interface Entry {
   device: Device;
   presence: Presence;
   readings: Map<string, Reading>;
+  /** The fields that listeners were last told are good. */
+  good: Set<string>;
+  wasLost: boolean;
+  nextReview?: { dueMs: number; cancel: Cancel };
 }
 
 interface RegistryEvents {
   report: [Report];
   presence: [Device, Presence];
+  /** A field has just lost its good value, or with no doubt, gained one. It follows the `report` or `presence` that caused it. */
+  doubt: [Device, field: string, Doubt | undefined];
   /** A device was added or changed. */
   device: [Device];
   removed: [Device];
@@ -79,6 +73,12 @@ export class DeviceRegistry extends EventEmitter<RegistryEvents> implements Site
     return state;
   }
 
+  /** The value, if it may be acted on. Otherwise `doubt` says why not. */
+  value(id: string, field: string): Value | undefined {
+    return this.doubt(id, field) ? undefined : this.reading(id, field)?.value;
+  }
+
+  /** What was last said and when, however old. */
   reading(id: string, field: string): Reading | undefined {
     return this.entries.get(id)?.readings.get(field);
   }
@@ -100,10 +100,18 @@ export class DeviceRegistry extends EventEmitter<RegistryEvents> implements Site
     const entry = this.entries.get(id);
     const reading = entry?.readings.get(field);
     if (!entry || !reading) return 0;
-    const { staleAfterMs } = entry.device;
-    if (staleAfterMs === undefined && entry.presence === "alive") return Number.POSITIVE_INFINITY;
-    if (reading.source === "retained") return 0;
-    return reading.monotonicMs + (staleAfterMs ?? staleAfterDefaultMs) - this.clock.monotonicMs();
+    return Math.max(goodUntilMs(entry.device, field, reading, entry.presence) - this.clock.monotonicMs(), 0);
+  }
+
+  /**
+   * As `doubt`, but an output that cannot show that it is alive is taken to be as it was left. That is good
+   * enough to tell a person or to follow, and never to clear an interlock or to say that a door is locked.
+   */
+  doubtUnlessLeftAlone(id: string, field: string): Doubt | undefined {
+    const doubt = this.doubt(id, field);
+    const device = this.device(id);
+    if (doubt !== "stale" || !device?.fields[field]?.settable || guardsEntry(device)) return doubt;
+    return device.staleAfterMs !== undefined || this.reading(id, field)?.isInterrupted ? doubt : undefined;
   }
 
   /** Splits a condition's `device` or `device.field`. An id may itself hold dots. */
@@ -132,15 +140,20 @@ export class DeviceRegistry extends EventEmitter<RegistryEvents> implements Site
     const entry = this.entries.get(device.id);
     this.countIn(device.area, 1);
     this.countIn(entry?.device.area, -1);
-    if (entry) entry.device = device;
-    else this.entries.set(device.id, { device, presence: "unavailable", readings: new Map() });
+    if (entry) redefine(entry, device);
+    else {
+      const unheard = { readings: new Map(), good: new Set<string>(), wasLost: false };
+      this.entries.set(device.id, { device, presence: "unavailable", ...unheard });
+    }
     this.version++;
     this.emit("device", device);
+    if (entry) this.review(entry);
   }
 
   remove(id: string): void {
     const device = this.device(id);
     if (!device) return;
+    this.entries.get(id)?.nextReview?.cancel();
     this.entries.delete(id);
     this.countIn(device.area, -1);
     this.version++;
@@ -151,33 +164,78 @@ export class DeviceRegistry extends EventEmitter<RegistryEvents> implements Site
     const entry = this.entries.get(id);
     if (!entry || entry.presence === presence) return;
     entry.presence = presence;
+    if (presence === "unavailable") {
+      entry.wasLost = true;
+      for (const reading of entry.readings.values()) reading.isInterrupted = true;
+    }
     this.emit("presence", entry.device, presence);
+    this.review(entry);
   }
 
-  report(id: string, reported: Record<string, Value | null>, source: Source): void {
+  report(
+    id: string,
+    reported: Record<string, Value | null>,
+    source: Source,
+    { ageMs, nextWithinMs }: Omit<ReportOptions, "retained"> = {},
+  ): void {
     const entry = this.entries.get(id);
     if (!entry) return;
     const { device, readings } = entry;
-    const wallMs = this.clock.wallMs();
-    const monotonicMs = this.clock.monotonicMs();
-    const values: State = {};
-    const before: State = {};
+    const isUndated = source === "retained" && ageMs === undefined;
+    const said = {
+      source,
+      wallMs: this.clock.wallMs() - (ageMs ?? 0),
+      monotonicMs: this.clock.monotonicMs() - (ageMs ?? 0),
+      isUndated,
+      // A broker that has restarted still holds what a device said before it died.
+      isInterrupted: source === "retained" && entry.wasLost,
+      nextWithinMs,
+    };
+    const report: Report = { device, values: {}, before: {}, changed: [], source };
     for (const [field, raw] of Object.entries(reported)) {
-      if (!fieldOf(device, field) || field === "press") continue;
+      const isEvent = kindTraits[device.kind].event === field;
+      if (!fieldOf(device, field) || field === "press" || (isEvent && source !== "live")) continue;
       const previous = readings.get(field);
-      if (previous && !previous.impossible) before[field] = previous.value;
+      if (previous && !previous.impossible) report.before[field] = previous.value;
       if (raw === null) {
         readings.delete(field);
         continue;
       }
       const value = calibrate(device, field, raw);
       // A broker repeats its retained value at every reconnect, which says nothing new.
-      if (source === "retained" && previous?.value === value) continue;
+      if (source === "retained" && previous?.value === value && (isUndated || !previous.isUndated)) continue;
       const impossible = isImpossible(device, field, value);
-      readings.set(field, { value, source, wallMs, monotonicMs, impossible });
-      if (!impossible) values[field] = value;
+      readings.set(field, { value, impossible, ...said });
+      if (impossible) continue;
+      report.values[field] = value;
+      if (isEvent || (field in report.before && report.before[field] !== value)) report.changed.push(field);
     }
-    this.emit("report", { device, values, before, source });
+    this.emit("report", report);
+    this.review(entry);
+  }
+
+  /** Tells of each field that has turned good or bad, and looks again when the next would go stale. */
+  private review(entry: Entry): void {
+    const { device, readings, good } = entry;
+    if (this.entries.get(device.id) !== entry) return;
+    let leftMs = Number.POSITIVE_INFINITY;
+    for (const field of new Set([...readings.keys(), ...good])) {
+      const doubt = this.doubt(device.id, field);
+      if (!doubt) leftMs = Math.min(leftMs, this.freshForMs(device.id, field));
+      if (good.has(field) === !doubt || isWriteOnly(field)) continue;
+      if (doubt) good.delete(field);
+      else good.add(field);
+      this.emit("doubt", device, field, doubt);
+    }
+    // A timer that comes too early only looks again, which is cheaper than moving it at every report.
+    const dueMs = this.clock.monotonicMs() + leftMs;
+    if (dueMs >= (entry.nextReview?.dueMs ?? Number.POSITIVE_INFINITY)) return;
+    entry.nextReview?.cancel();
+    const wake = () => {
+      entry.nextReview = undefined;
+      this.review(entry);
+    };
+    entry.nextReview = { dueMs, cancel: this.clock.after(Math.ceil(leftMs), wake, { idle: true }) };
   }
 
   private areaIdFor(name: string): string {
@@ -203,14 +261,15 @@ function areaKey(name: string): string {
   return name.toLowerCase().replace(/[\s_-]+/g, " ");
 }
 
-function calibrate({ calibration, fields }: Device, field: string, raw: Value): Value {
-  if (!calibration || typeof raw !== "number" || fields[field]?.settable) return raw;
-  return Number((raw * calibration.scale + calibration.offset).toPrecision(12));
-}
-
-function isImpossible({ kind, fields }: Device, field: string, value: Value): boolean {
-  if (typeof value === "number" && !Number.isFinite(value)) return true;
-  const { min, max } = fields[field] ?? {};
-  if (kind !== "sensor" || (min === undefined && max === undefined)) return false;
-  return typeof value !== "number" || value < (min ?? value) || value > (max ?? value);
+/** A number means something else in another unit or under another calibration, and a range may have narrowed. */
+function redefine(entry: Entry, device: Device): void {
+  const before = entry.device;
+  entry.device = device;
+  const isRecalibrated = !isDeepStrictEqual(before.calibration, device.calibration);
+  for (const [field, reading] of entry.readings) {
+    const now = fieldOf(device, field);
+    if (!now || isRecalibrated || now.unit !== (before.fields[field]?.unit ?? now.unit))
+      entry.readings.delete(field);
+    else reading.impossible = isImpossible(device, field, reading.value);
+  }
 }

@@ -7,6 +7,7 @@ import { parseCondition } from "./condition.js";
 import { type Device, type Field, type Kind, kinds, type Policy, type State } from "./device.js";
 import { parseFlowMlPerSecond } from "./flow.js";
 import { kindTraits, powerState } from "./kinds.js";
+import { convert } from "./units.js";
 
 export const conditionSchema = z.string().transform((source, context) => {
   try {
@@ -102,8 +103,12 @@ export const specSchema = z.strictObject(specShape).partial();
 /** Durations are in milliseconds here. `fields` lets a link adjust or add single fields. */
 export type DeviceSpec = z.output<typeof specSchema> & { fields?: Record<string, Partial<Field>> };
 
-export function defaultTargetRange(unit: string | undefined): { min: number; max: number } {
-  return /f$/i.test(unit ?? "") ? { min: 41, max: 95 } : { min: 5, max: 35 };
+export function defaultTargetRange(
+  unit: string | undefined,
+  kind: Kind = "climate",
+): { min: number; max: number } {
+  const { min = 0, max = 0 } = kindTraits[kind].targetRange ?? {};
+  return { min: convert(min, "°C", unit) ?? min, max: convert(max, "°C", unit) ?? max };
 }
 
 export function buildDevice(
@@ -149,7 +154,7 @@ function fieldsOf({ kind, features, unit, min, max, step, options, fields, open_
 function buildFields(spec: FieldSpec): Record<string, Field> {
   const traits = kindTraits[spec.kind];
   const features = new Set(spec.features ?? traits.features);
-  if (features.has("activity")) features.add("action");
+  if (traits.actions && features.has(traits.main)) features.add("action");
   const fields: Record<string, Field> = {};
   for (const [name, field] of Object.entries(traits.fields)) {
     const settable = field.settable && features.has(name);
@@ -160,13 +165,17 @@ function buildFields(spec: FieldSpec): Record<string, Field> {
     if (field) Object.assign(field, withoutUndefined(change));
   };
   const { unit, min, max, step, options } = spec;
-  adjust("target_temperature", { ...defaultTargetRange(unit), unit: "°C" });
   adjust("current_temperature", { unit: unit ?? "°C" });
   for (const [name, change] of Object.entries(spec.fields ?? {})) {
     fields[name] ??= { ...(traits.fields[name] ?? { type: "any" }), settable: false };
     adjust(name, change);
   }
-  adjust("target_temperature", { unit, min, max, step });
+  for (const name of ["target_temperature", "target_low", "target_high"]) {
+    const field = fields[name];
+    if (field) fields[name] = { ...defaultTargetRange(unit, spec.kind), unit: "°C", ...field };
+    adjust(name, { unit, min, max, step });
+  }
+  adjust("target_humidity", { min, max, step });
   adjust("mode", { options });
   adjust("value", { unit, min, max, step, options });
   if (spec.open_close_only) adjust("position", { options: [0, 100] });

@@ -1,11 +1,8 @@
 import { compare, evaluate } from "../devices/condition.js";
 import type { Device, State } from "../devices/device.js";
-import { isActive } from "../devices/kinds.js";
+import { guardsEntry, isActive } from "../devices/kinds.js";
 
-/** Locks, garage doors and gates: what keeps strangers out. */
-export function guardsEntry(device: Device): boolean {
-  return device.kind === "lock" || (device.kind === "cover" && /^(garage|gate)/i.test(device.class ?? ""));
-}
+export { guardsEntry };
 
 /** Why a person must approve this command, if one must. `forMs` is absent for an open-ended one. */
 export function approvalReason(device: Device, set: State, forMs?: number): string | undefined {
@@ -16,6 +13,8 @@ export function approvalReason(device: Device, set: State, forMs?: number): stri
   if (approval === "default") {
     if (essential && active === false)
       return `${device.name} is essential, so switching it off needs approval.`;
+    if (device.kind === "alarm_control_panel" && set.value === "disarmed")
+      return `Disarming ${device.name} needs approval.`;
     if (!guardsEntry(device) || !active) return undefined;
     return `${device.kind === "lock" ? "Unlocking" : "Opening"} ${device.name} needs approval.`;
   }

@@ -1,7 +1,7 @@
 /** From what was asked to absolute values that the device can take. */
 import { parseDecimal, parseFlag } from "../core/schemas.js";
 import { type Device, type Field, fieldOf, type State, type Value } from "../devices/device.js";
-import { isActive, kindTraits, vacuumActivities } from "../devices/kinds.js";
+import { implications, isActive, kindTraits, namedValue } from "../devices/kinds.js";
 import type { Change, RefusalCode, Step } from "./command.js";
 
 export interface Refusal {
@@ -47,6 +47,12 @@ export function settleChanges(
   }
   if (Object.keys(set).length === 0) return refuse("invalid", notSettable(device, "nothing"));
 
+  if (Number(set.target_low ?? current.target_low) > Number(set.target_high ?? current.target_high)) {
+    if ("target_low" in set || "target_high" in set)
+      return refuse("invalid", `The low target of ${device.name} cannot be above its high target.`);
+  }
+
+  const { actions } = kindTraits[device.kind];
   const implied: string[] = [];
   for (const [name, value] of implications(device, set)) {
     if (name in set && set[name] !== value) {
@@ -55,23 +61,11 @@ export function settleChanges(
         `${JSON.stringify(changes)} contradicts itself: it also means ${name} = ${value}.`,
       );
     }
-    if (!(name in set) && name !== "activity") implied.push(name);
+    if (!(name in set) && !actions) implied.push(name);
     set[name] = value;
   }
-  if (device.kind === "vacuum") delete set.action;
+  if (actions) delete set.action;
   return { kind: "settled", set, implied };
-}
-
-/** What else a value means. Without this, a speed would start a fan behind the back of its limits. */
-function implications({ kind }: Device, set: State): [string, Value][] {
-  return Object.entries(set).flatMap(([name, value]): [string, Value][] => {
-    if (kind === "vacuum" && name === "action") {
-      return [["activity", vacuumActivities[value as keyof typeof vacuumActivities]]];
-    }
-    if (kind === "climate" && name === "mode") return [["on", value !== "off"]];
-    if ((kind === "light" || kind === "fan") && name !== "on") return [["on", value !== 0]];
-    return [];
-  });
 }
 
 function coerce(field: Field, value: Value): Value {
@@ -81,7 +75,9 @@ function coerce(field: Field, value: Value): Value {
   }
   if (field.type === "boolean") return parseFlag(value) ?? value;
   if (field.type === "number")
-    return parseDecimal(field.unit === "%" ? value.replace(/%$/, "") : value) ?? value;
+    return (
+      parseDecimal(field.unit === "%" ? value.replace(/%$/, "") : value) ?? namedValue(field, value) ?? value
+    );
   if (field.options?.includes(value)) return value;
   return field.options?.find((option) => String(option).toLowerCase() === value.toLowerCase()) ?? value;
 }

@@ -1,5 +1,4 @@
-import type { Device, Value } from "../devices/device.js";
-import { kindTraits } from "../devices/kinds.js";
+import type { Value } from "../devices/device.js";
 
 /** One field of one device, over time. */
 export interface Series {
@@ -36,11 +35,4 @@ export function toStored(value: Value): StoredValue {
 
 export function fromStored(stored: StoredValue): Value {
   return typeof stored === "number" ? stored : JSON.parse(stored);
-}
-
-/** A measurement drifts and goes stale, like a temperature. Anything else is a state, which holds until it changes. */
-export function isMeasurement({ kind, fields }: Device, field: string): boolean {
-  const { settable, type } = fields[field] ?? {};
-  const { main, power } = kindTraits[kind];
-  return !settable && (type === "number" || type === "any") && !(power && field === main);
 }

@@ -3,11 +3,11 @@ import type { Cancel, Clock } from "../core/clock.js";
 import { minuteMs, secondMs } from "../core/duration.js";
 import { messageOf } from "../core/errors.js";
 import type { Device, Value } from "../devices/device.js";
-import { kindTraits } from "../devices/kinds.js";
+import { isMeasurement, kindTraits } from "../devices/kinds.js";
 import type { Report } from "../devices/registry.js";
 import type { Alerts } from "../observability/alerts.js";
 import type { HistoryConfig } from "./config.js";
-import { isMeasurement, toStored } from "./point.js";
+import { toStored } from "./point.js";
 import type { Heard, Subject } from "./reading-log.js";
 
 /** An unchanged value is stored again after this long, to show that the sensor was alive. */
@@ -59,7 +59,8 @@ export class Recorder {
       const track = this.trackOf(device, field);
       // A retained state is what holds now. A retained measurement may be months old.
       if (source === "retained" && track.measured) continue;
-      if (!isChange(track, value) && monotonicMs - track.storedMs < repeatAfterMs) continue;
+      const isNews = field === kindTraits[device.kind].event || isChange(track, value);
+      if (!isNews && monotonicMs - track.storedMs < repeatAfterMs) continue;
       track.stored = value;
       track.storedMs = monotonicMs;
       this.hold({ subject: track, monotonicMs, value: toStored(value) });

@@ -60,16 +60,13 @@ export function setTool(gate: Gate, site: Site) {
 export function readTool(registry: DeviceRegistry) {
   const readingOf = (device: Device, field: string): FieldReading => {
     const reading = registry.reading(device.id, field);
-    const doubt = registry.doubt(device.id, field);
-    const isOutput = device.fields[field]?.settable;
     return {
       device: device.id,
       field,
       value: reading?.value,
       unit: device.fields[field]?.unit,
       at: reading && isoTime(reading.wallMs),
-      // An output that reports only its changes is not in doubt for having been left alone.
-      doubt: doubt === "stale" && isOutput ? undefined : doubt,
+      doubt: registry.doubtUnlessLeftAlone(device.id, field),
       assumed: reading?.source === "assumed" || undefined,
     };
   };

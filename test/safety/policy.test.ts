@@ -202,8 +202,9 @@ describe("requires", () => {
     expect(rig.actual.pump).toEqual(off);
   });
 
-  test("trusts an old reading while the link knows the sensor is alive", async () => {
-    const rig = await startRig({ pump, tank });
+  test("trusts an old state while the link knows the sensor is alive", async () => {
+    const tank = { kind: "binary_sensor", state: on };
+    const rig = await startRig({ pump: { safety: { requires: "tank" } }, tank });
     rig.host.setPresence("tank", "alive");
     await rig.set("pump", on);
     await rig.wait("2h");

@@ -4,7 +4,14 @@ import { createRuntime } from "../../src/index.js";
 import { startRuntime } from "../support/runtime.js";
 
 export const devices = {
-  probe: { kind: "sensor", name: "Bench Temperature", class: "temperature", unit: "°C", link: "bench" },
+  probe: {
+    kind: "sensor",
+    name: "Bench Temperature",
+    class: "temperature",
+    unit: "°C",
+    max: 1e9,
+    link: "bench",
+  },
   meter: { kind: "sensor", name: "Shed Energy", unit: "kWh", link: "bench" },
   load: { kind: "sensor", name: "Shed Power", unit: "W", link: "bench" },
   note: { kind: "sensor", name: "Panel Message", link: "bench" },

@@ -129,7 +129,8 @@ export class Thermostat {
     const { on, target_temperature: target, current_temperature: shown } = registry.state(this.id);
     const value = reliableValue(registry, this.wiring.sensor);
     const reading = typeof value === "number" ? value : undefined;
-    if (reading !== shown) registry.report(this.id, { current_temperature: reading ?? null }, "live");
+    if (reading !== shown)
+      registry.report(this.id, { current_temperature: reading ?? null }, "live", { nextWithinMs: Infinity });
     const isOn = on === true && typeof target === "number";
     // Once it is off, the switches are anyone's again.
     if (!isOn && !this.wasOn) return;

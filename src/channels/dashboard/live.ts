@@ -68,18 +68,24 @@ export function streamLive(
       send({ progress: event });
     if (event.level === "debug" || quietTypes.includes(event.type)) return;
     changed = true;
-    // A timer's end and a reading going stale come with no report.
+    // A timer's end comes with no report.
     const subject = event.type === "alert" ? String(event.data.key).replace(/^\w+:/, "") : event.data.device;
     if (typeof subject === "string" && registry.device(subject)) touched.add(subject);
     sendSoon();
   };
 
-  registry.on("report", onReport).on("presence", onDevice).on("device", onDevice).on("removed", onDevice);
+  registry
+    .on("report", onReport)
+    .on("doubt", onDevice)
+    .on("presence", onDevice)
+    .on("device", onDevice)
+    .on("removed", onDevice);
   runtime.on("event", onEvent);
   const cancelHeartbeat = every(clock, heartbeatMs, () => (isAllowed() ? send({}) : response.destroy()));
   response.once("close", () => {
     registry
       .off("report", onReport)
+      .off("doubt", onDevice)
       .off("presence", onDevice)
       .off("device", onDevice)
       .off("removed", onDevice);

@@ -41,6 +41,7 @@ function keysOf({ kind, fields }: Device, { state: state_topic, set }: DeviceTop
       [`${prefix}_state_topic`]: state_topic,
       [`${prefix}_${template}`]: field(name),
     };
+  const running = kind === "climate" ? "auto" : "eco";
   const opening = {
     state_topic,
     command_topic: set("position"),
@@ -94,6 +95,7 @@ function keysOf({ kind, fields }: Device, { state: state_topic, set }: DeviceTop
         reports_position: true,
       };
     case "climate":
+    case "water_heater":
       return {
         ...{
           current_temperature_topic: state_topic,
@@ -102,12 +104,12 @@ function keysOf({ kind, fields }: Device, { state: state_topic, set }: DeviceTop
         ...commanded("target_temperature", "temperature", "state_template"),
         ...{ min_temp: target?.min, max_temp: target?.max, temp_step: target?.step },
         temperature_unit: target?.unit?.endsWith("F") ? "F" : "C",
-        modes: fields.mode?.options ?? ["off", "auto"],
+        modes: fields.mode?.options ?? ["off", running],
         ...(commanded("mode", "mode", "state_template") || {
           mode_command_topic: set("on"),
           mode_command_template: "{{ 'OFF' if value == 'off' else 'ON' }}",
           mode_state_topic: state_topic,
-          mode_state_template: words("on", "auto", "off"),
+          mode_state_template: words("on", running, "off"),
         }),
       };
     case "vacuum":
@@ -129,6 +131,31 @@ function keysOf({ kind, fields }: Device, { state: state_topic, set }: DeviceTop
       return { ...single, command_topic: set("value"), options: value?.options ?? [] };
     case "button":
       return { command_topic: set("press"), payload_press: "true" };
+    case "scene":
+      return { command_topic: set("press"), payload_on: "true" };
+    case "siren":
+      return {
+        ...{
+          state_topic,
+          state_value_template: power,
+          command_topic: set("on"),
+          command_template: "{{ value }}",
+        },
+        ...{ support_duration: false, support_volume_set: false },
+      };
+    case "humidifier":
+      return {
+        ...{ state_topic, state_value_template: power, command_topic: set("on") },
+        ...commanded("target_humidity", "target_humidity", "state_template"),
+        ...{ min_humidity: fields.target_humidity?.min, max_humidity: fields.target_humidity?.max },
+      };
+    case "alarm_control_panel":
+      return {
+        ...{ state_topic, value_template: field("value"), code_arm_required: false },
+        ...{ command_topic: set("action"), command_template: "{{ action | lower }}" },
+      };
+    // The state topic is retained and repeated, and each repeat would be taken for a press.
+    case "event":
     case "media_player":
       return undefined;
   }

@@ -53,7 +53,7 @@ export class Probe {
       this.failures = 0;
       this.previous = outcome;
       host.setPresence(device.id, "alive");
-      host.report(device.id, { value: outcome });
+      host.report(device.id, { value: outcome }, { nextWithinMs: pollMs });
       setProblem(undefined);
     } else if (++this.failures >= failuresMax || this.previous === undefined) {
       this.giveUp(outcome);

@@ -86,7 +86,7 @@ export class ModbusLink implements Link {
   private report(point: Point, words: number[]) {
     const value = decode(point, words);
     this.host.setPresence(point.id, "alive");
-    this.host.report(point.id, { [kindTraits[point.kind].main]: value });
+    this.host.report(point.id, { [kindTraits[point.kind].main]: value }, { nextWithinMs: point.pollMs });
     return value;
   }
 

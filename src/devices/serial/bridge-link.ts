@@ -1,5 +1,6 @@
 /** The link to a board that runs the firmware-bridge library. */
-import { formatDuration, secondMs } from "../../core/duration.js";
+import { every } from "../../core/clock.js";
+import { formatDuration, minuteMs, secondMs } from "../../core/duration.js";
 import { kindTraits } from "../kinds.js";
 import type { Delivery, Link, LinkHost, Permit, WiredDevice } from "../link.js";
 import { type BoardDevice, BoardDevices } from "./board-devices.js";
@@ -13,6 +14,8 @@ import { explainSilence, overheardBytesMax } from "./silence.js";
 import type { Wire } from "./wire.js";
 
 const greetingPatienceMs = 5 * secondMs;
+/** A sketch may push a sensor so seldom that its reading would go stale in between. */
+const askAgainMs = 10 * minuteMs;
 /** Far more commands than can be retrying at once. */
 const commandsRemembered = 1_024;
 
@@ -197,6 +200,7 @@ export class BridgeLink implements Link {
 
   private async serve(session: Session, { count }: Welcome): Promise<void> {
     const alive = session.keepAlive();
+    const stopAsking = every(this.host.clock, askAgainMs, () => this.refresh());
     try {
       const descriptions = [];
       for (let index = 0; index < count; index++) {
@@ -210,6 +214,7 @@ export class BridgeLink implements Link {
       this.refresh();
       await alive;
     } finally {
+      stopAsking();
       this.session = undefined;
       session.end("closed");
     }

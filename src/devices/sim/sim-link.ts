@@ -7,6 +7,8 @@ import type { Delivery, Link, LinkHost, Permit, WiredDevice } from "../link.js";
 import type { SimWiring } from "./link-type.js";
 
 const tickMs = secondMs;
+/** A simulated probe cannot fail, so it reports only changes. */
+const onChange = { nextWithinMs: Number.POSITIVE_INFINITY };
 
 interface Simulated extends WiredDevice<SimWiring> {
   state: State;
@@ -33,7 +35,7 @@ export class SimLink implements Link {
   start(): void {
     this.host.setConnected(true);
     for (const id of this.devices.keys()) this.host.setPresence(id, "alive");
-    for (const { id, state } of this.devices.values()) this.host.report(id, state);
+    for (const { id, state } of this.devices.values()) this.host.report(id, state, onChange);
     const drifting = [...this.devices.values()].filter(({ wiring }) => wiring.drift.length > 0);
     if (drifting.length === 0) return;
     this.cancelTicks = every(this.host.clock, tickMs, () => {
@@ -58,7 +60,7 @@ export class SimLink implements Link {
     if (!device) return {};
     const values = typed(device.spec.kind, given);
     Object.assign(device.state, values);
-    this.host.report(id, values);
+    this.host.report(id, values, onChange);
     return values;
   }
 
@@ -78,7 +80,7 @@ export class SimLink implements Link {
     const moved = before + (perMinute * tickMs) / minuteMs;
     state.value = Math.min(Math.max(moved, spec.min ?? moved), spec.max ?? moved);
     const shown = (value: number) => Math.round(value * 10) / 10;
-    if (shown(state.value) !== shown(before)) this.host.report(id, { value: shown(state.value) });
+    if (shown(state.value) !== shown(before)) this.host.report(id, { value: shown(state.value) }, onChange);
   }
 }
 

@@ -17,6 +17,12 @@ const byKind: Record<Kind, string[]> = {
   button: ["button"],
   sensor: ["sensor"],
   binary_sensor: ["sensor"],
+  humidifier: [],
+  water_heater: [],
+  siren: [],
+  scene: [],
+  alarm_control_panel: [],
+  event: [],
 };
 
 export function sortsOf(device: Device): string[] {

@@ -1,10 +1,10 @@
 /** Everything that can be asked about one series over a span, from one pass in flat memory. */
 import { hourMs } from "../../core/duration.js";
 import type { Device, Value } from "../../devices/device.js";
-import { isActive, kindTraits } from "../../devices/kinds.js";
+import { isActive, isMeasurement, kindTraits } from "../../devices/kinds.js";
 import type { DeviceRegistry } from "../../devices/registry.js";
 import type { History, NamedPoint } from "../history.js";
-import { isMeasurement, type Span } from "../point.js";
+import type { Span } from "../point.js";
 import { repeatAfterMs } from "../recorder.js";
 
 const valuesMax = 20;

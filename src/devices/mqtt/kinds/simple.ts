@@ -1,6 +1,6 @@
 /** The kinds with one field. */
 import { z } from "zod";
-import { vacuumActivities } from "../../kinds.js";
+import { kindTraits } from "../../kinds.js";
 import { featuresOf } from "../entity.js";
 import { finiteNumber, meaningOf, numberOrUnknown, type Payload } from "../payload.js";
 import { defineKind, feed, int, invalid, key, message, onOff } from "./keys.js";
@@ -244,7 +244,9 @@ export const vacuumKind = defineKind(
           messages: [
             message(order, config.command_topic, words[action] || invalid(`It has no ${action} command.`)),
           ],
-          expect: config.state_topic ? { activity: staysDocked ? "docked" : vacuumActivities[action] } : {},
+          expect: config.state_topic
+            ? { activity: staysDocked ? "docked" : kindTraits.vacuum.actions?.[action] }
+            : {},
         };
       },
     };

@@ -1,0 +1,61 @@
+/** The one rule for whether what a device said may be believed now. */
+import { hourMs, minuteMs } from "../core/duration.js";
+import type { Device, Value } from "./device.js";
+import { isMeasurement, kindTraits } from "./kinds.js";
+import type { Presence } from "./link.js";
+import { possibleRange } from "./units.js";
+
+export const staleAfterDefaultMs = 15 * minuteMs;
+/** A battery's level is sent once or twice a day. */
+const batteryLastsMs = 25 * hourMs;
+
+/** `live` came from the device; `retained` was kept for it by a broker or a gateway; `assumed` was last commanded. */
+export type Source = "live" | "retained" | "assumed";
+
+/** Why a field has no good value. */
+export type Doubt = "missing" | "unavailable" | "stale" | "impossible";
+
+export interface Reading {
+  value: Value;
+  source: Source;
+  /** When the device said it, or if `isUndated`, when it was passed on. */
+  wallMs: number;
+  monotonicMs: number;
+  isUndated: boolean;
+  /** Outside what the sensor can really measure. */
+  impossible: boolean;
+  /** The device has been out of reach since, so that a change may have been missed. */
+  isInterrupted: boolean;
+  /** The link's word on how soon a working device measures again. */
+  nextWithinMs?: number;
+}
+
+/** Until when a reading counts if nothing more is heard, on the monotonic clock. */
+export function goodUntilMs(device: Device, field: string, reading: Reading, presence: Presence): number {
+  const { value, monotonicMs, isUndated, isInterrupted, nextWithinMs = 0 } = reading;
+  // That a button was pressed stays true.
+  if (kindTraits[device.kind].event === field) return Number.POSITIVE_INFINITY;
+  if (isInterrupted) return Number.NEGATIVE_INFINITY;
+  const isVouchedFor = presence === "alive" && device.staleAfterMs === undefined;
+  // A state is sent when it changes. A probe can fail while its board stays online, so it has to keep speaking.
+  const drifts = typeof value === "number" && isMeasurement(device, field);
+  if (isVouchedFor && !drifts) return Number.POSITIVE_INFINITY;
+  if (isUndated) return Number.NEGATIVE_INFINITY;
+  if (!isVouchedFor) return monotonicMs + (device.staleAfterMs ?? staleAfterDefaultMs);
+  const usualMs = device.class === "battery" ? batteryLastsMs : staleAfterDefaultMs;
+  return monotonicMs + Math.max(usualMs, 2 * nextWithinMs);
+}
+
+export function isImpossible(device: Device, field: string, value: Value): boolean {
+  if (typeof value === "number" && !Number.isFinite(value)) return true;
+  if (!isMeasurement(device, field)) return false;
+  if (typeof value !== "number")
+    return (device.fields[field]?.min ?? device.fields[field]?.max) !== undefined;
+  const { min = value, max = value } = possibleRange(device, field);
+  return value < min || value > max;
+}
+
+export function calibrate({ calibration, fields }: Device, field: string, raw: Value): Value {
+  if (!calibration || typeof raw !== "number" || fields[field]?.settable) return raw;
+  return Number((raw * calibration.scale + calibration.offset).toPrecision(12));
+}
