@@ -1,0 +1,157 @@
+/** The control laws. They know no device and no clock: readings and times come in, and shares of full output go out. */
+import { secondMs } from "../../core/duration.js";
+import { clamp, type Gains, Pid } from "./pid.js";
+import { Pulses } from "./pulses.js";
+import { Tuner } from "./tuner.js";
+
+export const sides = ["raise", "lower"] as const;
+export type Side = (typeof sides)[number];
+export type Sides<T> = Partial<Record<Side, T>>;
+
+/** Where the reading is wanted. A target has the same `low` and `high`; a mark has only one of them. */
+export interface Marks {
+  low?: number;
+  high?: number;
+}
+
+export interface Moment extends Marks {
+  nowMs: number;
+  reading: number;
+  /** The share of full output that each side has really been giving since the step before. */
+  applied: Sides<number>;
+}
+
+/** At most one side works at a time. */
+export interface Demand {
+  side?: Side;
+  /** From 0 to 1. */
+  share: number;
+  /** What the output is to be now: for a relay, 0 or 1. */
+  level: number;
+  /** It wants another step by then, even with no new reading. */
+  againMs?: number;
+}
+
+export interface Law {
+  step(moment: Moment): Demand;
+}
+
+export interface OutputTraits {
+  isRelay: boolean;
+  restMs: number;
+  maxOnMs?: number;
+}
+
+export const idle: Demand = { share: 0, level: 0 };
+export const cycleDefaultMs = 30 * secondMs;
+
+const signOf = (side: Side) => (side === "raise" ? 1 : -1);
+/** So that 0.1 + 0.2 does not decide whether a relay moves. */
+const rounded = (value: number) => Number(value.toFixed(9));
+
+/**
+ * On and off. About a target, an output starts one deadband away and stops at it. At a mark, it starts when the
+ * mark is crossed and stops one deadband past it; in a band with no output for the other way, at the far mark.
+ */
+export function deadbandLaw(deadband: number, outputs: Sides<unknown>, working?: Side): Law {
+  const isWanted = (side: Side, { reading, low, high }: Moment) => {
+    const [mark, far] = side === "raise" ? [low, high] : [high, low];
+    if (mark === undefined || !outputs[side]) return false;
+    const short = rounded(signOf(side) * (mark - reading));
+    if (mark === far) return working === side ? short > 0 : short >= deadband;
+    const width = Math.abs((far ?? Number.POSITIVE_INFINITY) - mark);
+    const past =
+      outputs.raise && outputs.lower ? Math.min(deadband, width / 2) : far === undefined ? deadband : width;
+    return short > (working === side ? -rounded(past) : 0);
+  };
+  return {
+    step(moment) {
+      working = sides.find((side) => isWanted(side, moment));
+      return working ? { side: working, share: 1, level: 1 } : idle;
+    },
+  };
+}
+
+/** At rest at the first reading of `across`, and full at the second. */
+export function proportionalLaw([rest, full]: [number, number], side: Side): Law {
+  return {
+    step({ reading }) {
+      const share = clamp((reading - rest) / (full - rest));
+      return { side, share, level: share };
+    },
+  };
+}
+
+export interface PidSettings {
+  /** How far past its mark the reading goes before the other side takes over. It also gives the tuner its scale. */
+  deadband: number;
+  cycleMs?: number;
+  outputs: Sides<OutputTraits>;
+  /** A side with none tunes itself. */
+  gains: Sides<Gains>;
+  onTuned(side: Side, gains: Gains): void;
+}
+
+/** A heater and a chiller differ, so each side has a loop of its own. */
+export function pidLaw({ deadband, cycleMs, outputs, gains: given, onTuned }: PidSettings): Law {
+  const gains = { ...given };
+  let working: { side: Side; loop: Pid | Tuner; share: number } | undefined;
+  let lastMs: number | undefined;
+  const leastCycleMs = (side: Side) => Math.max(cycleMs ?? cycleDefaultMs, outputs[side]?.restMs ?? 0);
+  const begin = (side: Side) => {
+    const known = gains[side];
+    return { side, share: 0, loop: known ? new Pid(known) : new Tuner(2 * deadband, leastCycleMs(side)) };
+  };
+  return {
+    step({ nowMs, reading, low, high, applied }) {
+      const markOf = (side: Side) => (side === "raise" ? low : high);
+      const shortOf = (side: Side) =>
+        outputs[side] ? signOf(side) * ((markOf(side) ?? Number.NaN) - reading) : Number.NaN;
+      const next = sides.find((side) => side !== working?.side && shortOf(side) > (working ? deadband : 0));
+      if (next && !working?.share) [working, lastMs] = [begin(next), nowMs];
+      const mark = working && markOf(working.side);
+      if (!working || mark === undefined) return idle;
+
+      const { side, loop } = working;
+      const sign = signOf(side);
+      const elapsedMs = nowMs - (lastMs ?? nowMs);
+      lastMs = nowMs;
+      const share = loop.step({
+        elapsedMs,
+        reading: sign * reading,
+        target: sign * mark,
+        applied: applied[side] ?? 0,
+      });
+      working.share = share;
+      if (loop instanceof Tuner && loop.result) {
+        gains[side] = loop.result.gains;
+        working.loop = new Pid(loop.result.gains, loop.result.load);
+        onTuned(side, loop.result.gains);
+      }
+      return { side, share, level: share, againMs: loop.stepMs };
+    },
+  };
+}
+
+/** Gives a law's shares to relays as pulses. */
+export function pulsed(law: Law, outputs: Sides<OutputTraits>, cycleMs = cycleDefaultMs): Law {
+  const relays = sides.flatMap((side) =>
+    outputs[side]?.isRelay ? { side, pulses: new Pulses(outputs[side]) } : [],
+  );
+  return {
+    step(moment) {
+      let demand = law.step(moment);
+      for (const { side, pulses } of relays) {
+        const { isOn, forMs } = pulses.step(moment.nowMs, side === demand.side ? demand.share : 0, cycleMs);
+        const againMs = Math.min(Math.ceil(forMs), demand.againMs ?? Number.POSITIVE_INFINITY);
+        if (side === demand.side)
+          demand = {
+            ...demand,
+            level: Number(isOn),
+            againMs: Number.isFinite(againMs) ? againMs : undefined,
+          };
+      }
+      return demand;
+    },
+  };
+}
