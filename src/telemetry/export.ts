@@ -4,8 +4,7 @@ import { isoTime } from "../core/clock.js";
 import type { Device, Value } from "../devices/device.js";
 import type { NamedPoint, Selection } from "./history.js";
 import type { Span } from "./point.js";
-import { figuresOf } from "./questions/answer.js";
-import { type DigestParts, digestOf } from "./questions/digest.js";
+import { type DigestParts, digestOf } from "./queries/digest.js";
 
 type Step = Pick<NamedPoint, "tsMs" | "value" | "min" | "max">;
 
@@ -46,7 +45,7 @@ export async function chartOf(
     from: isoTime(span.fromMs),
     to: isoTime(span.toMs),
     stepMs: isThinned ? stepMs : undefined,
-    summary: figuresOf(digest),
+    summary: digest.summary,
     before: digest.before && shown(digest.before),
     points: (isThinned ? [...steps.values()] : all).sort((a, b) => a.tsMs - b.tsMs).map(shown),
   };

@@ -1,3 +1,4 @@
+import type { ServerResponse } from "node:http";
 import { pipeline } from "node:stream/promises";
 import { z } from "zod";
 import { dayMs } from "../../core/duration.js";
@@ -9,8 +10,10 @@ import { kindTraits } from "../../devices/kinds.js";
 import type { Runtime } from "../../harness/runtime.js";
 import { historyFeature, timeZoneOf, uplinkFeature } from "../../harness/telemetry-features.js";
 import type { Span } from "../../telemetry/point.js";
+import { present } from "../../telemetry/queries/present.js";
 import { defineRoute, type Route } from "./route.js";
 
+const subjectsMax = 100;
 const timeHint = "expected a date or a time in ISO 8601, such as 2027-03-01 or 2027-03-01T18:00:00Z";
 
 /** Without a zone it is the site's local time. A `+` that was not percent-encoded arrives as a space. */
@@ -46,13 +49,9 @@ export const historyRoutes: Route[] = [
       if (!fieldOf(device, field)) {
         throw new BridleError("bad_input", `field: ${suggest(field, Object.keys(device.fields))}`);
       }
-      const gone = new AbortController();
-      response.once("close", () => gone.abort());
       const { chartOf } = await import("../../telemetry/export.js");
       const span = await spanOf(query, runtime, dayMs);
-      return chartOf(parts, device, field, span, { pointsMax, signal: gone.signal }).catch((error) => {
-        throw gone.signal.aborted ? new BridleError("cancelled", "The caller has gone.") : error;
-      });
+      return whileWanted(response, (signal) => chartOf(parts, device, field, span, { pointsMax, signal }));
     },
   }),
   defineRoute({
@@ -82,6 +81,39 @@ export const historyRoutes: Route[] = [
   }),
   defineRoute({
     method: "GET",
+    path: "/v1/figures",
+    summary: "Several devices side by side: their present readings, or their figures over a period",
+    right: "read",
+    query: z
+      .strictObject({
+        ...spanShape,
+        devices: text(10_000)
+          .transform((ids) => [...new Set(ids.split(",").map((id) => id.trim()))])
+          .refine((ids) => ids.length <= subjectsMax, `expected at most ${subjectsMax} devices`),
+        field: text(64).optional(),
+        above: numeric(z.number()).optional(),
+        below: numeric(z.number()).optional(),
+        against: text(120).optional(),
+      })
+      .refine(
+        ({ above, below }) => above === undefined || below === undefined,
+        "give above or below, not both",
+      ),
+    async handle({ runtime, query: { devices, field, ...query }, response }) {
+      const subjects = devices.map((device) => ({ device, field }));
+      if (Object.keys(query).length === 0) return present(runtime.parts.registry, subjects);
+      const { above, below } = query;
+      const mark = above !== undefined ? { above } : below !== undefined ? { below } : undefined;
+      const span = await spanOf(query, runtime, dayMs);
+      const against = query.against ? await spanOf({ period: query.against }, runtime, dayMs) : undefined;
+      const { past } = await import("../../telemetry/queries/past.js");
+      return whileWanted(response, (signal) =>
+        past(historyParts(runtime), { subjects, span, mark, against }, signal),
+      );
+    },
+  }),
+  defineRoute({
+    method: "GET",
     path: "/v1/telemetry",
     summary: "The size of history, and the uplink's connection and backlog",
     right: "read",
@@ -91,6 +123,15 @@ export const historyRoutes: Route[] = [
     }),
   }),
 ];
+
+/** Reading a long record stops when the caller leaves. */
+function whileWanted<T>(response: ServerResponse, read: (signal: AbortSignal) => Promise<T>): Promise<T> {
+  const gone = new AbortController();
+  response.once("close", () => gone.abort());
+  return read(gone.signal).catch((error) => {
+    throw gone.signal.aborted ? new BridleError("cancelled", "The caller has gone.") : error;
+  });
+}
 
 function historyParts(runtime: Runtime) {
   const history = runtime.feature(historyFeature);

@@ -6,9 +6,10 @@ import { BridleError } from "../../core/errors.js";
 import { type Device, fieldOf } from "../../devices/device.js";
 import { kindTraits } from "../../devices/kinds.js";
 import type { historyInput } from "../../tools/calls.js";
+import type { DigestParts } from "../queries/digest.js";
+import { type Figures, figuresOf } from "../queries/past.js";
 import { fromChinese } from "./chinese.js";
-import { type Digest, type DigestParts, digestOf } from "./digest.js";
-import { Crossing, readLimit } from "./limit.js";
+import { readLimit, verdict } from "./limit.js";
 import { nowIn, type Period, readPeriod } from "./period.js";
 import { clockTime, describe, type Phrasing } from "./sentences.js";
 import { readStatistic, type Statistic } from "./statistic.js";
@@ -27,18 +28,12 @@ export interface AnswerParts extends DigestParts {
 
 export interface Answer {
   summary: string;
-  figures: ({ device: string; field: string; from: string; to: string } & ReturnType<typeof figuresOf>)[];
+  figures: ({ device: string; field: string; from: string; to: string } & ReturnType<typeof plainFigures>)[];
 }
 
-export function figuresOf({ min, max, mean, last, knownMs, activeMs, starts, lastRun }: Digest) {
-  return {
-    min: min?.value,
-    max: max?.value,
-    mean,
-    last: last?.value,
-    knownMs,
-    ...(lastRun && { activeMs, starts }),
-  };
+function plainFigures({ min, max, mean, last, knownMs, active }: Figures) {
+  const runs = active?.last && { activeMs: active.ms, starts: active.count };
+  return { min: min?.value, max: max?.value, mean, last: last?.value, knownMs, ...runs };
 }
 
 /** Up to and including the present. Undefined if the words cannot be read exactly. */
@@ -72,24 +67,18 @@ export async function answer(
     const device = registry.device(id);
     if (!device) throw new BridleError("not_found", `There is no device with the id "${id}".`);
     const field = fieldFor(device, input.field, statistic);
-    const crossing = limit && new Crossing(limit);
-    const { period, digest } = crossing
-      ? {
-          period: asked,
-          digest: await digestOf(parts, device, field, asked, {
-            signal,
-            onPoint: (point) => crossing.add(point),
-          }),
-        }
-      : await search(parts, device, field, asked, statistic, signal);
-    if (crossing) sentences.push(...crossing.verdict(digest, now));
+    const { period, digest } = await search(parts, device, field, asked, statistic, {
+      mark: limit?.mark,
+      signal,
+    });
+    if (limit) sentences.push(...verdict(limit, digest, now));
     const when = asked.isMoment
       ? `at ${clockTime(asked.fromMs, now)}`
       : asked.fromMs > 0
         ? said.toLowerCase()
         : "";
     sentences.push(describe({ device, field, statistic, period, when, digest, now }, phrasing));
-    if (registry.reading(id, field)?.source === "assumed") {
+    if (digest.isAssumed) {
       sentences.push(`${device.name} gives no feedback, so that is what it was told.`);
     }
     figures.push({
@@ -97,7 +86,7 @@ export async function answer(
       field,
       from: isoTime(period.fromMs),
       to: isoTime(period.toMs),
-      ...figuresOf(digest),
+      ...plainFigures(digest),
     });
   }
   if (input.devices.length > devicesMax)
@@ -134,13 +123,15 @@ async function search(
   field: string,
   asked: Period,
   statistic: Statistic,
-  signal: AbortSignal,
-): Promise<{ period: Period; digest: Digest }> {
+  options: Parameters<typeof figuresOf>[3],
+): Promise<{ period: Period; digest: Figures }> {
+  const subject = { device: device.id, field };
   for (const backMs of statistic === "last" && asked.fromMs === 0 ? lookBacksMs : []) {
     const period = { ...asked, fromMs: asked.toMs - backMs };
-    const digest = await digestOf(parts, device, field, period, { signal });
-    const isFound = digest.lastRun?.fromMs !== undefined || (device.kind === "sensor" && digest.knownMs > 0);
+    const digest = await figuresOf(parts, subject, period, options);
+    const isFound =
+      digest.active?.last?.fromMs !== undefined || (device.kind === "sensor" && digest.knownMs > 0);
     if (isFound && digest.last?.tsMs !== period.fromMs) return { period, digest };
   }
-  return { period: asked, digest: await digestOf(parts, device, field, asked, { signal }) };
+  return { period: asked, digest: await figuresOf(parts, subject, asked, options) };
 }

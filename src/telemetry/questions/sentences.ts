@@ -3,7 +3,8 @@ import { TZDate } from "@date-fns/tz";
 import { dayMs, formatDuration, hourMs, minuteMs } from "../../core/duration.js";
 import type { Device, Value } from "../../devices/device.js";
 import { kindTraits } from "../../devices/kinds.js";
-import { activity, type Digest, type Sample } from "./digest.js";
+import { activity, type Sample } from "../queries/digest.js";
+import type { Figures } from "../queries/past.js";
 import { months, type Period, weekdays } from "./period.js";
 import type { Statistic } from "./statistic.js";
 
@@ -21,7 +22,7 @@ export interface Finding {
   period: Period;
   /** The period in words, such as "last night". Empty for all of history. */
   when: string;
-  digest: Digest;
+  digest: Figures;
   now: TZDate;
 }
 
@@ -33,20 +34,6 @@ const stateWords = {
   unlocked: ["unlocked", "locked"],
   detected: ["triggered", "clear"],
 } as const;
-
-/** A rate's unit, with the unit and the span of time that its total has. */
-const rates: Record<string, [unit: string, perMs: number]> = {
-  W: ["Wh", hourMs],
-  kW: ["kWh", hourMs],
-  A: ["Ah", hourMs],
-  "L/min": ["L", minuteMs],
-  "L/h": ["L", hourMs],
-  "gal/min": ["gal", minuteMs],
-  "m³/h": ["m³", hourMs],
-  "mm/h": ["mm", hourMs],
-};
-const meterUnits = /^(?:[kM]?Wh|Ah|m?L|gal|m³|ft³|mm|in)$/i;
-const wellCoveredShare = 0.9;
 
 export function describe(finding: Finding, phrasing: Phrasing): string {
   const { device, field, statistic, period, when, digest, now } = finding;
@@ -74,8 +61,7 @@ export function describe(finding: Finding, phrasing: Phrasing): string {
   const sentence = isSwitched
     ? ofSwitching(finding, name, words)
     : (ofNumbers(finding, name, phrasing) ?? ofWords(finding, name));
-  const isPartial = period.fromMs > 0 && knownMs < (period.toMs - period.fromMs) * wellCoveredShare;
-  return isPartial && statistic !== "last"
+  return digest.isPartial && statistic !== "last"
     ? `${sentence} My record covers only ${lasting(knownMs)} of that time.`
     : sentence;
 }
@@ -85,7 +71,7 @@ function ofNumbers(
   name: string,
   phrasing: Phrasing,
 ) {
-  const { min, max, mean, first, last, rise, integral } = digest;
+  const { min, max, mean, first, last, change: movedBy = 0 } = digest;
   if (!min || !max || !first || !last || mean === undefined) return undefined;
   const unit = device.fields[field]?.unit;
   const say = (value: Value) => phrasing.withUnit(value, unit);
@@ -95,13 +81,10 @@ function ofNumbers(
     min.value === max.value
       ? `${subject} stayed at ${say(min.value)}.`
       : `${subject} was between ${say(min.value)} and ${say(max.value)}, and ${say(mean)} on average.`;
-  const [totalUnit, perMs] = new Map(Object.entries(rates)).get(unit ?? "") ?? [];
-  const total =
-    totalUnit && perMs
-      ? `${subject} came to about ${phrasing.withUnit(integral / perMs, totalUnit)}.`
-      : rise !== undefined && meterUnits.test(unit ?? "") && `${subject} went up by ${say(rise)}.`;
+  const sum = digest.total && phrasing.withUnit(digest.total.value, digest.total.unit);
+  const total = sum && `${subject} ${digest.total?.unit === unit ? "went up by" : "came to about"} ${sum}.`;
   const change = typeof last.value === "number" ? last.value - first.value : 0;
-  const [from, to] = [digest.opening ?? first.value, Number(last.value)];
+  const [from, to] = [Number(last.value) - movedBy, Number(last.value)];
   const moved = `${subject} ${to > from ? "rose" : "fell"} from ${say(from)} to ${say(to)}, by ${say(Math.abs(to - from))}.`;
   const range = `It was between ${say(Math.min(min.value, from))} and ${say(Math.max(max.value, from))}.`;
   const trend = to === from || Number.isNaN(to) ? overview : `${moved} ${range}`;
@@ -126,7 +109,8 @@ function ofSwitching(
   name: string,
   [on, off]: readonly string[],
 ): string {
-  const { activeMs, knownMs, starts, lastRun } = digest;
+  const { knownMs } = digest;
+  const { ms: activeMs = 0, count: starts = 0, last: lastRun } = digest.active ?? {};
   if (!lastRun)
     return when ? `${name} was ${off} and never ${on} ${when}.` : `I have no record of ${name} being ${on}.`;
   if (statistic === "last") {
@@ -147,11 +131,11 @@ function ofSwitching(
   return `${join(`${name} was ${on} for ${lasting(activeMs)}`, when)}${rest}.${often}`;
 }
 
-function ofWords({ statistic, when, digest: { msByWord, last }, now }: Finding, name: string): string {
-  if (last && (statistic === "last" || msByWord.size === 0)) {
+function ofWords({ statistic, when, digest: { msByWord = [], last }, now }: Finding, name: string): string {
+  if (last && (statistic === "last" || msByWord.length === 0)) {
     return `The last reading of ${join(name, when)} was ${last.value}, ${atTime(last.tsMs, now)}.`;
   }
-  const longest = [...msByWord].sort(([, a], [, b]) => b - a).slice(0, 4);
+  const longest = msByWord.slice(0, 4);
   return `${join(name, when)} was ${longest.map(([word, ms]) => `${word.slice(0, 60)} for ${lasting(ms)}`).join(", ")}.`;
 }
 

@@ -6,6 +6,7 @@ import type { DeviceRegistry } from "../../devices/registry.js";
 import type { History, NamedPoint } from "../history.js";
 import type { Span } from "../point.js";
 import { repeatAfterMs } from "../recorder.js";
+import { type Mark, SpellCounter, type Spells, sharePast } from "./spells.js";
 
 const valuesMax = 20;
 /** A meter that falls below this share of its count has been reset. */
@@ -15,6 +16,9 @@ export interface Sample<T = Value> {
   value: T;
   tsMs: number;
 }
+
+/** Each gives the share of a point's time for which it held. */
+type Tests = Record<"active" | "resting" | "mark", (point: NamedPoint) => number | undefined>;
 
 export class Digest {
   /** The last point before the span, however old. */
@@ -31,11 +35,9 @@ export class Digest {
   integral = 0;
   /** How far it has counted up. Undefined if it has fallen, and so is no meter. */
   rise: number | undefined = 0;
-  activeMs = 0;
-  starts = 0;
-  /** `fromMs` is absent if the start was not seen, and `toMs` if the end was not. */
-  lastRun: { fromMs?: number; toMs?: number; seenUntilMs: number } | undefined;
+  readonly spells = {} as Record<keyof Tests, Spells>;
   readonly msByWord = new Map<string, number>();
+  private readonly counters: { test: Tests["mark"]; counter: SpellCounter }[] = [];
   private numericMs = 0;
   private meterAt: number | undefined;
   private held: NamedPoint | undefined;
@@ -43,10 +45,29 @@ export class Digest {
 
   constructor(
     private readonly span: Span,
-    private readonly rules: { holdsMs: number; gaps: Span[]; isActive(value: Value): boolean | undefined },
+    private readonly rules: { holdsMs: number; gaps: Span[]; tests: Tests },
     before?: NamedPoint,
   ) {
     this.before = this.held = before;
+    for (const [name, test] of Object.entries(rules.tests)) {
+      const counter = new SpellCounter(before && test(before), span.toMs);
+      this.counters.push({ test, counter });
+      this.spells[name as keyof Tests] = counter.spells;
+    }
+  }
+
+  /** The plain figures, for a program. */
+  get summary() {
+    const { min, max, mean, last, knownMs, spells } = this;
+    const { ms: activeMs, count: starts, last: lastRun } = spells.active;
+    return {
+      min: min?.value,
+      max: max?.value,
+      mean,
+      last: last?.value,
+      knownMs,
+      ...(lastRun && { activeMs, starts }),
+    };
   }
 
   /** Weighted by time. */
@@ -55,15 +76,10 @@ export class Digest {
   }
 
   add(point: NamedPoint): void {
-    const previous = this.held;
     const wasHeard = this.settle(point.tsMs) >= point.tsMs;
     this.held = point;
     this.count(point, point.tsMs);
-    const [was, is] = [previous && this.rules.isActive(previous.value), this.rules.isActive(point.value)];
-    if (is && was === false) this.starts++;
-    if (is && !(was && this.lastRun))
-      this.lastRun = { fromMs: was === false ? point.tsMs : undefined, seenUntilMs: point.tsMs };
-    if (was && is === false && wasHeard && this.lastRun) this.lastRun.toMs = point.tsMs;
+    for (const { test, counter } of this.counters) counter.add(test(point), point.tsMs, wasHeard);
   }
 
   finish(): this {
@@ -104,10 +120,7 @@ export class Digest {
     } else if (knownMs > 0 && (this.msByWord.size < valuesMax || this.msByWord.has(String(value)))) {
       this.msByWord.set(String(value), (this.msByWord.get(String(value)) ?? 0) + knownMs);
     }
-    if (knownMs > 0 && rules.isActive(value)) {
-      this.activeMs += knownMs;
-      this.lastRun = { ...this.lastRun, seenUntilMs: knownUntilMs };
-    }
+    for (const { counter } of this.counters) counter.credit(knownMs, knownUntilMs);
     return knownUntilMs;
   }
 
@@ -147,9 +160,9 @@ export async function digestOf(
   device: Device,
   field: string,
   span: Span,
-  options: { signal?: AbortSignal; onPoint?(point: NamedPoint): void } = {},
+  options: { mark?: Mark; signal?: AbortSignal; onPoint?(point: NamedPoint): void } = {},
 ): Promise<Digest> {
-  const { signal, onPoint } = options;
+  const { mark, signal, onPoint } = options;
   const subject = { device: device.id, field };
   // A link that knows its device is alive need not hear from it; anything else has gone quiet after a while.
   const isLasting =
@@ -158,11 +171,16 @@ export async function digestOf(
   const holdsMs = isLasting ? Infinity : (device.staleAfterMs ?? hourMs) + repeatAfterMs;
   const before = await history.latest({ ...subject, fromMs: 0, toMs: span.fromMs }, signal);
   const gaps = history.gaps.of(device.id, { fromMs: before?.tsMs ?? span.fromMs, toMs: span.toMs });
-  const digest = new Digest(
-    span,
-    { holdsMs, gaps, isActive: (value) => activity(device, field, value) },
-    before,
-  );
+  const is = (wanted: boolean) => (point: NamedPoint) => {
+    const isOn = activity(device, field, point.value);
+    return isOn === undefined ? undefined : Number(isOn === wanted);
+  };
+  const tests: Tests = {
+    active: is(true),
+    resting: is(false),
+    mark: (point) => mark && sharePast(mark, point),
+  };
+  const digest = new Digest(span, { holdsMs, gaps, tests }, before);
   for await (const points of history.points({ ...subject, ...span }, signal)) {
     for (const point of points) {
       digest.add(point);
