@@ -7,6 +7,7 @@ import { type Condition, comparisonsOf } from "../devices/condition.js";
 import { conditionSchema } from "../devices/spec.js";
 import { filterSchema } from "../mqtt/topics.js";
 import { cronSlots } from "./calendar.js";
+import { parseDayRule } from "./day-rules.js";
 import { keyReader } from "./key-reader.js";
 import { flatten, type PlacedStep, readBy, span, stepsAt } from "./step.js";
 import { parseDate, parseDays, parseTimeOfDay } from "./time-of-day.js";
@@ -15,6 +16,16 @@ import { parseDate, parseDays, parseTimeOfDay } from "./time-of-day.js";
 export const yieldDefaultMs = 15 * minuteMs;
 
 const timeOfDay = readBy(parseTimeOfDay, "expected a time, such as 06:30, 9 pm or sunset - 20m");
+
+export const date = readBy(parseDate, "expected a date, such as 2027-03-11");
+const dayRules = listOf(
+  text().pipe(
+    readBy(
+      parseDayRule,
+      "expected days, such as sat, odd, 15, may-sep, 12-25 (month first) or 2027-08-01 to 2027-08-14",
+    ),
+  ),
+).refine((rules) => rules.length >= 1 && rules.length <= 100, "expected 1 to 100 entries");
 
 function readCron(pattern: string) {
   try {
@@ -30,7 +41,7 @@ const fields = z.strictObject({
   at: listOf(timeOfDay)
     .refine((times) => times.length >= 1 && times.length <= 48, "expected 1 to 48 times")
     .optional(),
-  date: readBy(parseDate, "expected a date, such as 2027-03-11").optional(),
+  date: date.optional(),
   cron: readBy(readCron, 'expected five cron fields that some day matches, such as "0 6 1 * *"').optional(),
   every: span.refine((everyMs) => everyMs >= secondMs, "expected at least 1s").optional(),
   after: span.optional(),
@@ -46,6 +57,10 @@ const fields = z.strictObject({
     .refine((lists) => lists.length > 0, "expected at least one day")
     .transform((lists) => [...new Set(lists.flat())])
     .optional(),
+  dates: dayRules.optional(),
+  except: dayRules.optional(),
+  from: date.optional(),
+  until: date.optional(),
   between: z
     .tuple([timeOfDay, timeOfDay], { error: "expected two times, such as [08:00, sunset]" })
     .optional(),
@@ -65,7 +80,7 @@ const fields = z.strictObject({
   untrusted_clock: flag.default(false),
 });
 
-/** Durations are in milliseconds, and `date` is a local time. */
+/** Durations are in milliseconds, and dates are local times. */
 export type Definition = z.output<typeof fields>;
 /** A definition as it was written. This is what is stored and exported. */
 export type Source = Record<string, unknown>;
@@ -99,6 +114,8 @@ const clashes: { [Key in keyof Definition]?: (definition: Definition) => string 
     at
       ? every % dayMs !== 0 && "with at, expected whole days, such as 2d"
       : between && every < minuteMs && "with between, expected at least 1m",
+  from: ({ date }) => date !== undefined && "it cannot go with date",
+  until: ({ until = 0, date, from = date ?? until }) => until < from && "it is before the first day",
   cron: ({ at, every }) => (at || every) && "it cannot go with at or every",
   after: ({ at, every, cron }) => (at || every || cron) && "it cannot go with at, every or cron",
   between: ({ between }) =>

@@ -7,6 +7,7 @@ import { isActive, kindTraits } from "../devices/kinds.js";
 import type { DeviceRegistry } from "../devices/registry.js";
 import type { Change } from "../safety/command.js";
 import { startOfDay, weekdayOf } from "./calendar.js";
+import { type DayRule, monthNames } from "./day-rules.js";
 import { type Definition, isLevel } from "./definition.js";
 import { changesOf, type DeviceStep, type Step } from "./step.js";
 import { dayNames, formatDate, type TimeOfDay } from "./time-of-day.js";
@@ -48,6 +49,18 @@ function daysInWords(days: number[]): string {
   return `on ${named ?? listed(inOrder.map((day) => `${capitalised(dayNames[day] ?? "")}s`))}`;
 }
 
+function dayRuleInWords(rule: DayRule): string {
+  const named = (month: number) => capitalised(monthNames[month - 1] ?? "");
+  const stretch = (from: string, to: string) => (from === to ? `on ${from}` : `from ${from} to ${to}`);
+  if (rule.kind === "weekdays") return daysInWords(rule.days);
+  if (rule.kind === "parity") return `on ${rule.odd ? "odd" : "even"} dates`;
+  if (rule.kind === "monthDay") return `on day ${rule.day} of the month`;
+  if (rule.kind === "dated") return stretch(formatDate(rule.from), formatDate(rule.to));
+  const { from, to } = rule;
+  if (from[1] > 1 || to[1] < 31) return stretch(`${from[1]} ${named(from[0])}`, `${to[1]} ${named(to[0])}`);
+  return from[0] === to[0] ? `in ${named(from[0])}` : stretch(named(from[0]), named(to[0]));
+}
+
 function periodInWords(everyMs: number): string {
   return `every ${formatDuration(everyMs).replace(/^1 (\w+)$/, "$1")}`;
 }
@@ -64,6 +77,10 @@ export class Describer {
     const ending = definition.else && `, and afterwards ${this.steps(definition.else)}`;
     const opening = [
       this.triggers(definition),
+      definition.dates && listed(definition.dates.map(dayRuleInWords)),
+      definition.except && `but not ${listed(definition.except.map(dayRuleInWords), "or")}`,
+      definition.from && `from ${formatDate(definition.from)}`,
+      definition.until && `until ${formatDate(definition.until)}`,
       guard,
       definition.once && (definition.while ? "from now" : "one time only"),
       definition.ends_after && `for ${formatDuration(definition.ends_after)} from when it is set up`,

@@ -78,9 +78,9 @@ export class Schedules implements Triggers {
     const nowLocal = calendar.toLocal(clock.wallMs());
     const next = hasSlots(definition)
       ? this.catchUp(automation, nowLocal)
-      : isLevel(definition)
-        ? nextBoundary(nowLocal, definition, calendar)
-        : undefined;
+      : nextBoundary(nowLocal, definition, calendar);
+    if (next === undefined && (definition.date ?? definition.until) !== undefined)
+      this.listener.spend(automation);
     if (next === undefined || !this.alarms.has(automation)) return;
     const waitMs = calendar.toWallMs(next) - clock.wallMs();
     // A boundary in an hour that the clocks repeat has passed once already.
@@ -116,10 +116,9 @@ export class Schedules implements Triggers {
       const fired = nowMs - latest.wallMs <= definition.grace ? latest : undefined;
       const missed = due.filter((each) => each !== fired).map(({ slot }) => occurrenceAt(slot));
       if (missed.length > 0) this.listener.miss(automation, missed, hasMore);
-      const isOnTime = !definition.cron && !(definition.at && definition.between);
+      const isOnTime = !(definition.between && (definition.at || definition.cron));
       if (fired) this.listener.fire(automation, { occurrence: occurrenceAt(fired.slot), isOnTime });
     }
-    if (next === undefined && definition.date !== undefined) this.listener.spend(automation);
     return next;
   }
 }

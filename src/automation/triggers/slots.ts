@@ -1,17 +1,19 @@
 /** When a definition's times of day fall. All times here are local: see `Calendar`. */
 import { dayMs } from "../../core/duration.js";
-import { type Calendar, startOfDay, weekdayOf } from "../calendar.js";
+import { type Calendar, startOfDay } from "../calendar.js";
+import { isInStride, isItsDay } from "../day-rules.js";
 import type { Definition } from "../definition.js";
 
-/** A polar night, or the longest `every` that anyone means, is shorter. */
-const searchDaysMax = 400;
+/** Far enough to find the next 29 February. */
+const searchDaysMax = 1_500;
+const calendarKeys = ["between", "days", "dates", "except", "from", "until"] as const;
 
 export function hasSlots({ at, cron, every, between }: Definition): boolean {
   return Boolean(at || cron || (every && between));
 }
 
 export function needsWallClock(definition: Definition): boolean {
-  return hasSlots(definition) || definition.between !== undefined || definition.days !== undefined;
+  return hasSlots(definition) || calendarKeys.some((key) => definition[key] !== undefined);
 }
 
 export function occurrenceAt(slot: number): string {
@@ -19,12 +21,9 @@ export function occurrenceAt(slot: number): string {
 }
 
 /** A window that runs past midnight belongs to the day on which it opens. */
-function windowOn(
-  day: number,
-  { between, days }: Definition,
-  calendar: Calendar,
-): [number, number] | undefined {
-  if (days && !days.includes(weekdayOf(day))) return undefined;
+function windowOn(day: number, definition: Definition, calendar: Calendar): [number, number] | undefined {
+  const { between } = definition;
+  if (!isItsDay(day, definition)) return undefined;
   if (!between) return [day, day + dayMs];
   const [from, to] = between;
   const opens = calendar.timeOn(day, from);
@@ -55,22 +54,26 @@ function firstAfter(local: number, timesOn: (day: number) => number[], fromDay =
 
 /** When its window next opens or closes. */
 export function nextBoundary(local: number, definition: Definition, calendar: Calendar): number | undefined {
-  return firstAfter(local, (day) => windowOn(day, definition, calendar) ?? []);
+  return firstAfter(local, (day) => windowOn(day, definition, calendar) ?? [], definition.from);
 }
 
 export function nextSlot(local: number, definition: Definition, calendar: Calendar): number | undefined {
-  const { at, date, every, days, cron } = definition;
-  if (cron) return cron.next(local);
+  const { at, date, every, days, cron, from = date } = definition;
   const timesOn = (day: number): number[] => {
+    if (cron) {
+      const next =
+        day + dayMs > local && isItsDay(day, definition) ? cron.next(Math.max(local, day - 1)) : undefined;
+      return next !== undefined && next < day + dayMs ? [next] : [];
+    }
     if (!at) {
       const [opens, closes] = windowOn(day, definition, calendar) ?? [];
       if (!every || opens === undefined || closes === undefined) return [];
       const next = opens + Math.max(Math.floor((local - opens) / every) + 1, 0) * every;
       return next <= closes ? [next] : [];
     }
-    const isItsDay = every ? (day - (date ?? 0)) % every === 0 : day === (date ?? day);
-    if (!isItsDay || (days && !days.includes(weekdayOf(day)))) return [];
+    const isDue = every ? isInStride(day, from ?? 0, every, days) : day === (date ?? day);
+    if (!isDue || !isItsDay(day, definition)) return [];
     return at.flatMap((time) => calendar.timeOn(day, time) ?? []);
   };
-  return firstAfter(local, timesOn, date);
+  return firstAfter(local, timesOn, from);
 }
