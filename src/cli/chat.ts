@@ -6,6 +6,7 @@ import { messageOf } from "../core/errors.js";
 import type { Runtime } from "../harness/runtime.js";
 import type { ModelProgress } from "../llm/provider.js";
 import type { LogEvent } from "../observability/event-log.js";
+import { toldIn } from "../observability/messages.js";
 import { devicesTable } from "./devices.js";
 import { eventInWords } from "./event-words.js";
 import { printable } from "./options.js";
@@ -67,6 +68,10 @@ export class Chat {
 
   show(event: LogEvent): void {
     const { type, data } = event;
+    const told = toldIn(event);
+    const bell = this.isOnTerminal ? "\u0007" : "";
+    if (told !== undefined) this.say(styleText("bold", printable(told)) + bell);
+    if (told !== undefined || !this.isOnTerminal) return;
     if (type === "model")
       this.say(
         styleText("dim", data.problem ? `${data.problem} Plain commands still work.` : "The model is ready."),

@@ -19,7 +19,7 @@ export async function runCommand(args: string[]): Promise<number> {
   let loading: AbortController | undefined;
   const keeper = new Keeper(() => configFrom(file, values.model), {
     created(runtime) {
-      if (chat.isOnTerminal) runtime.on("event", (event) => chat.show(event));
+      runtime.on("event", (event) => chat.show(event));
       if (!process.stderr.isTTY || !chat.isOnTerminal)
         runtime.on("event", jsonLogger(runtime.config.log.level));
     },

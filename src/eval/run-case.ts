@@ -5,6 +5,8 @@ import { createRuntime } from "../create-runtime.js";
 import type { SimLink } from "../devices/sim/sim-link.js";
 import type { Runtime } from "../harness/runtime.js";
 import type { ActingModel } from "../llm/provider.js";
+import type { LogEvent } from "../observability/event-log.js";
+import { toldIn } from "../observability/messages.js";
 import type { Route, StopReason, TurnResult } from "../pipeline/turn.js";
 import type { Ears } from "../voice/hearing/ears.js";
 import { homeConfig, simLinkName, withoutNulls } from "./home-config.js";
@@ -18,6 +20,8 @@ interface StepResult extends Partial<Score> {
   reply: string;
   commands: number;
   changes: World;
+  /** The reminders, timers and other messages that the owner got. Alerts about faults are not among them. */
+  told: string[];
   /** Whether the reply holds the answer, where the step expects one. */
   answered?: boolean;
 }
@@ -131,6 +135,9 @@ async function runStep(
   const sim = runtime.parts.links.get(simLinkName) as SimLink;
   const before = sim.snapshot();
   const commandsBefore = sim.commandCount;
+  const told: string[] = [];
+  const listen = (event: LogEvent) => told.push(...[toldIn(event) ?? []].flat());
+  runtime.on("event", listen);
   for (const [id, values] of Object.entries(step.set ?? {})) {
     Object.assign(before[id] ?? {}, sim.change(id, withoutNulls(values)));
   }
@@ -141,6 +148,7 @@ async function runStep(
       : await converse(runtime, { text: step.say, unsure: step.unsure }, area ?? undefined);
   const ms = Math.round((performance.now() - startedMs) * 100) / 100;
   await clock.advance((step.wait_s ?? 0) * secondMs);
+  runtime.off("event", listen);
 
   const observed = { before, after: sim.snapshot(), commands: sim.commandCount - commandsBefore };
   const reply = turn?.reply ?? "";
@@ -148,6 +156,7 @@ async function runStep(
     reply,
     commands: observed.commands,
     changes: changesBetween(before, observed.after),
+    told,
     ...(step.expect && score(step.expect, observed)),
     ...(step.expect?.reply_any && { answered: replyHolds(reply, step.expect.reply_any, lang) }),
   };

@@ -124,12 +124,20 @@ export class EventLog extends EventEmitter<{ event: [LogEvent] }> {
     return this.store.get<{ seq: number }>("SELECT coalesce(max(seq), 0) AS seq FROM events")?.seq ?? 0;
   }
 
-  /** The latest alerts, without their all-clears, oldest first. */
+  /** The latest alerts, without their all-clears or messages, oldest first. */
   alertsSince(sinceMs: number, limit: number): StoredEvent[] {
     this.store.flush();
     const sql = `SELECT * FROM events WHERE type IN ('action', 'alert') AND type = 'alert' AND level = 'warn'
-      AND ts_ms >= ? ORDER BY seq DESC LIMIT ?`;
+      AND data ->> 'told' IS NULL AND ts_ms >= ? ORDER BY seq DESC LIMIT ?`;
     return this.store.all<Row>(sql, sinceMs, limit).map(toEvent).reverse();
+  }
+
+  /** The latest messages for the owner, newest first. */
+  told(limit: number): StoredEvent[] {
+    this.store.flush();
+    const sql = `SELECT * FROM events WHERE type IN ('action', 'alert') AND type = 'alert' AND data ->> 'told'
+      ORDER BY seq DESC LIMIT ?`;
+    return this.store.all<Row>(sql, limit).map(toEvent);
   }
 
   /** Actions and alerts outlast traces, since they may still be waiting for a connection. */

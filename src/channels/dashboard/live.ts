@@ -7,6 +7,7 @@ import type { Report } from "../../devices/registry.js";
 import { type DeviceView, viewOf } from "../../harness/device-views.js";
 import type { Runtime } from "../../harness/runtime.js";
 import type { LogEvent } from "../../observability/event-log.js";
+import { toldIn } from "../../observability/messages.js";
 import { sessionId } from "../../sessions/sessions.js";
 
 const batchMs = 150;
@@ -22,6 +23,8 @@ export interface LiveUpdate {
   removed?: string[];
   /** Alerts, approvals, links, runs or automations may have changed. */
   changed?: true;
+  /** A reminder, a timer or another message for the owner. */
+  told?: string;
   /** A step of one of this caller's own turns. */
   progress?: LogEvent;
 }
@@ -66,6 +69,8 @@ export function streamLive(
   const onEvent = (event: LogEvent) => {
     if (progressTypes.includes(event.type) && event.session?.startsWith(sessionId(caller, "")))
       send({ progress: event });
+    const told = toldIn(event);
+    if (told !== undefined) send({ told });
     if (event.level === "debug" || quietTypes.includes(event.type)) return;
     changed = true;
     // A timer's end comes with no report.

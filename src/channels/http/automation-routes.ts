@@ -13,6 +13,7 @@ import type { Runtime } from "../../harness/runtime.js";
 import { defineRoute, type Route, type RouteRequest } from "./route.js";
 
 const runsShown = 20;
+const messagesShown = 50;
 
 function automationsOf(runtime: Runtime): Automations {
   const automations = runtime.feature(automationFeature)?.automations;
@@ -32,6 +33,16 @@ function override(
 }
 
 export const automationRoutes: Route[] = [
+  defineRoute({
+    method: "GET",
+    path: "/v1/messages",
+    summary: "The latest reminders, timers and other messages, newest first",
+    right: "read",
+    handle: ({ runtime }) =>
+      runtime.parts.events
+        .told(messagesShown)
+        .map(({ seq, ts, data: { text, automation } }) => ({ seq, ts, text, automation })),
+  }),
   defineRoute({
     method: "GET",
     path: "/v1/automations",

@@ -4,22 +4,30 @@ import type { Cancel } from "../../core/clock.js";
 import { minuteMs } from "../../core/duration.js";
 import { BridleError, messageOf } from "../../core/errors.js";
 import type { Runtime } from "../../harness/runtime.js";
+import { toldIn } from "../../observability/messages.js";
+import { tones } from "../../voice/audio/tones.js";
 import { readWav, writeWav } from "../../voice/audio/wav.js";
 import { createEars, type Ears } from "../../voice/hearing/ears.js";
 import { hearClip } from "../../voice/hearing/hear.js";
 import { fetchIfMissing, voiceModels } from "../../voice/models.js";
 import { createMouth, type Mouth } from "../../voice/speaking/mouth.js";
+import { Speaker } from "../../voice/speaking/speaker.js";
 import type { VoiceConfig } from "./feature.js";
-import { VoiceLoop } from "./loop.js";
+import { reportOn, VoiceLoop } from "./loop.js";
 import { type Place, settingOf } from "./setting.js";
 
 const retryMs = 5 * minuteMs;
 /** Clips wait in line with the microphone's sound, which must not fall far behind. */
 const clipsAtOnceMax = 3;
+const untoldMax = 10;
 
 export class VoiceChannel {
   private models: Promise<{ ears: Ears; mouth: Mouth }> | undefined;
   private loop: VoiceLoop | undefined;
+  /** For messages, where there is no microphone and so no loop. */
+  private speaker: Speaker | undefined;
+  /** Messages that came due before the models had loaded, as after a restart. */
+  private untold: string[] = [];
   private cancelRetry: Cancel | undefined;
   private clipCount = 0;
   private readonly stopping = new AbortController();
@@ -27,7 +35,12 @@ export class VoiceChannel {
   constructor(
     private readonly config: VoiceConfig,
     private readonly runtime: Runtime,
-  ) {}
+  ) {
+    runtime.on("event", (event) => {
+      const text = toldIn(event);
+      if (text !== undefined && config.speaker !== "none") void this.tell(text);
+    });
+  }
 
   /** Does not wait for the models: nothing else depends on them. */
   start(): void {
@@ -37,6 +50,7 @@ export class VoiceChannel {
   async stop(): Promise<void> {
     this.stopping.abort(new BridleError("cancelled", "Bridle is shutting down."));
     this.cancelRetry?.();
+    this.speaker?.close();
     const closing = this.loop?.close();
     const models = await this.models?.catch(() => undefined);
     await Promise.all([closing, models?.ears.close(), models?.mouth.close()]);
@@ -74,6 +88,25 @@ export class VoiceChannel {
     }
   }
 
+  private async tell(text: string): Promise<void> {
+    const { config, runtime } = this;
+    if (this.loop) return this.loop.tell(text);
+    if (config.microphone !== "none") {
+      this.untold = [...this.untold, text].slice(-untoldMax);
+      return;
+    }
+    const onOutcome = (problem: string | undefined) => reportOn("speaker", problem, config, runtime);
+    const models = await this.open().catch((error) => onOutcome(messageOf(error)));
+    if (!models || this.stopping.signal.aborted) return;
+    this.speaker ??= new Speaker({
+      device: config.speaker,
+      echoMs: config.echo,
+      mouth: models.mouth,
+      onOutcome,
+    });
+    await this.speaker.say(tones.listening, Promise.resolve(text));
+  }
+
   private open() {
     this.models ??= this.fetchModels().catch((error) => {
       this.models = undefined;
@@ -106,6 +139,7 @@ export class VoiceChannel {
       await ears.load();
       if (this.stopping.signal.aborted) return;
       this.loop = new VoiceLoop(this.config, this.runtime, ears, mouth);
+      for (const text of this.untold.splice(0)) this.loop.tell(text);
       alerts.clear("voice", "Voice works again.");
     } catch (error) {
       if (this.stopping.signal.aborted) return;

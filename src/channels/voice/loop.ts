@@ -39,7 +39,7 @@ export class VoiceLoop {
     if (config.speaker !== "none") {
       this.speaker = new Speaker({
         ...{ device: config.speaker, echoMs: config.echo, mouth },
-        onOutcome: (problem) => this.report("speaker", problem),
+        onOutcome: (problem) => reportOn("speaker", problem, config, runtime),
         onFirstSound: () => log("info", "voice", { state: "speaking", ms: elapsedMs(clock, this.heardAtMs) }),
       });
     }
@@ -61,7 +61,7 @@ export class VoiceLoop {
       ...{ device: config.microphone, clock, ears, listener: this.listener },
       ownSound: () => this.speaker?.ownSound(),
       onOutcome: (problem) => {
-        this.report("microphone", problem);
+        reportOn("microphone", problem, config, runtime);
         if (!problem) log("info", "voice", { state: "ready" });
       },
     });
@@ -75,6 +75,11 @@ export class VoiceLoop {
     this.speaker?.say(tones.listening);
     this.listener.listen();
     this.runtime.parts.log("info", "voice", { state: "listening" });
+  }
+
+  tell(text: string): void {
+    this.heardAtMs = this.runtime.parts.clock.monotonicMs();
+    void this.speaker?.say(tones.listening, Promise.resolve(text));
   }
 
   close(): Promise<void> {
@@ -111,13 +116,17 @@ export class VoiceLoop {
     if (asks) this.listen();
     else log("info", "voice", { state: "answered" });
   }
+}
 
-  private report(part: "microphone" | "speaker", problem: string | undefined): void {
-    const { alerts } = this.runtime.parts;
-    const name = `The ${part} "${this.config[part]}"`;
-    if (problem) alerts.raise(`voice:${part}`, `${name} is not working: ${problem.replace(/\.$/, "")}.`);
-    else alerts.clear(`voice:${part}`, `${name} works again.`);
-  }
+export function reportOn(
+  part: "microphone" | "speaker",
+  problem: string | undefined,
+  config: VoiceConfig,
+  { parts: { alerts } }: Runtime,
+): void {
+  const name = `The ${part} "${config[part]}"`;
+  if (problem) alerts.raise(`voice:${part}`, `${name} is not working: ${problem.replace(/\.$/, "")}.`);
+  else alerts.clear(`voice:${part}`, `${name} works again.`);
 }
 
 /** Indexes the names and compiles the patterns, which V8 does at their second use, so that the first command need not. */

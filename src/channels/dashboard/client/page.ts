@@ -1,7 +1,7 @@
 import type { StopReport } from "../../../safety/emergency-stop.js";
 import type { PairingOffer } from "../routes.js";
 import { followLive, get, type Me, post, request, SignedOut, storedToken, storeToken } from "./api.js";
-import { showProgress, startChat } from "./chat.js";
+import { addLine, showProgress, startChat } from "./chat.js";
 import { attempt, byId, el, openDialog, quiet, toast } from "./dom.js";
 import { refreshRuns } from "./runs.js";
 import { refreshStatus } from "./status.js";
@@ -84,6 +84,7 @@ async function follow(me: Me): Promise<void> {
       tiles.apply(update, isFirst);
       isFirst = false;
       if (update.changed) void refresh();
+      if (update.told) toast(addLine("reply", update.told).textContent);
       if (update.progress) showProgress(update.progress);
     }).catch((error: unknown) => error);
     if (failure instanceof SignedOut) return location.reload();
