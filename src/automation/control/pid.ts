@@ -54,7 +54,7 @@ export class Pid {
     this.arriving += (applied - this.arriving) * closing(elapsedMs, 2.2 * d);
     if (i)
       this.load = clamp(
-        this.load + (this.arriving - (p * i * slope) / 4.25 - this.load) * closing(elapsedMs, i),
+        this.load + (this.arriving - (p * i * slope) / 4 - this.load) * closing(elapsedMs, i),
       );
     return clamp(this.load + p * (target - reading - d * slope));
   }
