@@ -13,10 +13,14 @@ class Runner {
  public:
   /* Call it first in setup(), after the stream's own begin(): it puts the outputs in their safe states. */
   void begin(Stream &to) {
-    stream = &to;
-    for (uint8_t index = 0; index < board.count; index++) prepare(wiringOf(index));
-    bridle_begin(&board);
+    flow = unknown;
+    start(to, sendIfRoom);
   }
+
+#if defined(__AVR__) && defined(HardwareSerial_h)
+  /* A UART drains whether or not anyone listens, and an Uno has no flash to spare. */
+  void begin(HardwareSerial &to) { start(to, send); }
+#endif
 
   /* Call it on every pass of loop(). */
   void poll() {
@@ -44,7 +48,6 @@ class Runner {
       : wirings(wiringTable) {
     board.writer.context = this;
     board.io.now_ms = now;
-    board.writer.send = send;
     board.io.drive = drive;
     board.io.sample = sample;
     board.name = name;
@@ -59,6 +62,17 @@ class Runner {
   Stream *stream;
   const Wiring *wirings;
   bridle_board board;
+  /* A stream that has never told of room may be one that cannot tell, and is simply written to. */
+  enum Flow : uint8_t { unknown, flowing, stalled } flow;
+  /* A byte takes 8 ms at 1,200 baud. */
+  static constexpr uint8_t drainWaitMs = 20;
+
+  void start(Stream &to, void (*sender)(void *, uint8_t)) {
+    stream = &to;
+    board.writer.send = sender;
+    for (uint8_t index = 0; index < board.count; index++) prepare(wiringOf(index));
+    bridle_begin(&board);
+  }
 
   Wiring wiringOf(uint8_t index) const {
     Wiring wiring;
@@ -69,9 +83,10 @@ class Runner {
   static void prepare(const Wiring &wiring) {
     if (wiring.pin == noPin) return;
     if (wiring.drive) {
-      /* The level comes first, or an active-low relay would click at every boot. */
+      /* Or an active-low relay would click at every boot. An AVR keeps a level set first; an ESP32 or R4 does not. */
       digitalWrite(wiring.pin, wiring.activeLow ? HIGH : LOW);
       pinMode(wiring.pin, OUTPUT);
+      digitalWrite(wiring.pin, wiring.activeLow ? HIGH : LOW);
     } else {
       pinMode(wiring.pin, wiring.activeLow ? INPUT_PULLUP : INPUT);
     }
@@ -80,6 +95,19 @@ class Runner {
   static uint32_t now() { return static_cast<uint32_t>(millis()); }
 
   static void send(void *runner, uint8_t byte) { static_cast<Runner *>(runner)->stream->write(byte); }
+
+  /* A USB port whose host has stopped reading would block for ever. A frame with a byte dropped fails its checksum. */
+  static void sendIfRoom(void *context, uint8_t byte) {
+    Runner &runner = *static_cast<Runner *>(context);
+    for (uint32_t startMs = now(); runner.stream->availableForWrite() <= 0; yield()) {
+      if (runner.flow == unknown) return send(context, byte);
+      if (now() - startMs >= drainWaitMs) runner.flow = stalled;
+      if (runner.flow == stalled) return;
+      bridle_enforce(&runner.board);
+    }
+    runner.flow = flowing;
+    send(context, byte);
+  }
 
   static void drive(void *runner, uint8_t index, int32_t level) {
     Wiring wiring = static_cast<Runner *>(runner)->wiringOf(index);

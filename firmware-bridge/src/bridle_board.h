@@ -110,6 +110,9 @@ void bridle_receive(bridle_board *board, uint8_t byte);
 /* Ends runs, goes safe and pushes readings. A deadline is kept as closely as this is called. */
 void bridle_poll(bridle_board *board);
 
+/* Applies silence, deadlines and the end of rests, and sends nothing. A send that has to wait may call it. */
+void bridle_enforce(bridle_board *board);
+
 /* Moves an output from the firmware itself, within the same limits. for_ms 0 is untimed. Returns a verdict. */
 uint8_t bridle_set(bridle_board *board, const char *id, int32_t level, uint32_t for_ms);
 

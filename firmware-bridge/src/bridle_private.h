@@ -19,7 +19,5 @@ const char *bridle_texts_of(const bridle_board *board, uint8_t index);
 /* The index of a device, or the count of devices. */
 uint8_t bridle_find(const bridle_board *board, const char *id);
 uint8_t bridle_command(bridle_board *board, uint8_t index, int32_t level, uint32_t for_ms);
-/* Applies everything that time alone decides: silence, deadlines and the end of rests. */
-void bridle_enforce(bridle_board *board);
 
 #endif

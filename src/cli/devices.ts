@@ -1,4 +1,5 @@
 import { formatDuration } from "../core/duration.js";
+import type { Unsupported } from "../devices/link.js";
 import type { DeviceView } from "../harness/device-views.js";
 import { clientFor } from "./client.js";
 import { flagOption, readOptions, table } from "./options.js";
@@ -7,10 +8,18 @@ import { findTarget } from "./target.js";
 export async function devicesCommand(args: string[]): Promise<number> {
   const { values } = readOptions(args, { json: flagOption });
   const { instance, config } = await findTarget(values.config);
-  const devices = instance
-    ? await clientFor(instance).get<DeviceView[]>("/v1/devices")
-    : (await (await import("./survey.js")).surveySite(await config())).devices;
+  const client = instance && clientFor(instance);
+  const { devices, unsupported } = client
+    ? {
+        devices: await client.get<DeviceView[]>("/v1/devices"),
+        unsupported: await client.get<Unsupported[]>("/v1/unsupported"),
+      }
+    : await (await import("./survey.js")).surveySite(await config());
   console.log(values.json ? JSON.stringify(devices) : devicesTable(devices));
+  if (unsupported.length === 0) return 0;
+  const rows = unsupported.map(({ id, name = "", reason }) => [id, name, reason]);
+  // Beside JSON it goes to stderr, which a program does not parse.
+  (values.json ? console.error : console.log)(`\n${table([["NOT SUPPORTED", "NAME", "WHY"], ...rows])}`);
   return 0;
 }
 
@@ -24,12 +33,21 @@ export function devicesTable(devices: DeviceView[]): string {
   return table([["ID", "NAME", "KIND", "AREA", "STATE", "TIMER"], ...rows]);
 }
 
-function stateInWords({ state: { unit: _unit, ...state }, fields, available, stale }: DeviceView): string {
+function stateInWords({
+  state: { unit: _unit, ...state },
+  fields,
+  available,
+  stale,
+  assumed,
+}: DeviceView): string {
   if (!available) return "unavailable";
   const values = Object.entries(state).map(([field, value]) => {
     if (field === "on") return value ? "on" : "off";
+    if (field === "jammed") return field;
     if (field === "locked") return value ? "locked" : "unlocked";
     return `${field === "value" ? "" : `${field} `}${value}${fields[field]?.unit ?? ""}`;
   });
-  return (values.join(", ") || "not reported") + (stale ? " (stale)" : "");
+  return (
+    (values.join(", ") || "not reported") + (stale ? " (stale)" : assumed.length > 0 ? " (assumed)" : "")
+  );
 }

@@ -115,10 +115,11 @@ function checkDisk(data: string): Verdict {
 }
 
 function checkClock(config: Config): Verdict {
-  const now = new Date().toString();
-  if (systemClock(config.clock).isWallTrusted()) return ["ok", `It is ${now}.`];
+  const clock = systemClock(config.clock, config.data);
+  const now = new Date(clock.wallMs()).toString();
+  if (clock.isWallTrusted()) return ["ok", `It is ${now}.`];
   const fix =
-    'Turn on NTP (timedatectl set-ntp true) or fit an RTC. If something else keeps it right, set "clock: { trusted: true }".';
+    'Turn on NTP (timedatectl set-ntp true), fit an RTC, or run: bridle clock. If something else keeps it right, set "clock: { trusted: true }".';
   return ["warn", `Nothing vouches that it is ${now}, so time-of-day schedules pause. ${fix}`];
 }
 
@@ -136,9 +137,14 @@ async function checkSite({ instance }: Target, config: Config): Promise<Verdict[
   const {
     links,
     devices,
+    unsupported,
     alerts = [],
   }: Survey & { alerts?: Alert[] } = client
-    ? { ...(await client.get<Survey>("/v1/status")), devices: await client.get<DeviceView[]>("/v1/devices") }
+    ? {
+        ...(await client.get<Survey>("/v1/status")),
+        devices: await client.get<DeviceView[]>("/v1/devices"),
+        unsupported: await client.get<Survey["unsupported"]>("/v1/unsupported"),
+      }
     : await surveySite(config);
   const connected = new Set(links.filter((link) => link.connected).map(({ name }) => name));
   const about = (which: DeviceView[], text: string): Verdict[] => {
@@ -165,7 +171,7 @@ async function checkSite({ instance }: Target, config: Config): Promise<Verdict[
     ...unseen.map(
       ([id]): Verdict => [
         "warn",
-        `No link has announced "${id}", so its settings apply to nothing. Check the id with: bridle devices`,
+        `No link has announced "${id}", so its settings apply to nothing. Check the id with: bridle devices. If it announces itself only when asked, set birth: true on its link.`,
       ],
     ),
     ...about(
@@ -181,6 +187,9 @@ async function checkSite({ instance }: Target, config: Config): Promise<Verdict[
       "only Bridle holds the time limit, so the output stays on if this board fails. Use the Bridle firmware, or a command template that carries the duration.",
     ),
     ...about(shown.filter(isUnlimited), "may run for ever. Set safety.max_on."),
+    ...unsupported.map(
+      ({ id, name, reason }): Verdict => ["warn", `${id}${name ? ` (${name})` : ""}: ${reason}`],
+    ),
     ...alerts.map(({ text }): Verdict => ["warn", text]),
   ];
 }

@@ -61,6 +61,11 @@ const commands: Record<string, { usage: string; does: string; load(): Promise<Co
     does: "Check the board, the model and the links, and say how to fix what is wrong",
     load: async () => (await import("./doctor.js")).doctorCommand,
   },
+  clock: {
+    usage: "[--trust | TIME] [--json]",
+    does: "Show the time of day, vouch for it, or give the right one, on a board with no network",
+    load: async () => (await import("./clock.js")).clockCommand,
+  },
   reload: {
     usage: "",
     does: "Make the running instance take up its config again",

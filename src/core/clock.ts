@@ -1,6 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { existsSync, readFileSync } from "node:fs";
-import { TimeService } from "./time-service.js";
+import { BridleError } from "./errors.js";
+import { earliestRealMs, TimeService } from "./time-service.js";
+import { VouchedTime } from "./vouched-time.js";
 
 export type Cancel = () => void;
 
@@ -14,6 +16,8 @@ export interface Clock {
   isWallTrusted(): boolean;
   /** A time service is running, so a network that has just come back may soon bring the right time. */
   expectsTrust?(): boolean;
+  /** Takes a person's word that this is the time of day. Call it through `vouchFor`. */
+  vouch?(wallMs: number): void;
   /** An `idle` timer does not keep the process running. */
   after(delayMs: number, run: () => void, options?: { idle?: boolean }): Cancel;
 }
@@ -21,16 +25,38 @@ export interface Clock {
 const bootIdFile = "/proc/sys/kernel/random/boot_id";
 const timeoutMaxMs = 2 ** 31 - 1;
 
-/** With `trusted`, the owner vouches for the time of day. */
-export function systemClock({ trusted }: { trusted?: boolean } = {}): Clock {
+const agreesWithinMs = 2 * 60_000;
+
+/** With `trusted`, something that Bridle cannot see keeps the time. A person's word for it is kept in `folder`. */
+export function systemClock({ trusted }: { trusted?: boolean } = {}, folder?: string): Clock {
   const monotonicMs = () => Number(process.hrtime.bigint()) / 1e6;
   const service = new TimeService();
+  // Without a boot id every start counts as a reboot, which ends holds early and never late.
+  const bootId = existsSync(bootIdFile) ? readFileSync(bootIdFile, "utf8").trim() : randomUUID();
+  const vouched = new VouchedTime(bootId, folder);
+  const isKeptRight = () => {
+    const isRight = trusted ?? service.hasSynchronised();
+    if (isRight) vouched.wallAtBootMs = undefined;
+    return isRight;
+  };
+  if (vouched.wallAtBootMs !== undefined) isKeptRight();
   return {
-    // Without a boot id every start counts as a reboot, which ends holds early and never late.
-    bootId: existsSync(bootIdFile) ? readFileSync(bootIdFile, "utf8").trim() : randomUUID(),
+    bootId,
     monotonicMs,
-    wallMs: Date.now,
-    isWallTrusted: () => trusted ?? service.hasSynchronised(),
+    // Setting the system's clock takes root, so a time that was vouched for is counted on from the boot.
+    wallMs: () =>
+      vouched.wallAtBootMs === undefined ? Date.now() : Math.round(vouched.wallAtBootMs + monotonicMs()),
+    isWallTrusted: () => isKeptRight() || vouched.wallAtBootMs !== undefined,
+    vouch(wallMs) {
+      if (!isKeptRight()) vouched.set(wallMs - monotonicMs());
+      else if (Math.abs(wallMs - Date.now()) > agreesWithinMs) {
+        const fix = "If that is wrong, set the system's clock.";
+        throw new BridleError(
+          "bad_input",
+          `This board keeps its own time, which is ${isoTime(Date.now())}. ${fix}`,
+        );
+      }
+    },
     expectsTrust: () => trusted === undefined && service.isRunning(),
     after(delayMs, run, options) {
       const dueMs = monotonicMs() + delayMs;
@@ -47,6 +73,24 @@ export function systemClock({ trusted }: { trusted?: boolean } = {}): Clock {
       return () => clearTimeout(timeout);
     },
   };
+}
+
+export interface ClockStatus {
+  now: string;
+  trusted: boolean;
+}
+
+export function clockStatus(clock: Clock): ClockStatus {
+  const trusted = clock.isWallTrusted();
+  return { now: isoTime(clock.wallMs()), trusted };
+}
+
+export function vouchFor(clock: Clock, wallMs: number): void {
+  if (!clock.vouch) throw new BridleError("forbidden", "This runtime's clock cannot be set.");
+  if (wallMs < earliestRealMs || wallMs >= Date.UTC(2100, 0)) {
+    throw new BridleError("bad_input", `It cannot be ${isoTime(wallMs)}. Give today's date and time.`);
+  }
+  clock.vouch(wallMs);
 }
 
 export function every(clock: Clock, periodMs: number, run: () => void): Cancel {

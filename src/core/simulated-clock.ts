@@ -51,6 +51,11 @@ export class SimulatedClock implements Clock {
     this.nowMs = Math.max(this.nowMs, untilMs);
   }
 
+  vouch(wallMs: number): void {
+    this.stepWall(wallMs - this.wallMs());
+    this.trusted = true;
+  }
+
   stepWall(byMs: number): void {
     this.wallAtBootMs += byMs;
   }

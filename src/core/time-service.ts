@@ -2,6 +2,9 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 
+/** A clock that says less has lost its time. */
+export const earliestRealMs = Date.UTC(2025, 0);
+const chipAgreesWithinMs = 5 * 60_000;
 const askAgainMs = 10_000;
 /** One try, which succeeds if chrony follows a source and has less than a second left to correct. */
 const chronyQuestion = ["chronyc", ["waitsync", "1", "1"]] as const;
@@ -12,8 +15,7 @@ export class TimeService {
 
   /** `root` is where the system's files lie. */
   constructor(private readonly root = "/") {
-    const setByRtc = join(root, "sys/class/rtc/rtc0/hctosys");
-    this.synchronised = existsSync(setByRtc) && readFileSync(setByRtc, "utf8").trim() === "1";
+    this.synchronised = this.wasSetByChip();
   }
 
   isRunning(): boolean {
@@ -25,6 +27,19 @@ export class TimeService {
     this.synchronised ||= this.has("run/systemd/timesync/synchronized");
     if (!this.synchronised && this.has("run/chrony")) this.askChrony();
     return this.synchronised;
+  }
+
+  /** A chip with no battery sets the clock too, to 1970, and the system then moves it on to the last date that it saved. */
+  private wasSetByChip(): boolean {
+    const read = (name: string) => Number(readFileSync(join(this.root, "sys/class/rtc/rtc0", name), "utf8"));
+    try {
+      if (read("hctosys") !== 1) return false;
+      const chipMs = read("since_epoch") * 1_000;
+      return chipMs >= earliestRealMs && Math.abs(chipMs - Date.now()) <= chipAgreesWithinMs;
+    } catch {
+      // There is no chip, or it knows that it has stopped and refuses to be read.
+      return false;
+    }
   }
 
   /** chrony leaves no file to look at. Only the first answer is waited for, since a start depends on it. */

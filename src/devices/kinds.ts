@@ -196,3 +196,14 @@ export function guardsEntry({ kind, class: sort = "" }: Pick<Device, "kind" | "c
 export function namedValue({ named = {} }: Field, word: string): Value | undefined {
   return Object.hasOwn(named, word.toLowerCase()) ? named[word.toLowerCase()] : undefined;
 }
+
+const garageWords = /garage|garaje|garagem|sectional|roller.?door|overhead.?door|车库/i;
+const gateWords = /\bgates?\b|\b(hof|garten|einfahrts)?tor\b|portail|port[oó]n|cancello|大门|院门/i;
+const otherCovers = /blind|curtain|shade|window|vent|awning|skylight|fenster|窗/i;
+
+/** Few makers give a cover its class, and one that opens the house must not pass for a blind. */
+export function classByName(kind: Kind, name = ""): string | undefined {
+  const words = name.replace(/[_.-]+/g, " ");
+  if (kind !== "cover" || otherCovers.test(words)) return undefined;
+  return garageWords.test(words) ? "garage" : gateWords.test(words) ? "gate" : undefined;
+}

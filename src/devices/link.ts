@@ -50,6 +50,14 @@ export interface Link {
   holdsTime?(deviceId: string): boolean;
   /** Asks the device for a live report, without moving it. */
   refresh?(deviceId: string): void;
+  unsupported?(): Unsupported[];
+}
+
+/** Something that was announced, and that Bridle has left out or can use only in part. */
+export interface Unsupported {
+  id: string;
+  name?: string;
+  reason: string;
 }
 
 /**
@@ -83,6 +91,8 @@ export interface LinkHost {
    */
   announce(id: string, spec: DeviceSpec & { kind: Kind }): boolean;
   withdraw(id: string): void;
+  /** Whether the config has an entry for this id. */
+  isInConfig(id: string): boolean;
   /** `null` says that a field has no value now. */
   report(id: string, values: Record<string, State[string] | null>, options?: ReportOptions): void;
   setPresence(id: string, presence: Presence): void;

@@ -3,7 +3,7 @@ import type { Clock } from "../core/clock.js";
 import { messageOf } from "../core/errors.js";
 import type { Log } from "../observability/event-log.js";
 import type { Kind } from "./device.js";
-import type { Link, LinkHost, LinkType } from "./link.js";
+import type { Link, LinkHost, LinkType, Unsupported } from "./link.js";
 import type { DeviceRegistry } from "./registry.js";
 import { buildDevice, type DeviceSpec, mergeSpecs } from "./spec.js";
 
@@ -90,6 +90,10 @@ export class Links extends EventEmitter<{ status: [LinkStatus] }> {
     return [...this.statuses.values()];
   }
 
+  unsupported(): Unsupported[] {
+    return [...this.links.values()].flatMap((link) => link.unsupported?.() ?? []);
+  }
+
   problem(name: string): string | undefined {
     return this.statuses.get(name)?.problem;
   }
@@ -111,6 +115,7 @@ export class Links extends EventEmitter<{ status: [LinkStatus] }> {
       resolvePath,
       log: (level, type, data) => log(level, type, { link: name, ...data }),
       announce: (id, spec) => this.announce(name, id, spec),
+      isInConfig: (id) => this.configured.has(id),
       withdraw: (id) => owns(id) && this.withdraw(id),
       report: (id, values, options) =>
         owns(id) && registry.report(id, values, options?.retained ? "retained" : "live", options),

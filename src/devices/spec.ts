@@ -6,7 +6,7 @@ import { duration, flag, listOf, numeric, parseFlag, text } from "../core/schema
 import { parseCondition } from "./condition.js";
 import { type Device, type Field, type Kind, kinds, type Policy, type State } from "./device.js";
 import { parseFlowMlPerSecond } from "./flow.js";
-import { kindTraits, powerState } from "./kinds.js";
+import { classByName, kindTraits, powerState } from "./kinds.js";
 import { convert } from "./units.js";
 
 export const conditionSchema = z.string().transform((source, context) => {
@@ -123,7 +123,7 @@ export function buildDevice(
     aliases: spec.aliases ?? [],
     area: spec.area,
     kind: spec.kind,
-    class: spec.class,
+    class: spec.class ?? classByName(spec.kind, spec.name ?? id),
     purpose: spec.purpose,
     link,
     fields: fieldsOf(spec),
@@ -216,9 +216,19 @@ export function mergeSpecs(announced: DeviceSpec, configured: DeviceSpec): Devic
   const overruled = configured.safety?.essential ? { safe: undefined } : {};
   return {
     ...announced,
+    ...(configured.calibration ? {} : inUnit(announced, configured.unit)),
     ...withoutUndefined(configured),
     safety: { ...announced.safety, ...overruled, ...withoutUndefined(configured.safety ?? {}) },
   };
+}
+
+/** Turns a sensor's readings into the unit that its owner asked for, where it announces another. */
+function inUnit({ kind, unit: own, min, max }: DeviceSpec, unit: string | undefined): DeviceSpec {
+  const [scale, offset] = [convert(1, own, unit, { difference: true }), convert(0, own, unit)];
+  if (kind !== "sensor" || scale === undefined || offset === undefined || (scale === 1 && offset === 0))
+    return {};
+  const [low, high] = [min, max].map((end) => (end === undefined ? undefined : convert(end, own, unit)));
+  return { calibration: { scale, offset }, min: low, max: high };
 }
 
 function withoutUndefined<T extends object>(object: T): Partial<T> {

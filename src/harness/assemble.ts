@@ -40,7 +40,7 @@ export async function assemble(
   );
   if (!pipeline.ok) throw config.error(pipeline.problems);
   const model = options.model ?? (await configuredModel(config));
-  const clock = options.clock ?? systemClock(config.clock);
+  const clock = options.clock ?? systemClock(config.clock, options.storage ? undefined : config.data);
 
   const build = async (mayRetry: boolean): Promise<Runtime> => {
     const storage =

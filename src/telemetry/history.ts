@@ -2,6 +2,7 @@ import { EventEmitter } from "node:events";
 import { setImmediate } from "node:timers/promises";
 import type { Clock } from "../core/clock.js";
 import type { Device } from "../devices/device.js";
+import { kindTraits } from "../devices/kinds.js";
 import type { Presence } from "../devices/link.js";
 import type { DeviceRegistry } from "../devices/registry.js";
 import type { Alerts } from "../observability/alerts.js";
@@ -80,7 +81,15 @@ export class History extends EventEmitter<HistoryEvents> {
     // After a crash or a power cut, the last reading is the last sign of life.
     const lastMs = readings.blockFrom(readings.lastSeq)?.endMs;
     if (lastMs !== undefined && !gaps.hasEnded(lastMs)) gaps.endAll(lastMs);
-    registry.on("report", this.recorder.record).on("presence", this.onPresence).on("removed", this.onRemoved);
+    registry
+      .on("report", this.recorder.record)
+      .on("doubt", this.onDoubt)
+      .on("presence", this.onPresence)
+      .on("removed", this.onRemoved);
+  }
+
+  get excluded(): ReadonlySet<string> {
+    return this.recorder.excluded;
   }
 
   /** Puts what has been heard on disk now. Never throws. */
@@ -92,6 +101,7 @@ export class History extends EventEmitter<HistoryEvents> {
     const { registry, clock } = this.parts;
     registry
       .off("report", this.recorder.record)
+      .off("doubt", this.onDoubt)
       .off("presence", this.onPresence)
       .off("removed", this.onRemoved);
     this.commit();
@@ -202,6 +212,14 @@ export class History extends EventEmitter<HistoryEvents> {
 
   private readonly onPresence = (device: Device, presence: Presence) => {
     if (presence === "unavailable") this.onRemoved(device);
+    else if (!this.parts.registry.reading(device.id, kindTraits[device.kind].main))
+      this.gaps.found(device.id);
+  };
+
+  /** A value lasts in history for as long as the registry believes it. */
+  private readonly onDoubt = (device: Device, field: string) => {
+    if (field !== kindTraits[device.kind].main) return;
+    if (this.parts.registry.doubtUnlessLeftAlone(device.id, field)) this.onRemoved(device);
     else this.gaps.found(device.id);
   };
 

@@ -40,7 +40,7 @@ export class Recorder {
   waiting: Heard[] = [];
   dropped = 0;
   private readonly tracks = new Map<string, Map<string, Track>>();
-  private readonly excluded: Set<string>;
+  readonly excluded: Set<string>;
   private budgetSpentUntilMs = -Infinity;
   private isDiskRefusing = false;
   private cancelCommit: Cancel | undefined;

@@ -91,6 +91,8 @@ test("the header's chip is found by its label, and never guessed", () => {
 
 test.each([
   ["switch", {}, "exactly one of pin"],
+  ["switch", { pin: 37 }, "is GPIO 26"],
+  ["switch", { pin: 30 }, "not on a Raspberry Pi's header"],
   ["sensor", { pin: 4 }, "A pin is on or off"],
   ["switch", { onewire: "28-0316a2794aff" }, "must be sensor"],
   ["switch", { pin: 4, debounce: "5ms" }, "debounce has no effect"],
@@ -99,4 +101,10 @@ test.each([
 ])("a %s at %j is a config error", async (kind, board, message) => {
   const config = { links: { pi: { type: "board" } }, devices: { it: { kind, board } } };
   await expect(readConfig(config)).rejects.toThrow(message);
+});
+
+test("a high line is taken once its chip is named", async () => {
+  const devices = { it: { kind: "switch", board: { pin: 37 } } };
+  const config = await readConfig({ links: { pi: { type: "board", chip: "gpiochip1" } }, devices });
+  expect(config.devices.it.wiring).toEqual({ pin: 37 });
 });

@@ -1,7 +1,9 @@
 import { chmodSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, expect, test, vi } from "vitest";
+import { systemClock, vouchFor } from "../../src/core/clock.js";
 import { TimeService } from "../../src/core/time-service.js";
+import { VouchedTime } from "../../src/core/vouched-time.js";
 import { scratchFolder } from "../support/folder.js";
 
 afterEach(() => {
@@ -9,11 +11,36 @@ afterEach(() => {
   vi.restoreAllMocks();
 });
 
+const chipAt = (ms: number) => ({
+  "sys/class/rtc/rtc0/hctosys": "1\n",
+  "sys/class/rtc/rtc0/since_epoch": `${Math.floor(ms / 1_000)}\n`,
+});
+
+test("a chip that has lost its time vouches for nothing", () => {
+  const chips = [chipAt(30_000), chipAt(Date.now() - 86_400_000), { "sys/class/rtc/rtc0/hctosys": "1" }];
+  expect(chips.map((files) => new TimeService(scratchFolder(files)).hasSynchronised())).toEqual([
+    false,
+    false,
+    false,
+  ]);
+});
+
+test("the owner's word for the time outlasts a restart, and not a reboot", () => {
+  const folder = scratchFolder({});
+  const start = () => systemClock({ trusted: false }, folder);
+  const saidMs = Date.UTC(2031, 5, 1);
+  expect(() => vouchFor(start(), 0)).toThrow("today's date");
+  vouchFor(start(), saidMs);
+  expect([start().isWallTrusted(), Math.floor((start().wallMs() - saidMs + 5) / 60_000)]).toEqual([true, 0]);
+  expect(new VouchedTime("another boot", folder).wallAtBootMs).toBeUndefined();
+  expect(() => vouchFor(systemClock({ trusted: true }, folder), saidMs)).toThrow("keeps its own time");
+});
+
 test("a clock chip or timesyncd's mark is trusted, and a service that only runs is not", () => {
   const states = [
     {},
     { "sys/class/rtc/rtc0/hctosys": "0\n" },
-    { "sys/class/rtc/rtc0/hctosys": "1\n" },
+    chipAt(Date.now()),
     { "run/systemd/timesync/other": "" },
     { "run/systemd/timesync/synchronized": "" },
   ].map((files) => new TimeService(scratchFolder(files)));

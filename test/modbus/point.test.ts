@@ -57,6 +57,8 @@ test.each([
   ["switch", { input: 0 }, "needs coil or holding"],
   ["switch", { holding: 0, bit: 2 }, "bit has no effect"],
   ["switch", { holding: 0, on_value: 0 }, "must differ"],
+  ["switch", { coil: 0, write_function: 16 }, "write_function has no effect"],
+  ["number", { holding: 0, type: "float32", write_function: 6 }, "only function 16"],
   ["sensor", { coil: 0 }, "needs a register"],
   ["sensor", { input: 0, word_order: "little" }, "word_order has no effect"],
   ["climate", { holding: 0 }, "cannot be a climate"],

@@ -145,7 +145,7 @@ test("a jammed lock does not confirm an unlock", async () => {
   const site = await startSite({ devices: { door }, commands: { confirm_within: "200ms" } });
   site.answer("d", "d/s", () => "JAMMED");
   expect(await site.set("door", { locked: false })).toMatchObject({ status: "unknown" });
-  await until(() => site.state("door").locked === false);
+  await until(() => site.state("door").jammed);
 });
 
 test.each([

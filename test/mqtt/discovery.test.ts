@@ -202,6 +202,19 @@ const templateLamp = {
   bri_tpl: "{{ value.split(',')[1] }}",
 };
 const blind = { cmd_t: "c", stat_t: "s", pos_t: "p", set_pos_t: "sp", pos_open: 0, pos_clsd: 255 };
+const radiator = {
+  ...{ pr_mode_cmd_t: "p", pr_mode_stat_t: "ps", pr_modes: ["eco", "boost"], fan_mode_cmd_t: "f" },
+  ...{ swing_mode_cmd_t: "w", temp_lo_cmd_t: "l", temp_lo_stat_t: "ls", temp_hi_cmd_t: "h" },
+};
+const steppedFan = {
+  ...{
+    cmd_t: "c",
+    pct_cmd_t: "p",
+    spd_rng_max: 4,
+    pct_cmd_tpl: "{{ ['off', 'low', 'medium', 'high', 'on'][value] }}",
+  },
+  ...{ pr_mode_cmd_t: "m", pr_modes: ["smart"], osc_cmd_t: "o" },
+};
 const thermostat = { mode_cmd_t: "m", mode_stat_t: "s", modes: ["off", "cool"], temp_cmd_t: "t" };
 
 test.each([
@@ -232,6 +245,22 @@ test.each([
   ["select", { cmd_t: "c", ops: ["eco", 2], cmd_tpl: "<{{ value }}>" }, { value: "2" }, ["c <2>"]],
   ["number", { cmd_t: "c", max: "10" }, { value: 11 }, []],
   ["button", { cmd_t: "c" }, { press: true }, ["c PRESS"]],
+  ["scene", { cmd_t: "c", pl_on: "film" }, { press: true }, ["c film"]],
+  ["siren", { cmd_t: "c" }, { on: true }, ['c {"state":"ON"}']],
+  ["siren", { cmd_t: "c", cmd_tpl: "{{ value }}", cmd_off_tpl: "hush" }, { on: false }, ["c hush"]],
+  ["alarm_control_panel", { cmd_t: "c", pl_arm_nite: "N" }, { action: "arm_night" }, ["c N"]],
+  ["alarm_control_panel", { cmd_t: "c", code: "REMOTE_CODE" }, { value: "armed_away" }, []],
+  ["humidifier", { cmd_t: "c", hum_cmd_t: "h", max_hum: 80 }, { target_humidity: 55 }, ["h 55"]],
+  ["humidifier", { cmd_t: "c", hum_cmd_t: "h", max_hum: 80 }, { target_humidity: 85 }, []],
+  ["water_heater", { temp_cmd_t: "t" }, { target_temperature: 55 }, ["t 55.0"]],
+  ["climate", radiator, { preset: "Boost", fan_mode: "low", swing: "on" }, ["p boost", "f low", "w on"]],
+  ["climate", radiator, { target_low: 18, target_high: 24 }, ["l 18.0", "h 24.0"]],
+  ["climate", radiator, { target_low: 25, target_high: 24 }, []],
+  ["cover", { ...blind, tilt_cmd_t: "t", tilt_max: 180 }, { tilt: 25 }, ["t 45"]],
+  ["fan", steppedFan, { speed: "low" }, ["p low"]],
+  ["fan", steppedFan, { speed: "high" }, ["p high"]],
+  ["fan", steppedFan, { preset: "smart" }, ["m smart"]],
+  ["fan", steppedFan, { oscillating: false }, ["o oscillate_off"]],
 ])("command: %s %j %j", async (kind, keys, set, sent) => {
   const site = await startSite(impatient);
   await site.say(at(`${kind}/x`), keys);
@@ -251,7 +280,26 @@ test.each([
   ["cover", blind, ["p 254"], { position: 1 }],
   ["cover", { stat_t: "s" }, ["s closed", "s opening"], { position: 50 }],
   ["cover", { stat_t: "s" }, ["s open", "s None"], {}],
-  ["climate", thermostat, ["s cool", "s sideways"], { on: true, mode: "cool" }],
+  ["cover", { stat_t: "s" }, ["s open", "s closing", "s stopped"], { position: 50 }],
+  ["cover", { stat_t: "s" }, ["s closed", "s OBSTRUCTED"], {}],
+  ["cover", blind, ["p 0", "s open", "s closing"], { position: 99 }],
+  ["cover", blind, ["p 255", "s opening", "p 0", "s open"], { position: 100 }],
+  ["cover", { tilt_status_t: "t", tilt_max: 180 }, ["t 90"], { tilt: 50 }],
+  ["climate", thermostat, ["s cool"], { on: true, mode: "cool" }],
+  ["climate", thermostat, ["s off", "s sideways"], {}],
+  ["climate", radiator, ["ps boost", "ls 18"], { preset: "boost", target_low: 18 }],
+  ["climate", radiator, ["ps boost", "ps None"], { preset: "none" }],
+  ["lock", { cmd_t: "c", stat_t: "s", stat_locked: 255, stat_unlocked: 0 }, ["s 255", "s 254"], {}],
+  ["binary_sensor", { stat_t: "s" }, ["s OFF", "s fault"], {}],
+  [
+    "binary_sensor",
+    { stat_t: "s", pl_on: "A1B20A", pl_off: "A1B20E" },
+    ["s A1B20E", "s 77F001"],
+    { on: false },
+  ],
+  ["siren", { cmd_t: "c", stat_t: "s" }, ['s {"state":"ON"}'], { on: true }],
+  ["alarm_control_panel", { cmd_t: "c", stat_t: "s" }, ["s triggered"], { value: "triggered" }],
+  ["event", { stat_t: "s", evt_typ: ["ring"] }, ['s {"event_type":"ring"}', "s other"], { value: "ring" }],
   ["sensor", { stat_t: "+/gateway" }, ["north/gateway 0042"], { value: "0042" }],
   [
     "binary_sensor",
@@ -274,4 +322,45 @@ test("off_delay ends what a sensor never ends", async () => {
   await site.say("pir", "ON");
   await until(() => seen.length === 2);
   expect(seen).toEqual([true, false]);
+});
+
+test("a remote's triggers are one device, and each press is an event", async () => {
+  const site = await startSite();
+  const trigger = (name: string) => ({
+    atype: "trigger",
+    t: "a",
+    pl: name,
+    type: "action",
+    stype: name,
+    dev: { name: "Bedside" },
+  });
+  await site.say("a", "hold", true);
+  for (const name of ["single", "hold"])
+    await site.say(at(`device_automation/0x9/action_${name}`), trigger(name));
+  const presses = [];
+  site.registry.on(
+    "report",
+    ({ device, values, changed }) =>
+      device.kind === "event" && changed.length > 0 && presses.push(values.value),
+  );
+  expect(site.runtime.devices().slice(1)).toMatchObject([
+    { id: "event.0x9", name: "Bedside", doubts: { value: "missing" } },
+  ]);
+  for (const name of ["single", "single", "", "hold"]) await site.say("a", name);
+  expect(presses).toEqual(["single", "single", "hold"]);
+  for (const name of ["single", "hold"]) await site.say(at(`device_automation/0x9/action_${name}`), "");
+  expect(site.ids()).toEqual([]);
+});
+
+test("what cannot be used is listed with the reason, until it is withdrawn", async () => {
+  const site = await startSite();
+  await site.say(at("camera/porch"), { name: "Porch", t: "x" });
+  await site.say(at("switch/bare"), { name: "Bare" });
+  await site.say(at("sensor/odd"), { stat_t: "s", val_tpl: "{{ value | mystery }}" });
+  const listed = () => site.runtime.parts.links.unsupported().map(({ id, reason }) => `${id}: ${reason}`);
+  expect(listed().join("\n")).toMatch(
+    /^camera.porch: .*camera.*\nswitch.bare: .*command_topic.*\nsensor.odd: .*mystery/,
+  );
+  await site.say(at("camera/porch"), "");
+  expect(listed()).toHaveLength(2);
 });

@@ -31,7 +31,7 @@ test.each([
 
 test.each([
   "{{ states('sensor.other') }}",
-  "{{ value | regex_replace('a', 'b') }}",
+  "{{ 'ab' | regex_search('a(?=b)') }}",
   "{{ value | round(digits=2) }}",
   "{{ this.state }}",
   "{{ '%e' % 1 }}",
@@ -76,4 +76,26 @@ test("the templates that read one message share one limit", () => {
 
 test("JSON that is nested too deeply is not JSON", () => {
   expect(fromJson(`${"[".repeat(100_000)}${"]".repeat(100_000)}`)).toBeUndefined();
+});
+
+test.each([
+  ["{{ as_datetime('1700000000') }}", "2023-11-14 22:13:20+00:00"],
+  ["{{ as_datetime('2027-03-01T10:00:00.5+02:00').isoformat() }}", "2027-03-01T10:00:00.500000+02:00"],
+  ["{{ as_timestamp('2027-03-01T10:00:00Z') | int }}", "1803895200"],
+  ["{{ 1700000000 | timestamp_custom('%a %-d %b %H:%M', false) }}", "Tue 14 Nov 22:13"],
+  [
+    "{{ strptime('3/1/2027 +0100', '%d/%m/%Y %z') + timedelta(days=1, hours=2) }}",
+    "2027-01-04 02:00:00+01:00",
+  ],
+  ["{{ (now() - as_datetime(0)).total_seconds() > 1e9 and utcnow().year > 2024 }}", "True"],
+  ["{{ as_datetime('soon') }}", "None"],
+  ["{{ 'T=21.5C' | regex_findall_index('[\\d.]+') }}", "21.5"],
+  ["{{ 'a=1 b=2' | regex_findall('(\\w)=(\\d)') }}", "[('a', '1'), ('b', '2')]"],
+  ["{{ 'On-Line' | regex_replace('(o)n-', '\\\\1ff', ignorecase=true) }}", "OffLine"],
+  ["{{ ['ab' is match('b'), 'ab' is search('b')] }}", "[False, True]"],
+  ["{{ ('a' * 40 ~ '!') | regex_match('(a+)+$') }}", "False"],
+])("%s gives %s", (source, output) => expect(render(source)).toBe(output));
+
+test("a search is metered", () => {
+  expect(render("{{ ('a' * 5000) | regex_findall('a.*b|a') }}")).toMatchObject({ kind: "limit" });
 });

@@ -62,6 +62,21 @@ test("the board keeps its promises", () => {
   expect(String(execFileSync(buildForHost("board_test.c", "address,undefined")))).toBe("ok\n");
 });
 
+test("the wrapper keeps its timers while the host does not read, and clicks no relay at boot", () => {
+  const program = join(workshop.folder, "wrapper.out");
+  const includes = ["-I", inLibrary("src"), "-I", inLibrary("test", "core")];
+  execFileSync("clang", [
+    ...includes,
+    inLibrary("test", "wrapper_test.cpp"),
+    ...sources,
+    "-fno-rtti",
+    "-fno-exceptions",
+    "-o",
+    program,
+  ]);
+  expect(String(execFileSync(program, { timeout: 20_000 }))).toBe("ok\n");
+});
+
 test("no input corrupts memory or breaks a limit", () => {
   const program = buildForHost("fuzz.c", "fuzzer,address,undefined");
   const found = join(workshop.folder, "corpus");

@@ -170,3 +170,13 @@ test("a unit that is not there is unavailable, with advice", async () => {
   expect(live.problem()).toMatch(/unit 8 did not answer.*A and B/);
   expect(live.isUp("ghost")).toBe(false);
 });
+
+test("a register that does not answer function 6 is written with 16", async () => {
+  const { link, seen } = await startUnit("tcp");
+  const live = await startLive(link, {
+    rate: { kind: "number", modbus: { holding: 9, write_function: 16 } },
+  });
+  await live.ready("rate");
+  expect(await live.set("rate", { value: 42 })).toMatchObject({ status: "confirmed" });
+  await until(() => seen.holding[9] === 42);
+});

@@ -105,6 +105,7 @@ test("leaves out the time in which a device could not be heard", async () => {
   runtime.parts.registry.setPresence("pump", "unavailable");
   await clock.advance(3 * hourMs);
   runtime.parts.registry.setPresence("pump", "alive");
+  sim.change("pump", { on: true });
   await clock.advance(hourMs);
   const { summary } = await ask("pump", "how long", "today");
   expect(summary).toContain("on for 2 hours");

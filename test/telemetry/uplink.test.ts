@@ -112,3 +112,17 @@ test("an uplink without history is refused at the start", async () => {
   const { url } = await cloud();
   await expect(startBoard({ history: false, uplink: { url } })).rejects.toThrow("history cannot be off");
 });
+
+test("nothing about a device in history.exclude leaves the board", async () => {
+  const { url, peer, events } = await cloud();
+  const bolt = { kind: "switch", link: "bench", safety: { max_on: "1m" } };
+  const devices = { bolt, pump: { kind: "switch", link: "bench" } };
+  const { runtime } = await startBoard({ devices, uplink: { url }, history: { exclude: ["bolt"] } });
+  for (const input of [{ device: "bolt", for: "1h" }, { device: "bolt" }, { device: "pump" }])
+    await runtime.call({ tool: "set", input: { ...input, set: { on: true } } });
+  await vi.waitFor(
+    () => expect(events().at(-1)?.data).toMatchObject({ device: "pump", set: { on: true } }),
+    patiently,
+  );
+  expect(JSON.stringify(peer.heard)).not.toContain("bolt");
+});

@@ -71,7 +71,8 @@ export class Schedules implements Triggers {
     if (isLevel(definition)) this.onBoundary(automation);
     if (clock.isWallTrusted()) alerts.clear("clock", "The clock is right again, and schedules are running.");
     else if (!definition.untrusted_clock) {
-      const fix = "Connect the board to a time server, fit a clock chip, or set clock.trusted in the config.";
+      const fix =
+        "Connect the board to a time server, fit a clock chip, or vouch for it with `bridle clock`.";
       alerts.raise("clock", `I do not know the time of day for sure, so schedules are paused. ${fix}`);
       return;
     }

@@ -63,6 +63,7 @@ export class Announcer {
     registry.on("device", (device) => this.add(device));
     registry.on("removed", (device) => this.remove(device));
     registry.on("report", ({ device }) => this.touch(device));
+    registry.on("doubt", (device) => this.touch(device));
     registry.on("presence", (device) => this.touch(device));
   }
 
@@ -138,7 +139,8 @@ export class Announcer {
     for (const id of this.changed) {
       if (!this.devices.has(idPart(id))) continue;
       const home = `${this.base}/${idPart(id)}`;
-      const state = registry.state(id);
+      const isSound = ([field]: [string, unknown]) => !registry.doubtUnlessLeftAlone(id, field);
+      const state = Object.fromEntries(Object.entries(registry.state(id)).filter(isSound));
       // Home Assistant's vacuum reads only `state`.
       this.retain(`${home}/state`, JSON.stringify({ ...state, state: state.activity }));
       this.retain(`${home}/availability`, registry.presence(id) === "unavailable" ? "offline" : "online");

@@ -8,11 +8,13 @@ import { type SetResult, setInput } from "../../tools/calls.js";
 import { dashboardRoutes } from "../dashboard/routes.js";
 import { mcpRoutes } from "../mcp/routes.js";
 import { automationRoutes } from "./automation-routes.js";
+import { clockRoutes } from "./clock-routes.js";
 import { historyRoutes } from "./history-routes.js";
 import { defineRoute, type Route } from "./route.js";
 import { voiceRoutes } from "./voice-routes.js";
 
 export const routes: Route[] = [
+  ...clockRoutes,
   ...dashboardRoutes,
   ...historyRoutes,
   ...mcpRoutes,
@@ -44,6 +46,13 @@ export const routes: Route[] = [
     summary: "Every device and its state",
     right: "read",
     handle: ({ runtime }) => runtime.devices(),
+  }),
+  defineRoute({
+    method: "GET",
+    path: "/v1/unsupported",
+    summary: "What was announced and cannot be used, or only in part, and why",
+    right: "read",
+    handle: ({ runtime }) => runtime.parts.links.unsupported(),
   }),
   defineRoute({
     method: "POST",

@@ -42,7 +42,31 @@ export type BoardWiring = z.output<typeof wiring>;
 
 const pinKinds: Kind[] = ["switch", "light", "fan", "valve", "cover", "lock", "binary_sensor"];
 
-function problemsWith({ spec, wiring: given }: WiredDevice<BoardWiring>): string[] {
+/** A Raspberry Pi's header has GPIO 0 to 27. Its other lines work the Wi-Fi, the SD card and the power supply. */
+const headerLineMax = 27;
+const linesByPosition: Record<number, number> = {
+  28: 1,
+  29: 5,
+  31: 6,
+  32: 12,
+  33: 13,
+  35: 19,
+  36: 16,
+  37: 26,
+  38: 20,
+  40: 21,
+};
+
+function offTheHeader(pin: number): string {
+  const line = linesByPosition[pin];
+  const meant =
+    line === undefined
+      ? "Give the GPIO number, not the position."
+      : `Position ${pin} on the header is GPIO ${line}: write pin: ${line}.`;
+  return `GPIO ${pin} is not on a Raspberry Pi's header. ${meant} If you do mean line ${pin}, name its chip.`;
+}
+
+function problemsWith({ spec, wiring: given }: WiredDevice<BoardWiring>, { chip }: BoardOptions): string[] {
   const { kind } = spec;
   const [source, ...others] = (["pin", "onewire", "iio", "hwmon"] as const).filter(
     (key) => given[key] !== undefined,
@@ -65,6 +89,8 @@ function problemsWith({ spec, wiring: given }: WiredDevice<BoardWiring>): string
   const problems = (Object.keys(applies) as (keyof typeof applies)[])
     .filter((key) => given[key] !== undefined && !applies[key])
     .map((key) => `${key} has no effect on this ${kind}. Remove it.`);
+  if (given.pin !== undefined && given.pin > headerLineMax && !(given.chip ?? chip))
+    problems.push(offTheHeader(given.pin));
   if (hasChannels && !given.channel)
     problems.push(`Say which channel to read, such as ${source === "iio" ? "temp" : "temp1"}.`);
   if (spec.features?.some((field) => field !== kindTraits[kind].main))

@@ -3,7 +3,7 @@ import modbusSerial from "modbus-serial";
 import { type Clock, sleep } from "../../core/clock.js";
 import type { Wire } from "../serial/wire.js";
 import type { ModbusOptions } from "./link-type.js";
-import type { Table } from "./point.js";
+import type { Point, Table } from "./point.js";
 import { RtuPort } from "./rtu-port.js";
 
 // The package's types declare a default export, and its code is the class itself.
@@ -94,7 +94,7 @@ export class Bus {
   }
 
   write(
-    { unit, table, address }: Span,
+    { unit, table, address, wiring }: Point,
     words: number[],
     urgency: Urgency,
     signal: AbortSignal,
@@ -106,7 +106,8 @@ export class Bus {
         const echo = await client.writeCoil(address, first !== 0);
         return echo.address === address && echo.state === (first !== 0);
       }
-      if (words.length > 1) return (await client.writeRegisters(address, words)).address === address;
+      if (words.length > 1 || wiring.write_function === 16)
+        return (await client.writeRegisters(address, words)).address === address;
       const echo = await client.writeRegister(address, first);
       return echo.address === address && echo.value === first;
     };

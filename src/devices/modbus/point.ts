@@ -39,6 +39,8 @@ export const wiringSchema = z
     active_low: flag,
     on_value: word,
     off_value: word,
+    /** Some units take only 16, also for a single register. */
+    write_function: numeric(z.literal([6, 16])),
     poll: durationBetween(50, dayMs, "50ms to 1d"),
   })
   .partial();
@@ -89,6 +91,7 @@ export function problemsWith({ spec, wiring }: WiredDevice<ModbusWiring>): strin
     word_order: formats[wiring.type ?? "uint16"].words === 2,
     scale: holdsNumber,
     offset: holdsNumber,
+    write_function: isOutput && table === "holding",
     bit: kind === "binary_sensor" && isRegister,
     active_low: !holdsNumber && kind !== "button",
     on_value: isRegister && !holdsNumber && wiring.bit === undefined,
@@ -98,6 +101,8 @@ export function problemsWith({ spec, wiring }: WiredDevice<ModbusWiring>): strin
     if (wiring[key] !== undefined && !applies[key])
       problems.push(`${key} has no effect on this ${kind}. Remove it.`);
   }
+  if (wiring.write_function === 6 && formats[wiring.type ?? "uint16"].words > 1)
+    problems.push(`A ${wiring.type} takes two registers, which only function 16 can write.`);
   if ((wiring.on_value ?? 1) === (wiring.off_value ?? 0))
     problems.push("on_value and off_value must differ.");
   if (spec.features?.some((field) => field !== kindTraits[kind].main)) {

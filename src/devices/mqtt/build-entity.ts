@@ -4,7 +4,9 @@ import { listOf, numeric } from "../../core/schemas.js";
 import { filterSchema } from "../../mqtt/topics.js";
 import type { Kind } from "../device.js";
 import type { Availability, Entity } from "./entity.js";
-import { climateKind } from "./kinds/climate.js";
+import { alarmKind, lockKind, sirenKind } from "./kinds/alarms.js";
+import { climateKind, humidifierKind, waterHeaterKind } from "./kinds/climate.js";
+import { eventKind } from "./kinds/events.js";
 import { fanKind } from "./kinds/fan.js";
 import { type Config, type KindReader, key } from "./kinds/keys.js";
 import { lightKind } from "./kinds/light.js";
@@ -19,7 +21,7 @@ export const kindReaders = {
   fan: fanKind,
   cover: coverKind,
   valve: valveKind,
-  lock: simple.lockKind,
+  lock: lockKind,
   climate: climateKind,
   vacuum: simple.vacuumKind,
   number: simple.numberKind,
@@ -27,6 +29,12 @@ export const kindReaders = {
   button: simple.buttonKind,
   sensor: simple.sensorKind,
   binary_sensor: simple.binarySensorKind,
+  humidifier: humidifierKind,
+  water_heater: waterHeaterKind,
+  siren: sirenKind,
+  scene: simple.sceneKind,
+  alarm_control_panel: alarmKind,
+  event: eventKind,
 } satisfies Partial<Record<Kind, KindReader>>;
 
 export type MqttKind = keyof typeof kindReaders;
@@ -64,6 +72,7 @@ export function buildEntity(kind: MqttKind, config: EntityConfig): Entity {
     ...behaviour,
     spec: { ...behaviour.spec, kind },
     plan: plan && config.optimistic ? (order) => ({ ...plan(order), expect: {} }) : plan,
+    commandTopic: typeof config.command_topic === "string" ? config.command_topic : undefined,
     qos: config.qos ? 1 : 0,
     availability: availabilityOf(config),
     defects: [config, ...(config.availability ?? [])].flatMap(templateDefects),

@@ -27,6 +27,7 @@ interface BuiltInSettings {
 export async function startBuiltInBroker(
   { host, port, username, password }: BuiltInSettings,
   troubles: Pick<Troubles, "dropped">,
+  onSubscribed: (filter: string) => void = () => {},
 ) {
   const aedes = await Aedes.createBroker({
     drainTimeout: drainTimeoutMs,
@@ -37,6 +38,9 @@ export async function startBuiltInBroker(
       done(null, !password || (sameSecret(String(givenPassword ?? ""), password) && givenName === username)),
   });
   boundMemory(aedes, (topic, count) => troubles.dropped("over_limit", topic, count));
+  aedes.on("subscribe", (subscriptions) => {
+    for (const { topic } of subscriptions) onSubscribed(topic);
+  });
   const sockets = new Set<Socket>();
   const server = createServer({ noDelay: true }, (socket) => {
     sockets.add(socket.on("close", () => sockets.delete(socket)));

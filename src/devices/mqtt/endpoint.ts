@@ -4,9 +4,10 @@ import { messageOf } from "../../core/errors.js";
 import type { BrokerConnection } from "../../mqtt/connection.js";
 import { matchesFilter } from "../../mqtt/topics.js";
 import type { State, Value } from "../device.js";
-import { isActive, powerState } from "../kinds.js";
-import type { Delivery, LinkHost, Permit, Presence } from "../link.js";
+import { isActive, kindTraits, powerState } from "../kinds.js";
+import type { Delivery, LinkHost, Permit, Presence, ReportOptions } from "../link.js";
 import type { Entity, Heard, Order, Outgoing, Plan } from "./entity.js";
+import { checkInMs, Gateway, isBridgeTopic } from "./gateway.js";
 import type { Payload } from "./payload.js";
 import type { Troubles } from "./troubles.js";
 
@@ -39,6 +40,7 @@ export function startMessages(entity: Entity, forMs?: number): Outgoing[] {
 
 export class Endpoint {
   readonly filters: string[];
+  readonly gateway: Gateway;
   wasCommanded: boolean;
   private readonly last: State;
   /** By availability topic, with the most recently heard last. */
@@ -61,6 +63,7 @@ export class Endpoint {
   ) {
     const watched = entity.availability?.sources.map(({ topic }) => topic) ?? [];
     this.filters = [...new Set([...watched, ...entity.feeds.map(({ topic }) => topic)])];
+    this.gateway = earlier?.gateway ?? new Gateway(entity, parts.host.clock);
     this.last = { ...earlier?.last };
     this.online = new Map([...(earlier?.online ?? [])].filter(([topic]) => watched.includes(topic)));
     this.startedAs = earlier?.startedAs ?? (isActive(entity.spec, this.last) ? earlier?.entity : undefined);
@@ -74,7 +77,9 @@ export class Endpoint {
   /** Whether a run's length changes what is sent. */
   get holdsTime(): boolean {
     const sent = (forMs: number) => JSON.stringify(startMessages(this.entity, forMs));
-    this.carriesTime ??= sent(1_000) !== sent(120_000);
+    // A payload that holds the time of day differs too, but then the third differs from the first.
+    const differ = ([short, long, again]: string[]) => short !== long && short === again;
+    this.carriesTime ??= differ([1_000, 120_000, 1_000].map(sent));
     return this.carriesTime;
   }
 
@@ -102,23 +107,29 @@ export class Endpoint {
     // A retained message comes again with every new subscription, and may be older than a live one.
     if (retained && this.heardLive.get(filter)) return true;
     this.heardLive.set(filter, !retained);
-    const firm: Heard = {};
-    const tentative: Heard = {};
-    for (const feed of this.entity.feeds) {
-      if (feed.topic !== filter) continue;
-      Object.assign(feed.tentative ? tentative : firm, defined(feed.read(payload, this.last)));
-    }
-    const understood = [this.report(firm, retained), this.report(tentative, true)];
-    if (firm.on !== undefined) this.armOffDelay();
+    const heard: Heard = {};
+    const feeds = this.entity.feeds.filter(({ topic }) => topic === filter);
+    for (const feed of feeds) Object.assign(heard, defined(feed.read(payload, this.last)));
+    let isUnderstood = Object.values(heard).some((value) => value !== null) || payload.text === "None";
+    if (feeds.length > 0) this.pass(heard, payload, retained);
     for (const { topic, read } of this.entity.availability?.sources ?? []) {
       const isOnline = topic === filter ? read(payload) : undefined;
       if (isOnline === undefined) continue;
+      if (isOnline && !retained && isBridgeTopic(topic) && Object.keys(this.last).length > 0)
+        this.gateway.expectBurst(this.parts.host.clock.monotonicMs());
       this.online.delete(topic);
       this.online.set(topic, isOnline);
       this.showPresence();
-      understood.push(true);
+      isUnderstood = true;
     }
-    return understood.includes(true);
+    return isUnderstood;
+  }
+
+  /** A relay that says nothing has connected to the broker, so what was sent to it before may be lost. */
+  onDeviceConnected(): void {
+    if (this.presence === "unavailable") return;
+    this.parts.host.setPresence(this.id, "unavailable");
+    this.parts.host.setPresence(this.id, this.presence);
   }
 
   async send(permit: Permit): Promise<Delivery> {
@@ -132,6 +143,7 @@ export class Endpoint {
     if (!connection.connected) return { kind: "failed", reason: String(connection.problem) };
     const starts = isActive(permit.device, permit.set);
     this.wasCommanded = true;
+    this.gateway.endBurst();
     if (starts) this.startedAs ??= this.entity;
     // At QoS 1 a broker keeps a message for a device that is away, which suits only a move to safety.
     const qos = permit.protective ? 1 : this.entity.qos;
@@ -168,14 +180,27 @@ export class Endpoint {
     return { ...planWith(entity, order), messages: isSame ? later : [...earlier, ...later] };
   }
 
-  private report(heard: Heard, retained: boolean): boolean {
+  /** Reports what a message held, with its real age, and leaves out what a gateway only repeats. */
+  private pass(heard: Heard, payload: Payload, retained: boolean): void {
+    const { gateway, last } = this;
+    const { ageMs, isReplay, mayRepeat } = gateway.date(payload, retained, Object.keys(last).length === 0);
+    const { event } = kindTraits[this.entity.spec.kind];
+    const news = Object.entries(heard).filter(
+      ([field, value]) => !mayRepeat || field === event || value !== last[field],
+    );
+    if (ageMs !== undefined) this.showPresence();
+    const nextWithinMs = gateway.isPresent ? checkInMs : undefined;
+    this.report(Object.fromEntries(news), { retained: retained || isReplay, ageMs, nextWithinMs });
+    if (news.some(([field]) => field === "on")) this.armOffDelay();
+  }
+
+  private report(heard: Heard, options?: ReportOptions): void {
     const entries = Object.entries(heard);
     for (const [field, value] of entries) {
       if (value === null || value === undefined) delete this.last[field];
       else this.last[field] = value;
     }
-    if (entries.length > 0) this.parts.host.report(this.id, defined(heard), { retained });
-    return entries.length > 0;
+    if (entries.length > 0) this.parts.host.report(this.id, defined(heard), options);
   }
 
   private armOffDelay(): void {
@@ -183,7 +208,7 @@ export class Endpoint {
     this.cancelOffDelay?.();
     this.cancelOffDelay = undefined;
     if (!offDelayMs || !this.last.on) return;
-    this.cancelOffDelay = this.parts.host.clock.after(offDelayMs, () => this.report({ on: false }, false));
+    this.cancelOffDelay = this.parts.host.clock.after(offDelayMs, () => this.report({ on: false }));
   }
 
   private showPresence(): void {
@@ -202,9 +227,8 @@ export class Endpoint {
     const verdicts = { all: topics.every(isOnline), any: topics.some(isOnline), latest };
     if (!verdicts[availability.mode]) return "unavailable";
     // Word from before a reconnect proves nothing now, and Zigbee2MQTT's bridge stays up when a sensor dies.
-    const vouches = (topic: string) =>
-      isOnline(topic) && this.heardLive.has(topic) && !topic.endsWith("/bridge/state");
-    return topics.some(vouches) ? "alive" : "assumed";
+    const vouches = (topic: string) => isOnline(topic) && this.heardLive.has(topic) && !isBridgeTopic(topic);
+    return topics.some(vouches) && !this.gateway.hasLostDevice ? "alive" : "assumed";
   }
 }
 

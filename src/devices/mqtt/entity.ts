@@ -11,8 +11,6 @@ export interface Feed {
   topic: string;
   /** `last` is what the device has reported so far. */
   read(payload: Payload, last: Readonly<State>): Heard;
-  /** What it reads is shown, but confirms no command: a jammed lock is neither locked nor unlocked as asked. */
-  tentative?: boolean;
 }
 
 export interface Order {
@@ -52,6 +50,7 @@ export interface Behaviour {
 
 export interface Entity extends Behaviour {
   spec: DeviceSpec & { kind: Kind };
+  commandTopic?: string;
   qos: 0 | 1;
   availability?: Availability;
   /** Templates that can never render. */

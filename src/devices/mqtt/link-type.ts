@@ -26,6 +26,7 @@ const optionsSchema = z
     url: brokerShape.url.optional(),
     broker: builtInBroker.optional(),
     discovery: flag.default(false),
+    birth: flag.optional(),
     discovery_prefix: topicSchema.default("homeassistant"),
     tasmota_prefix: topicSchema.default("tasmota/discovery"),
   })

@@ -1,10 +1,11 @@
 import { messageOf } from "../../core/errors.js";
 import { BrokerConnection, loadClientLibrary, type Message } from "../../mqtt/connection.js";
-import type { Delivery, Link, LinkHost, Permit, WiredDevice } from "../link.js";
+import { matchesFilter } from "../../mqtt/topics.js";
+import type { Delivery, Link, LinkHost, Permit, Unsupported, WiredDevice } from "../link.js";
 import type { EntityConfig } from "./build-entity.js";
 import { configuredEntity } from "./configured.js";
 import { Discovery } from "./discovery/discovery.js";
-import { Endpoint, type EndpointParts } from "./endpoint.js";
+import { Endpoint, type EndpointParts, startMessages } from "./endpoint.js";
 import type { Entity, Outgoing } from "./entity.js";
 import { Inbox } from "./inbox.js";
 import type { MqttLinkOptions } from "./link-type.js";
@@ -30,6 +31,11 @@ export class MqttLink implements Link {
   private readonly states: Inbox;
   private readonly announcements: Inbox;
   private readonly polls = new Map<string, Outgoing>();
+  /** Commanded, and with no state topic on which to say that they missed it. */
+  private readonly mute = new Set<Endpoint>();
+  private hasRetainedAnnouncements = false;
+  private isBirthEchoDue = false;
+  private lastBirthMs: number | undefined;
   private stopBroker: (() => Promise<void>) | undefined;
 
   constructor(
@@ -44,10 +50,9 @@ export class MqttLink implements Link {
       clock,
       backOff,
       resolvePath: host.resolvePath,
-      onConnect: () => this.onConnect(),
+      onConnect: () => void this.onConnect(),
       onDisconnect: (problem) => this.onDisconnect(problem),
-      onMessage: (message) =>
-        (this.discovery?.claims(message.topic) ? this.announcements : this.states).put(message),
+      onMessage: (message) => this.onMessage(message),
       onOversized: (topic) => troubles.dropped("oversized", topic),
     });
     this.router = new Router(this.connection);
@@ -62,6 +67,7 @@ export class MqttLink implements Link {
     this.discovery = new Discovery(options, {
       troubles,
       siteName: host.siteName,
+      isAmended: (id) => host.isInConfig(id) && !this.configuredIds.has(id),
       configured: new Map(configured),
       put: (id, entity) => this.put(id, entity),
       withdraw: (id) => this.withdraw(id),
@@ -72,7 +78,9 @@ export class MqttLink implements Link {
     const { broker, username, password } = this.options;
     if (broker) {
       const { startBuiltInBroker } = await import("./built-in-broker.js");
-      this.stopBroker = await startBuiltInBroker({ ...broker, username, password }, this.troubles);
+      this.stopBroker = await startBuiltInBroker({ ...broker, username, password }, this.troubles, (filter) =>
+        this.onDeviceSubscribed(filter),
+      );
     }
     // Loaded before callers are let in, so that a broker nearby is connected by the time they ask.
     await loadClientLibrary();
@@ -95,6 +103,7 @@ export class MqttLink implements Link {
     if (!endpoint || (this.withdrawn.has(endpoint) && !permit.protective)) {
       return { kind: "failed", reason: `${permit.device.name} is no longer announced on the broker.` };
     }
+    if (this.stopBroker && endpoint.entity.feeds.length === 0) this.mute.add(endpoint);
     return endpoint.send(permit);
   }
 
@@ -107,11 +116,16 @@ export class MqttLink implements Link {
     this.endpoints.get(deviceId)?.refresh();
   }
 
+  unsupported(): Unsupported[] {
+    return this.discovery?.unsupported() ?? [];
+  }
+
   private put(id: string, entity: Entity): boolean {
     if (!this.host.announce(id, entity.spec)) return false;
     const earlier = this.endpoints.get(id);
     const endpoint = new Endpoint(id, entity, this.parts, earlier);
     if (earlier) this.forget(earlier);
+    else if (this.lastBirthMs !== undefined) endpoint.gateway.expectBurst(this.lastBirthMs);
     this.endpoints.set(id, endpoint);
     this.router.add(endpoint);
     for (const defect of entity.defects) this.troubles.problem({ device: id }, defect);
@@ -134,6 +148,7 @@ export class MqttLink implements Link {
     endpoint.close();
     this.router.remove(endpoint);
     this.withdrawn.delete(endpoint);
+    this.mute.delete(endpoint);
     this.endpoints.delete(endpoint.id);
   }
 
@@ -153,6 +168,10 @@ export class MqttLink implements Link {
 
   private route({ topic, payload: bytes, retained }: Message): void {
     const payload = new Payload(bytes.toString());
+    if (topic === this.birthTopic) {
+      if (!retained && payload.text === "online") this.onBirth();
+      if (this.router.match(topic).length === 0) return;
+    }
     let understood = false;
     let troubled = false;
     let configuredId: string | undefined;
@@ -186,18 +205,53 @@ export class MqttLink implements Link {
     this.polls.set(request.topic, request);
   }
 
-  private onConnect(): void {
-    const { connection, discovery } = this;
+  private get birthTopic(): string {
+    return `${this.options.discovery_prefix}/status`;
+  }
+
+  private onMessage(message: Message): void {
+    const isAnnouncement = this.discovery?.claims(message.topic);
+    if (isAnnouncement && message.retained)
+      this.hasRetainedAnnouncements ||= Boolean(this.discovery?.answersBirth(message.topic));
+    (isAnnouncement ? this.announcements : this.states).put(message);
+  }
+
+  private async onConnect(): Promise<void> {
+    const { connection, discovery, options } = this;
+    this.hasRetainedAnnouncements = false;
     this.host.setConnected(true);
     this.router.subscribeAll();
-    if (!discovery) return;
-    void connection.subscribe(discovery.filters).then((refused) => {
-      if (!connection.connected) return;
-      for (const topic of refused)
+    for (const topic of discovery ? await connection.subscribe(discovery.filters) : []) {
+      if (connection.connected)
         this.troubles.problem({ topic }, "The broker does not let Bridle subscribe to it.");
-      // Devices that do not retain their announcements repeat them on hearing this.
-      void connection.publish(`${this.options.discovery_prefix}/status`, "online", { qos: 0 });
-    });
+    }
+    if (!discovery && ![...this.endpoints.values()].some(({ gateway }) => gateway.isPresent)) return;
+    // By the answer to this, the broker has begun to send the announcements that it retains.
+    await connection.subscribe([this.birthTopic]);
+    // Devices that retain nothing announce themselves on hearing a birth, but gateways also repeat their memory.
+    if (!discovery || !connection.connected || !(options.birth ?? !this.hasRetainedAnnouncements)) return;
+    this.isBirthEchoDue = true;
+    this.expectBurst(false);
+    void connection.publish(this.birthTopic, "online", { qos: 0 });
+  }
+
+  private onBirth(): void {
+    if (!this.isBirthEchoDue) this.expectBurst(true);
+    this.isBirthEchoDue = false;
+  }
+
+  private expectBurst(coversUnheard: boolean): void {
+    this.lastBirthMs = this.host.clock.monotonicMs();
+    for (const { gateway } of this.endpoints.values()) gateway.expectBurst(this.lastBirthMs, coversUnheard);
+  }
+
+  private onDeviceSubscribed(filter: string): void {
+    // Whoever listens to everything is a monitor.
+    if (/^[+#/]*$/.test(filter)) return;
+    for (const endpoint of this.mute) {
+      if (startMessages(endpoint.entity).some(({ topic }) => matchesFilter(filter, topic)))
+        endpoint.onDeviceConnected();
+    }
   }
 
   private onDisconnect(problem: string): void {

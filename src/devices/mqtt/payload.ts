@@ -60,15 +60,25 @@ export class Payload {
 
 const noVariables: Record<string, Py> = {};
 
+/** A template's `this`, which notes whether it was looked into. */
+export class Self extends Map<Py, Py> {
+  wasRead = false;
+
+  override get(key: Py): Py {
+    this.wasRead = true;
+    return super.get(key);
+  }
+}
+
 export function finiteNumber(value: Py): number | undefined {
   const number =
     typeof value === "string" ? parseFloatText(value) : typeof value === "bigint" ? Number(value) : value;
   return typeof number === "number" && Number.isFinite(number) ? number : undefined;
 }
 
-/** Home Assistant's word for "unknown" is None. */
+/** No text says nothing. Text that is no number, such as Home Assistant's None, says that there is none. */
 export function numberOrUnknown(text: string, unknown = "None"): number | null | undefined {
-  return text === unknown ? null : finiteNumber(text);
+  return text === "" ? undefined : text === unknown ? null : (finiteNumber(text) ?? null);
 }
 
 /** The meaning of the first word that the text is. A template writes True where JSON and YAML write true. */

@@ -1,4 +1,4 @@
-import type { EventLog } from "../../observability/event-log.js";
+import type { EventLog, StoredEvent } from "../../observability/event-log.js";
 import type { ReadingLog } from "../reading-log.js";
 import type { Streams } from "../streams.js";
 import type { FeedSource } from "./feed.js";
@@ -27,7 +27,16 @@ export function readingSource(readings: ReadingLog, format: Format): FeedSource 
   };
 }
 
-export function eventSource(events: EventLog, streams: Streams, format: Format): FeedSource {
+/** `excluded` are the devices of `history.exclude`, of which nothing leaves the board. */
+export function eventSource(
+  events: EventLog,
+  streams: Streams,
+  format: Format,
+  excluded: ReadonlySet<string>,
+): FeedSource {
+  // An alert names its device in its key, as `refused:pump` does.
+  const isPrivate = ({ data }: StoredEvent) =>
+    [data.device, ...String(data.key).split(":").slice(1)].some((id) => excluded.has(String(id)));
   return {
     name: "events",
     topic: format.eventsTopic,
@@ -36,7 +45,7 @@ export function eventSource(events: EventLog, streams: Streams, format: Format):
       for (let page = events.outbound(after, 1); page.length > 0; ) {
         for (const event of page) {
           if (event.seq > upTo) return;
-          yield [event.seq, format.event(streams.ofEvent(event.seq), event)];
+          if (!isPrivate(event)) yield [event.seq, format.event(streams.ofEvent(event.seq), event)];
           after = event.seq;
         }
         page = events.outbound(after, Math.ceil(bytes / recordBytes));

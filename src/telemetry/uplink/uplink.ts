@@ -77,7 +77,7 @@ export class Uplink {
     const { store, clock, events, alerts, history, siteName, resolvePath } = parts;
     const format = formatFor(config, siteName);
     this.readings = new Feed(readingSource(history.readings, format), store);
-    this.events = new Feed(eventSource(events, history.streams, format), store);
+    this.events = new Feed(eventSource(events, history.streams, format, history.excluded), store);
     this.eventTimes = new EventTimes(parts);
     this.savedMs = clock.monotonicMs();
     this.statusTopic = config.status === false ? undefined : topicOf(siteName, "status");

@@ -40,6 +40,7 @@ export async function refreshStatus(me: Me): Promise<void> {
     const { status: outcome, reason } = await post<Decision>(`/v1/approvals/${id}`, { approve });
     if (outcome !== "confirmed") toast(reason ?? outcome);
   };
+  const vouch = () => post("/v1/clock", { now: new Date().toISOString() });
   const resume = async () =>
     confirm("Release the emergency stop? Nothing restarts by itself.") && post("/v1/resume");
 
@@ -60,7 +61,13 @@ export async function refreshStatus(me: Me): Promise<void> {
     ),
     ...alerts
       .filter(({ key }) => key !== "stop")
-      .map(({ text, since }) => notice("", `${when(since)}: ${text}`)),
+      .map(({ key, text, since }) =>
+        notice(
+          "",
+          `${when(since)}: ${text}`,
+          key === "clock" && may("admin") && act("Use this device's time", vouch),
+        ),
+      ),
   ]);
 
   const soonestFirst = automations

@@ -8,7 +8,9 @@ export type Found =
       /** Equal for two announcements of the same thing. */
       identity?: string;
     }
-  | { id: string; problem: string };
+  | { id: string; problem: string }
+  /** Well formed, but of a kind that Bridle has no use for. */
+  | { id: string; name?: string; unsupported: string };
 
 const nameLengthMax = 100;
 

@@ -1,6 +1,7 @@
 /** Home Assistant's discovery messages: one entity, or a device with several. */
 import { z } from "zod";
 import { messageOf } from "../../../core/errors.js";
+import { classByName } from "../../kinds.js";
 import {
   buildEntity,
   commonKeys,
@@ -13,14 +14,17 @@ import type { Entity } from "../entity.js";
 import { invalid, key } from "../kinds/keys.js";
 import { longKey } from "./abbreviations.js";
 import { cleanName, type Found, fullName, isObject, parseObject } from "./found.js";
-import { discoveredId } from "./ids.js";
+import { discoveredId, idPart } from "./ids.js";
 
 type Keys = Record<string, unknown>;
+
+export const triggerComponent = "device_automation";
 
 const componentsMax = 500;
 /** What is inherited is read once for each component, and a base is copied into each topic. */
 const inheritedCharactersMax = 1_000_000;
 const baseLengthMax = 256;
+const needsCode = "It needs a code, which Bridle does not keep.";
 const inherited = /^(availability.*|payload_(not_)?available|command_topic|state_topic|qos|device|~)$/;
 const nullable = ["name", "payload_open", "payload_close", "payload_stop"];
 const schemas = new Map<MqttKind, z.ZodType<EntityConfig>>();
@@ -29,7 +33,7 @@ const schemas = new Map<MqttKind, z.ZodType<EntityConfig>>();
 export function readAnnouncement(component: string, path: string[], text: string): Found[] {
   const root = expand(parseObject(text));
   if (root.migrate_discovery) return [];
-  if (isMqttKind(component)) return [find(component, path, root)];
+  if (component !== "device") return [find(component, path, root)];
   if (!isObject(root.components)) throw new Error("It has no components.");
   const components = Object.entries(root.components);
   if (components.length > componentsMax) throw new Error(`It has over ${componentsMax} components.`);
@@ -37,14 +41,30 @@ export function readAnnouncement(component: string, path: string[], text: string
   if (JSON.stringify(common).length * components.length > inheritedCharactersMax) {
     throw new Error("Its components inherit too much.");
   }
-  return components.flatMap(([name, given]) => {
+  const triggers: Keys[] = [];
+  const entities = components.flatMap(([name, given]) => {
     const own = isObject(given) ? expand(given) : {};
     // A component with nothing but its platform is a removal.
-    if (!isMqttKind(own.platform) || Object.keys(own).length === 1) return [];
+    if (typeof own.platform !== "string" || Object.keys(own).length === 1) return [];
     const hasOwnAvailability = "availability" in own || "availability_topic" in own;
     const shared = common.filter(([key]) => !(hasOwnAvailability && /^availability(_topic)?$/.test(key)));
-    return [find(own.platform, [...path, name], { ...Object.fromEntries(shared), ...own })];
+    const keys = { ...Object.fromEntries(shared), ...own };
+    if (own.platform !== triggerComponent) return [find(own.platform, [...path, name], keys)];
+    triggers.push(keys);
+    return [];
   });
+  return [...entities, ...remoteOf(path, triggers)];
+}
+
+/** `text` is a JSON list of the `device_automation` messages of one remote. */
+export function readRemote(path: string[], text: string): Found[] {
+  return remoteOf(path, (JSON.parse(text) as Keys[]).map(expand));
+}
+
+/** Each way of pressing a remote is announced by itself. Together they are one device, whose value is the last press. */
+function remoteOf(path: string[], given: Keys[]): Found[] {
+  const triggers = given.filter((keys) => !keys.migrate_discovery).map((keys) => withBase(keys, keys["~"]));
+  return triggers[0] ? [find("event", path, { name: null, device: triggers[0].device, triggers })] : [];
 }
 
 function expand(given: Keys): Keys {
@@ -54,7 +74,7 @@ function expand(given: Keys): Keys {
     const isUnset = value === null ? !nullable.includes(name) : value === "" && name.endsWith("topic");
     if (isUnset) continue;
     // Home Assistant turns a payload option into text as Python does.
-    const isWord = typeof value === "boolean" && /^(payload|state)_/.test(name);
+    const isWord = typeof value === "boolean" && /^(payload|state_)/.test(name);
     keys[name] = isWord ? (value ? "True" : "False") : value;
   }
   return keys;
@@ -69,8 +89,12 @@ function withBase(keys: Keys, base: unknown): Keys {
   return keys;
 }
 
-function find(kind: MqttKind, path: string[], keys: Keys): Found {
-  const id = discoveredId(kind, ...path);
+function find(kind: string, path: string[], keys: Keys): Found {
+  const id = discoveredId(idPart(kind), ...path);
+  if (!isMqttKind(kind)) {
+    const name = fullName(cleanName(Object(keys.device).name), cleanName(keys.name));
+    return { id, name, unsupported: `Bridle has no devices of the kind ${idPart(kind)}.` };
+  }
   try {
     withBase(keys, keys["~"]);
     keys.availability &&= [keys.availability]
@@ -78,7 +102,10 @@ function find(kind: MqttKind, path: string[], keys: Keys): Found {
       .map((item) => (isObject(item) ? withBase(expand(item), keys["~"]) : item));
     const entity = buildEntity(kind, parseKeys(kind, keys));
     Object.assign(entity.spec, describe(entity, path, keys));
-    if (keys.code_format) entity.plan = () => invalid("It needs a code, which Bridle does not keep.");
+    if (keys.code_format) {
+      entity.plan = () => invalid(needsCode);
+      entity.defects.push(needsCode);
+    }
     const identity =
       keys.unique_id && JSON.stringify([kind, keys.unique_id, keys.state_topic, keys.command_topic]);
     return { id, entity, identity: identity ? String(identity) : undefined };
@@ -104,12 +131,16 @@ function describe({ spec, plan }: Entity, path: string[], keys: Keys) {
   const own = cleanName(keys.name) ?? (isNamedByClass ? deviceClass?.replaceAll("_", " ") : undefined);
   const name = fullName(deviceName, own) ?? cleanName(path.at(-1)?.replaceAll("_", " "));
   const isDisabled = key.flag.safeParse(keys.enabled_by_default).data === false;
+  // It locks a plug's own button, and "lock all the doors" must leave it alone.
+  const isChildLock =
+    spec.kind === "lock" && /(child|key|button|panel)[ _-]?lock/i.test(`${own} ${path.at(-1)}`);
   return {
     name,
     // "Drip line" is worth saying alone; "Power" would fit half the house.
     aliases: plan && own?.includes(" ") && own !== name ? [own] : undefined,
     area: cleanName(device.suggested_area ?? device.sa),
-    class: deviceClass,
-    hidden: keys.entity_category === "config" || keys.entity_category === "diagnostic" || isDisabled,
+    class: isChildLock ? "child_lock" : (deviceClass ?? classByName(spec.kind, name)),
+    hidden:
+      isChildLock || keys.entity_category === "config" || keys.entity_category === "diagnostic" || isDisabled,
   };
 }

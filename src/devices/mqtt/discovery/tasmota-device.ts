@@ -24,6 +24,7 @@ const configSchema = z.object({
   ofln: word.default("Offline"),
   state: z.tuple([word, word], word).default(["OFF", "ON"]),
   rl: numbers,
+  btn: numbers,
   swc: numbers,
   swn: names,
   sho: numbers,

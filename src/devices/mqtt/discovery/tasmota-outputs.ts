@@ -3,7 +3,7 @@ import { asksForPower, type Behaviour, type Outgoing } from "../entity.js";
 import { parseColour } from "../kinds/colour.js";
 import { fanSteps } from "../kinds/fan.js";
 import { lightScales } from "../kinds/light-scales.js";
-import { at, stopAction } from "../kinds/openings.js";
+import { at } from "../kinds/openings.js";
 import { finiteNumber, type Payload } from "../payload.js";
 import { cleanName, type Found } from "./found.js";
 import type { TasmotaDevice } from "./tasmota-device.js";
@@ -115,7 +115,7 @@ function shutter(device: TasmotaDevice, number: number): Behaviour {
     return position !== undefined && position >= 0 && position <= 100 ? at(turned(position)) : {};
   };
   return {
-    spec: { fields: stopAction },
+    spec: { features: ["position", "action"] },
     poll: device.command("STATUS", 10),
     feeds: [device.results((payload) => read((...path) => payload.at(...path))), ...device.sensorFeeds(read)],
     plan({ set: { position } }) {
@@ -128,10 +128,10 @@ function shutter(device: TasmotaDevice, number: number): Behaviour {
 }
 
 function fan(device: TasmotaDevice): Behaviour {
-  const { toStep, toPercent } = fanSteps(3);
+  const { toStep, toPercent, traits } = fanSteps(3);
   let stepForOn = 2;
   return {
-    spec: { features: ["on", "speed"] },
+    spec: { features: ["on", "speed"], fields: { speed: traits } },
     poll: device.command("STATE"),
     feeds: device.stateFeeds((payload) => {
       const step = [0, 1, 2, 3].find((one) => one === finiteNumber(payload.at("FanSpeed")));

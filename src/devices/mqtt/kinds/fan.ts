@@ -1,13 +1,27 @@
+import type { Field } from "../../device.js";
 import { asksForPower, featuresOf, type Plan } from "../entity.js";
 import { numberOrUnknown } from "../payload.js";
+import { templateOf } from "../template/template.js";
 import { defineKind, feed, int, invalid, key, message, onOff } from "./keys.js";
+import { oneOf, settingKeys, topicsOf, withSettings } from "./settings.js";
+
+/** With more than this, people give a percentage. */
+const countedStepsMax = 12;
 
 /** A speed rounds up to the next of `count` steps, so that the slowest request still turns the fan. */
-export function fanSteps(count: number) {
-  return {
-    toStep: (percent: number) => Math.ceil((count * percent) / 100),
-    toPercent: (step: number) => Math.max(Math.floor((step * 100) / count), Math.min(step, 1)),
+export function fanSteps(count: number, nameOf?: (step: number) => string | undefined) {
+  const toPercent = (step: number) => Math.max(Math.floor((step * 100) / count), Math.min(step, 1));
+  const traits = (): Partial<Field> => {
+    if (!Number.isInteger(count) || count > countedStepsMax) return {};
+    const steps = Array.from({ length: count }, (_none, index) => toPercent(index + 1));
+    const own = steps.flatMap((percent, index) => {
+      const name = nameOf?.(index + 1)?.toLowerCase();
+      return name && /^[a-z][a-z_ ]{0,20}$/.test(name) && name !== "on" ? [[name, percent]] : [];
+    });
+    const usual = { low: toPercent(1), medium: toPercent(Math.ceil(count / 2)), high: 100 };
+    return { steps, named: { ...usual, ...Object.fromEntries(own) } };
   };
+  return { toStep: (percent: number) => Math.ceil((count * percent) / 100), toPercent, traits: traits() };
 }
 
 export const fanKind = defineKind(
@@ -26,49 +40,71 @@ export const fanKind = defineKind(
     payload_reset_percentage: key.word,
     speed_range_min: key.positive,
     speed_range_max: key.positive,
+    ...settingKeys("preset_mode", "value_template"),
+    preset_modes: key.words,
+    ...settingKeys("oscillation", "value_template"),
+    payload_oscillation_on: key.word,
+    payload_oscillation_off: key.word,
   },
   (config) => {
     const { payload_on = "ON", payload_off = "OFF", speed_range_min = 1, speed_range_max = 100 } = config;
     if (!config.command_topic) invalid("It needs a command_topic, such as fan/set.");
     if (speed_range_min > speed_range_max) invalid("Its speed_range_min is above its speed_range_max.");
     const stopped = speed_range_min - 1;
-    const { toStep, toPercent } = fanSteps(speed_range_max - stopped);
-    return {
-      spec: { features: featuresOf({ on: true, speed: config.percentage_command_topic }) },
-      feeds: [
-        ...feed(config.state_topic, config.state_value_template ?? config.value_template, (text) => ({
-          on: onOff(text, payload_on, payload_off),
-        })),
-        ...feed(config.percentage_state_topic, config.percentage_value_template, (text) => {
-          const step = numberOrUnknown(text, config.payload_reset_percentage);
-          if (typeof step !== "number") return { speed: step };
-          return step >= stopped && step <= speed_range_max ? { speed: toPercent(step - stopped) } : {};
-        }),
-      ],
-      plan(order) {
-        const { on, speed } = order.set;
-        const plan: Plan = { messages: [], expect: {} };
-        const sendsPower = asksForPower(order) || order.protective;
-        if (sendsPower) {
-          const word = on ? payload_on : payload_off;
-          plan.messages.push(message(order, config.command_topic, word, config.command_template));
-        }
-        // Whether a speed alone starts or stops a fan is up to its firmware, so it has to say so.
-        if (config.state_topic && (sendsPower || order.last.on === !on)) plan.expect.on = on;
-        if (typeof speed === "number" && (on || !sendsPower)) {
-          const step = toStep(speed);
-          plan.messages.push(
-            message(
-              order,
-              config.percentage_command_topic,
-              int(step + stopped),
-              config.percentage_command_template,
-            ),
-          );
-          if (config.percentage_state_topic) plan.expect.speed = toPercent(step);
-        }
-        return plan;
+    const { percentage_command_topic: speedTopic, percentage_command_template: speedTemplate } = config;
+    const { toStep, toPercent, traits } = fanSteps(speed_range_max - stopped, (step) => {
+      const sent = speedTemplate && templateOf(speedTemplate).render({ value: int(step + stopped) });
+      return typeof sent === "string" ? sent : undefined;
+    });
+    const {
+      payload_oscillation_on: swings = "oscillate_on",
+      payload_oscillation_off: holds = "oscillate_off",
+    } = config;
+    return withSettings(
+      {
+        spec: {
+          features: featuresOf({ on: true, speed: speedTopic }),
+          fields: speedTopic ? { speed: traits } : {},
+        },
+        feeds: [
+          ...feed(config.state_topic, config.state_value_template ?? config.value_template, (text) => ({
+            on: onOff(text, payload_on, payload_off),
+          })),
+          ...feed(config.percentage_state_topic, config.percentage_value_template, (text) => {
+            const step = numberOrUnknown(text, config.payload_reset_percentage);
+            if (typeof step !== "number") return { speed: step };
+            return step >= stopped && step <= speed_range_max
+              ? { speed: toPercent(step - stopped) }
+              : { speed: null };
+          }),
+        ],
+        plan(order) {
+          const { on, speed } = order.set;
+          const plan: Plan = { messages: [], expect: {} };
+          const sendsPower = asksForPower(order) || order.protective;
+          if (sendsPower) {
+            const word = on ? payload_on : payload_off;
+            plan.messages.push(message(order, config.command_topic, word, config.command_template));
+          }
+          // Whether a speed alone starts or stops a fan is up to its firmware, so it has to say so.
+          if (config.state_topic && (sendsPower || order.last.on === !on)) plan.expect.on = on;
+          if (typeof speed === "number" && (on || !sendsPower)) {
+            const step = toStep(speed);
+            plan.messages.push(message(order, speedTopic, int(step + stopped), speedTemplate));
+            if (config.percentage_state_topic) plan.expect.speed = toPercent(step);
+          }
+          return plan;
+        },
       },
-    };
+      [
+        { field: "preset", ...topicsOf(config, "preset_mode"), ...oneOf(config.preset_modes ?? []) },
+        {
+          field: "oscillating",
+          ...topicsOf(config, "oscillation"),
+          read: (text) => onOff(text, swings, holds),
+          write: (value) => (value ? swings : holds),
+        },
+      ],
+    );
   },
 );

@@ -1,10 +1,10 @@
 /** Covers and valves. Bridle has one field for both, `position`, so their state words become positions. */
 import type { State } from "../../device.js";
-import type { DeviceSpec } from "../../spec.js";
-import type { Heard, Order } from "../entity.js";
-import { finiteNumber, meaningOf, Payload } from "../payload.js";
+import { featuresOf, type Heard, type Order } from "../entity.js";
+import { finiteNumber, numberOrUnknown, Payload } from "../payload.js";
 import { roundHalfEven } from "../template/values.js";
-import { type Config, defineKind, feed, int, invalid, key, message } from "./keys.js";
+import { type Config, defineKind, feed, int, invalid, key, message, stateBy } from "./keys.js";
+import { type Setting, withSettings } from "./settings.js";
 
 /** Stands for "moving" where a device reports no position: it is not closed, and not yet open. */
 const partWay = 50;
@@ -34,20 +34,33 @@ function stateWords(config: Config<typeof shared>): [string, Word][] {
     [config.state_closing ?? "closing", "closing"],
     [config.state_open ?? "open", "open"],
     [config.state_closed ?? "closed", "closed"],
-    ["None", "unknown"],
   ];
 }
+
+function wordIn(text: string, words: [string, Word][]): Word | undefined {
+  const word = stateBy(text, words);
+  return word === null ? "unknown" : word;
+}
+
+/** A door that is moving is neither open nor closed, whatever position it last gave. */
+const underWay = (position: number) => Math.min(Math.max(position, ajar), 100 - ajar);
 
 const positionsByWord = {
   open: 100,
   closed: 0,
   opening: partWay,
   closing: partWay,
-  stopped: 100,
+  stopped: partWay,
   unknown: null,
 };
 
-function scaleOf({ position_open = 100, position_closed = 0 }: Config<typeof shared>) {
+function scaleOf({
+  position_open = 100,
+  position_closed = 0,
+}: {
+  position_open?: number;
+  position_closed?: number;
+}) {
   const span = position_open - position_closed || invalid("Its position_open and position_closed are equal.");
   return {
     variables: { position_open: int(position_open), position_closed: int(position_closed) },
@@ -61,9 +74,6 @@ function scaleOf({ position_open = 100, position_closed = 0 }: Config<typeof sha
 }
 
 /** Stopping is a command with no state, so each report clears it. */
-export const stopAction: DeviceSpec["fields"] = {
-  action: { type: "text", settable: true, options: ["stop"] },
-};
 export const at = (position: number | null | undefined): Heard =>
   position === undefined ? {} : { position, action: null };
 
@@ -77,6 +87,38 @@ function memberOrText(text: string, name: string) {
   return text.startsWith("{") ? new Payload(text).at(name) : text;
 }
 
+const tiltKeys = {
+  tilt_command_topic: key.command,
+  tilt_command_template: key.template,
+  tilt_status_topic: key.state,
+  tilt_status_template: key.template,
+  tilt_min: key.number,
+  tilt_max: key.number,
+};
+
+function tiltOf(config: Config<typeof tiltKeys>): Setting {
+  const { tilt_min = 0, tilt_max = 100 } = config;
+  const { toDevice, toPercent } = scaleOf({ position_closed: tilt_min, position_open: tilt_max });
+  return {
+    field: "tilt",
+    command: config.tilt_command_topic,
+    commandTemplate: config.tilt_command_template,
+    state: config.tilt_status_topic,
+    stateTemplate: config.tilt_status_template,
+    read(text) {
+      const value = numberOrUnknown(text);
+      return typeof value === "number" ? toPercent(value) : value;
+    },
+    write: (tilt) => int(toDevice(Number(tilt))),
+    expect: (tilt) => toPercent(toDevice(Number(tilt))),
+    variables: (tilt) => ({
+      tilt_position: int(Number(tilt)),
+      tilt_min: int(tilt_min),
+      tilt_max: int(tilt_max),
+    }),
+  };
+}
+
 export const coverKind = defineKind(
   {
     ...shared,
@@ -85,58 +127,72 @@ export const coverKind = defineKind(
     position_template: key.template,
     set_position_topic: key.command,
     set_position_template: key.template,
+    ...tiltKeys,
   },
   (config) => {
     const { command_topic, position_topic, set_position_topic } = config;
     const { payload_open = "OPEN", payload_close = "CLOSE", payload_stop = "STOP" } = config;
     const { variables, toDevice, toPercent } = scaleOf(config);
     const words: [string, Word][] = [[config.state_stopped ?? "stopped", "stopped"], ...stateWords(config)];
-    let wasClosing = false;
+    let isMoving = false;
+    let lastGiven: number | undefined;
     const positionFor = (word: Word, { position }: Readonly<State>) => {
-      if (word !== "stopped") wasClosing = word === "closing" || word === "closed";
-      if (!position_topic) return word === "stopped" && wasClosing ? 0 : positionsByWord[word];
-      if (word === "closed" || word === "unknown") return positionsByWord[word];
-      if (word === "stopped" || Number(position) > ajar) return undefined;
-      return word === "open" ? 100 : ajar;
+      // Stopped on its way, it is not closed. Stopped where it stood, it has not moved.
+      if (word === "stopped") return position_topic ? lastGiven : Number(position ?? partWay);
+      if (!position_topic || word === "closed") return positionsByWord[word];
+      if (word === "unknown") return null;
+      if (word !== "open") return underWay(Number(position ?? partWay));
+      return lastGiven || 100;
     };
-    return {
-      spec: {
-        features: command_topic || set_position_topic ? ["position"] : [],
-        open_close_only: !set_position_topic,
-        fields: command_topic && payload_stop !== null ? stopAction : undefined,
+    return withSettings(
+      {
+        spec: {
+          features: featuresOf({
+            position: command_topic || set_position_topic,
+            action: command_topic && payload_stop !== null,
+          }),
+          open_close_only: !set_position_topic,
+        },
+        feeds: [
+          ...feed(config.state_topic, config.value_template, (text, last) => {
+            const word = wordIn(text, words);
+            if (word === "closed") lastGiven = 0;
+            if (word) isMoving = word === "opening" || word === "closing";
+            return at(word && positionFor(word, last));
+          }),
+          ...feed(
+            position_topic,
+            // Before it had a key of its own, the position's template was `value_template`.
+            config.position_template ?? (config.state_topic ? undefined : config.value_template),
+            (text) => {
+              const value = finiteNumber(memberOrText(text, "position"));
+              if (value === undefined) return text === "None" ? at(null) : {};
+              lastGiven = toPercent(value);
+              return at(isMoving ? underWay(lastGiven) : lastGiven);
+            },
+            { orText: true, variables },
+          ),
+        ],
+        plan(order) {
+          if (onlyStops(order))
+            return { messages: [message(order, command_topic, payload_stop)], expect: {} };
+          if (order.set.position === undefined) return { messages: [], expect: {} };
+          const position = Number(order.set.position);
+          const word = position === 100 ? payload_open : position === 0 ? payload_close : null;
+          if (command_topic && word !== null) {
+            const expect = position_topic || config.state_topic ? { position } : {};
+            return { messages: [message(order, command_topic, word)], expect };
+          }
+          const value = toDevice(position);
+          const given = { ...variables, position: int(position) };
+          return {
+            messages: [message(order, set_position_topic, int(value), config.set_position_template, given)],
+            expect: position_topic ? { position: toPercent(value) } : {},
+          };
+        },
       },
-      feeds: [
-        ...feed(config.state_topic, config.value_template, (text, last) => {
-          const word = meaningOf(text, words);
-          return at(word && positionFor(word, last));
-        }),
-        ...feed(
-          position_topic,
-          // Before it had a key of its own, the position's template was `value_template`.
-          config.position_template ?? (config.state_topic ? undefined : config.value_template),
-          (text) => {
-            const value = finiteNumber(memberOrText(text, "position"));
-            return at(value === undefined ? undefined : toPercent(value));
-          },
-          { orText: true, variables },
-        ),
-      ],
-      plan(order) {
-        if (onlyStops(order)) return { messages: [message(order, command_topic, payload_stop)], expect: {} };
-        const position = Number(order.set.position);
-        const word = position === 100 ? payload_open : position === 0 ? payload_close : null;
-        if (command_topic && word !== null) {
-          const expect = position_topic || config.state_topic ? { position } : {};
-          return { messages: [message(order, command_topic, word)], expect };
-        }
-        const value = toDevice(position);
-        const given = { ...variables, position: int(position) };
-        return {
-          messages: [message(order, set_position_topic, int(value), config.set_position_template, given)],
-          expect: position_topic ? { position: toPercent(value) } : {},
-        };
-      },
-    };
+      [tiltOf(config)],
+    );
   },
 );
 
@@ -148,7 +204,7 @@ export const valveKind = defineKind(
     const { variables, toDevice, toPercent } = scaleOf(config);
     const words = stateWords(config);
     const read = (text: string, last: Readonly<State>) => {
-      const word = meaningOf(String(memberOrText(text, "state") ?? ""), words);
+      const word = wordIn(String(memberOrText(text, "state") ?? ""), words);
       if (!reports_position) return at(word && positionsByWord[word]);
       const value = finiteNumber(memberOrText(text, "position"));
       if (value !== undefined) return at(toPercent(value));
@@ -156,9 +212,8 @@ export const valveKind = defineKind(
     };
     return {
       spec: {
-        features: command_topic ? ["position"] : [],
+        features: featuresOf({ position: command_topic, action: command_topic && payload_stop }),
         open_close_only: !reports_position,
-        fields: command_topic && payload_stop ? stopAction : undefined,
       },
       feeds: feed(config.state_topic, config.value_template, read, { orText: true, variables }),
       plan(order) {

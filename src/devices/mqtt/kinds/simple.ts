@@ -1,12 +1,24 @@
 /** The kinds with one field. */
 import { z } from "zod";
 import { kindTraits } from "../../kinds.js";
-import { featuresOf } from "../entity.js";
-import { finiteNumber, meaningOf, numberOrUnknown, type Payload } from "../payload.js";
-import { defineKind, feed, int, invalid, key, message, onOff } from "./keys.js";
+import { type Behaviour, featuresOf } from "../entity.js";
+import { finiteNumber, numberOrUnknown, type Payload } from "../payload.js";
+import {
+  type Config,
+  commanding,
+  defineKind,
+  feed,
+  int,
+  invalid,
+  key,
+  message,
+  needs,
+  onOff,
+  powerSwitch,
+  reading,
+  wordAmong,
+} from "./keys.js";
 
-const reading = { state_topic: key.state, value_template: key.template };
-const commanding = { command_topic: key.command, command_template: key.template };
 const powerWords = { payload_on: key.word, payload_off: key.word };
 const unit = {
   unit_of_measurement: z
@@ -16,36 +28,13 @@ const unit = {
     .optional(),
 };
 const sensorTextLengthMax = 255;
-
-function needs(topic: string | undefined, name: string, example: string): void {
-  if (!topic) invalid(`It needs a ${name}, such as ${example}.`);
-}
+const pythonDate = /^\d{4}-\d\d-\d\d \d\d:\d\d:[\d.]+[+-]\d\d:\d\d$/;
 
 const secondsToMs = (seconds?: number) => (seconds && seconds > 0 ? seconds * 1_000 : undefined);
 
 export const switchKind = defineKind(
   { ...reading, ...commanding, ...powerWords, state_on: key.word, state_off: key.word },
-  (config) => {
-    const { payload_on = "ON", payload_off = "OFF", state_on, state_off } = config;
-    needs(config.command_topic, "command_topic", "pump/set");
-    return {
-      spec: {},
-      feeds: feed(config.state_topic, config.value_template, (text) => ({
-        on: onOff(text, state_on || payload_on, state_off || payload_off),
-      })),
-      plan: (order) => ({
-        messages: [
-          message(
-            order,
-            config.command_topic,
-            order.set.on ? payload_on : payload_off,
-            config.command_template,
-          ),
-        ],
-        expect: config.state_topic ? order.set : {},
-      }),
-    };
-  },
+  (config) => ({ spec: {}, ...powerSwitch(config, config.value_template) }),
 );
 
 export const binarySensorKind = defineKind(
@@ -68,7 +57,8 @@ export function sensorValue(
   isNumeric: boolean,
   payload: Payload,
 ): number | string | null | undefined {
-  if (text === "None" || payload.trouble) return null;
+  if (/^(None|unknown|unavailable)$/.test(text) || payload.trouble) return null;
+  if (pythonDate.test(text)) return text.replace(" ", "T");
   if (text === "") return undefined;
   // A serial number such as 0042 stays text.
   const number = isNumeric || /^-?(0|[1-9]\d{0,14})(\.\d+)?$/.test(text) ? finiteNumber(text) : undefined;
@@ -78,17 +68,29 @@ export function sensorValue(
   return null;
 }
 
+/** Tasmota's SENSOR message holds every probe that works, unless it only passes on what a radio has heard. */
+export function isSensorReport(payload: Payload): boolean {
+  const { json } = payload;
+  return json instanceof Map && ![...json.keys()].some((name) => /^(Zb|Rf|Ir)[A-Z]/.test(String(name)));
+}
+
 export const sensorKind = defineKind(
   { ...reading, ...unit, state_class: key.word, expire_after: key.number },
   (config) => {
     needs(config.state_topic, "state_topic", "tank/level");
     const isNumeric = Boolean(config.unit_of_measurement || config.state_class);
+    const holdsEverySensor = config.state_topic?.endsWith("/SENSOR");
     return {
       spec: { unit: config.unit_of_measurement || undefined, stale_after: secondsToMs(config.expire_after) },
       feeds: feed(
         config.state_topic,
         config.value_template,
-        (text, _last, payload) => ({ value: sensorValue(text, isNumeric, payload) }),
+        (text, _last, payload) => ({
+          value:
+            text === "" && holdsEverySensor && isSensorReport(payload)
+              ? null
+              : sensorValue(text, isNumeric, payload),
+        }),
         {},
       ),
     };
@@ -115,7 +117,7 @@ export const numberKind = defineKind(
         const value = numberOrUnknown(text, config.payload_reset);
         const isOutside =
           typeof value === "number" && (value < (config.min ?? value) || value > (config.max ?? value));
-        return isOutside ? {} : { value };
+        return { value: isOutside ? null : value };
       }),
       plan(order) {
         const value = Number(order.set.value);
@@ -135,7 +137,7 @@ export const selectKind = defineKind({ ...reading, ...commanding, options: key.w
   return {
     spec: { options },
     feeds: feed(config.state_topic, config.value_template, (text) => ({
-      value: options.includes(text) ? text : text.toLowerCase() === "none" ? null : undefined,
+      value: wordAmong(text, options),
     })),
     plan: (order) => ({
       messages: [message(order, config.command_topic, String(order.set.value), config.command_template)],
@@ -144,69 +146,24 @@ export const selectKind = defineKind({ ...reading, ...commanding, options: key.w
   };
 });
 
-export const buttonKind = defineKind({ ...commanding, payload_press: key.word }, (config) => {
+function pressable(config: Config<typeof commanding>, word: string): Behaviour {
   needs(config.command_topic, "command_topic", "feeder/press");
   return {
     spec: {},
     feeds: [],
     plan: (order) => ({
-      messages: [
-        message(order, config.command_topic, config.payload_press ?? "PRESS", config.command_template),
-      ],
+      messages: [message(order, config.command_topic, word, config.command_template)],
       expect: {},
     }),
   };
-});
+}
 
-export const lockKind = defineKind(
-  {
-    ...reading,
-    ...commanding,
-    payload_lock: key.word,
-    payload_unlock: key.word,
-    payload_reset: key.word,
-    state_locked: key.word,
-    state_unlocked: key.word,
-    state_locking: key.word,
-    state_unlocking: key.word,
-    state_open: key.word,
-    state_opening: key.word,
-    state_jammed: key.word,
-  },
-  (config) => {
-    needs(config.command_topic, "command_topic", "door/set");
-    const settled: [string, boolean | null][] = [
-      [config.payload_reset ?? "None", null],
-      [config.state_locked ?? "LOCKED", true],
-      [config.state_unlocked ?? "UNLOCKED", false],
-      [config.state_open ?? "OPEN", false],
-    ];
-    const unsettled = [
-      config.state_locking ?? "LOCKING",
-      config.state_unlocking ?? "UNLOCKING",
-      config.state_opening ?? "OPENING",
-      config.state_jammed ?? "JAMMED",
-    ];
-    const read = (locked: (text: string) => boolean | null | undefined) =>
-      feed(config.state_topic, config.value_template, (text) => ({ locked: locked(text) }));
-    const inBetween = read((text) =>
-      unsettled.includes(text) && meaningOf(text, settled) === undefined ? false : undefined,
-    );
-    return {
-      spec: {},
-      feeds: [
-        ...read((text) => meaningOf(text, settled)),
-        ...inBetween.map((one) => ({ ...one, tentative: true })),
-      ],
-      plan(order) {
-        const word = order.set.locked ? (config.payload_lock ?? "LOCK") : (config.payload_unlock ?? "UNLOCK");
-        return {
-          messages: [message(order, config.command_topic, word, config.command_template, { code: null })],
-          expect: config.state_topic ? order.set : {},
-        };
-      },
-    };
-  },
+export const buttonKind = defineKind({ ...commanding, payload_press: key.word }, (config) =>
+  pressable(config, config.payload_press ?? "PRESS"),
+);
+
+export const sceneKind = defineKind({ ...commanding, payload_on: key.word }, (config) =>
+  pressable(config, config.payload_on ?? "ON"),
 );
 
 const vacuumStates = ["cleaning", "docked", "paused", "idle", "returning", "error"];
@@ -231,7 +188,7 @@ export const vacuumKind = defineKind(
     const actions = featuresOf(words);
     const read = (payload: Payload) => {
       const state = payload.at("state");
-      return { activity: state === null ? null : vacuumStates.find((one) => one === state) };
+      return { activity: state === null ? null : wordAmong(String(state ?? ""), vacuumStates) };
     };
     return {
       spec: actions.length > 0 ? { fields: { action: { options: actions } } } : { features: [] },

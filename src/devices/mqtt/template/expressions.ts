@@ -198,13 +198,18 @@ export class ExpressionCompiler {
     given: Expression[] = [],
   ): Expression {
     const { tokens } = this;
-    const { parameters, call } = table.get(name) ?? fail(`the ${what} ${name}`, "unsupported");
+    const {
+      parameters,
+      call,
+      subject: first,
+    } = table.get(name) ?? fail(`the ${what} ${name}`, "unsupported");
     const slots: (Expression | undefined)[] = subject ? [subject, ...given] : [];
     if (tokens.take("(")) {
       this.list(")", () => {
         if (!tokens.sees("=", 1)) return slots.push(this.expression());
         const keyword = tokens.name();
-        if (!parameters.includes(keyword)) fail(`${name} with ${keyword}`, "unsupported");
+        if (!parameters.includes(keyword) && keyword !== first)
+          fail(`${name} with ${keyword}`, "unsupported");
         tokens.expect("=");
         slots[1 + parameters.indexOf(keyword)] = this.expression();
         return slots.length;

@@ -1,10 +1,13 @@
 /** The filters, tests, functions and methods that a template may call, as Home Assistant defines them. */
+import { inLocalZone, inUtc, strftime, strptime, toDuration, toMoment } from "./dates.js";
 import { braceFormat, percentFormat, zeroPad } from "./format.js";
 import { fromJson, toJson } from "./json.js";
 import { contains, operators, paySearch } from "./operators.js";
+import { findAll, replaceAll, searchIndex } from "./patterns.js";
 import {
   compare,
   type Dict,
+  Duration,
   equals,
   fail,
   fixedText,
@@ -12,6 +15,7 @@ import {
   isTruthy,
   itemsOf,
   lookUp,
+  Moment,
   type Py,
   paid,
   present,
@@ -25,6 +29,8 @@ import {
 export interface Builtin {
   /** What may follow the subject, by position or by name. `...` takes any number by position. */
   parameters: string[];
+  /** The name by which a function's first argument may be given. */
+  subject?: string;
   call(subject: Py, ...rest: Py[]): Py;
 }
 
@@ -129,7 +135,28 @@ const onText = {
   ),
 };
 
+const moment = (value: Py) => (value instanceof Moment ? value : fail("that needs a date"));
+
+function withMoment(value: Py, fallback: Py, use: (moment: Moment) => Py): Py {
+  const found = toMoment(present(value));
+  return or(found && use(found), fallback);
+}
+
+const searches = (isFound: (index: number) => boolean) =>
+  takes("find ignorecase", (value, pattern, ignoreCase) =>
+    isFound(searchIndex(toText(present(value)), text(pattern), isTruthy(ignoreCase))),
+  );
+const [matches, holdsMatch] = [searches((index) => index === 0), searches((index) => index >= 0)];
+const allMatches = (value: Py, pattern: Py, ignoreCase: Py) =>
+  findAll(toText(present(value)), text(pattern), isTruthy(ignoreCase));
+
 const conversions = {
+  as_datetime: takes("default", (value, fallback = null) => withMoment(value, fallback, (found) => found)),
+  as_timestamp: takes("default", (value, fallback) => withMoment(value, fallback, ({ ms }) => ms / 1_000)),
+  as_local: plain((value) => inLocalZone(moment(value).ms)),
+  strptime: takes("fmt default", (value, format, fallback) =>
+    or(strptime(text(value), text(format)), fallback),
+  ),
   int: takes("default base", (value, fallback, base = 10n) => or(toInt(value, base), fallback)),
   float: takes("default", (value, fallback) => or(toFloat(value), fallback)),
   bool: takes("default", (value, fallback) => or(toBool(value), fallback)),
@@ -145,11 +172,41 @@ const conversions = {
   ),
 };
 
-export const functions = table(conversions);
+export const functions = table({
+  ...conversions,
+  now: plain(() => inLocalZone(Date.now())),
+  utcnow: plain(() => inUtc(Date.now())),
+  timedelta: {
+    ...takes("seconds microseconds milliseconds minutes hours weeks", toDuration),
+    subject: "days",
+  },
+});
 
 export const filters = table({
   ...conversions,
   ...onText,
+  timestamp_utc: takes("default", (value, fallback) =>
+    withMoment(value, fallback, ({ ms }) => inUtc(ms).toString("T")),
+  ),
+  timestamp_local: takes("default", (value, fallback) =>
+    withMoment(value, fallback, ({ ms }) => inLocalZone(ms).toString("T")),
+  ),
+  timestamp_custom: takes(
+    "date_format local default",
+    (value, format = "%Y-%m-%d %H:%M:%S", local = true, fallback) =>
+      withMoment(value, fallback, ({ ms }) =>
+        strftime((isTruthy(local) ? inLocalZone : inUtc)(ms), text(format)),
+      ),
+  ),
+  regex_match: matches,
+  regex_search: holdsMatch,
+  regex_findall: takes("find ignorecase", allMatches),
+  regex_findall_index: takes("find index ignorecase", (value, pattern, index = 0n, ignoreCase) =>
+    present(allMatches(value, pattern, ignoreCase).at(Number(whole(index)))),
+  ),
+  regex_replace: takes("find replace ignorecase", (value, pattern, replacement = "", ignoreCase) =>
+    replaceAll(toText(present(value)), text(pattern), text(replacement), isTruthy(ignoreCase)),
+  ),
   default: orDefault,
   d: orDefault,
   is_defined: plain(present),
@@ -215,6 +272,8 @@ export const tests = table({
   odd: plain((value) => equals(operators["%"](value, 2n), 1n)),
   even: plain((value) => equals(operators["%"](value, 2n), 0n)),
   divisibleby: takes("num", (value, by) => equals(operators["%"](value, by), 0n)),
+  match: matches,
+  search: holdsMatch,
   sameas: takes("other", (a, b) => a === b),
   contains: takes("value", contains),
   in: takes("seq", operators.in),
@@ -229,6 +288,21 @@ export const tests = table({
 
 export const methods = table({
   ...onText,
+  isoformat: plain((subject) => moment(subject).toString("T")),
+  timestamp: plain((subject) => moment(subject).ms / 1_000),
+  astimezone: conversions.as_local,
+  strftime: takes("format", (subject, format) => strftime(moment(subject), text(format))),
+  total_seconds: plain((subject) =>
+    subject instanceof Duration ? subject.ms / 1_000 : fail("that needs a length of time"),
+  ),
+  replace: takes("old new count microsecond", (subject, old, replacement, count, microsecond) =>
+    subject instanceof Moment
+      ? new Moment(
+          Math.floor(subject.ms / 1_000) * 1_000 + Number(whole(microsecond)) / 1_000,
+          subject.offsetMinutes,
+        )
+      : onText.replace.call(subject, old, replacement, count),
+  ),
   get: takes("key default", (subject, key, fallback = null) => {
     const found = lookUp(dict(subject), key);
     return found === undefined ? fallback : found;

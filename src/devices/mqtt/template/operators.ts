@@ -1,11 +1,13 @@
 import { percentFormat } from "./format.js";
 import {
   compare,
+  Duration,
   equals,
   fail,
   isNumeric,
   itemsOf,
   lookUp,
+  Moment,
   type Py,
   paid,
   present,
@@ -36,11 +38,21 @@ const add = arithmetic(
   (a, b) => a + b,
   (a, b) => a + b,
 );
+const subtract = arithmetic(
+  (a, b) => a - b,
+  (a, b) => a - b,
+);
 const multiply = arithmetic(
   (a, b) => a * b,
   (a, b) => a * b,
 );
 const remainder = arithmetic(intRemainder, floatRemainder);
+
+function shift(time: Py, by: Py, sign: 1 | -1): Py {
+  if (!(by instanceof Duration)) return undefined;
+  if (time instanceof Moment) return new Moment(time.ms + sign * by.ms, time.offsetMinutes);
+  return time instanceof Duration ? new Duration(time.ms + sign * by.ms) : undefined;
+}
 
 function repeat(sequence: string | Py[], times: bigint): Py {
   const count = Math.max(Number(times), 0);
@@ -64,12 +76,14 @@ export function paySearch(text: string, sought: string): void {
 export const operators = {
   "+": (a, b) => {
     if (typeof a === "string" && typeof b === "string") return a + b;
-    return Array.isArray(a) && Array.isArray(b) ? [...a, ...b] : add(a, b);
+    return Array.isArray(a) && Array.isArray(b)
+      ? [...a, ...b]
+      : (shift(a, b, 1) ?? shift(b, a, 1) ?? add(a, b));
   },
-  "-": arithmetic(
-    (a, b) => a - b,
-    (a, b) => a - b,
-  ),
+  "-": (a, b) =>
+    a instanceof Moment && b instanceof Moment
+      ? new Duration(a.ms - b.ms)
+      : (shift(a, b, -1) ?? subtract(a, b)),
   "*": (a, b) => {
     const [sequence, times] = typeof a === "bigint" ? [b, a] : [a, b];
     const repeats = (typeof sequence === "string" || Array.isArray(sequence)) && typeof times === "bigint";
@@ -102,6 +116,10 @@ export type OperatorName = keyof typeof operators;
 /** `a.b` and `a[b]`. Only data is reached: a value has no attributes. */
 export function member(container: Py, key: Py): Py {
   if (container instanceof Map) return lookUp(container, key);
+  if (container instanceof Moment) {
+    const [, part] = Object.entries(container.parts()).find(([name]) => name === key) ?? [];
+    return part === undefined ? undefined : BigInt(part);
+  }
   const isSequence = typeof present(container) === "string" || Array.isArray(container);
   if (!isSequence || (typeof key !== "bigint" && typeof key !== "boolean")) return undefined;
   return (Array.isArray(container) ? container : itemsOf(container)).at(Number(key));

@@ -1,8 +1,53 @@
 /** Python's values, because devices compare a template's output with text such as `True` and `20.0`. */
 
 /** A `bigint` is Python's int and a `number` its float. `undefined` is Jinja's missing value. */
-export type Py = undefined | null | boolean | bigint | number | string | Py[] | Dict;
+export type Py = undefined | null | boolean | bigint | number | string | Py[] | Dict | Moment | Duration;
 export type Dict = Map<Py, Py>;
+
+/** A `datetime`. With no offset it is naive, and stands for the board's local time. */
+export class Moment {
+  constructor(
+    readonly ms: number,
+    readonly offsetMinutes: number | undefined,
+  ) {}
+
+  parts() {
+    const shown = this.shown();
+    return {
+      ...{ year: shown.getUTCFullYear(), month: shown.getUTCMonth() + 1, day: shown.getUTCDate() },
+      ...{ hour: shown.getUTCHours(), minute: shown.getUTCMinutes(), second: shown.getUTCSeconds() },
+      ...{ microsecond: shown.getUTCMilliseconds() * 1_000, weekday: shown.getUTCDay() },
+    };
+  }
+
+  zoneText(): string {
+    if (this.offsetMinutes === undefined) return "";
+    const length = new Date(Math.abs(this.offsetMinutes) * 60_000).toISOString().slice(11, 16);
+    return (this.offsetMinutes < 0 ? "-" : "+") + length;
+  }
+
+  toString(separator = " "): string {
+    const shown = this.shown().toISOString().replace("T", separator);
+    return shown.replace(".000Z", "").replace(/Z$/, "000") + this.zoneText();
+  }
+
+  private shown(): Date {
+    return new Date(this.ms + (this.offsetMinutes ?? -new Date(this.ms).getTimezoneOffset()) * 60_000);
+  }
+}
+
+/** A `timedelta`. */
+export class Duration {
+  constructor(readonly ms: number) {}
+
+  toString(): string {
+    const days = Math.floor(this.ms / 86_400_000);
+    const time = new Date(this.ms - days * 86_400_000).toISOString().slice(11, 19).replace(/^0/, "");
+    return days === 0 ? time : `${days} ${Math.abs(days) === 1 ? "day" : "days"}, ${time}`;
+  }
+}
+
+const areTimes = (a: Py, b: Py) => [Moment, Duration].some((sort) => a instanceof sort && b instanceof sort);
 
 export class TemplateError extends Error {
   constructor(
@@ -65,7 +110,7 @@ export function isTruthy(value: Py): boolean {
 
 export function equals(a: Py, b: Py): boolean {
   spendOnText(typeof a === "string" ? a.length : 0);
-  if (isNumeric(a) && isNumeric(b)) return compare(a, b) === 0;
+  if ((isNumeric(a) && isNumeric(b)) || areTimes(a, b)) return compare(a, b) === 0;
   if (Array.isArray(a) && Array.isArray(b)) {
     return isTuple(a) === isTuple(b) && a.length === b.length && a.every((item, at) => equals(item, b[at]));
   }
@@ -77,6 +122,7 @@ export function equals(a: Py, b: Py): boolean {
 
 /** Negative, zero or positive, or NaN where either is. */
 export function compare(a: Py, b: Py): number {
+  if (areTimes(a, b)) return (a as Moment).ms - (b as Moment).ms;
   const bothText = typeof a === "string" && typeof b === "string";
   if (!bothText && !(isNumeric(present(a)) && isNumeric(present(b)))) fail("those values have no order");
   const [left, right] = [paid(a), b] as [number, number];
