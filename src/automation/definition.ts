@@ -78,6 +78,8 @@ const fields = z.strictObject({
     .default(yieldDefaultMs),
   resume_within: span.optional(),
   untrusted_clock: flag.default(false),
+  /** It starts out paused. */
+  paused: flag.optional(),
 });
 
 /** Durations are in milliseconds, and dates are local times. */

@@ -64,7 +64,13 @@ export class Shelf {
     const { store } = parts;
     store.migrate("automations", migrations);
     for (const [id, given] of Object.entries(configured)) {
-      this.byId.set(id, { id, ...given, ...configTerms, isConfigured: true, state: {} });
+      this.byId.set(id, {
+        id,
+        ...given,
+        ...configTerms,
+        isConfigured: true,
+        state: { paused: given.definition.paused },
+      });
     }
     type Row = { id: string; source: string; terms: string | null; state: string };
     for (const row of store.all<Row>("SELECT * FROM automations ORDER BY rowid")) {
@@ -74,6 +80,9 @@ export class Shelf {
       if (fromConfig) {
         const isUnchanged = row.source === JSON.stringify(fromConfig.source);
         fromConfig.state = isUnchanged ? state : { ...state, cursor: undefined, met: state.met || undefined };
+        // Adding or removing the key pauses or resumes it. While it stays as it is, the latest command holds.
+        if (fromConfig.source.paused !== JSON.parse(row.source).paused)
+          fromConfig.state.paused = fromConfig.definition.paused;
         this.save(fromConfig, row.terms !== null || !isUnchanged);
       } else if (row.terms === null) this.remove(id);
       else
@@ -121,6 +130,7 @@ export class Shelf {
   }
 
   add(automation: Automation): void {
+    automation.state.paused ??= automation.definition.paused;
     this.digests.clear();
     this.byId.set(automation.id, automation);
     this.save(automation);

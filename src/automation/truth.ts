@@ -7,6 +7,7 @@ import {
   type Truth,
 } from "../devices/condition.js";
 import type { Value } from "../devices/device.js";
+import { kindTraits } from "../devices/kinds.js";
 import type { DeviceRegistry } from "../devices/registry.js";
 
 /** A value that may be acted on. An output that reports only its changes is not in doubt for having been left alone. */
@@ -23,6 +24,15 @@ export function truthOf({ expression }: Condition, registry: DeviceRegistry): Tr
   return evaluate(expression, (comparison) =>
     compare(comparison, reliableValue(registry, comparison.subject)),
   );
+}
+
+/** As `truthOf`, but a button's last press counts only if it is happening now, on the device `pressed`. */
+export function truthNow({ expression }: Condition, registry: DeviceRegistry, pressed?: string): Truth {
+  return evaluate(expression, (comparison) => {
+    const { device } = registry.locate(comparison.subject) ?? {};
+    const isPast = device && kindTraits[device.kind].event && device.id !== pressed;
+    return isPast ? false : compare(comparison, reliableValue(registry, comparison.subject));
+  });
 }
 
 /** A hundredth of the threshold, and no more than one of its last digit: 0.3 for 30, 0.001 for 1.025. */

@@ -6,6 +6,7 @@ import type { Automations } from "./automations.js";
 import type { Source } from "./definition.js";
 import { momentInWords } from "./describe.js";
 import { lengthInChinese, momentInChinese, saying } from "./describe-chinese.js";
+import type { Run } from "./runs/run-log.js";
 import type { Automation } from "./shelf.js";
 import { nextLocal } from "./upcoming.js";
 
@@ -70,5 +71,20 @@ export function viewOf(automation: Automation, automations: Automations): Automa
     next: next === undefined ? undefined : isoTime(calendar.toWallMs(next)),
     running: engine.runs.liveRun(id) !== undefined,
     definition: source,
+  };
+}
+
+/** How a run went, without what its steps read or were told: they had its caller's rights, and may hold their notes. */
+export function outline(run: Run): Run {
+  const results = Object.entries(run.results).map(([path, { summary: _private, ...result }]) => [
+    path,
+    result,
+  ]);
+  const quotesNothing = Object.keys(run.variables).length === 0;
+  return {
+    ...run,
+    results: Object.fromEntries(results),
+    variables: {},
+    reason: quotesNothing ? run.reason : undefined,
   };
 }

@@ -13,18 +13,8 @@ export async function automationsCommand(args: string[]): Promise<number> {
   if (!verbs.includes(verb))
     throw new BridleError("bad_input", `"${verb}" is not known here; ${suggest(verb, verbs)}`);
   const views = await viewsOf(await findTarget(values.config));
-  if (verb === "export") {
-    const { stringify } = (await import("yaml")).default;
-    // A delay counts from the moment it was asked for, which a file cannot say.
-    const lasting = views.filter(
-      ({ origin, definition }) =>
-        origin !== "config" && !definition.after && !definition.once && !definition.ends_after,
-    );
-    const automations = Object.fromEntries(lasting.map(({ id, definition }) => [id, definition]));
-    console.log(
-      printable(values.json ? JSON.stringify({ automations }) : stringify({ automations }).trimEnd()),
-    );
-  } else if (values.json) console.log(JSON.stringify(views));
+  if (verb === "export") console.log(await exported(views, values.json));
+  else if (values.json) console.log(JSON.stringify(views));
   else {
     const rows = views.map(({ id, paused, next, description }) => [
       id,
@@ -34,6 +24,33 @@ export async function automationsCommand(args: string[]): Promise<number> {
     console.log(rows.length > 0 ? table([["ID", "NEXT", "WHAT"], ...rows]) : "No automation is set up.");
   }
   return 0;
+}
+
+async function exported(views: AutomationView[], asJson = false): Promise<string> {
+  const { Document, visit } = (await import("yaml")).default;
+  // A delay counts from the moment it was asked for, which a file cannot say.
+  const lasting = views.filter(
+    ({ origin, definition }) =>
+      origin !== "config" && !definition.after && !definition.once && !definition.ends_after,
+  );
+  const automations = Object.fromEntries(
+    lasting.map(({ id, definition, paused }) => [id, { ...definition, paused: paused || undefined }]),
+  );
+  for (const { id, pausedUntil } of lasting) {
+    if (pausedUntil)
+      console.error(
+        `${id} is paused until ${pausedUntil}. In the config it stays paused until it is resumed.`,
+      );
+  }
+  const document = new Document({ automations });
+  visit(document, {
+    Scalar(_key, scalar) {
+      if (String(scalar.value).includes("${")) scalar.type = "QUOTE_DOUBLE";
+    },
+  });
+  const text = asJson ? JSON.stringify({ automations }) : document.toString({ lineWidth: 0 }).trimEnd();
+  // The config fills in variables, and marks them with two private characters. Escaped, a name stays as it was said.
+  return printable(text.replace(/[\uE000\uE001]/g, " ").replaceAll("${", () => "$\\u007B"));
 }
 
 /** With nothing running, it reads the data without starting anything: a listing must not set off a schedule. */

@@ -12,7 +12,7 @@ const attemptsMax = 8;
 const retryPauseMs = 10;
 /** A link promises to answer in bounded time. This is for one that breaks the promise. */
 const linkPatienceMs = 15 * secondMs;
-const slowKinds = ["cover", "valve", "vacuum"];
+const slowKinds = ["cover", "valve", "vacuum", "alarm_control_panel"];
 
 export interface RunResult {
   status: "confirmed" | "sent" | "failed" | "unknown";

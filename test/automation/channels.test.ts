@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { parse } from "yaml";
 import { httpFeature } from "../../src/channels/http/feature.js";
@@ -110,4 +111,37 @@ test("what was spoken to bridle ask exports as YAML that the config takes", asyn
   expect((await other.run("automations")).stdout).toContain(
     "On weekdays at 6:30 am, turn on churn for 1 minute.",
   );
+}, 60_000);
+
+test("a viewer sees how a run went, and not the notes that it read", async () => {
+  const recall = { tool: "recall", input: { about: "gate code" }, as: "note" };
+  const { farm, send } = await serve({ look: { phrase: "look it up", do: [recall] } });
+  await farm.runtime.ask("remember that the gate code is 4417");
+  await send("POST", "/look/run");
+  expect(JSON.stringify((await send("GET", "/look")).body)).toContain("is 4417");
+  const { body } = await send("GET", "/look", undefined, { token: viewerToken });
+  expect(body.runs).toMatchObject([{ status: "done" }]);
+  expect(JSON.stringify(body)).not.toContain("is 4417");
+});
+
+test("an export keeps a pause, and a name is never taken for a variable", async () => {
+  const site =
+    "model: none\nhttp: { port: 0 }\nlinks: { bench: { type: sim } }\ndevices: { churn: { kind: switch } }\n";
+  const folder = scratchFolder({ "bridle.yaml": site });
+  const runtime = await createRuntime({ config: join(folder, "bridle.yaml"), serve: true });
+  onTestFinished(() => runtime.stop());
+  await runtime.start();
+  const post = async (path, body) => {
+    const headers = { authorization: `Bearer ${runtime.identities.ownerToken}` };
+    const url = `${runtime.feature(httpFeature).url}/v1/automations${path}`;
+    return (await fetch(url, { method: "POST", headers, body: JSON.stringify(body) })).json();
+  };
+  const name = `Churn \${PATH}`;
+  const { ids } = await post("", { name, every: "1h", do: pulse });
+  await post(`/${ids[0]}/pause`, {});
+  const { stdout } = await bridleIn(folder).run("automations", "export");
+  const other = bridleIn(scratchFolder({ "bridle.yaml": site + stdout }));
+  expect(JSON.parse((await other.run("automations", "--json")).stdout)).toMatchObject([
+    { name, paused: true },
+  ]);
 }, 60_000);

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { viewOf } from "../../src/automation/views.js";
 import { SimulatedClock } from "../../src/index.js";
+import { startRuntime } from "../support/runtime.js";
 import { day, hour, minute, second, startFarm, startMs } from "./site.js";
 
 const pulse = { device: "churn", set: "on", for: "10s" };
@@ -176,4 +177,21 @@ test("rules that set each other off are cut short", async () => {
   await farm.clock.advance(hour);
   expect(farm.starts("churn")).toBe(4);
   expect(farm.logged("alert").at(-1).text).toContain("set each other off");
+});
+
+test("each press of a remote is a trigger, and an old press is none", async () => {
+  const devices = { remote: { kind: "event" }, dusk: { kind: "binary_sensor" } };
+  const automations = {
+    any: { changes: "remote", do: { notify: "any" } },
+    single: { when: "remote is single and dusk", do: { notify: "single" } },
+  };
+  const { runtime, sim, clock } = await startRuntime({ devices, automations });
+  const told = [];
+  runtime.on("event", ({ type, data }) => type === "alert" && told.push(data.text));
+  const single = ["remote", { value: "single" }];
+  for (const change of [single, ["dusk", { on: true }], single, single, ["remote", { value: "hold" }]]) {
+    sim.change(...change);
+    await clock.advance(minute);
+  }
+  expect(told).toEqual(["any", "any", "single", "any", "single", "any"]);
 });

@@ -2,12 +2,13 @@ import type { Cancel } from "../../core/clock.js";
 import { minuteMs } from "../../core/duration.js";
 import { type Condition, compare, evaluate, type Truth } from "../../devices/condition.js";
 import type { Device } from "../../devices/device.js";
+import { kindTraits } from "../../devices/kinds.js";
 import type { Report } from "../../devices/registry.js";
 import { isLevel, subjectsOf } from "../definition.js";
 import type { AutomationParts } from "../parts.js";
 import type { Automation, Shelf } from "../shelf.js";
 import { flatten } from "../step.js";
-import { loosened, truthOf } from "../truth.js";
+import { loosened, truthNow, truthOf } from "../truth.js";
 import { isInWindow, needsWallClock } from "./slots.js";
 import type { TriggerListener, Triggers } from "./trigger.js";
 
@@ -119,7 +120,7 @@ export class Watches implements Triggers {
     }
   }
 
-  private hear(watch: Watch, { device, values, before, source }: Report): void {
+  private hear(watch: Watch, { device, values, changed, source }: Report): void {
     const { automation } = watch;
     const { definition, state } = automation;
     if (isLevel(definition)) return void this.review(automation, device.id);
@@ -127,11 +128,12 @@ export class Watches implements Triggers {
       const place = this.parts.registry.locate(subject);
       return place?.device.id === device.id && place.field in values ? place.field : undefined;
     };
-    const changed = definition.changes && source !== "retained" ? fieldOf(definition.changes) : undefined;
-    if (changed && changed in before && before[changed] !== values[changed]) {
-      this.listener.fire(automation, { cause: device.id });
-    }
-    if (source === "retained" && state.met === undefined) this.takeBaseline(watch);
+    const watched = definition.changes && source !== "retained" ? fieldOf(definition.changes) : undefined;
+    if (watched && changed.includes(watched)) this.listener.fire(automation, { cause: device.id });
+    if (changed.some((field) => field === kindTraits[device.kind].event)) {
+      // A press is so for an instant, which makes each one an edge.
+      for (const isPressed of [false, true, false]) this.judgeEdge(watch, isPressed, device.id, isPressed);
+    } else if (source === "retained" && state.met === undefined) this.takeBaseline(watch);
     else this.judgeEdge(watch, source !== "retained" && watch.subjects.some(fieldOf), device.id);
   }
 
@@ -148,10 +150,10 @@ export class Watches implements Triggers {
     else if (met !== undefined) this.shelf.update(automation, { met });
   }
 
-  private judgeEdge(watch: Watch, isNews: boolean, cause?: string): void {
+  private judgeEdge(watch: Watch, isNews: boolean, cause?: string, isPressed = false): void {
     const { met } = watch.automation.state;
     const condition = met ? watch.lasting : watch.condition;
-    const truth = condition && truthOf(condition, this.parts.registry);
+    const truth = condition && truthNow(condition, this.parts.registry, isPressed ? cause : undefined);
     if (truth === false) this.release(watch);
     else if (truth && !met && isNews) this.meet(watch, cause);
   }

@@ -5,7 +5,7 @@ import type { Automation } from "../../automation/shelf.js";
 import { readBy, span } from "../../automation/step.js";
 import { parseDate } from "../../automation/time-of-day.js";
 import { runNow } from "../../automation/tools.js";
-import { viewOf } from "../../automation/views.js";
+import { outline, viewOf } from "../../automation/views.js";
 import { BridleError } from "../../core/errors.js";
 import { newId } from "../../core/ids.js";
 import { automationFeature } from "../../harness/automation-feature.js";
@@ -69,9 +69,13 @@ export const automationRoutes: Route[] = [
     path: "/v1/automations/:id",
     summary: "One automation and its latest runs",
     right: "read",
-    handle({ runtime, id }) {
+    handle({ runtime, id, caller }) {
       const automations = automationsOf(runtime);
-      return { ...viewOf(automations.get(id), automations), runs: automations.runsOf(id, runsShown) };
+      const seesAll = runtime.parts.safety.roles.can(caller, "admin");
+      const runs = automations
+        .runsOf(id, runsShown)
+        .map((run) => (seesAll || run.caller.id === caller.id ? run : outline(run)));
+      return { ...viewOf(automations.get(id), automations), runs };
     },
   }),
   defineRoute({

@@ -2,7 +2,7 @@ import { type Cancel, every } from "../../core/clock.js";
 import { minuteMs, secondMs } from "../../core/duration.js";
 import { parseDecimal, parseFlag } from "../../core/schemas.js";
 import type { Kind, State } from "../device.js";
-import { isActive, kindTraits, powerState } from "../kinds.js";
+import { isActive, isWriteOnly, kindTraits, powerState } from "../kinds.js";
 import type { Delivery, Link, LinkHost, Permit, WiredDevice } from "../link.js";
 import type { SimWiring } from "./link-type.js";
 
@@ -49,7 +49,7 @@ export class SimLink implements Link {
 
   async send({ device, set }: Permit): Promise<Delivery> {
     this.commandCount++;
-    const { press: _momentary, ...lasting } = set;
+    const lasting = Object.fromEntries(Object.entries(set).filter(([field]) => !isWriteOnly(field)));
     this.change(device.id, lasting);
     return { kind: "acknowledged" };
   }

@@ -58,7 +58,11 @@ export class Successors {
     }
     const mayOpen = kindTraits[spec.kind].power || kindTraits[spec.kind].main === "press";
     // Nothing says which of its commands opens.
-    if (mayOpen && !spec.hidden && (id.startsWith("lock.") || marks.some((mark) => this.guarded.has(mark)))) {
+    if (
+      mayOpen &&
+      spec.class !== "child_lock" &&
+      (id.startsWith("lock.") || marks.some((mark) => this.guarded.has(mark)))
+    ) {
       spec.safety = { approval: "always" };
     }
   }
