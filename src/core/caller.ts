@@ -7,6 +7,8 @@ export interface Caller {
   role: string;
   /** How the request arrived: `terminal`, `http`, `voice`, `mqtt`, `library`, `automation` and so on. */
   channel: string;
+  /** The config or a pairing gives it its role, which may since have been changed or taken away. */
+  isListed?: true;
 }
 
 export const libraryOwner: Caller = { id: "owner", role: "owner", channel: "library" };

@@ -46,6 +46,8 @@ export interface Field {
 /** docs/safety.md explains each of these. */
 export interface Policy {
   safe: State | "keep";
+  /** `safe` was stated, and is no default. */
+  isSafeGiven: boolean;
   essential: boolean;
   onBoot: { state: State | "safe" | "last"; delayMs: number };
   maxOnMs?: number;

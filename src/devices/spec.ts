@@ -196,6 +196,7 @@ function buildPolicy(spec: DeviceSpec & { kind: Kind }, origin: "configured" | "
   const bootsTo = given.on_boot?.state ?? "safe";
   return {
     safe: whole<"keep">(given.safe ?? (offByDefault && !essential ? "off" : "keep")),
+    isSafeGiven: given.safe !== undefined,
     essential,
     onBoot: {
       state: bootsTo === "keep" ? {} : whole<"safe" | "last">(bootsTo),

@@ -4,6 +4,7 @@ import type { Log } from "./event-log.js";
 
 const migrations = [
   "CREATE TABLE alerts (key TEXT PRIMARY KEY, text TEXT NOT NULL, since TEXT NOT NULL) WITHOUT ROWID",
+  "ALTER TABLE alerts ADD COLUMN cause TEXT NOT NULL DEFAULT ''",
 ];
 
 export interface Alert {
@@ -11,6 +12,8 @@ export interface Alert {
   key: string;
   text: string;
   since: string;
+  /** Tells one fault from another under the same key. */
+  cause: string;
 }
 
 /** Each alert becomes one `alert` event when it starts and one when it ends, however often it is raised. */
@@ -26,20 +29,30 @@ export class Alerts {
     for (const alert of store.all<Alert>("SELECT * FROM alerts")) this.open.set(alert.key, alert);
   }
 
-  raise(key: string, text: string): void {
-    if (this.open.has(key)) return;
-    const since = isoTime(this.clock.wallMs());
-    this.open.set(key, { key, text, since });
-    this.store.defer(() =>
-      this.store.run("INSERT OR REPLACE INTO alerts VALUES (?, ?, ?)", key, text, since),
-    );
-    this.log("warn", "alert", { key, state: "raised", text });
+  /** With the cause that already stands it only brings the text up to date. Figures alone make no new cause. */
+  raise(key: string, text: string, cause = text.replace(/[\d.]+/g, "")): void {
+    const earlier = this.open.get(key);
+    if (earlier?.text === text && earlier.cause === cause) return;
+    const isNew = !earlier || (earlier.cause !== "" && earlier.cause !== cause);
+    const since = isNew ? isoTime(this.clock.wallMs()) : earlier.since;
+    this.open.set(key, { key, text, since, cause });
+    this.save(key);
+    if (isNew) this.log("warn", "alert", { key, state: "raised", text });
   }
 
   clear(key: string, text: string): void {
-    if (!this.open.delete(key)) return;
-    this.store.defer(() => this.store.run("DELETE FROM alerts WHERE key = ?", key));
-    this.log("info", "alert", { key, state: "cleared", text });
+    if (this.dismiss(key)) this.log("info", "alert", { key, state: "cleared", text });
+  }
+
+  /** Takes it down with no all-clear, since its cause may still be there. False if it did not stand. */
+  dismiss(key: string): boolean {
+    if (!this.open.delete(key)) return false;
+    this.save(key);
+    return true;
+  }
+
+  get(key: string): Alert | undefined {
+    return this.open.get(key);
   }
 
   /** For something that is over by the time it is known, and so has no all-clear. */
@@ -49,5 +62,14 @@ export class Alerts {
 
   active(): Alert[] {
     return [...this.open.values()];
+  }
+
+  private save(key: string): void {
+    const write = () => {
+      const alert = this.open.get(key);
+      if (alert) this.store.run("INSERT OR REPLACE INTO alerts VALUES (@key, @text, @since, @cause)", alert);
+      else this.store.run("DELETE FROM alerts WHERE key = ?", key);
+    };
+    this.store.defer(write, `alert ${key}`);
   }
 }

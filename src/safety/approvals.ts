@@ -55,7 +55,7 @@ const closedInWords: Record<Exclude<Status, "pending">, string> = {
   approved: "That request has already been approved, and an approval works once.",
   denied: "That request has already been turned down.",
   expired: "That request has expired. Ask again if you still want it.",
-  void: "That request lapsed at an emergency stop or a restart. Ask again if you still want it.",
+  void: "That request lapsed at an emergency stop or a restart, or with its caller. Ask again if you still want it.",
 };
 
 interface ApprovalsParts {
@@ -133,7 +133,7 @@ export class Approvals {
   pending(): Approval[] {
     const { count } = this.parts.stopState();
     for (const approval of this.waiting.values()) {
-      if (approval.stopCount !== count) this.close(approval, "void");
+      if (approval.stopCount !== count || !this.parts.roles.current(approval.caller)) this.close(approval, "void");
       else if (this.parts.clock.monotonicMs() > approval.expiresMs) this.close(approval, "expired");
     }
     return [...this.waiting.values()];

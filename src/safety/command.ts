@@ -1,5 +1,6 @@
 import type { Caller } from "../core/caller.js";
 import type { State, Value } from "../devices/device.js";
+import type { Claim, Holder } from "./claim.js";
 
 /** A value, or a change that the gate turns into one at the head of the device's queue. */
 export type Change = Value | { toggle: true } | Step;
@@ -27,6 +28,12 @@ export interface CommandRequest {
   /** Ties the command to a turn or an automation's run. */
   run?: string;
   session?: string;
+  /** For whom it holds the output. Without one, for the caller as a person. */
+  holder?: Holder;
+  /** The keeper's own: the claim that it applies. */
+  claim?: Claim;
+  /** It is one of the offs of "everything off", which leaves what is essential or needed. */
+  sweeping?: boolean;
   /** Cancels it while it is still queued. */
   signal?: AbortSignal;
 }
@@ -48,7 +55,17 @@ export type RefusalCode =
   | "max_per_day"
   | "min_off"
   | "taking_turns"
+  | "outranked"
+  | "held"
   | "storage";
+
+/** The rule that a person's command goes against, and when it takes over again. */
+export interface Override {
+  by: string;
+  /** After `forMs`; at the rule's next change; or once it is handed back or the rule's reason has passed. */
+  ends: "time" | "edge" | "reason";
+  forMs?: number;
+}
 
 export interface CommandOutcome {
   device: string;
@@ -64,6 +81,9 @@ export interface CommandOutcome {
   hold?: { forMs: number; timer: "device" | "host"; limit?: "max_on" | "max_per_day" };
   /** The earlier state comes back after this long. */
   restoreAfterMs?: number;
+  overrides?: Override;
+  /** What was left of the timed run that it ended. */
+  cutShortMs?: number;
   /** A protective move that has not been confirmed and is still being sent. */
   retrying?: boolean;
 }

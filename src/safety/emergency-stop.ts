@@ -6,12 +6,11 @@ import { type Condition, compare, comparisonsOf, evaluate } from "../devices/con
 import type { Device, State } from "../devices/device.js";
 import { isActive, kindTraits } from "../devices/kinds.js";
 import type { Report } from "../devices/registry.js";
-import type { Timer } from "../store/timers.js";
+import { isStoppedByDefault } from "./booking.js";
 import { shows } from "./changes.js";
+import { type Cause, type Claim, holders, offOwed, ranks, restingState, wantsOn } from "./claim.js";
 import type { CommandOutcome } from "./command.js";
 import type { GateParts } from "./gate.js";
-import type { Hold } from "./hold.js";
-import type { Cause } from "./journal.js";
 import type { Latch, LatchState } from "./latch.js";
 
 /** Device ids, by what became of them. */
@@ -24,6 +23,22 @@ export interface StopReport {
   unreached: string[];
   actions: Pick<CommandOutcome, "device" | "set" | "status">[];
   summary: string;
+}
+
+export interface ResumeReport {
+  stopped: false;
+  /** The standing rules that apply again, by name. */
+  rules: string[];
+  /** The ids of what the stop switched off and nothing will switch on. */
+  leftOff: string[];
+  summary: string;
+}
+
+const namesShownMax = 8;
+
+function listed(heading: string, names: string[]): string {
+  const more = names.length > namesShownMax ? ` and ${names.length - namesShownMax} more` : "";
+  return names.length > 0 ? ` ${heading}: ${names.slice(0, namesShownMax).join(", ")}${more}.` : "";
 }
 
 type StopParts = Omit<GateParts, "stopState">;
@@ -58,7 +73,7 @@ export class EmergencyStop extends EventEmitter<{ pressed: []; resumed: [] }> {
     });
     if (this.state().latched) void this.act(systemCaller, "before this start");
     else if (this.inputIsOn()) void this.press(systemCaller, `by ${this.input?.source}`);
-    else this.parts.alerts.clear("stop", "The emergency stop has been released.");
+    else this.accountForStop("The emergency stop has been released.");
   }
 
   stop(): void {
@@ -87,8 +102,8 @@ export class EmergencyStop extends EventEmitter<{ pressed: []; resumed: [] }> {
     return report;
   }
 
-  /** Restarts nothing. */
-  resume(caller: Caller): void {
+  /** Replays nothing. Standing rules apply again. */
+  resume(caller: Caller): ResumeReport {
     this.parts.roles.demand(caller, "resume");
     if (this.inputIsOn()) {
       throw new BridleError(
@@ -98,9 +113,10 @@ export class EmergencyStop extends EventEmitter<{ pressed: []; resumed: [] }> {
     }
     this.latch.write({ latched: false, count: this.state().count });
     this.unwritten = undefined;
-    this.parts.alerts.clear("stop", `${caller.id} released the emergency stop.`);
+    const report = this.accountForStop(`${caller.id} released the emergency stop.`);
     this.parts.store.flush();
     this.emit("resumed");
+    return report;
   }
 
   /** Sends each device that has a state here to it, dependants first. */
@@ -117,46 +133,78 @@ export class EmergencyStop extends EventEmitter<{ pressed: []; resumed: [] }> {
     });
   }
 
-  private stopStateOf(device: Device): State | undefined {
+  /** Where the stop sends a device, if anywhere. */
+  stopStateOf(device: Device): State | undefined {
     const { safe, essential } = device.safety;
     if (safe !== "keep") return safe;
-    return essential ? undefined : this.parts.guardian.holds.get(device.id)?.payload.set;
+    const claims = this.parts.claims.of(device.id);
+    if (essential || claims.length === 0) return undefined;
+    // Unless its policy says to, a stop does not set a door closing.
+    const binding = claims.filter(({ holder }) => device.kind !== "cover" || holder === holders.debt || holder === holders.limit);
+    const isDriven = claims.some(({ set, holder }) => set || holder === holders.started);
+    const owed = binding.map((claim) => offOwed(device, claim)).find(Boolean);
+    return owed ?? (isDriven && isStoppedByDefault(device) ? restingState(device) : undefined);
   }
 
-  /** Unless its policy says to, a stop does not set a door closing, now or when its time is up. */
-  private wouldStartMotion({ id, payload }: Timer<Hold>): boolean {
-    const device = this.parts.registry.device(id);
-    if (device?.kind !== "cover" || payload.cause !== "timed" || this.parts.guardian.pursuing(id))
-      return false;
-    const { safe, maxOnMs, maxPerDayMs } = device.safety;
-    return safe === "keep" && (maxOnMs ?? maxPerDayMs) === undefined;
+  /** Whether it would replay something after the stop. What a rule stands for, and an essential output's claims, stay. */
+  private isVoid(claim: Claim): boolean {
+    const device = this.parts.registry.device(claim.device);
+    if (device?.safety.essential) return false;
+    if (claim.holder === holders.return) return true;
+    const stands = claim.kind && claim.kind !== "edge" && claim.rank !== ranks.person;
+    return device !== undefined && !stands && wantsOn(device, claim);
+  }
+
+  private namesOf(ids: string[]): string[] {
+    return ids.map((id) => this.parts.registry.device(id)?.name ?? id);
+  }
+
+  private accountForStop(allClear: string): ResumeReport {
+    const { claims, registry, alerts } = this.parts;
+    const standing = claims.all().filter((claim) => {
+      const device = registry.device(claim.device);
+      return claim.kind && claim.lapse !== "paid" && device && wantsOn(device, claim);
+    });
+    const stopped = claims.heldBy(holders.stopped).map(({ device }) => device);
+    for (const id of stopped) claims.drop(id, holders.stopped);
+    const leftOff = stopped.filter((id) => !standing.some(({ device }) => device === id));
+    const rules = [...new Set(standing.map(({ by }) => by))];
+    const offInWords = listed("Switched off by the stop, and nothing will switch it on", this.namesOf(leftOff));
+    alerts.clear("stop", allClear);
+    if (leftOff.length > 0) alerts.raise("left_off", offInWords.trim(), offInWords);
+    const rulesInWords = listed("These rules apply again", rules) || " Nothing has been restarted.";
+    return { stopped: false, rules, leftOff, summary: `The emergency stop is off.${rulesInWords}${offInWords}` };
   }
 
   private async act(caller: Caller, how: string): Promise<StopReport> {
-    const { registry, queues, delayed, alerts, approvals, guardian } = this.parts;
+    const { registry, queues, alerts, approvals, claims, outputs } = this.parts;
     this.actedOnCount = this.state().count;
-    const leftOpen = guardian.holds.all().filter((hold) => this.wouldStartMotion(hold));
-    for (const { id } of leftOpen) guardian.holds.clear(id);
-    const moves = this.sendSafe((device) => this.stopStateOf(device), "stop", caller);
+    const wereRunning = new Set<string>();
+    const stateFor = (device: Device) => {
+      const set = this.stopStateOf(device);
+      if (set && isActive(device, set) === false && device.kind !== "lock" && outputs.isRunning(device)) wereRunning.add(device.id);
+      return set;
+    };
+    const moves = this.sendSafe(stateFor, "stop", caller);
     queues.preemptAll();
-    const dropped = [...leftOpen, ...delayed.timers.all()].map(({ id }) => id);
-    for (const id of dropped) delayed.timers.clear(id);
+    for (const device of wereRunning) claims.put({ device, holder: holders.stopped });
+    const voided = claims.all().filter((claim) => this.isVoid(claim));
+    for (const { device, holder } of voided) claims.drop(device, holder);
+    const dropped = voided
+      .filter(({ device, holder, owes }) => owes && (holder === holders.return || !wereRunning.has(device) && registry.device(device)?.kind === "cover"))
+      .map(({ device }) => device);
     approvals.pending();
     this.emit("pressed");
-    alerts.raise("stop", `The emergency stop was pressed ${how}.`);
+    alerts.raise("stop", `The emergency stop was pressed ${how}.`, "pressed");
 
     const outcomes = await Promise.all(moves);
     const moved = new Set(outcomes.map(({ device }) => device));
     const reached = ({ status }: CommandOutcome) => status === "confirmed" || status === "sent";
     const safe = outcomes.filter(reached).map(({ device }) => device);
     const unreached = outcomes.filter((outcome) => !reached(outcome)).map(({ device }) => device);
-    const outputs = registry.devices().filter(({ kind, hidden }) => kindTraits[kind].power && !hidden);
-    const kept = outputs.map(({ id }) => id).filter((id) => !moved.has(id));
-    const list = (heading: string, ids: string[]) => {
-      const names = ids.slice(0, 8).map((id) => registry.device(id)?.name ?? id);
-      const more = ids.length > names.length ? ` and ${ids.length - names.length} more` : "";
-      return ids.length > 0 ? ` ${heading}: ${names.join(", ")}${more}.` : "";
-    };
+    const movable = registry.devices().filter(({ kind, hidden }) => kindTraits[kind].power && !hidden);
+    const kept = movable.map(({ id }) => id).filter((id) => !moved.has(id));
+    const list = (heading: string, ids: string[]) => listed(heading, this.namesOf(ids));
     const summary =
       "The emergency stop is on." +
       list("Not reached, still trying", unreached) +

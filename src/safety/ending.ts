@@ -4,17 +4,18 @@ import type { Device, State } from "../devices/device.js";
 import { isActive } from "../devices/kinds.js";
 import type { Timeline } from "../store/timeline.js";
 import { type Refusal, refuse, shows } from "./changes.js";
-import type { DelayedCommands, Restore } from "./delayed.js";
-import type { Guardian } from "./guardian.js";
+import { type Claim, holders, timedRunOf } from "./claim.js";
+import type { Claims } from "./claims.js";
 
-export const timedCommandMaxMs = 7 * dayMs;
+export const timedCommandMaxMs = 366 * dayMs;
 
-export type Ending = { kind: "planned"; runForMs?: number; restore?: Restore; note?: string } | Refusal;
-
-interface EndingParts {
-  guardian: Guardian;
-  delayed: DelayedCommands;
-  timeline: Timeline;
+export interface Ending {
+  kind: "planned";
+  /** It is a run of this length. */
+  runForMs?: number;
+  /** What is put back when the time is up. */
+  restore?: Pick<Claim, "resumeForMs" | "whileRunning"> & { owes: State };
+  note?: string;
 }
 
 export function planEnding(
@@ -22,47 +23,45 @@ export function planEnding(
   set: State,
   current: State,
   forMs: number | undefined,
-  { guardian, delayed, timeline }: EndingParts,
-): Ending {
+  { claims, timeline }: { claims: Claims; timeline: Timeline },
+): Ending | Refusal {
   if (forMs === undefined) return { kind: "planned" };
   if (!(forMs >= 1 && forMs <= timedCommandMaxMs)) {
     const longest = formatDuration(timedCommandMaxMs);
     return refuse("invalid", `A timed command lasts more than no time and at most ${longest}.`);
   }
-  if (device.kind === "button") return refuse("invalid", `${device.name} cannot be held for a time.`);
+  if ("press" in set) return refuse("invalid", `${device.name} cannot be held for a time.`);
   const active = isActive(device, set);
   if (active && !isActive(device, current)) return { kind: "planned", runForMs: forMs };
 
   // A second pause goes back to what the first would have, not to the first pause.
-  const pending = delayed.timers.get(device.id)?.payload;
-  const usual = { ...current, ...pending?.set };
+  const pending = claims.get(device.id, holders.return);
+  const awaited = pending?.kind ? pending.set : pending?.owes;
+  const usual = { ...current, ...awaited };
   if (shows(device, usual, set)) {
     if (active) return { kind: "planned", runForMs: forMs };
-    const note = shows(device, current, set) ? "It was already so, and will stay so afterwards." : undefined;
-    return { kind: "planned", note };
+    const staysSo = shows(device, current, set) && !claims.of(device.id).some(({ kind }) => kind);
+    return { kind: "planned", note: staysSo ? "It was already so, and will stay so afterwards." : undefined };
   }
-  const earlier: State = { ...pending?.set };
+  const owes: State = { ...awaited };
   for (const field of Object.keys(set)) {
     const value = usual[field];
     if (value === undefined) {
       const reason = `I do not know the present state of ${device.name}, so I could not put it back.`;
       return refuse("no_reading", reason);
     }
-    earlier[field] = value;
+    owes[field] = value;
   }
 
-  const restore = { set: earlier, afterMs: forMs, forMs: pending?.forMs };
+  const restore = { owes, resumeForMs: pending?.resumeForMs };
   if (active !== false) {
     return { kind: "planned", restore: { ...restore, whileRunning: active ?? pending?.whileRunning } };
   }
-  const hold = guardian.holds.get(device.id);
-  if (!hold || (pending && !pending.whileRunning)) return { kind: "planned", restore };
-  const leftMs = Math.floor(hold.dueMs - timeline.nowMs());
-  if (leftMs <= 0) {
+  if (awaited && !pending?.whileRunning) return { kind: "planned", restore };
+  const dueMs = timedRunOf(device, claims.of(device.id))?.untilMs;
+  const leftMs = dueMs && Math.floor(dueMs - timeline.nowMs());
+  if (claims.get(device.id, holders.debt) || (leftMs ?? 1) <= 0) {
     return { kind: "planned", note: "It was already being stopped, and will stay off afterwards." };
   }
-  return {
-    kind: "planned",
-    restore: { ...restore, forMs: hold.payload.cause === "timed" ? leftMs : undefined },
-  };
+  return { kind: "planned", restore: { ...restore, resumeForMs: leftMs } };
 }

@@ -5,14 +5,16 @@ import { newId } from "../core/ids.js";
 import type { Device, State } from "../devices/device.js";
 import { isActive } from "../devices/kinds.js";
 import type { Approvals } from "./approvals.js";
-import { overlaps, refuse } from "./changes.js";
+import { book } from "./booking.js";
+import { refuse } from "./changes.js";
 import type { CommandOutcome, CommandRequest, RefusalCode } from "./command.js";
 import type { Origin } from "./journal.js";
 import { type Clearance, type JudgeParts, judge, type Verdict } from "./judge.js";
+import { overrideInWords } from "./overrides.js";
 import { issuePermit } from "./runner.js";
 
 /** A run that the device's own policy refused is worth an alert. A slip of the tongue is not. */
-const alertingCodes: RefusalCode[] = ["interlock", "max_on", "max_per_day", "min_off"];
+const limitCodes: RefusalCode[] = ["max_on", "max_per_day", "min_off"];
 
 const queueFull = refuse("busy", "Too many commands are waiting for that device. Try again.");
 const shuttingDown = refuse("busy", "Bridle is shutting down.");
@@ -21,8 +23,14 @@ export interface GateParts extends JudgeParts {
   approvals: Approvals;
 }
 
+interface GateEvents {
+  /** Its claims have been booked, and it is on its way. */
+  cleared: [Clearance, CommandRequest];
+  outcome: [CommandOutcome, CommandRequest];
+}
+
 /** The only way from any caller to any device. It emits `outcome` for every request that it concludes. */
-export class Gate extends EventEmitter<{ sending: [Device]; outcome: [CommandOutcome, CommandRequest] }> {
+export class Gate extends EventEmitter<GateEvents> {
   private readonly underWay = new Map<string, Promise<CommandOutcome>>();
   /** Outcomes that a full disk has kept out of the journal so far. */
   private readonly unstored = new LRUCache<string, CommandOutcome>({ max: 1_000 });
@@ -112,20 +120,23 @@ export class Gate extends EventEmitter<{ sending: [Device]; outcome: [CommandOut
   private async protect(clearance: Clearance, request: CommandRequest): Promise<CommandOutcome> {
     const { device, set } = clearance;
     const moving = this.parts.guardian.protect(device, set, originOf(request));
-    // Under the stop nothing may come back on, so no way back is promised.
-    const stop = this.parts.stopState();
-    const restore = stop.latched || stop.count !== request.stopCount ? undefined : clearance.restore;
-    this.parts.delayed.replace(device.id, restore, request);
-    return withTerms(await moving, { ...clearance, restore });
+    book(device.id, clearance.booking, this.parts.claims);
+    this.emit("cleared", clearance, request);
+    return withTerms(await moving, clearance);
   }
 
   /** Nothing yields between the verdict and the synced intent, so no other command slips in between. */
   private async carryOut(clearance: Clearance, request: CommandRequest, preempted: AbortSignal) {
-    const { journal, guardian, outputs, runner, store } = this.parts;
-    const { device, set, implied, hold } = clearance;
+    const { journal, guardian, outputs, runner, store, claims, ledger } = this.parts;
+    const { device, set, implied, booking } = clearance;
     const commandId = newId("cmd");
     const origin = originOf(request);
-    const takeBack = this.book(clearance, request);
+    const unstart = isActive(device, set) ? ledger.start(device) : undefined;
+    const unbook = book(device.id, booking, claims);
+    const takeBack = () => {
+      unstart?.();
+      unbook();
+    };
     try {
       journal.intend(commandId, device.id, set, origin);
     } catch (error) {
@@ -133,13 +144,12 @@ export class Gate extends EventEmitter<{ sending: [Device]; outcome: [CommandOut
       const reason = `${toBridleError(error).message} I send nothing that I cannot record.`;
       return this.decline({ ...refuse("storage", reason), set }, request);
     }
-    const wasPursued = guardian.pursuing(device.id) !== undefined;
     guardian.abandon(device.id);
     const earlier = outputs.openCommand(device.id);
     const command = outputs.begin(device, commandId, set, origin);
-    const permit = issuePermit({ commandId, device, set, implied, forMs: hold?.forMs, protective: false });
+    const permit = issuePermit({ commandId, device, set, implied, forMs: booking.forMs, protective: false });
     const running = runner.run(permit, preempted, earlier !== undefined);
-    this.emit("sending", device);
+    this.emit("cleared", clearance, request);
     const { moving: _moving, ...result } = await running;
     command.flying = false;
 
@@ -162,8 +172,6 @@ export class Gate extends EventEmitter<{ sending: [Device]; outcome: [CommandOut
       );
       this.afterSuccess(device, set);
     }
-    // An off that this command cut short, and did not replace, is still owed.
-    if (wasPursued) guardian.rearm(device.id);
     const bare = { device: device.id, set, ...result, commandId };
     const outcome = status === "failed" || !isLatest ? bare : withTerms(bare, clearance);
     journal.conclude(commandId, outcome, origin);
@@ -171,45 +179,26 @@ export class Gate extends EventEmitter<{ sending: [Device]; outcome: [CommandOut
     return outcome;
   }
 
-  /** Books the run, its hold and its way back, to be committed with the intent. Returns how to undo that. */
-  private book({ device, set, hold, restore }: Clearance, request: CommandRequest): () => void {
-    const { guardian, ledger, delayed, timeline } = this.parts;
-    const { holds } = guardian;
-    const active = isActive(device, set);
-    const earlierHold = holds.get(device.id);
-    const unstart = active ? ledger.start(device) : undefined;
-    const replacesHold = active ?? overlaps(earlierHold?.payload.set ?? {}, set);
-    if (hold) holds.set({ id: device.id, dueMs: timeline.nowMs() + hold.forMs, payload: hold.payload });
-    else if (replacesHold) holds.clear(device.id);
-    const unreplace = delayed.replace(device.id, restore, request, set);
-    return () => {
-      unstart?.();
-      unreplace();
-      if (earlierHold) holds.set(earlierHold);
-      else holds.clear(device.id);
-    };
-  }
-
   private afterSuccess(device: Device, set: State): void {
-    const { guardian, alerts } = this.parts;
+    const { guardian, alerts, outputAlerts } = this.parts;
     const active = isActive(device, set);
     if (active === false) guardian.release(device, set);
     alerts.clear(`unknown:${device.id}`, `${device.name} is answering again.`);
-    if (!active) return;
-    for (const kind of ["refused", "cutoff", "unsafe"]) {
-      alerts.clear(`${kind}:${device.id}`, `${device.name} is running again.`);
-    }
+    if (active) outputAlerts.started(device);
   }
 
   private decline(verdict: Exclude<Verdict, Clearance>, request: CommandRequest): CommandOutcome {
-    const { journal, alerts } = this.parts;
+    const { journal, outputAlerts, registry, interlocks } = this.parts;
     const outcome = this.declined(verdict, request);
     const commandId = newId("cmd");
     journal.note(commandId, request.device, outcome.set, originOf(request));
     journal.conclude(commandId, outcome, originOf(request));
-    const lacksReading = outcome.code === "no_reading" && verdict.set !== undefined;
-    if (lacksReading || (outcome.code && alertingCodes.includes(outcome.code))) {
-      alerts.raise(`refused:${request.device}`, `A command was refused. ${outcome.reason}`);
+    const { code, reason } = outcome;
+    const device = verdict.set && registry.device(request.device);
+    const isInterlock = code === "interlock" || code === "no_reading";
+    if (device && code && !request.claim && (isInterlock ? interlocks.fault(device) : limitCodes.includes(code))) {
+      const asker = request.holder ? `"${request.holder.by}" could not start ${device.name}.` : "A command was refused.";
+      outputAlerts.refused(device, code, `${asker} ${reason}`);
     }
     return outcome;
   }
@@ -236,13 +225,7 @@ function plainValues({ set }: CommandRequest): State {
   return Object.fromEntries(Object.entries(set).filter(([, change]) => typeof change !== "object")) as State;
 }
 
-function withTerms(outcome: CommandOutcome, { hold, restore, note }: Clearance): CommandOutcome {
-  const cause = hold?.payload.cause;
-  const limit = cause === "max_on" || cause === "max_per_day" ? cause : undefined;
-  return {
-    ...outcome,
-    ...(hold && { hold: { forMs: hold.forMs, timer: hold.payload.timer, ...(limit && { limit }) } }),
-    ...(restore && { restoreAfterMs: restore.afterMs }),
-    ...(note && { reason: [outcome.reason, note].filter(Boolean).join(" ") }),
-  };
+function withTerms(outcome: CommandOutcome, { booking: { terms }, note }: Clearance): CommandOutcome {
+  const notes = [outcome.reason, note, terms.overrides && overrideInWords(terms.overrides)].filter(Boolean);
+  return { ...outcome, ...terms, ...(notes.length > 0 && { reason: notes.join(" ") }) };
 }

@@ -1,6 +1,6 @@
 import { systemCaller } from "../core/caller.js";
 import { type Clock, sleep, within } from "../core/clock.js";
-import { secondMs } from "../core/duration.js";
+import { minuteMs, secondMs } from "../core/duration.js";
 import { newId } from "../core/ids.js";
 import type { Device, State } from "../devices/device.js";
 import { isActive } from "../devices/kinds.js";
@@ -9,12 +9,12 @@ import type { DeviceRegistry } from "../devices/registry.js";
 import type { Alerts } from "../observability/alerts.js";
 import type { Store } from "../store/store.js";
 import type { Timeline } from "../store/timeline.js";
-import { DurableTimers } from "../store/timers.js";
 import { shows } from "./changes.js";
+import { type Cause, holders, offOwed, restingState } from "./claim.js";
+import type { Claims } from "./claims.js";
 import type { CommandOutcome } from "./command.js";
-import { type Hold, limitInWords, restingState } from "./hold.js";
 import type { Interlocks } from "./interlocks.js";
-import type { Cause, Journal, Origin } from "./journal.js";
+import type { Journal, Origin } from "./journal.js";
 import type { Ledger } from "./ledger.js";
 import type { OpenCommand, Outputs } from "./outputs.js";
 import type { DeviceQueues } from "./queues.js";
@@ -24,12 +24,20 @@ const resendFirstMs = 250;
 const resendSlowestMs = 30 * secondMs;
 /** How long a valve waits for its pump to stop before it closes regardless. */
 const dependantsWaitMs = secondMs;
+/** How long an off that nobody owes is resent. */
+const unowedPatienceMs = minuteMs;
+/** For this long after a debt went to a device with no feedback, a reconnection means that it may have missed it. */
+const unconfirmedMs = 15 * minuteMs;
 
 interface Move {
   command: OpenCommand;
   cancel: AbortController;
   /** It waits for its dependants until this monotonic time. Asking again does not put that off. */
   waitsUntilMs: number;
+  /** Present for an off that nobody owes. */
+  givesUpMs?: number;
+  /** It ends something that Bridle answers for, and is not just a person's off. */
+  settlesDebt: boolean;
   /** Ends the pause before the next resend. */
   wake?: AbortController;
   /** Present until the first try is over. */
@@ -45,6 +53,7 @@ export interface GuardianParts {
   registry: DeviceRegistry;
   links: Links;
   alerts: Alerts;
+  claims: Claims;
   journal: Journal;
   ledger: Ledger;
   outputs: Outputs;
@@ -53,38 +62,38 @@ export interface GuardianParts {
   runner: Runner;
 }
 
-/** Keeps the holds and makes the protective moves: sent first, recorded after, repeated until confirmed. */
+/** Makes the protective moves: sent first, recorded after, repeated until confirmed. */
 export class Guardian {
-  readonly holds: DurableTimers<Hold>;
+  /** Called when a move begins and when it ends. */
+  onMove: (deviceId: string) => void = () => {};
   private readonly moves = new Map<string, Move>();
-  private readonly pursuits = new Set<Promise<void>>();
+  private readonly pursuits = new Map<Promise<void>, string>();
   private stopped = false;
 
   constructor(private readonly parts: GuardianParts) {
-    this.holds = new DurableTimers<Hold>(parts, {
-      kind: "hold",
-      expiresOnReboot: true,
-      onDue: ({ id }) => this.endHold(id),
+    const { registry, claims } = parts;
+    registry.on("presence", ({ id }, presence) => {
+      if (presence === "unavailable") return;
+      this.moves.get(id)?.wake?.abort();
+      const unconfirmed = claims.get(id, holders.unconfirmed);
+      if (!unconfirmed) return;
+      claims.drop(id, holders.unconfirmed);
+      claims.put({ ...unconfirmed, holder: holders.debt, lapse: undefined, untilMs: 0 });
     });
-    // A device may have gone on to its deadline without the board. A whole day's allowance is too much to assume.
-    for (const { id, cutShortMs, payload } of this.holds.all()) {
-      if (cutShortMs === undefined) continue;
-      parts.ledger.chargeHiddenTime(
-        id,
-        payload.cause === "max_per_day" && payload.timer === "host" ? 0 : cutShortMs,
-      );
-    }
-    parts.links.isHeld = (id) => this.holds.get(id) !== undefined;
-    parts.registry.on("presence", ({ id }, presence) => {
-      if (presence !== "unavailable") this.moves.get(id)?.wake?.abort();
-    });
-    // A discovered device may turn up long after its hold fell due.
-    parts.registry.on("device", ({ id }) => this.rearm(id));
   }
 
-  /** Resolves after the first try. If that confirmed nothing, the move goes on, also after a restart. */
-  protect(device: Device, set: State, origin: Origin): Promise<CommandOutcome> {
-    const { outputs, queues, journal, clock, timeline } = this.parts;
+  /** Resolves after the first try. If that confirmed nothing, the move goes on, and what is owed also after a restart. */
+  protect(device: Device, set: State, given: Omit<Origin, "caller"> & Partial<Origin>): Promise<CommandOutcome> {
+    const { outputs, queues, journal, clock, timeline, claims } = this.parts;
+    const origin = { caller: systemCaller, ...given };
+    const { cause, why, run, session } = origin;
+    const { safe } = device.safety;
+    const debtCause = claims.get(device.id, holders.debt)?.cause ?? "request";
+    const settlesDebt =
+      cause !== "request" ||
+      debtCause !== "request" ||
+      claims.of(device.id).some((claim) => claim.holder !== holders.debt && offOwed(device, claim));
+    const isOwed = settlesDebt || (safe !== "keep" && shows(device, set, safe));
     const earlier = this.moves.get(device.id);
     this.abandon(device.id);
     const wasInDoubt =
@@ -93,6 +102,8 @@ export class Guardian {
       command: outputs.begin(device, newId("cmd"), set, origin),
       cancel: new AbortController(),
       waitsUntilMs: earlier?.waitsUntilMs ?? clock.monotonicMs() + dependantsWaitMs,
+      givesUpMs: isOwed ? undefined : clock.monotonicMs() + unowedPatienceMs,
+      settlesDebt,
     };
     this.moves.set(device.id, move);
 
@@ -104,15 +115,15 @@ export class Guardian {
     if (earlier && shows(device, set, earlier.command.set)) earlier.heir = firstTry;
     queues.preempt(device.id, firstTry);
     journal.note(move.command.id, device.id, set, origin);
-    const { cause, why, run, session } = origin;
-    this.holds.set({
-      id: device.id,
-      dueMs: timeline.nowMs(),
-      payload: { set, cause, why, timer: "host", run, session },
-    });
+    if (isOwed) claims.put({ device: device.id, holder: holders.debt, owes: set, untilMs: timeline.nowMs(), cause, why, run, session });
+    if (cause !== "request" && !isActive(device, set)) claims.interruptRuns(device);
+    this.onMove(device.id);
     const pursuit = this.pursue(device, move, wasInDoubt, concludeFirstTry);
-    this.pursuits.add(pursuit);
-    void pursuit.then(() => this.pursuits.delete(pursuit));
+    this.pursuits.set(pursuit, device.id);
+    void pursuit.then(() => {
+      this.pursuits.delete(pursuit);
+      this.onMove(device.id);
+    });
     this.flushSoon();
     return firstTry;
   }
@@ -131,15 +142,10 @@ export class Guardian {
         supposing: { device: device.id, set },
         excuse: () => true,
       });
-      return breach ? [underWay ?? this.cutOff(dependant, "interlock", breach.reason)] : [];
+      if (!breach) return [];
+      return [underWay ?? this.protect(dependant, restingState(dependant), { cause: "interlock", why: breach.reason })];
     });
     return stopping.length > 0 ? within(clock, waitMs, Promise.all(stopping)) : undefined;
-  }
-
-  cutOff(device: Device, cause: Cause, why: string): Promise<CommandOutcome> {
-    const outcome = this.protect(device, restingState(device), { caller: systemCaller, cause, why });
-    this.parts.alerts.raise(`cutoff:${device.id}`, `Bridle cut off ${device.name}. ${why}`);
-    return outcome;
   }
 
   /** Why a protective move is still being sent to this device, if one is. */
@@ -153,15 +159,9 @@ export class Guardian {
     return move !== undefined && !isActive(device, move.command.set);
   }
 
-  /** Takes up a hold again that nothing is pursuing. */
-  rearm(deviceId: string): void {
-    const hold = this.holds.get(deviceId);
-    if (hold && !this.moves.has(deviceId)) this.holds.set(hold);
-  }
-
   /** Resolves once every move now under way has been confirmed or given up. */
-  async idle(): Promise<void> {
-    await Promise.all(this.pursuits);
+  async idle(except: (deviceId: string) => boolean): Promise<void> {
+    await Promise.all([...this.pursuits].flatMap(([pursuit, id]) => (except(id) ? [] : [pursuit])));
   }
 
   /** A newer command has been cleared, or the device has confirmed between two tries. */
@@ -171,39 +171,27 @@ export class Guardian {
     this.moves.delete(deviceId);
   }
 
-  /** The output is known to be off or safe: nothing more is owed to it. */
-  release(device: Device, state: State): void {
+  /**
+   * The output is known to be off or safe, so no move is owed. After a mere report its runs keep their
+   * debts: one late or bouncing "off" must not make a run endless.
+   */
+  release(device: Device, state: State, how: "commanded" | "seen" = "commanded"): void {
+    const { ledger, claims, alerts } = this.parts;
     const active = isActive(device, state);
-    if (active) this.parts.ledger.start(device);
-    if (active === false) this.parts.ledger.end(device.id);
-    this.holds.clear(device.id);
-    this.parts.alerts.clear(`unsafe:${device.id}`, `${device.name} has been reached again.`);
-    this.parts.links.released(device.id);
+    if (active) ledger.start(device);
+    if (active === false) ledger.end(device.id);
+    claims.drop(device.id, holders.debt);
+    if (active === false) claims.drop(device.id, holders.limit);
+    for (const claim of how === "commanded" ? claims.of(device.id) : []) {
+      const isOver = !claim.kind && (claim.set ? claim.lapse : claim.endedBy);
+      if (isOver && active === false) claims.drop(device.id, claim.holder);
+    }
+    alerts.clear(`unsafe:${device.id}`, `${device.name} has been reached again.`);
   }
 
   stop(): void {
     this.stopped = true;
-    this.holds.stop();
     for (const id of [...this.moves.keys()]) this.abandon(id);
-  }
-
-  endHold(id: string): void {
-    const device = this.parts.registry.device(id);
-    const payload = this.holds.get(id)?.payload;
-    if (!payload || this.moves.has(id)) return;
-    if (!device) {
-      this.parts.alerts.raise(
-        `unsafe:${id}`,
-        `${id} is due to be made safe, but no link offers such a device.`,
-      );
-      return;
-    }
-    const { set, cause, run, session } = payload;
-    const why = payload.why ?? limitInWords(device, cause);
-    void this.protect(device, set, { caller: systemCaller, cause, why, run, session });
-    if (cause === "max_on" || cause === "max_per_day") {
-      this.parts.alerts.raise(`cutoff:${id}`, `Bridle cut off ${device.name}. ${why}`);
-    }
   }
 
   private async pursue(
@@ -212,7 +200,7 @@ export class Guardian {
     wasInDoubt: boolean,
     concludeFirstTry: (outcome: CommandOutcome) => void,
   ): Promise<void> {
-    const { runner, clock, journal, outputs, alerts, store, interlocks, links } = this.parts;
+    const { runner, clock, journal, outputs, alerts, store, interlocks, links, claims } = this.parts;
     const { command } = move;
     const { signal } = move.cancel;
     const permit = issuePermit({
@@ -230,7 +218,7 @@ export class Guardian {
       const breach = isActive(device, command.set) && !signal.aborted ? interlocks.breach(device) : undefined;
       if (breach) {
         this.abandon(device.id);
-        this.holds.clear(device.id);
+        claims.drop(device.id, holders.debt);
       }
       command.flying = true;
       const { moving, ...result }: RunResult = signal.aborted
@@ -252,12 +240,19 @@ export class Guardian {
         outputs.close(device.id, command);
         alerts.clear(`unknown:${device.id}`, `${device.name} is answering again.`);
         this.release(device, command.set);
+        if (move.settlesDebt && result.status === "sent") this.noteUnconfirmed(device, command);
+      }
+      if (retrying && move.givesUpMs !== undefined && clock.monotonicMs() >= move.givesUpMs) {
+        this.abandon(device.id);
+        if (result.status === "failed") outputs.close(device.id, command);
+        const text = `${device.name} did not take its off, and Bridle has stopped trying. ${result.reason ?? ""}`;
+        return alerts.raise(`unknown:${device.id}`, text.trim());
       }
       // A link needs a moment to connect at boot, and a vent longer to close. Neither is cause for alarm.
       const isLate = pauseMs >= (moving ? resendSlowestMs : 8 * resendFirstMs);
-      if (retrying && (result.status === "unknown" || isLate)) {
+      if (retrying && move.givesUpMs === undefined && (result.status === "unknown" || isLate)) {
         const reason = result.reason ?? "It has not arrived.";
-        alerts.raise(`unsafe:${device.id}`, `${device.name} may not be safe. ${reason} Bridle keeps trying.`);
+        alerts.raise(`unsafe:${device.id}`, `${device.name} may not be safe. ${reason} Bridle keeps trying.`, "unreached");
         links.get(device.link)?.refresh?.(device.id);
       }
       if (command.origin.cause === "request") store.flush();
@@ -269,6 +264,12 @@ export class Guardian {
       await sleep(clock, pauseMs, move.wake.signal);
       if (signal.aborted) return;
     }
+  }
+
+  private noteUnconfirmed({ id }: Device, { set: owes, origin: { cause, why } }: OpenCommand): void {
+    const { registry, claims, timeline } = this.parts;
+    if (Object.keys(owes).every((field) => registry.reading(id, field)?.source !== "assumed")) return;
+    claims.put({ device: id, holder: holders.unconfirmed, owes, lapse: "paid", untilMs: timeline.nowMs() + unconfirmedMs, cause, why });
   }
 
   /** A sync blocks the event loop, so it waits until the links have had their turn to write. */

@@ -2,6 +2,7 @@ import type { Cancel } from "../core/clock.js";
 import { secondMs } from "../core/duration.js";
 import type { Device } from "../devices/device.js";
 import { staleAfterDefaultMs } from "../devices/registry.js";
+import { restingState } from "./claim.js";
 import type { JudgeParts } from "./judge.js";
 
 /** How long a run that outlasted a restart may go on before its sensors have been heard again. */
@@ -36,7 +37,7 @@ export class InterlockWatch {
 
   /** Cuts the device off if it runs against its interlocks, and otherwise looks again when a reading would go stale. */
   private enforce(device: Device): void {
-    const { interlocks, outputs, guardian, registry, clock } = this.parts;
+    const { interlocks, outputs, guardian, registry, clock, outputAlerts } = this.parts;
     if (device.safety.requires.length === 0 || this.stopped) return;
     this.rechecks.get(device.id)?.();
     this.rechecks.delete(device.id);
@@ -49,7 +50,11 @@ export class InterlockWatch {
       graceLeftMs > 0 &&
       (!subject || (registry.reading(subject.id, field)?.source ?? "retained") === "retained");
     const breach = interlocks.breach(device, { excuse: notHeardYet });
-    if (breach) return void guardian.cutOff(device, "interlock", breach.reason);
+    if (breach) {
+      void guardian.protect(device, restingState(device), { cause: "interlock", why: breach.reason });
+      if (interlocks.fault(device)) outputAlerts.cutOff(device, "interlock", breach.reason);
+      return;
+    }
 
     const freshForMs = interlocks
       .subjects(device)

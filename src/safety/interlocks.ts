@@ -14,6 +14,8 @@ export interface CheckOptions {
   supposing?: { device: string; set: State };
   /** Gives the benefit of the doubt to a comparison that has no usable reading. */
   excuse?: (device: Device | undefined, field: string) => boolean;
+  /** Leaves out what rests on another output's known state. */
+  faultsOnly?: boolean;
 }
 
 const doubtInWords: Record<Doubt, string> = {
@@ -33,10 +35,11 @@ export class Interlocks {
     private readonly outputs: Outputs,
   ) {}
 
-  breach(device: Device, { supposing, excuse }: CheckOptions = {}): Breach | undefined {
+  breach(device: Device, { supposing, excuse, faultsOnly }: CheckOptions = {}): Breach | undefined {
     for (const condition of device.safety.requires) {
       const unsure: Comparison[] = [];
       const truth = evaluate(condition.expression, (comparison) => {
+        if (faultsOnly && this.isOutputState(comparison)) return undefined;
         const result = this.test(comparison, supposing);
         if (result === undefined) unsure.push(comparison);
         return result;
@@ -49,6 +52,11 @@ export class Interlocks {
       return { unread: truth === undefined, reason: this.explain(device, condition, supposing) };
     }
     return undefined;
+  }
+
+  /** A breach that is worth an alert. That a pump may not run against closed valves is how the site works. */
+  fault(device: Device): Breach | undefined {
+    return this.breach(device, { faultsOnly: true });
   }
 
   /** The devices whose `requires` mention this one. */
@@ -74,6 +82,11 @@ export class Interlocks {
       return [...this.dependants(device.id).flatMap(visit), ...(wanted.has(device.id) ? [device] : [])];
     };
     return devices.flatMap(visit);
+  }
+
+  private isOutputState({ subject }: Comparison): boolean {
+    const place = this.registry.locate(subject);
+    return Boolean(place?.device.fields[place.field]?.settable && !this.registry.doubt(place.device.id, place.field));
   }
 
   private test(comparison: Comparison, supposing: CheckOptions["supposing"]): boolean | undefined {

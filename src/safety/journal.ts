@@ -6,6 +6,7 @@ import type { Log } from "../observability/event-log.js";
 import type { Store } from "../store/store.js";
 import { type Chore, sweep } from "../store/sweep.js";
 import type { Timeline } from "../store/timeline.js";
+import type { Cause } from "./claim.js";
 import type { CommandOutcome, CommandRequest, CommandStatus } from "./command.js";
 
 const migrations = [
@@ -20,10 +21,6 @@ const migrations = [
   CREATE INDEX commands_open ON commands (seq) WHERE status = 'intended';`,
   "ALTER TABLE commands ADD COLUMN timeline_ms REAL NOT NULL DEFAULT 0",
 ];
-
-/** `request` is any caller's command; the others are Bridle's own protective moves. */
-export type Cause =
-  "request" | "timed" | "max_on" | "max_per_day" | "interlock" | "stop" | "boot" | "shutdown";
 
 /** On whose behalf, and why, a command is sent. */
 export interface Origin

@@ -3,13 +3,15 @@ import { formatDuration } from "../core/duration.js";
 import type { Device, State } from "../devices/device.js";
 import { isActive, kindTraits } from "../devices/kinds.js";
 import { approvalReason } from "./approval-policy.js";
+import { type Booking, planBooking } from "./booking.js";
 import { onlyStops, type Refusal, refuse, settleChanges, shows } from "./changes.js";
+import { holders, limitInWords, offOwed, personOf, ranks, restingState } from "./claim.js";
 import type { CommandRequest } from "./command.js";
-import type { DelayedCommands, Restore } from "./delayed.js";
 import { type Ending, planEnding } from "./ending.js";
 import type { Guardian, GuardianParts } from "./guardian.js";
-import { type Hold, limitInWords, restingState } from "./hold.js";
 import type { LatchState } from "./latch.js";
+import type { OutputAlerts } from "./output-alerts.js";
+import { checkClaims, cutoutAgainst } from "./overrides.js";
 import type { Roles } from "./roles.js";
 import { asSentence } from "./runner.js";
 
@@ -19,8 +21,7 @@ export interface Clearance {
   set: State;
   implied: string[];
   protective: boolean;
-  hold?: { forMs: number; payload: Hold };
-  restore?: Restore;
+  booking: Booking;
   /** Something the caller should know although it goes ahead. */
   note?: string;
 }
@@ -32,7 +33,7 @@ export type Verdict =
 
 export interface JudgeParts extends GuardianParts {
   guardian: Guardian;
-  delayed: DelayedCommands;
+  outputAlerts: OutputAlerts;
   roles: Roles;
   /** By device id, the devices that may not run at the same time as it. */
   rivals: Map<string, Set<string>>;
@@ -43,17 +44,24 @@ export function judge(request: CommandRequest, parts: JudgeParts): Verdict {
   const device = parts.registry.device(request.device);
   if (!device) return refuse("unknown_device", `There is no device with the id "${request.device}".`);
   if (!parts.roles.mayMove(request.caller, device)) {
-    return refuse("forbidden", `The ${request.caller.role} role may not control ${device.name}.`);
+    return refuse("forbidden", `The ${parts.roles.current(request.caller) ?? "removed"} role may not control ${device.name}.`);
   }
   const current = parts.outputs.presumed(device);
   const settled = settleChanges(device, request.set, current);
   if (settled.kind === "refused") return settled;
   const { set, implied } = settled;
-  const cleared: Clearance = { kind: "cleared", device, set, implied, protective: false };
+  const holder = request.holder ?? personOf(request.caller);
+  const bar = request.claim ? undefined : checkClaims(device, set, holder, request, parts.claims);
+  if (bar) return { ...bar, set };
+  const clear = (ending: Ending, protective: boolean, asked = request): Clearance => {
+    const booking = planBooking(device, set, asked, ending, parts);
+    return { kind: "cleared", device, set, implied, protective, booking, note: ending.note };
+  };
 
   const ending = planEnding(device, set, current, request.forMs, parts);
-  if (isProtective(device, set, request.forMs, parts)) {
-    return { ...cleared, protective: true, ...endingOfProtective(device, ending, request) };
+  if (isProtective(device, set, request, parts)) {
+    const possible = endingOfProtective(device, ending, request, parts);
+    return possible.kind === "planned" ? clear(possible, true) : clear({ kind: "planned", note: possible.reason }, true, { ...request, forMs: undefined });
   }
   const refusal =
     checkStanding(device, set, request, parts) ??
@@ -61,26 +69,35 @@ export function judge(request: CommandRequest, parts: JudgeParts): Verdict {
     checkRivals(device, set, parts);
   if (refusal) return { ...refusal, set };
   if (ending.kind === "refused") return { ...ending, set };
-  const hold = planHold(device, set, ending.runForMs, request, parts);
-  if (hold && "kind" in hold) return { ...hold, set };
+  const excess = checkAllowance(device, set, ending.runForMs, parts);
+  if (excess) return { ...excess, set };
 
   // What happens when the time is up is approved now, or "lock for one second" would be a way to unlock.
-  const after =
-    ending.restore?.set ?? (ending.runForMs && device.safety.essential ? hold?.payload.set : undefined);
-  const reason = approvalReason(device, set, request.forMs) ?? (after && approvalReason(device, after));
+  const after = ending.restore?.owes ?? (ending.runForMs && device.safety.essential ? restingState(device) : undefined);
+  const cutout = holder.rank === ranks.person && !request.claim && cutoutAgainst(device, set, parts.claims);
+  const reason =
+    approvalReason(device, set, request.forMs) ??
+    (after && approvalReason(device, after)) ??
+    (cutout && `"${cutout.by}" is keeping ${device.name} off, so starting it needs approval.`);
   if (reason && !request.approved) return { kind: "needs_approval", device, set, reason };
-  return { ...cleared, hold, restore: ending.restore, note: ending.note };
+  return clear(ending, false);
 }
 
-function isProtective(device: Device, set: State, forMs: number | undefined, parts: JudgeParts): boolean {
+/** Closing a door is motion too, and locking one may shut someone out. */
+function onlyCutsPower(device: Device, set: State): boolean {
+  const isSwitched = kindTraits[device.kind].main === "on" || set.activity === "idle";
+  return onlyStops(device, set) && isSwitched && !device.safety.essential;
+}
+
+/** A move to the safe state, the payment of a debt, or any other off that needs nobody's leave. */
+function isProtective(device: Device, set: State, { forMs, approved }: CommandRequest, parts: JudgeParts): boolean {
   const { safe, essential } = device.safety;
-  const targets = [
-    safe === "keep" ? undefined : safe,
-    essential ? undefined : parts.guardian.holds.get(device.id)?.payload.set,
-  ];
+  const isOff = onlyCutsPower(device, set) || (device.kind === "valve" && !essential && onlyStops(device, set));
+  if (isOff && (approved || !approvalReason(device, set))) return true;
+  const owed = parts.claims.of(device.id).map((claim) => (claim.holder === holders.debt ? claim.owes : offOwed(device, claim)));
   const isExactly = (target: State | undefined) =>
     target && shows(device, set, target) && (onlyStops(device, set) || shows(device, target, set));
-  if (!targets.some(isExactly)) return false;
+  if (![safe === "keep" ? undefined : safe, ...(essential ? [] : owed)].some(isExactly)) return false;
   // Where on is the safe state, an interlock still outranks it, and a timed run of it ends in off.
   return !isActive(device, set) || (forMs === undefined && !parts.interlocks.breach(device));
 }
@@ -95,10 +112,7 @@ function checkStanding(
   const { clock, registry, links, outputs, guardian } = parts;
   const stopsIt = isActive(device, set) === false;
   const stop = parts.stopState();
-  // Closing a door is motion too, so under the stop only switching off is allowed.
-  const isSwitched = kindTraits[device.kind].main === "on" || set.activity === "idle";
-  const onlyCutsPower = onlyStops(device, set) && isSwitched && !device.safety.essential;
-  if (stop.latched && !(onlyCutsPower && request.forMs === undefined)) {
+  if (stop.latched && !(onlyCutsPower(device, set) && request.forMs === undefined)) {
     return refuse("stopped", "The emergency stop is on. Release it with `bridle resume`.");
   }
   if (stop.count !== request.stopCount) {
@@ -118,7 +132,7 @@ function checkStanding(
     );
   }
   if (stopsIt) return undefined;
-  const pursuing = guardian.pursuing(device.id) ?? overdueCause(device, parts);
+  const pursuing = guardian.pursuing(device.id);
   if (pursuing && pursuing !== "request") {
     return refuse("unsettled", `I am still trying to make ${device.name} safe, and it has not confirmed.`);
   }
@@ -126,11 +140,6 @@ function checkStanding(
     return refuse("unsettled", `${device.name} has not reported since a restart cut its last command short.`);
   }
   return undefined;
-}
-
-function overdueCause(device: Device, { guardian, timeline }: JudgeParts) {
-  const hold = guardian.holds.get(device.id);
-  return hold && hold.dueMs <= timeline.nowMs() ? hold.payload.cause : undefined;
 }
 
 function checkPolicy(
@@ -156,41 +165,25 @@ function checkPolicy(
   return refuse("min_off", `${device.name} must rest for another ${formatDuration(restLeftMs)}.`);
 }
 
-/** The move to safety goes ahead whatever is wrong with the way back. */
-function endingOfProtective(device: Device, ending: Ending, request: CommandRequest): Partial<Clearance> {
-  if (ending.kind === "refused") return { note: `${ending.reason} It will stay as it is now.` };
-  const reason = ending.restore && !request.approved && approvalReason(device, ending.restore.set);
-  if (reason) return { note: `${reason} It will not come back on by itself.` };
-  return { restore: ending.restore, note: ending.note };
+/** The move to safety goes ahead whatever is wrong with the way back. A refusal here is of the way back alone. */
+function endingOfProtective(device: Device, ending: Ending | Refusal, request: CommandRequest, { stopState }: JudgeParts): Ending | Refusal {
+  if (ending.kind === "refused") return refuse(ending.code, `${ending.reason} It will stay as it is now.`);
+  if (!ending.restore) return ending;
+  const stop = stopState();
+  const reason =
+    stop.latched || stop.count !== request.stopCount
+      ? "The emergency stop was pressed."
+      : !request.approved && approvalReason(device, ending.restore.owes);
+  return reason ? refuse("stopped", `${reason} It will not come back on by itself.`) : ending;
 }
 
-function planHold(
-  device: Device,
-  set: State,
-  runForMs: number | undefined,
-  { run, session }: CommandRequest,
-  { ledger, guardian, timeline, links }: JudgeParts,
-): Clearance["hold"] | Refusal {
-  if (!isActive(device, set)) return undefined;
-  const allowance = ledger.allowance(device);
-  if (allowance && (allowance.leftMs < 1 || (runForMs ?? 0) > allowance.leftMs)) {
-    const wholeMs = allowance.limit === "max_on" ? device.safety.maxOnMs : device.safety.maxPerDayMs;
-    const left = allowance.leftMs < 1 ? "None" : `Only ${formatDuration(allowance.leftMs)}`;
-    const rest = allowance.leftMs === wholeMs ? "" : ` ${left} of that is left.`;
-    return refuse(allowance.limit, `${limitInWords(device, allowance.limit)}${rest}`);
-  }
-  const timer = links.get(device.link)?.holdsTime?.(device.id) ? "device" : "host";
-  const held = (forMs: number, cause: Hold["cause"]) => ({
-    forMs: Math.floor(forMs),
-    payload: { set: restingState(device), cause, timer, run, session } satisfies Hold,
-  });
-  if (runForMs !== undefined) return held(runForMs, "timed");
-  // An open-ended ON does not lift a deadline that is already set.
-  const existing = guardian.holds.get(device.id);
-  const existingLeftMs = existing ? existing.dueMs - timeline.nowMs() : 0;
-  if (existing?.payload.cause === "timed" && existingLeftMs > 0)
-    return held(Math.max(existingLeftMs, 1), "timed");
-  return allowance && held(allowance.leftMs, allowance.limit);
+function checkAllowance(device: Device, set: State, runForMs: number | undefined, { ledger }: JudgeParts): Refusal | undefined {
+  const allowance = isActive(device, set) ? ledger.allowance(device) : undefined;
+  if (!allowance || (allowance.leftMs >= 1 && (runForMs ?? 0) <= allowance.leftMs)) return undefined;
+  const wholeMs = allowance.limit === "max_on" ? device.safety.maxOnMs : device.safety.maxPerDayMs;
+  const left = allowance.leftMs < 1 ? "None" : `Only ${formatDuration(allowance.leftMs)}`;
+  const rest = allowance.leftMs === wholeMs ? "" : ` ${left} of that is left.`;
+  return refuse(allowance.limit, `${limitInWords(device, allowance.limit)}${rest}`);
 }
 
 function checkRivals(

@@ -3,18 +3,17 @@ import type { Device } from "../devices/device.js";
 import { isActive, kindTraits } from "../devices/kinds.js";
 import type { Report } from "../devices/registry.js";
 import type { Log } from "../observability/event-log.js";
-import type { Timer } from "../store/timers.js";
+import { limitClaim } from "./booking.js";
 import { shows } from "./changes.js";
-import { type Hold, restingState } from "./hold.js";
+import { holders, wantsOn } from "./claim.js";
 import type { JudgeParts } from "./judge.js";
+import type { Keeper } from "./keeper.js";
 
 /** Acts on what outputs report: settles open commands, and times runs that Bridle only observed. */
 export class OutputWatch {
-  /** Timed runs that were seen to end early. One late or bouncing "off" must not make a run endless. */
-  private readonly endedEarly = new Map<string, Timer<Hold>>();
   private stopped = false;
 
-  constructor(private readonly parts: JudgeParts & { log: Log }) {
+  constructor(private readonly parts: JudgeParts & { log: Log; keeper: Keeper }) {
     parts.registry.on("report", (report) => this.onReport(report));
   }
 
@@ -22,15 +21,10 @@ export class OutputWatch {
     this.stopped = true;
   }
 
-  /** A command has failed, and the run booked for it is taken back: the device may have started by itself meanwhile. */
+  /** After a start, or a command that failed: the device may be running with no limit booked for it. */
   review(device: Device): void {
     const { registry, guardian } = this.parts;
     if (isActive(device, registry.state(device.id)) && !guardian.pursuing(device.id)) this.timeRun(device);
-  }
-
-  /** A newer command says how long the device runs. */
-  forgetTimedRun(deviceId: string): void {
-    this.endedEarly.delete(deviceId);
   }
 
   private onReport(report: Report): void {
@@ -89,37 +83,50 @@ export class OutputWatch {
     alerts.clear(`unknown:${device.id}`, `${device.name} ${finding}.`);
   }
 
-  private trackRun({ device, values, before, source }: Report, wasInDoubt: boolean): void {
-    const { guardian, outputs, ledger } = this.parts;
+  private trackRun(report: Report, wasInDoubt: boolean): void {
+    const { guardian, outputs, ledger, claims, keeper } = this.parts;
+    const { device, values, before, source } = report;
     const active = isActive(device, values);
     if (active) ledger.start(device);
-    if (active === undefined || guardian.pursuing(device.id)) return;
+    if (guardian.pursuing(device.id)) return;
+    const isUnexplained = !wasInDoubt && source !== "assumed";
     if (active) this.timeRun(device);
-    if (active || outputs.openCommand(device.id)) return;
-    // An ON that was never seen to arrive may yet do so, so only a run seen to end gives up its hold.
-    const hold = guardian.holds.get(device.id);
-    if (hold && !(source === "live" && !wasInDoubt && isActive(device, before))) return;
-    if (hold?.payload.cause === "timed") this.endedEarly.set(device.id, hold);
-    guardian.release(device, values);
+    if (active === false && !outputs.openCommand(device.id)) {
+      // An ON that was never seen to arrive may yet do so, so only a run seen to end gives up its limit.
+      const wasSeenToEnd = source === "live" && isUnexplained && isActive(device, before);
+      if (wasSeenToEnd && this.endsOnItsOwnTimer(device)) return;
+      if (wasSeenToEnd) claims.interruptRuns(device);
+      if (wasSeenToEnd || !claims.of(device.id).some(({ owes, kind, lapse }) => owes && !kind && !lapse && isActive(device, owes) === false))
+        guardian.release(device, values, "seen");
+    }
+    if (isUnexplained) keeper.noteChange(report);
+  }
+
+  /** A device that holds the time may be a little ahead of Bridle, and is no person at the wall. */
+  private endsOnItsOwnTimer({ id }: Device): boolean {
+    const { claims, timeline, keeper } = this.parts;
+    const nowMs = timeline.nowMs();
+    const due = claims
+      .of(id)
+      .filter(({ timer, untilMs = 0, sinceMs }) => timer && untilMs - nowMs < Math.min(2 * secondMs + (untilMs - sinceMs) / 100, (untilMs - sinceMs) / 10));
+    if (due.length === 0 || !claims.ranked(id).some(({ kind }) => kind)) return false;
+    for (const claim of due) claims.put({ ...claim, untilMs: nowMs });
+    keeper.applier.forget(id, true);
+    return true;
   }
 
   private timeRun(device: Device): void {
-    const { ledger, guardian, timeline, outputs } = this.parts;
+    const { ledger, claims, timeline, outputs } = this.parts;
     const { id } = device;
     const nowMs = timeline.nowMs();
     ledger.start(device);
-    const timed = outputs.openCommand(id) ? undefined : this.endedEarly.get(id);
-    this.endedEarly.delete(id);
-    if (timed && timed.dueMs > nowMs && !guardian.holds.get(id)) guardian.holds.set(timed);
-
+    for (const claim of outputs.openCommand(id) ? [] : claims.of(id)) {
+      const hasBounced = !claim.kind && claim.lapse && wantsOn(device, claim) && (claim.untilMs ?? Infinity) > nowMs;
+      if (hasBounced) claims.put({ ...claim, lapse: undefined });
+    }
     const allowance = ledger.allowance(device);
-    // A hold that is well past the allowance dates from before the config was tightened.
-    if (
-      !allowance ||
-      (guardian.holds.get(id)?.dueMs ?? Number.POSITIVE_INFINITY) < nowMs + allowance.leftMs + secondMs
-    )
-      return;
-    const payload = { set: restingState(device), cause: allowance.limit, timer: "host" } as const;
-    guardian.holds.set({ id, dueMs: nowMs + allowance.leftMs, payload });
+    // A limit that is well past the allowance dates from before the config was tightened.
+    if (allowance && (claims.get(id, holders.limit)?.untilMs ?? Infinity) >= nowMs + allowance.leftMs + secondMs)
+      claims.put(limitClaim(device, allowance, nowMs));
   }
 }

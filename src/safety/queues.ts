@@ -33,6 +33,10 @@ export class DeviceQueues {
     for (const id of this.lanes.keys()) this.preempt(id, Promise.resolve());
   }
 
+  isBusy(deviceId: string): boolean {
+    return this.lanes.has(deviceId);
+  }
+
   async idle(): Promise<void> {
     await Promise.all(Array.from(this.lanes.values(), (lane) => lane.tail));
   }

@@ -3,6 +3,7 @@ import { systemCaller } from "../core/caller.js";
 import { minuteMs } from "../core/duration.js";
 import type { Device, State } from "../devices/device.js";
 import { isActive, kindTraits } from "../devices/kinds.js";
+import { holders, ranks } from "./claim.js";
 import type { EmergencyStop } from "./emergency-stop.js";
 import type { GateParts } from "./gate.js";
 
@@ -26,7 +27,7 @@ export function reopenCommands({ journal, registry, outputs, alerts, clock, link
     ...journal.unconcluded(),
   ]) {
     if (status === "intended") journal.conclude(id, outcome, { caller, cause });
-    // Bridle's own protective moves live on as holds, and are simply sent again.
+    // Bridle's own protective moves live on as debts, and are simply sent again.
     if (cause !== "request") continue;
     const name = registry.device(deviceId)?.name ?? deviceId;
     alerts.raise(`unknown:${deviceId}`, `${name} may or may not have obeyed. ${outcome.reason}`);
@@ -49,7 +50,7 @@ export function reopenCommands({ journal, registry, outputs, alerts, clock, link
 
 /** Sends devices to their `on_boot` state, after a reboot of the board. */
 export function applyOnBoot(devices: Device[], parts: GateParts, emergencyStop: EmergencyStop): void {
-  const { delayed, guardian } = parts;
+  const { claims, guardian, timeline } = parts;
   const toSafe = new Map<string, State>();
   for (const device of devices) {
     const { safe, onBoot } = device.safety;
@@ -59,9 +60,9 @@ export function applyOnBoot(devices: Device[], parts: GateParts, emergencyStop: 
     const goesSafe = wanted === safe && !(isActive(device, wanted) && device.safety.requires.length > 0);
     if (safe !== "keep" && (!wanted || (goesSafe && onBoot.delayMs === 0))) toSafe.set(device.id, safe);
     // A pause that was under way keeps its own ending.
-    else if (wanted && !delayed.timers.get(device.id)) {
-      const request = { caller: systemCaller, stopCount: parts.stopState().count };
-      delayed.replace(device.id, { set: wanted, afterMs: onBoot.delayMs }, request);
+    else if (wanted && !claims.get(device.id, holders.return)) {
+      const untilMs = timeline.nowMs() + onBoot.delayMs;
+      claims.put({ device: device.id, holder: holders.return, rank: ranks.none, owes: wanted, untilMs, cause: "boot" });
     }
   }
   const isOwedMore = (id: string) => guardian.pursuing(id) !== undefined;
@@ -69,8 +70,8 @@ export function applyOnBoot(devices: Device[], parts: GateParts, emergencyStop: 
 }
 
 /** The last commanded state. A run that had a deadline is over, so it is never started again. */
-function lastState(device: Device, { journal, guardian }: GateParts): State | undefined {
-  if (guardian.holds.get(device.id) || device.kind === "button") return undefined;
+function lastState(device: Device, { journal, claims }: GateParts): State | undefined {
+  if (claims.isOwedOff(device) || device.kind === "button") return undefined;
   const last = journal.lastSent(device.id, kindTraits[device.kind].main);
   const tookEffect = last?.status === "confirmed" || last?.status === "sent";
   return tookEffect && last.forMs === undefined && !last.outcome.hold ? last.set : undefined;

@@ -28,12 +28,21 @@ const rightInWords: Record<Right, string> = {
 export class Roles {
   private readonly roles: Map<string, Role>;
 
-  constructor(configured: Record<string, Role>) {
+  /** `roleOf` gives a listed caller's role as it is now, or undefined once it has been removed. */
+  constructor(
+    configured: Record<string, Role>,
+    private readonly roleOf: (id: string) => string | undefined,
+  ) {
     this.roles = new Map(Object.entries({ ...builtInRoles, ...configured }));
   }
 
-  can({ role }: Caller, right: Right): boolean {
-    return this.roles.get(role)?.can.includes(right) ?? false;
+  /** Work that waits or stands is done with the rights that its caller has by then. */
+  current(caller: Caller): string | undefined {
+    return caller.isListed ? this.roleOf(caller.id) : caller.role;
+  }
+
+  can(caller: Caller, right: Right): boolean {
+    return this.roles.get(this.current(caller) ?? "")?.can.includes(right) ?? false;
   }
 
   demand(caller: Caller, right: Right): void {
@@ -43,10 +52,11 @@ export class Roles {
   }
 
   mayMove(caller: Caller, device: Device): boolean {
+    const role = this.current(caller) ?? "";
     return (
       this.can(caller, "control") &&
-      (this.roles.get(caller.role)?.devices?.includes(device.id) ?? true) &&
-      (caller.role === "owner" || (device.safety.roles?.includes(caller.role) ?? true))
+      (this.roles.get(role)?.devices?.includes(device.id) ?? true) &&
+      (role === "owner" || (device.safety.roles?.includes(role) ?? true))
     );
   }
 }

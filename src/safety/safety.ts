@@ -2,6 +2,7 @@ import { systemCaller } from "../core/caller.js";
 import { type Cancel, type Clock, within } from "../core/clock.js";
 import { minuteMs, secondMs } from "../core/duration.js";
 import type { Device } from "../devices/device.js";
+import { isActive } from "../devices/kinds.js";
 import type { Links } from "../devices/links.js";
 import type { DeviceRegistry } from "../devices/registry.js";
 import type { Alerts } from "../observability/alerts.js";
@@ -10,16 +11,20 @@ import type { Store } from "../store/store.js";
 import type { Chore } from "../store/sweep.js";
 import type { Timeline } from "../store/timeline.js";
 import { Approvals, type CommandSubject } from "./approvals.js";
+import { type Claim, holders, offOwed } from "./claim.js";
+import { Claims } from "./claims.js";
 import type { SafetyConfig } from "./config.js";
-import { DelayedCommands } from "./delayed.js";
+import { type Control, controlOf, type RunningTimer, timerOf } from "./control.js";
 import { EmergencyStop } from "./emergency-stop.js";
 import { Gate, type GateParts } from "./gate.js";
 import { Guardian } from "./guardian.js";
 import { InterlockWatch } from "./interlock-watch.js";
 import { Interlocks } from "./interlocks.js";
 import { Journal } from "./journal.js";
+import { Keeper } from "./keeper.js";
 import type { Latch } from "./latch.js";
 import { Ledger } from "./ledger.js";
+import { OutputAlerts } from "./output-alerts.js";
 import { OutputWatch } from "./output-watch.js";
 import { Outputs } from "./outputs.js";
 import { DeviceQueues } from "./queues.js";
@@ -40,22 +45,16 @@ export interface SafetyParts {
   alerts: Alerts;
   latch: Latch;
   config: SafetyConfig;
-}
-
-/** A timer that is running on a device. */
-export interface RunningTimer {
-  device: string;
-  leftMs: number;
-  /** Who ends it if this process dies: the device itself, or nobody until Bridle is back. */
-  timer: "device" | "host";
-  /** It ends a run. Otherwise it puts an earlier state back. */
-  isRun: boolean;
-  session?: string;
+  /** The role that a listed caller has now. */
+  roleOf(id: string): string | undefined;
 }
 
 /** Wires this folder together, and is all that the rest of Bridle sees of it. */
 export class Safety {
   readonly gate: Gate;
+  readonly claims: Claims;
+  readonly keeper: Keeper;
+  readonly outputAlerts: OutputAlerts;
   readonly journal: Journal;
   readonly roles: Roles;
   readonly approvals: Approvals;
@@ -73,44 +72,52 @@ export class Safety {
     const journal = new Journal(store, clock, log, timeline);
     const ledger = new Ledger(store, timeline, clock);
     const outputs = new Outputs(registry, ledger);
-    const roles = new Roles(config.roles);
+    const roles = new Roles(config.roles, given.roleOf);
+    const claims = new Claims(given);
+    for (const [id, leftMs] of claims.cutShortMs) ledger.chargeHiddenTime(id, leftMs);
+    const interlocks = new Interlocks(registry, outputs);
     const base = {
       ...given,
       journal,
       ledger,
       outputs,
-      interlocks: new Interlocks(registry, outputs),
+      claims,
+      interlocks,
+      outputAlerts: new OutputAlerts({ ...given, interlocks }),
       queues: new DeviceQueues(),
       runner: new Runner({ ...given, confirmWithinMs: config.commands.confirm_within }),
     };
     const approvals = new Approvals({ ...given, roles, stopState, config: config.approvals });
-    const delayed = new DelayedCommands(given, () => this.gate);
     this.parts = {
       ...base,
       guardian: new Guardian(base),
       roles,
       approvals,
-      delayed,
       stopState,
       rivals: new Map(),
     };
     this.gate = new Gate(this.parts);
+    this.keeper = new Keeper(this.parts, this.gate);
+    this.claims = claims;
+    this.outputAlerts = base.outputAlerts;
     this.journal = journal;
     this.roles = roles;
     this.approvals = approvals;
     this.emergencyStop = new EmergencyStop(this.parts, latch, config.stop.when);
     // In this order, so that interlocks are judged once a report has settled its command.
-    this.outputWatch = new OutputWatch({ ...this.parts, log });
+    this.outputWatch = new OutputWatch({ ...this.parts, log, keeper: this.keeper });
     this.interlockWatch = new InterlockWatch(this.parts);
     this.sensorWatch = new SensorWatch(this.parts);
 
     // A device that gives no answer sends no report that would start the watch on its interlocks.
-    this.gate.on("sending", (device) => this.interlockWatch.enforceAround(device));
+    this.gate.on("cleared", ({ device, protective }) => protective || this.interlockWatch.enforceAround(device));
+    this.emergencyStop.on("resumed", () => {
+      for (const { device } of claims.all()) this.keeper.touch(device);
+    });
     this.gate.on("outcome", ({ device: id, status }) => {
       const device = registry.device(id);
       if (!device || status === "refused" || status === "needs_approval") return;
       if (status === "failed") this.outputWatch.review(device);
-      else this.outputWatch.forgetTimedRun(id);
       this.interlockWatch.enforceAround(device);
     });
     approvals.onApproved("command", ({ id, subject, caller, stopCount, run, session }) =>
@@ -127,14 +134,8 @@ export class Safety {
 
   /** Call it once the links have been started, and before any caller is admitted. */
   start(): void {
-    const { guardian, delayed, ledger, timeline, registry, clock } = this.parts;
+    const { ledger, timeline, registry, clock } = this.parts;
     this.emergencyStop.start();
-    const overdue = new Set(
-      guardian.holds
-        .all()
-        .filter(({ dueMs }) => dueMs <= timeline.nowMs())
-        .map(({ id }) => id),
-    );
     if (timeline.owesBoot && !this.emergencyStop.state().latched) {
       const booted = new Set<string>();
       const boot = (devices: Device[]) => {
@@ -147,27 +148,46 @@ export class Safety {
       this.cancelBootWindow = clock.after(bootWindowMs, () => registry.off("device", bootLatecomer));
     }
     timeline.owesBoot = false;
-    for (const device of registry.devices()) if (ledger.isRunning(device.id)) ledger.start(device);
-    const heldFirst = registry.devices().filter(({ id }) => overdue.has(id));
-    for (const { id } of this.parts.interlocks.dependantsFirst(heldFirst)) guardian.endHold(id);
-    guardian.holds.start();
-    delayed.timers.start();
+    for (const device of registry.devices()) {
+      if (ledger.isRunning(device.id)) ledger.start(device);
+      this.outputWatch.review(device);
+    }
+    this.keeper.start();
     this.interlockWatch.enforceAll();
     this.sensorWatch.start();
   }
 
-  /** Sends held outputs safe, since nobody will be here at their deadline. What is not confirmed stays owed. */
-  async stop(isHandedOver: (deviceId: string) => boolean = () => false): Promise<void> {
-    const { guardian, delayed, queues, ledger, clock } = this.parts;
+  /**
+   * Pays every off that is owed, since nobody will be here when it falls due. What is not confirmed stays owed.
+   * For a reload, `fateOf` says which outputs the next config takes over as they are, and which it leaves out.
+   */
+  async stop(fateOf: (device: Device) => "kept" | "removed" | undefined = () => undefined): Promise<void> {
+    const { guardian, queues, ledger, clock, claims, registry, outputs } = this.parts;
     this.gate.close();
+    this.keeper.stop();
     this.cancelBootWindow?.();
-    delayed.stop();
-    const owed = ({ id, safety }: Device) => {
-      const hold = guardian.holds.get(id)?.payload;
-      return isHandedOver(id) || (safety.essential && hold?.cause === "timed") ? undefined : hold?.set;
+    const owed = (device: Device) => {
+      const fate = fateOf(device);
+      if (fate === "kept") return undefined;
+      const isDue = (holder: string) => fate === "removed" || !device.safety.essential || holder === holders.limit;
+      const off = claims.of(device.id).find((claim) => isDue(claim.holder) && offOwed(device, claim))?.owes;
+      const mayRun = outputs.isRunning(device) || isActive(device, registry.state(device.id)) === undefined;
+      const safe = fate === "removed" && mayRun ? this.emergencyStop.stopStateOf(device) : undefined;
+      const set = claims.get(device.id, holders.debt)?.owes ?? off ?? safe;
+      for (const claim of set ? claims.of(device.id) : []) if (claim.kind && !claim.untilMs && offOwed(device, claim)) paid.push(claim);
+      return set;
     };
+    const paid: Claim[] = [];
     this.emergencyStop.sendSafe(owed, "shutdown", systemCaller);
-    await within(clock, shutdownWaitMs, Promise.all([guardian.idle(), queues.idle()]));
+    for (const claim of paid) claims.put({ ...claim, lapse: "paid" });
+    const isKept = (id: string) => {
+      const device = registry.device(id);
+      return device !== undefined && fateOf(device) === "kept";
+    };
+    await within(clock, shutdownWaitMs, Promise.all([guardian.idle(isKept), queues.idle()]));
+    // What has left the config can be owed nothing more.
+    for (const device of registry.devices().filter((each) => fateOf(each) === "removed"))
+      for (const { holder } of claims.of(device.id)) if (holder !== holders.debt) claims.drop(device.id, holder);
     for (const part of [
       this.outputWatch,
       this.interlockWatch,
@@ -190,24 +210,16 @@ export class Safety {
   }
 
   timers(): RunningTimer[] {
-    const { guardian, delayed, registry } = this.parts;
-    const ids = new Set([...guardian.holds.all(), ...delayed.timers.all()].map(({ id }) => id));
-    return [...ids].filter((id) => registry.device(id)).flatMap((id) => this.timerOf(id) ?? []);
+    return [...new Set(this.claims.all().map(({ device }) => device))].flatMap((id) => this.timerOf(id) ?? []);
   }
 
-  timerOf(device: string): RunningTimer | undefined {
-    const { guardian, delayed, timeline } = this.parts;
-    const hold = guardian.holds.get(device);
-    const running = hold ?? delayed.timers.get(device);
-    if (!running) return undefined;
-    const leftMs = Math.max(Math.round(running.dueMs - timeline.nowMs()), 0);
-    return {
-      device,
-      leftMs,
-      timer: hold?.payload.timer ?? "host",
-      isRun: hold?.payload.cause === "timed",
-      session: running.payload.session,
-    };
+  timerOf(id: string): RunningTimer | undefined {
+    const device = this.claims.of(id).length > 0 ? this.parts.registry.device(id) : undefined;
+    return device && timerOf(device, this.parts);
+  }
+
+  controlOf(device: Device): Control | undefined {
+    return controlOf(device, this.parts);
   }
 
   *prune(retention: { keepMs: number; rowsMax: number }): Chore {

@@ -8,20 +8,18 @@ const migrations = [
     PRIMARY KEY (kind, id)) WITHOUT ROWID`,
 ];
 
+export const migrateTimers = (store: Store) => store.migrate("timers", migrations);
+
 export interface Timer<Payload> {
   id: string;
   /** On the timeline. */
   dueMs: number;
   payload: Payload;
-  /** What it still had to run when a reboot made it due. */
-  cutShortMs?: number;
 }
 
 export interface TimerOptions<Payload> {
   /** Names this owner's rows in the one timer table. */
   kind: string;
-  /** A timer from before a reboot is due at once. Otherwise it waits for what is left of its time. */
-  expiresOnReboot: boolean;
   /** The timer stays stored until it is cleared, so a crash during this call brings it back. */
   onDue(timer: Timer<Payload>): void;
 }
@@ -45,16 +43,12 @@ export class DurableTimers<Payload> {
     private readonly parts: TimerParts,
     private readonly options: TimerOptions<Payload>,
   ) {
-    parts.store.migrate("timers", migrations);
-    const rows = parts.store.all<{ id: string; boot_id: string; due_ms: number; payload: string }>(
+    migrateTimers(parts.store);
+    const rows = parts.store.all<{ id: string; due_ms: number; payload: string }>(
       "SELECT * FROM timers WHERE kind = ?",
       options.kind,
     );
-    for (const { id, boot_id, due_ms, payload } of rows) {
-      const expired = options.expiresOnReboot && boot_id !== parts.clock.bootId;
-      const due = expired ? { dueMs: 0, cutShortMs: due_ms - parts.timeline.bootMs } : { dueMs: due_ms };
-      this.timers.set(id, { id, ...due, payload: JSON.parse(payload) });
-    }
+    for (const { id, due_ms, payload } of rows) this.timers.set(id, { id, dueMs: due_ms, payload: JSON.parse(payload) });
   }
 
   start(): void {

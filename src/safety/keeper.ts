@@ -1,0 +1,318 @@
+import { EventEmitter } from "node:events";
+import { isDeepStrictEqual } from "node:util";
+import type { Caller } from "../core/caller.js";
+import type { Cancel } from "../core/clock.js";
+import { minuteMs } from "../core/duration.js";
+import { BridleError } from "../core/errors.js";
+import type { Device, State } from "../devices/device.js";
+import { isActive } from "../devices/kinds.js";
+import type { Report } from "../devices/registry.js";
+import { Applier, failureOf } from "./applier.js";
+import { book, planBooking } from "./booking.js";
+import { shows } from "./changes.js";
+import {
+  type Cause,
+  type Claim,
+  clashes,
+  holders,
+  isSuspension,
+  limitInWords,
+  offOwed,
+  ranks,
+  suspensionOf,
+  wantsOn,
+} from "./claim.js";
+import type { CommandOutcome } from "./command.js";
+import type { Gate, GateParts } from "./gate.js";
+import { weighOverride } from "./overrides.js";
+
+/** How long links and rules have after a start to bring their devices and vouch for their claims. */
+const startGraceMs = minuteMs;
+/** How long a return waits for a refusal that passes. */
+const returnPatienceMs = 15 * minuteMs;
+const wall: Caller = { id: "someone at the device", role: "owner", channel: "wall" };
+
+export type StandingClaim = Omit<Claim, "sinceMs"> & Required<Pick<Claim, "kind" | "set">>;
+
+/** Works out what each output should be whenever a claim, a reading or a link changes, and pays what is owed. */
+export class Keeper extends EventEmitter<{ overridden: [Claim, { sweeping: boolean }]; released: [Device] }> {
+  readonly applier: Applier;
+  private readonly alarms = new Map<string, Cancel>();
+  private readonly touched = new Set<string>();
+  private startedMs: number | undefined;
+
+  constructor(
+    private readonly parts: GateParts,
+    gate: Gate,
+  ) {
+    super();
+    this.setMaxListeners(0);
+    const { claims, registry, guardian, interlocks, rivals, links } = parts;
+    const touchAround = ({ id }: Pick<Device, "id">) => {
+      for (const other of [id, ...(rivals.get(id) ?? [])]) this.touch(other);
+      for (const dependant of interlocks.dependants(id)) this.touch(dependant.id);
+    };
+    this.applier = new Applier(parts, gate, (id) => this.touch(id));
+    // After a reload the links that it did not touch have stayed in step.
+    for (const { device } of claims.all()) this.applier.forget(device, registry.presence(device) === "unavailable");
+    claims.onChange = (id) => this.touch(id, true);
+    links.isHeld = (id) => claims.of(id).some(({ owes, lapse }) => owes && lapse !== "paid");
+    guardian.onMove = (id) => {
+      this.applier.forget(id, false);
+      touchAround({ id });
+    };
+    registry.on("report", ({ device }) => touchAround(device));
+    registry.on("device", touchAround);
+    registry.on("presence", (device, presence) => {
+      if (presence === "unavailable") this.applier.forget(device.id, true);
+      touchAround(device);
+    });
+    gate.on("cleared", ({ booking, device }, { sweeping = false, claim }) => {
+      if (!claim) this.applier.forget(device.id, false);
+      for (const rule of booking.overridden) this.emit("overridden", rule, { sweeping });
+    });
+    gate.on("outcome", ({ device: id }) => touchAround({ id }));
+  }
+
+  /** Pays what fell due while Bridle was down, before it returns. */
+  start(): void {
+    const { claims, registry, interlocks, timeline } = this.parts;
+    this.startedMs = timeline.nowMs();
+    const ids = new Set(claims.all().map(({ device }) => device));
+    for (const { id } of interlocks.dependantsFirst([...ids].flatMap((id) => registry.device(id) ?? []))) this.review(id);
+    for (const id of ids) this.touch(id);
+  }
+
+  stop(): void {
+    this.startedMs = undefined;
+    for (const cancel of this.alarms.values()) cancel();
+  }
+
+  /** Lodges or updates a standing claim. It resolves with what came of the command, if one went out at once. */
+  async hold(given: StandingClaim): Promise<CommandOutcome | undefined> {
+    const { claims, registry } = this.parts;
+    const device = registry.device(given.device);
+    if (!device) return undefined;
+    const earlier = claims.get(device.id, given.holder);
+    const isOn = wantsOn(device, given as Claim);
+    const isEdge = !earlier?.kind || wantsOn(device, earlier) !== isOn;
+    const owes = given.owes ?? (isOn ? earlier?.owes : undefined);
+    const claim = { ...given, owes, ...(!isEdge && { sinceMs: earlier.sinceMs }) };
+    const asStored = (each: object | undefined) => each && JSON.parse(JSON.stringify({ ...each, run: undefined }));
+    if (isDeepStrictEqual(asStored(claim), asStored(earlier))) return undefined;
+    claims.put(claim);
+    if (isEdge) this.passEdge(device, claim as Claim);
+    if (isEdge && earlier && !isOn) void this.pay(device, earlier, "ended");
+    // A device that was given a time must be told that it no longer applies.
+    const wasTimed = claims.of(device.id).some(({ timer, set }) => timer && set);
+    if (isEdge && isOn && wasTimed) this.applier.forget(device.id, true);
+    await undefined;
+    return this.applier.outcomeFor(device.id, given.holder);
+  }
+
+  /** The holder is done with an output, or with all of them: its claims end, and their debts are paid. */
+  end(holder: string, which: (claim: Claim) => boolean = () => true): Promise<CommandOutcome>[] {
+    return this.inOrder(this.parts.claims.heldBy(holder).filter(which)).flatMap((claim) => this.finish(claim, "ended") ?? []);
+  }
+
+  /** The holder has no reading. Its standing claims wait for one, and meanwhile each off that it owes is paid. */
+  lose(holder: string): void {
+    const { claims, registry } = this.parts;
+    for (const claim of this.inOrder(claims.heldBy(holder))) {
+      const device = registry.device(claim.device);
+      const isEvent = !claim.kind && claim.set;
+      if (isEvent || claim.rank === ranks.cutout || claim.lapse === "paid") continue;
+      const pays = device && !device.safety.essential && offOwed(device, claim);
+      if (pays || !claim.lapse) claims.put({ ...claim, lapse: pays ? "paid" : "dormant" });
+      if (pays) void this.pay(device, claim, "ended", `"${claim.by}" has no reading.`);
+    }
+  }
+
+  /** Takes the holder's standing claims out of force for now, or puts them back. */
+  setDormant(holder: string, isDormant: boolean): void {
+    const { claims } = this.parts;
+    for (const claim of claims.heldBy(holder)) {
+      if ((claim.kind || !claim.set) && Boolean(claim.lapse) !== isDormant)
+        claims.put({ ...claim, lapse: isDormant ? "dormant" : undefined });
+    }
+  }
+
+  /** "Back to automatic". Says whether anything stood in a rule's way. Throws if the caller may not move the output. */
+  release(device: Device, caller: Caller): boolean {
+    const { claims, roles, alerts } = this.parts;
+    if (!roles.mayMove(caller, device))
+      throw new BridleError("forbidden", `The ${caller.role} role may not control ${device.name}.`);
+    const inTheWay = claims
+      .of(device.id)
+      .filter((claim) => isSuspension(claim) || claim.holder === holders.override || (claim.rank === ranks.person && claim.set));
+    for (const claim of inTheWay) {
+      // Only an off is ever paid early.
+      if (claim.holder === holders.return && claim.owes) claims.put({ ...claim, set: undefined });
+      else void this.finish(claim, "ended");
+    }
+    if (inTheWay.some(isSuspension)) alerts.clear(`cutoff:${device.id}`, `${device.name} has been handed back.`);
+    this.emit("released", device);
+    return inTheWay.length > 0;
+  }
+
+  /** A change that no command of Bridle's explains. It is a person's only if the device was connected and in step. */
+  noteChange({ device, values, before, source }: Report): void {
+    const { claims, registry } = this.parts;
+    const hasLeft = ({ set = {} }: Claim) =>
+      Object.entries(set).some(
+        ([field, value]) => field in values && shows(device, before, { [field]: value }) && !shows(device, values, { [field]: value }),
+      );
+    if (!claims.inForce(device.id).some(hasLeft)) return;
+    const isPerson = source === "live" && this.applier.isInStep(device.id) && registry.presence(device.id) !== "unavailable";
+    this.applier.forget(device.id, !isPerson);
+    if (!isPerson) return;
+    const claimed = claims.ranked(device.id).flatMap(({ set = {} }) => Object.keys(set));
+    const set: State = Object.fromEntries(Object.entries(values).filter(([field]) => claimed.includes(field)));
+    const booking = planBooking(device, set, { caller: wall }, { kind: "planned" }, this.parts);
+    // To switch it back to what the rule wants is to hand it back.
+    const rule = claims.ranked(device.id).find(({ kind }) => kind);
+    if (rule && !clashes(rule, set)) booking.changes.set(holders.override, undefined);
+    for (const own of [holders.limit, holders.started]) booking.changes.delete(own);
+    book(device.id, booking, claims);
+    for (const claim of booking.overridden) if (clashes(claim, set)) this.emit("overridden", claim, { sweeping: false });
+  }
+
+  /** Looks at an output again once the work in hand is done. */
+  touch(id: string, hasChanged = false): void {
+    const { claims, outputAlerts } = this.parts;
+    if (this.touched.has(id) || (!hasChanged && claims.of(id).length === 0 && !outputAlerts.stands(id))) return;
+    this.touched.add(id);
+    queueMicrotask(() => {
+      this.touched.delete(id);
+      this.review(id);
+    });
+  }
+
+  private review(id: string): void {
+    const { claims, registry, timeline, clock, links, alerts, outputAlerts } = this.parts;
+    if (this.startedMs === undefined) return;
+    const nowMs = timeline.nowMs();
+    const device = registry.device(id);
+    const times = claims.of(id).map(({ untilMs }) => untilMs);
+    if (device) {
+      const due = claims.of(id).filter(({ untilMs }) => untilMs !== undefined && untilMs <= nowMs);
+      // A run that ends just as its limit does has not run into it.
+      for (const { holder } of due.sort((a, b) => b.rank - a.rank)) this.expire(device, claims.get(id, holder));
+      outputAlerts.review(device);
+      times.push(this.reviewOverride(device, nowMs), this.applier.apply(device));
+    } else {
+      const isOwed = claims.of(id).some(({ owes, untilMs = Infinity, lapse }) => owes && lapse !== "paid" && untilMs <= nowMs);
+      if (isOwed && nowMs >= this.startedMs + startGraceMs)
+        alerts.raise(`unsafe:${id}`, `${id} is due to be made safe, but no link offers such a device.`);
+      for (const { holder, owes, untilMs = Infinity } of claims.of(id)) if (!owes && untilMs <= nowMs) claims.drop(id, holder);
+      times.push(this.startedMs + startGraceMs);
+    }
+    if (!links.isHeld(id)) links.released(id);
+    if (claims.of(id).length === 0) this.applier.drop(id);
+    this.alarms.get(id)?.();
+    this.alarms.delete(id);
+    const nextMs = Math.min(...times.filter((atMs): atMs is number => atMs !== undefined && atMs > nowMs));
+    if (Number.isFinite(nextMs)) this.alarms.set(id, clock.after(nextMs - nowMs, () => this.review(id)));
+  }
+
+  private reviewOverride(device: Device, nowMs: number): number | undefined {
+    const { claims, alerts } = this.parts;
+    const { over, waiting, lookAgainMs } = weighOverride(device, claims, nowMs);
+    if (over) void this.finish(over, "ended");
+    const key = `override:${device.id}`;
+    if (!waiting) alerts.clear(key, `No rule is waiting for ${device.name} any more.`);
+    else alerts.raise(key, `${device.name} was switched off by hand, and "${waiting.by}" needs it. Say "back to automatic" to hand it back.`);
+    return lookAgainMs;
+  }
+
+  private expire(device: Device, claim: Claim | undefined): void {
+    const { claims, guardian, outputAlerts, registry, outputs } = this.parts;
+    if (!claim) return;
+    const { holder, owes = {}, cause = "timed", run, session, caller } = claim;
+    if (holder === holders.debt) {
+      if (!guardian.pursuing(device.id) && !outputs.openCommand(device.id)?.flying) void guardian.protect(device, owes, { caller, cause, why: claim.why, run, session });
+    } else if (holder === holders.limit) {
+      if (!claims.get(device.id, holders.debt) && !guardian.isStopping(device)) this.cutAtLimit(device, claim);
+    } else if (holder === holders.unconfirmed) {
+      if (registry.presence(device.id) !== "unavailable") claims.drop(device.id, holder);
+    } else if (holder === holders.return && claim.kind) {
+      claims.drop(device.id, holder);
+      const verdict = this.applier.vet(claim);
+      if (verdict.kind !== "cleared") outputAlerts.refused(device, "failed", `${failureOf(device, claim)} ${verdict.reason}`);
+    } else void this.finish(claim, "timed");
+  }
+
+  /** A rule that ran into `max_on` has most likely lost its sensor or its effect, so it waits for a person. */
+  private cutAtLimit(device: Device, { owes = {}, cause = "max_on", caller }: Claim): void {
+    const { claims, guardian, outputAlerts } = this.parts;
+    const spent = cause === "max_on" ? claims.inForce(device.id).filter((claim) => claim.kind && wantsOn(device, claim)) : [];
+    for (const { holder, by } of spent) claims.put({ device: device.id, holder: suspensionOf(holder), by });
+    const why = limitInWords(device, cause);
+    void guardian.protect(device, owes, { caller, cause, why });
+    const advice = spent.map(({ by }) => ` "${by}" waits until you check it and say "back to automatic".`)[0] ?? "";
+    if (why) outputAlerts.cutOff(device, cause, why + advice);
+  }
+
+  private finish(claim: Claim, cause: Cause): Promise<CommandOutcome> | undefined {
+    const { claims, registry } = this.parts;
+    const device = registry.device(claim.device);
+    // The debt waits for its device.
+    if (!device && claim.owes && claim.lapse !== "paid")
+      return void claims.put({ ...claim, set: undefined, kind: undefined, untilMs: 0, cause });
+    claims.drop(claim.device, claim.holder);
+    if (!device) return undefined;
+    if (claim.kind && claim.rank >= ranks.clock) claims.drop(device.id, suspensionOf(claim.holder));
+    if (claim.kind) this.passEdge(device);
+    return this.pay(device, claim, claim.cause ?? cause);
+  }
+
+  /** A rule has begun or stopped wanting the output. */
+  private passEdge(device: Device, begun?: Claim): void {
+    const { claims } = this.parts;
+    const cutsOut = begun?.kind === "level" && begun.rank <= ranks.reading && device.kind !== "light" && isActive(device, begun.set ?? {}) === false;
+    for (const claim of claims.of(device.id)) {
+      // Nobody has been asked whether their run should go on in spite of this.
+      const isCut = cutsOut && claim.rank === ranks.person && wantsOn(device, claim);
+      if (isCut || claim.ends === "edge") void this.finish(claim, "ended");
+    }
+  }
+
+  private pay(device: Device, claim: Claim, cause: Cause, why?: string): Promise<CommandOutcome> | undefined {
+    const { claims, guardian, timeline, stopState } = this.parts;
+    const { owes, holder, run, session } = claim;
+    if (!owes || claim.lapse === "paid") return undefined;
+    const isOff = offOwed(device, claim) !== undefined;
+    const isReturn = holder === holders.return;
+    // A timed setting and the run that it adjusts do not hold the output against each other.
+    const heir = claims.inForce(device.id).find((other) => {
+      const isSameRun = !claim.kind && !other.kind && (other.whileRunning || (isReturn && wantsOn(device, other)));
+      return clashes(other, owes) && !isSameRun;
+    });
+    if (heir && !(isReturn && device.safety.essential)) {
+      if (isOff && (!heir.owes || heir.whileRunning)) claims.put({ ...heir, owes, whileRunning: undefined });
+      return undefined;
+    }
+    const pause = claims.get(device.id, holders.return);
+    // Under the stop nothing sets a door closing.
+    if (isOff && !(device.kind === "cover" && stopState().latched)) {
+      if (pause?.owes && !pause.resumeForMs && pause.cause !== "boot") claims.put({ ...pause, owes: undefined });
+      const isBeingPaid = claims.get(device.id, holders.debt) && guardian.isStopping(device);
+      return isBeingPaid ? undefined : guardian.protect(device, owes, { cause, why, run, session });
+    }
+    const patienceMs = returnPatienceMs + (device.safety.minOffMs ?? 0);
+    claims.put({
+      ...{ ...claim, holder: holders.return, rank: ranks.none, kind: "level", set: owes, approved: true },
+      ...{ owes: undefined, lapse: undefined, ends: undefined },
+      untilMs: device.safety.essential ? undefined : timeline.nowMs() + patienceMs,
+    });
+    return undefined;
+  }
+
+  /** Each before what it depends on. */
+  private inOrder(claims: Claim[]): Claim[] {
+    const { registry, interlocks } = this.parts;
+    const order = interlocks.dependantsFirst(claims.flatMap(({ device }) => registry.device(device) ?? []));
+    const placeOf = ({ device }: Claim) => order.findIndex(({ id }) => id === device);
+    return claims.toSorted((a, b) => placeOf(a) - placeOf(b));
+  }
+}

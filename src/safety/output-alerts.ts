@@ -1,0 +1,50 @@
+import type { Device } from "../devices/device.js";
+import type { DeviceRegistry } from "../devices/registry.js";
+import type { Alerts } from "../observability/alerts.js";
+import type { Interlocks } from "./interlocks.js";
+
+/** The earlier of these tells more, so a `refused` is not raised beside them. */
+const sorts = ["unsafe", "unknown", "cutoff", "refused"] as const;
+
+/** Why an output is not running when it should be: one alert for one fault, until its cause is gone. */
+export class OutputAlerts {
+  constructor(private readonly parts: { alerts: Alerts; interlocks: Interlocks; registry: DeviceRegistry }) {}
+
+  /** Whether the owner has been told of a fault of this output. */
+  stands(deviceId: string): boolean {
+    return sorts.some((sort) => this.parts.alerts.get(`${sort}:${deviceId}`));
+  }
+
+  cutOff({ id, name }: Device, cause: string, why: string): void {
+    this.parts.alerts.dismiss(`refused:${id}`);
+    this.parts.alerts.raise(`cutoff:${id}`, `Bridle cut off ${name}. ${why}`, cause);
+  }
+
+  refused(device: Device, cause: string, text: string): void {
+    const { alerts, interlocks } = this.parts;
+    const key = `refused:${device.id}`;
+    const isInterlock = cause === "interlock" || cause === "no_reading";
+    const isTold =
+      (this.stands(device.id) && !alerts.get(key)) ||
+      (cause === "no_reading" && interlocks.subjects(device).some((each) => alerts.get(`stale:${each.device.id}`)));
+    if (!isTold) alerts.raise(key, text, isInterlock && interlocks.fault(device) ? "interlock" : cause);
+  }
+
+  /** Gives the all-clear for a cause that has gone, and keeps the words true of one that has not. */
+  review(device: Device): void {
+    const { alerts, interlocks, registry } = this.parts;
+    for (const key of [`cutoff:${device.id}`, `refused:${device.id}`]) {
+      const cause = alerts.get(key)?.cause;
+      if (cause === "unavailable" && registry.presence(device.id) !== "unavailable")
+        alerts.clear(key, `${device.name} can be reached again.`);
+      if (cause !== "interlock") continue;
+      const fault = interlocks.fault(device);
+      if (fault) alerts.raise(key, `${device.name} is kept off. ${fault.reason}`, cause);
+      else alerts.clear(key, `${device.name} may run again.`);
+    }
+  }
+
+  started({ id, name }: Device): void {
+    for (const sort of ["refused", "cutoff", "unsafe"]) this.parts.alerts.clear(`${sort}:${id}`, `${name} is running again.`);
+  }
+}
