@@ -6,9 +6,12 @@ import { type Definition, devicesOf } from "./definition.js";
 import { Describer } from "./describe.js";
 import { inChinese } from "./describe-chinese.js";
 import { Engine } from "./engine.js";
+import { Fitness } from "./fitness.js";
+import { type Manage, type Managed, Manager } from "./manage.js";
 import type { AutomationParts } from "./parts.js";
 import { type Creation, type Proposal, Proposals, type Requester } from "./proposals.js";
 import type { Run } from "./runs/run-log.js";
+import { hookRefusal } from "./runs/submit.js";
 import type { Automation, Configured } from "./shelf.js";
 
 /** The engine as callers see it: every change is checked against the site and against the caller's rights. */
@@ -16,18 +19,34 @@ export class Automations {
   readonly engine: Engine;
   readonly describer: Describer;
   readonly proposals: Proposals;
+  readonly manager: Manager;
+  readonly fitness: Fitness;
 
   constructor(
     readonly parts: AutomationParts,
     configured: Configured,
   ) {
-    this.engine = new Engine(parts, configured, (id, forMs, { caller }) => {
-      const automation = this.changeable(id, caller);
-      // A short pause must not cut a longer one short.
-      if (this.engine.pauseLeftMs(automation) < forMs) this.engine.pause(automation, forMs);
-    });
+    this.engine = new Engine(
+      { ...parts, nameOf: (each) => this.nameOf(each) },
+      configured,
+      (id, forMs, { caller, approved }) => {
+        const automation = this.changeable(id, caller);
+        const reason = !approved && this.manager.approvalToEnd(automation);
+        if (reason) throw new BridleError("forbidden", reason);
+        // A short pause must not cut a longer one short.
+        if (this.engine.pauseLeftMs(automation) < forMs) this.engine.pause(automation, forMs);
+      },
+    );
     this.describer = new Describer(parts.registry, () => this.engine.today());
     this.proposals = new Proposals(this);
+    this.manager = new Manager(this);
+    this.fitness = new Fitness(this);
+    parts.safety.keeper.applier.screen = (request) => hookRefusal(request, parts);
+  }
+
+  /** Its name, its key in the config, or else what it does. */
+  nameOf({ id, definition, isConfigured }: Automation): string {
+    return definition.name ?? (isConfigured ? id : this.describe(definition).replace(/\.$/, ""));
   }
 
   /** Throws `not_found`. */
@@ -53,30 +72,27 @@ export class Automations {
   /** Throws unless it is the caller's own, or the caller administers Bridle. */
   removable(id: string, caller: Caller): Automation {
     const automation = this.get(id);
-    const { roles } = this.parts.safety;
-    roles.demand(caller, "automate");
+    this.parts.safety.roles.demand(caller, "automate");
     if (automation.isConfigured) {
       throw new BridleError(
         "forbidden",
         `"${automation.definition.name ?? id}" is in the config file, so it can only be paused from here.`,
       );
     }
-    if (automation.author.id === caller.id || roles.can(caller, "admin")) return automation;
+    this.demandOwn(automation, caller);
+    return automation;
+  }
+
+  demandOwn(automation: Automation, caller: Caller): void {
+    if (automation.author.id === caller.id || this.parts.safety.roles.can(caller, "admin")) return;
     throw new BridleError(
       "forbidden",
       `${automation.author.id} set that up, so the ${caller.role} role may only pause it.`,
     );
   }
 
-  /** Makes a change, and throws if the disk has not taken it. It holds until the next restart even so. */
-  commit(change: (engine: Engine) => void): void {
-    change(this.engine);
-    if (!this.parts.store.flush()) {
-      throw new BridleError(
-        "storage",
-        "That is done, but I cannot write to the disk, so a restart may undo it.",
-      );
-    }
+  manage(call: Manage, requester: Requester): Managed {
+    return this.manager.manage(call, requester);
   }
 
   /** Throws what is wrong with it. Work that would need approval when it runs is approved now. */

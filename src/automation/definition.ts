@@ -12,9 +12,6 @@ import { keyReader } from "./key-reader.js";
 import { flatten, type PlacedStep, readBy, span, stepsAt } from "./step.js";
 import { parseDate, parseDays, parseTimeOfDay } from "./time-of-day.js";
 
-/** How long automations leave a device alone after a person has set it. */
-export const yieldDefaultMs = 15 * minuteMs;
-
 const timeOfDay = readBy(parseTimeOfDay, "expected a time, such as 06:30, 9 pm or sunset - 20m");
 
 export const date = readBy(parseDate, "expected a date, such as 2027-03-11");
@@ -75,7 +72,7 @@ const fields = z.strictObject({
     .union([z.literal("never").transform(() => 0), span], {
       error: "expected never or a duration, such as 30m",
     })
-    .default(yieldDefaultMs),
+    .optional(),
   resume_within: span.optional(),
   untrusted_clock: flag.default(false),
   /** It starts out paused. */
@@ -159,4 +156,19 @@ export function subjectsOf(...conditions: (Condition | undefined)[]): string[] {
   return conditions.flatMap((condition) =>
     condition ? comparisonsOf(condition.expression).map(({ subject }) => subject) : [],
   );
+}
+
+/** Every device or field that it reads or moves, other than the variables of its own steps. */
+export function namesIn(definition: Definition): string[] {
+  const steps = stepsOf(definition).map(({ step }) => step);
+  const variables = steps.flatMap((step) => ("as" in step && step.as ? [`${step.as}.`] : []));
+  const tests = steps.map((step) =>
+    step.kind === "if" ? step.if : step.kind === "wait_until" ? step.wait_until : undefined,
+  );
+  return [
+    ...devicesOf(definition),
+    ...subjectsOf(definition.when, definition.while, definition.if),
+    ...(definition.changes ? [definition.changes] : []),
+    ...subjectsOf(...tests).filter((subject) => !variables.some((name) => `${subject}.`.startsWith(name))),
+  ];
 }

@@ -1,29 +1,28 @@
 import type { Caller } from "../core/caller.js";
-import { within } from "../core/clock.js";
 import { dayMs, minuteMs } from "../core/duration.js";
-import { isActive } from "../devices/kinds.js";
 import { DurableTimers } from "../store/timers.js";
 import { startOfDay } from "./calendar.js";
-import { devicesOf, isLevel, isOneOff } from "./definition.js";
-import type { AutomationParts } from "./parts.js";
+import { isLevel, isOneOff } from "./definition.js";
+import { Holdings } from "./holding.js";
+import type { EngineParts } from "./parts.js";
+import { RuleClaims } from "./rule-claims.js";
 import { onlyStops } from "./runs/commands.js";
-import { nameOf, Runs, type Started } from "./runs/runs.js";
+import { Runs, type Started } from "./runs/runs.js";
 import type { WorkflowParts } from "./runs/workflow.js";
-import { type Automation, type Configured, Shelf } from "./shelf.js";
+import { type Automation, type AutomationState, type Configured, Shelf } from "./shelf.js";
 import { formatDate } from "./time-of-day.js";
 import { Countdowns } from "./triggers/countdowns.js";
 import { Schedules } from "./triggers/schedules.js";
 import { isInWindow, needsWallClock } from "./triggers/slots.js";
-import type { Firing, TriggerListener, Triggers } from "./triggers/trigger.js";
-import { Watches } from "./triggers/watches.js";
-
-const endingsWaitMs = 900;
+import type { Firing, Triggers } from "./triggers/trigger.js";
+import { Watches, type WatchListener } from "./triggers/watches.js";
 
 /** Joins triggers to runs, and keeps the overrides that stand between them. It checks nobody's rights. */
-export class Engine implements TriggerListener {
+export class Engine implements WatchListener {
   readonly shelf: Shelf;
   readonly runs: Runs;
-  private readonly watches: Watches;
+  readonly watches: Watches;
+  private readonly claims: RuleClaims;
   private readonly countdowns: Countdowns;
   private readonly triggers: Triggers[];
   private readonly pauses: DurableTimers<null>;
@@ -31,24 +30,28 @@ export class Engine implements TriggerListener {
   private hasStarted = false;
 
   constructor(
-    private readonly parts: AutomationParts,
+    private readonly parts: EngineParts,
     configured: Configured,
     pauseFromStep: WorkflowParts["pause"],
   ) {
     this.shelf = new Shelf(parts, configured);
-    this.runs = new Runs(parts, pauseFromStep);
+    const holdings = new Holdings(parts, this.shelf);
+    this.claims = new RuleClaims(parts, this.shelf, holdings);
+    this.runs = new Runs(parts, holdings, pauseFromStep);
     this.watches = new Watches(parts, this.shelf, this);
     this.countdowns = new Countdowns(parts, this.shelf, this);
-    const schedules = new Schedules(parts, this.shelf, this, (automation) => this.watches.review(automation));
+    const schedules = new Schedules(parts, this.shelf, this, (automation) =>
+      isLevel(automation.definition)
+        ? this.watches.review(automation)
+        : this.claims.vouchForPairs(automation),
+    );
     this.triggers = [this.watches, this.countdowns, schedules];
     this.pauses = new DurableTimers(parts, {
       kind: "automation_pause",
-      expiresOnReboot: false,
       onDue: ({ id }) => this.endPause(id),
     });
     this.lifetimes = new DurableTimers(parts, {
       kind: "automation_end",
-      expiresOnReboot: false,
       onDue: ({ id }) => this.expire(id),
     });
     parts.safety.emergencyStop.on("pressed", () => {
@@ -71,32 +74,30 @@ export class Engine implements TriggerListener {
         this.fire(automation, { occurrence: this.parts.clock.bootId });
     }
     this.countdowns.start();
+    this.claims.endOrphans((id) => this.runs.liveRun(id) !== undefined);
   }
 
-  /** What runs `while` a reading holds is switched off, since nobody will be here to see the reading change. */
-  async stop(): Promise<void> {
+  /** What is owed stays with the keeper, which pays it unless a reload hands it on. */
+  stop({ isReload }: { isReload: boolean }): void {
     for (const triggers of this.triggers) triggers.stop();
     this.pauses.stop();
     this.lifetimes.stop();
-    if (!this.hasStarted) return;
-    const endings = this.shelf.all().flatMap((automation) => {
-      const { definition, state } = automation;
-      if (!definition.while || !definition.else || !state.met || !onlyStops(definition.else, this.parts))
-        return [];
-      return this.fire(automation, { branch: "else" })?.ended ?? [];
-    });
-    const waitFor = (work: Promise<unknown>[]) =>
-      work.length > 0 && within(this.parts.clock, endingsWaitMs, Promise.all(work));
-    await waitFor(endings);
-    await waitFor(this.runs.stop());
+    if (this.hasStarted) this.runs.stop(isReload);
   }
 
-  /** A level that is on is ended first, so that nothing is left running with nobody to stop it. */
   cancel(automation: Automation): void {
-    this.runs.cancel(automation.id);
-    if (isLevel(automation.definition) && automation.state.met) this.fire(automation, { branch: "else" });
+    this.standDown(automation, "It was cancelled.");
     this.spend(automation);
-    this.parts.alerts.clear(`automation:${automation.id}`, `${nameOf(automation)} has been cancelled.`);
+    this.claims.endAll(automation, this.runs.liveRun(automation.id) !== undefined);
+    for (const sort of ["automation", "paused"]) this.parts.alerts.dismiss(`${sort}:${automation.id}`);
+  }
+
+  /** Puts back one that was cancelled, as if it had just been made. */
+  restore(automation: Automation): void {
+    const { paused, skipDates, skipNext } = automation.state;
+    const restored = { ...automation, state: { paused, skipDates, skipNext } };
+    this.shelf.add(restored);
+    this.arm(restored);
   }
 
   spend(automation: Automation): void {
@@ -104,15 +105,19 @@ export class Engine implements TriggerListener {
     this.pauses.clear(automation.id);
     this.lifetimes.clear(automation.id);
     if (!automation.isConfigured) this.shelf.remove(automation.id);
+    if (!isLevel(automation.definition)) this.claims.letGo(automation);
+    // One that has just been set off for the last time still takes its steps.
+    if (!this.runs.liveRun(automation.id)) this.claims.passOnPairs(automation);
   }
 
-  /** Without `forMs`, until it is resumed. A run under way finishes. */
-  pause(automation: Automation, forMs?: number): void {
+  /** Without `forMs`, until it is resumed. What it holds is let go at once. */
+  pause(automation: Automation, forMs?: number, pausedFor?: AutomationState["pausedFor"]): void {
     const { id } = automation;
     if (forMs === undefined) this.pauses.clear(id);
     else this.pauses.set({ id, dueMs: this.parts.timeline.nowMs() + forMs, payload: null });
-    this.shelf.update(automation, { paused: true });
-    this.watches.review(automation);
+    this.shelf.update(automation, { paused: true, pausedFor });
+    this.standDown(automation, "It was paused.");
+    this.claims.endAll(automation, this.runs.liveRun(id) !== undefined);
   }
 
   pauseLeftMs({ id, state }: Automation): number {
@@ -154,8 +159,7 @@ export class Engine implements TriggerListener {
 
   isHeldBack(automation: Automation): boolean {
     const { skipDates } = automation.state;
-    const isOverridden = this.pauseLeftMs(automation) > 0 || skipDates?.includes(formatDate(this.nowLocal()));
-    return Boolean(isOverridden) && !this.owesAnEnd(automation);
+    return this.pauseLeftMs(automation) > 0 || (skipDates?.includes(formatDate(this.nowLocal())) ?? false);
   }
 
   /** Runs it now for a person, whatever its triggers and overrides. */
@@ -167,21 +171,45 @@ export class Engine implements TriggerListener {
     const { id, definition } = automation;
     const isEnd = firing.branch === "else";
     if (isLevel(definition)) this.runs.abort(id, "Its condition changed.");
-    const skipBecause = isEnd ? undefined : this.reasonToSkip(automation, firing);
+    const skipBecause = isEnd || firing.restates ? undefined : this.reasonToSkip(automation, firing);
+    // The off of a pair is owed, whatever has become of its automation.
+    if (skipBecause) this.claims.endPairs(automation);
+    else if (isLevel(definition) && !isEnd) this.claims.begin(automation);
     const started =
       !isEnd || definition.else ? this.runs.start(automation, firing, { skipBecause }) : undefined;
+    if (isEnd && !firing.isBlind) this.claims.endAfter(automation, started?.ended);
     if (definition.once && !skipBecause && isEnd === isLevel(definition)) this.spend(automation);
     return started;
   }
 
+  vouch(automation: Automation, isNew = false): void {
+    const { id, definition } = automation;
+    if (this.runs.liveRun(id)?.branch === "else") this.runs.abort(id, "Its condition changed.");
+    const isWhole = this.claims.vouch(automation, isNew);
+    if (!isWhole && isLevel(definition) && !this.runs.liveRun(id)) this.fire(automation, { restates: true });
+  }
+
+  lose(automation: Automation, subjects: string[]): void {
+    const { definition, state } = automation;
+    if (isLevel(definition) && !state.met) return;
+    if (isLevel(definition) && definition.once) return void this.fire(automation, { branch: "else" });
+    this.claims.lose(automation, subjects);
+    if (isLevel(definition)) this.fire(automation, { branch: "else", isBlind: true });
+  }
+
+  letGo(automation: Automation): void {
+    this.claims.letGo(automation);
+  }
+
   miss(automation: Automation, occurrences: string[], hasMore = false): void {
-    const { log, alerts } = this.parts;
+    const { log, alerts, nameOf } = this.parts;
     log("warn", "missed", { automation: automation.id, occurrences, hasMore });
+    this.claims.endPairs(automation);
     if (automation.state.paused) return;
     const count = `${hasMore ? "more than " : ""}${occurrences.length} run${occurrences.length === 1 ? "" : "s"}`;
     alerts.notice(
       `missed:${automation.id}`,
-      `${nameOf(automation)} missed ${count}, while Bridle was off or the clock changed.`,
+      `"${nameOf(automation)}" missed ${count}, while Bridle was off or the clock changed.`,
     );
   }
 
@@ -203,30 +231,20 @@ export class Engine implements TriggerListener {
     }
   }
 
-  /** Those that one sentence set up. One that is changed gets a new batch, but keeps the sentence. */
-  private siblingsOf({ batch, said }: Automation): Automation[] {
-    const isSibling = (other: Automation) => other.batch === batch || (said && other.said === said);
-    return batch === undefined ? [] : this.shelf.all().filter(isSibling);
-  }
-
-  /** Of "on at ten and off at seven", the off must not be left out while the device is still running. */
-  private owesAnEnd(automation: Automation): boolean {
-    const { registry } = this.parts;
-    const { definition } = automation;
-    if (!onlyStops(definition.do, this.parts)) return false;
-    const started = this.siblingsOf(automation)
-      .filter((other) => !onlyStops(other.definition.do, this.parts))
-      .flatMap((other) => devicesOf(other.definition));
-    return devicesOf(definition).some((id) => {
-      const device = registry.device(id);
-      return device && started.includes(id) && isActive(device, registry.state(id));
-    });
+  /** Ends its run. A level that is on runs its `else`, so that nothing is left with nobody to stop it. */
+  private standDown(automation: Automation, reason: string): void {
+    const { id, definition, state } = automation;
+    if (this.runs.liveRun(id)?.branch !== "else") this.runs.abort(id, reason);
+    if (!isLevel(definition) || !state.met) return;
+    const { isBlind } = state;
+    this.shelf.update(automation, { met: false, isBlind: undefined });
+    if (!isBlind) this.fire(automation, { branch: "else" });
   }
 
   private reasonToSkip(automation: Automation, { isOnTime }: Firing): string | undefined {
     const { clock, calendar } = this.parts;
     const { definition, state } = automation;
-    if (this.lifeLeftMs(automation) <= 0 && !this.owesAnEnd(automation)) return "Its time is over.";
+    if (this.lifeLeftMs(automation) <= 0 && !this.claims.isAwaited(automation)) return "Its time is over.";
     if (this.isHeldBack(automation)) return state.paused ? "It is paused." : "Today is skipped.";
     if (!isOnTime && needsWallClock(definition)) {
       if (!clock.isWallTrusted() && !definition.untrusted_clock) return "The time of day is not known.";
@@ -234,25 +252,26 @@ export class Engine implements TriggerListener {
     }
     if (!state.skipNext) return undefined;
     this.shelf.update(automation, { skipNext: undefined });
-    return this.owesAnEnd(automation) ? undefined : "This run was to be skipped.";
+    return "This run was to be skipped.";
   }
 
-  /** A run under way finishes, a level that is on is ended, and a pair stays until its last end. */
+  /** A run under way finishes, a level that is on is ended, and the off of a pair stays while it is owed. */
   private expire(id: string): void {
     const automation = this.shelf.get(id);
     if (!automation) this.lifetimes.clear(id);
     else if (isLevel(automation.definition)) this.cancel(automation);
-    else if (this.siblingsOf(automation).some((each) => this.owesAnEnd(each)))
+    else if (this.claims.isAwaited(automation))
       this.lifetimes.set({ id, dueMs: this.parts.timeline.nowMs() + minuteMs, payload: null });
     else this.spend(automation);
   }
 
-  private endPause(id: string): void {
+  endPause(id: string): void {
     const automation = this.shelf.get(id);
     this.pauses.clear(id);
     if (!automation) return;
-    this.shelf.update(automation, { paused: undefined });
-    this.watches.review(automation);
+    this.shelf.update(automation, { paused: undefined, pausedFor: undefined });
+    this.parts.alerts.clear(`paused:${id}`, `"${this.parts.nameOf(automation)}" runs again.`);
+    this.watches.inherit(automation);
   }
 
   /** Releasing the stop restarts nothing, so a start that was only waiting for its moment is void. */
@@ -266,7 +285,7 @@ export class Engine implements TriggerListener {
       this.spend(automation);
       alerts.notice(
         `automation:${automation.id}`,
-        `${nameOf(automation)} was cancelled by the emergency stop.`,
+        `"${this.parts.nameOf(automation)}" was cancelled by the emergency stop.`,
       );
     }
   }

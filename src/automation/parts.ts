@@ -7,6 +7,7 @@ import type { Safety } from "../safety/safety.js";
 import type { TimerParts } from "../store/timers.js";
 import type { Executor } from "../tools/executor.js";
 import type { Calendar } from "./calendar.js";
+import type { Automation } from "./shelf.js";
 
 /** Puts a question to whatever model there is, and gives its reply. Rejects if there is no answer. */
 export type Ask = (request: { text: string; caller: Caller; signal: AbortSignal }) => Promise<string>;
@@ -23,4 +24,9 @@ export interface AutomationParts extends TimerParts {
   ask: Ask;
   /** Mock mode: nothing is sent to any device. */
   isMock: boolean;
+}
+
+export interface EngineParts extends AutomationParts {
+  /** In the owner's words. */
+  nameOf(automation: Automation): string;
 }

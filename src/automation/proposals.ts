@@ -8,6 +8,7 @@ import { guardsEntry } from "../safety/approval-policy.js";
 import type { Decision } from "../safety/approvals.js";
 import type { Automations } from "./automations.js";
 import { approvalNeeded, checkDefinition, commandProblem, sunHint, usesSun } from "./check.js";
+import { conflictsOf } from "./conflicts.js";
 import { type Definition, devicesOf, readDefinition, type Source, stepsOf } from "./definition.js";
 import { listed } from "./describe.js";
 import { commandInChinese, saying } from "./describe-chinese.js";
@@ -65,9 +66,9 @@ export class Proposals {
 
   /** Throws what is wrong with a proposal. Gives it in words, and why it needs approval if it does. */
   vet(
-    { sources, now, tongue }: Proposal,
+    { sources, now, tongue, replaces }: Proposal,
     caller: Caller,
-  ): { summary: string; definitions: Definition[]; approval?: string } {
+  ): { summary: string; definitions: Definition[]; approval?: string; conflicts: string[] } {
     const { registry, calendar, safety, clock } = this.parts;
     const known = { registry, discovers: false };
     safety.roles.demand(caller, "automate");
@@ -100,6 +101,9 @@ export class Proposals {
       const device = registry.device(step.device);
       return device && approvalNeeded(step, device);
     });
+    const replaced = this.automations.inBatch(replaces);
+    approval.push(...replaced.map((each) => this.automations.manager.approvalToEnd(each)));
+    const conflicts = conflictsOf(definitions, replaced, this.automations);
     const waitsForClock =
       !clock.isWallTrusted() && definitions.some((each) => needsWallClock(each) && !each.untrusted_clock);
     const summary = [
@@ -113,8 +117,11 @@ export class Proposals {
             ),
           ]
         : []),
+      ...conflicts.map((name) =>
+        saying(tongue)(`It can conflict with "${name}".`, `它可能与“${name}”冲突。`),
+      ),
     ];
-    return { summary: summary.join(" "), definitions, approval: approval.find(Boolean) };
+    return { summary: summary.join(" "), definitions, conflicts, approval: approval.find(Boolean) };
   }
 
   /** Work that would need approval when it runs is approved now. Throws what `vet` does. */

@@ -6,6 +6,8 @@ import { withoutUnits } from "./released.js";
 
 const migrations = [
   "CREATE TABLE automations (id TEXT NOT NULL UNIQUE, source TEXT NOT NULL, terms TEXT, state TEXT NOT NULL)",
+  `UPDATE automations SET terms = json_set(terms, '$.author.isListed', json('true'))
+    WHERE terms ->> '$.author.channel' = 'http' OR terms ->> '$.author.id' LIKE 'phone:%' OR terms ->> '$.author.id' LIKE 'remote:%'`,
 ];
 
 /** Who made it, and with what leave. */
@@ -27,7 +29,11 @@ export interface AutomationState {
   cursor?: number;
   /** Whether its `when`, `while` or `between` was last found to hold. */
   met?: boolean;
+  /** It was met, and its reading has been lost since. */
+  isBlind?: boolean;
   paused?: boolean;
+  /** Bridle paused it: its author's rights are gone, or a device that it names is. */
+  pausedFor?: "rights" | "missing";
   /** Local dates on which it does not run, as `2027-03-11`. */
   skipDates?: string[];
   skipNext?: boolean;
@@ -54,6 +60,8 @@ const configTerms: Terms = {
 
 /** Every automation, oldest first. Memory leads, and the disk follows with the next commit. */
 export class Shelf {
+  /** Those that the config had at the last start, and no longer has. */
+  readonly leftConfig = new Set<string>();
   private readonly byId = new Map<string, Automation>();
   private readonly digests = new Map<unknown, unknown>();
 
@@ -84,8 +92,10 @@ export class Shelf {
         if (fromConfig.source.paused !== JSON.parse(row.source).paused)
           fromConfig.state.paused = fromConfig.definition.paused;
         this.save(fromConfig, row.terms !== null || !isUnchanged);
-      } else if (row.terms === null) this.remove(id);
-      else
+      } else if (row.terms === null) {
+        this.leftConfig.add(id);
+        this.remove(id);
+      } else
         this.takeUp({
           id,
           source: JSON.parse(row.source),
@@ -98,7 +108,11 @@ export class Shelf {
 
   private takeUp(stored: Omit<Automation, "definition">): void {
     const { id, state } = stored;
-    const tell = (news: string) => this.parts.alerts.notice(`automation:${id}`, `${id} ${news}`);
+    const tell = (news: string) =>
+      this.parts.alerts.notice(
+        `automation:${id}`,
+        `The automation "${stored.source.name ?? stored.said ?? id}" ${news}`,
+      );
     const read = readDefinition(stored.source);
     if (read.ok) return void this.byId.set(id, { ...stored, definition: read.value });
     const source = withoutUnits(stored.source) as Source;

@@ -4,8 +4,6 @@ import { type Problem, suggest } from "../core/problems.js";
 import { identifier, listOf } from "../core/schemas.js";
 import { kindTraits } from "../devices/kinds.js";
 import type { DeviceRegistry } from "../devices/registry.js";
-import { readDefinition } from "./definition.js";
-import type { Configured } from "./shelf.js";
 
 const group = z.array(identifier).min(2, "expected at least two devices").max(64);
 
@@ -50,36 +48,14 @@ export function checkTogether(together: Together, known: Parameters<typeof outpu
       ["one_at_a_time"],
       together.one_at_a_time.flat().map((id) => outputProblem(id, known)),
     ),
-    ...Object.entries(together.follows).flatMap(([id, leaders]) => {
-      const read = readDefinition(followerSource(id, leaders));
-      return at(
+    ...Object.entries(together.follows).flatMap(([id, leaders]) =>
+      at(
         ["follows", id],
         [
           ...[id, ...leaders].map((each) => outputProblem(each, known)),
           leaders.includes(id) && "a device cannot follow itself",
-          !read.ok && read.problems[0]?.message,
         ],
-      );
-    }),
+      ),
+    ),
   ];
-}
-
-function followerSource(id: string, leaders: string[]) {
-  return {
-    while: leaders.join(" or "),
-    do: [{ device: id, set: "on" }],
-    else: [{ device: id, set: "off" }],
-    yield_for: "never",
-  };
-}
-
-/** Following is one more spelling of `while`. */
-export function followersOf({ follows }: Together): Configured {
-  return Object.fromEntries(
-    Object.entries(follows).flatMap(([id, leaders]) => {
-      const source = followerSource(id, leaders);
-      const read = readDefinition(source);
-      return read.ok ? [[`${id}.follows`, { source, definition: read.value }]] : [];
-    }),
-  );
 }

@@ -35,6 +35,8 @@ export interface Field {
   min?: number;
   max?: number;
   step?: number;
+  /** Setting it also switches the device on. */
+  starts?: boolean;
   /** When present, the only values that may be set. */
   options?: readonly Value[];
   /** Of a speed that comes in steps, the percentage of each, slowest first: "speed 2" is `steps[1]`. */

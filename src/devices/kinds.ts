@@ -166,11 +166,15 @@ export function isActive({ kind }: Pick<Device, "kind">, state: State): boolean 
 }
 
 /** What else the values of a command mean. */
-export function implications({ kind }: Pick<Device, "kind">, set: State): [string, Value][] {
+export function implications(
+  { kind, fields }: Pick<Device, "kind" | "fields">,
+  set: State,
+): [string, Value][] {
   const { main, starters, actions } = kindTraits[kind];
   return Object.entries(set).flatMap(([name, value]): [string, Value][] => {
     const meant = name === "action" ? actions?.[String(value)] : undefined;
     if (meant) return [[main, meant]];
+    if (fields[name]?.starts && set[main] === undefined) return [[main, true]];
     return starters?.includes(name) ? [[main, value !== 0 && value !== "off"]] : [];
   });
 }

@@ -49,8 +49,13 @@ export async function assemble(
         : (options.storage ?? openStorage(config.data, clock));
     let runtime: Runtime | undefined;
     try {
-      const identities = new Identities(config.callers, storage.folder, new Pairings(storage.store, clock));
-      const parts = wireParts(config, { clock, storage, model, secrets: [identities.ownerToken] });
+      const identities = new Identities(
+        config.callers,
+        storage.folder,
+        new Pairings(storage.store, clock),
+        config.channelRoles,
+      );
+      const parts = wireParts(config, { clock, storage, model, identities });
       runtime = new Runtime({
         config,
         parts,

@@ -3,17 +3,13 @@ import { Calendar, type Location, locationSchema } from "../automation/calendar.
 import { checkDefinition, sunHint, usesSun } from "../automation/check.js";
 import { automationsSchema } from "../automation/config.js";
 import { stepsOf } from "../automation/definition.js";
+import { Follower, followerHolderOf } from "../automation/follower.js";
+import { automationOf } from "../automation/holding.js";
 import type { Ask } from "../automation/parts.js";
 import type { Configured } from "../automation/shelf.js";
 import { type ThermostatWiring, thermostatLink } from "../automation/thermostat/link-type.js";
-import { Thermostat } from "../automation/thermostat/thermostat.js";
-import {
-  checkTogether,
-  followersOf,
-  outputProblem,
-  type Together,
-  togetherSchema,
-} from "../automation/together.js";
+import { Thermostat, thermostatHolderOf } from "../automation/thermostat/thermostat.js";
+import { checkTogether, outputProblem, type Together, togetherSchema } from "../automation/together.js";
 import { automateTool, sceneTool } from "../automation/tools.js";
 import { BridleError } from "../core/errors.js";
 import { newId } from "../core/ids.js";
@@ -119,11 +115,10 @@ export const automationFeature = defineFeature({
     Object.entries(configured).flatMap(([id, { definition }]) =>
       checkDefinition(definition, site).map(({ path, message }) => ({ path: [id, ...path], message })),
     ),
-  async create(given, runtime) {
+  async create(configured, runtime) {
     const { config } = runtime;
     const together = config.features.together as Together;
     const calendar = new Calendar(config.features.location as Location);
-    const configured = { ...followersOf(together), ...given };
     const problems = problemsAcross(configured, runtime, calendar);
     if (problems.length > 0) throw config.error(problems);
 
@@ -135,16 +130,30 @@ export const automationFeature = defineFeature({
     runtime.addTool(automateTool(automations));
     const members: FeatureInstance[] = [
       engine,
-      ...thermostatsIn(config).map(([id, wiring]) => new Thermostat(id, wiring, parts, engine.runs.commands)),
+      ...thermostatsIn(config).map(([id, wiring]) => new Thermostat(id, wiring, parts)),
+      ...Object.entries(together.follows).map(([id, leaders]) => new Follower(id, leaders, parts)),
       ...(await messageListeners(automations, config)),
     ];
+    const configuredHolders = [
+      ...thermostatsIn(config).map(([id]) => thermostatHolderOf(id)),
+      ...Object.keys(together.follows).map(followerHolderOf),
+    ];
+    const { safety } = parts;
+    safety.isReliedOn = (id) => engine.watches.reliesOn(id);
+    runtime.identities.pairings.on("changed", () => automations.fitness.review(false));
     return {
       automations,
       start() {
+        automations.fitness.review(false);
         for (const member of members) member.start?.();
+        // Thermostats and followers that have left the config.
+        for (const claim of safety.claims.all()) {
+          const isOfRig = (claim.kind === "controller" || claim.kind === "follower") && !automationOf(claim);
+          if (isOfRig && !configuredHolders.includes(claim.holder)) safety.keeper.end(claim.holder);
+        }
       },
-      async stop() {
-        await Promise.all(members.map((member) => member.stop?.()));
+      async stop(how: { isReload: boolean }) {
+        await Promise.all(members.map((member) => member.stop?.(how)));
       },
     };
   },

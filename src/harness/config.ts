@@ -66,6 +66,8 @@ export interface Config extends z.output<z.ZodObject<typeof configShape>>, SiteC
   /** By each feature's key. */
   features: Record<string, unknown>;
   roleNames: string[];
+  /** By id, the role of each caller that a channel lets in. */
+  channelRoles: Record<string, string>;
   /** Every value that must never reach a reply or a log. */
   secretValues: string[];
   /** Paths are relative to the config file. */
@@ -143,6 +145,10 @@ export async function loadConfig(
     data: resolvePath(whole.data),
     features: featureConfigs,
     roleNames,
+    channelRoles: Object.assign(
+      Object.create(null),
+      ...features.map(({ key, callers }) => callers?.(featureConfigs[key])),
+    ),
     secretValues: secretsIn(raw),
     resolvePath,
     error,

@@ -2,6 +2,7 @@ import { isoTime } from "../core/clock.js";
 import type { Device, Field, Kind, State } from "../devices/device.js";
 import { isWriteOnly, kindTraits } from "../devices/kinds.js";
 import type { DeviceRegistry, Doubt } from "../devices/registry.js";
+import type { Control } from "../safety/control.js";
 import type { Parts } from "./parts.js";
 
 /** A device as callers see it. */
@@ -15,6 +16,8 @@ export interface DeviceView {
   /** Who ends a timed run: the device itself, or Bridle. Present while one runs, and where a limit applies. */
   timer?: "device" | "host";
   timeLeftMs?: number;
+  /** Who holds the output, if anyone does. */
+  control?: Control;
   /** Its main reading is too old, or impossible. */
   stale?: true;
   /** The fields that have no good value, and why. `state` still holds the last value of a stale one. */
@@ -51,6 +54,7 @@ export function viewOf(
     state,
     timer: running?.timer ?? (isLimited ? holder : undefined),
     timeLeftMs: running?.leftMs,
+    control: safety?.controlOf(device),
     stale: doubt === "stale" || doubt === "impossible" || undefined,
     ...trust,
     hidden: device.hidden || undefined,

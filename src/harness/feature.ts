@@ -10,7 +10,7 @@ export interface FeatureInstance {
   /** Called once links and the gate are up. */
   start?(): void | Promise<void>;
   /** Called in reverse order: before outputs are sent safe, or with `outlastsSafety` after. */
-  stop?(): void | Promise<void>;
+  stop?(how: { isReload: boolean }): void | Promise<void>;
 }
 
 /** An optional part of the runtime with a top-level key of its own in the config. Importing one must be cheap. */
@@ -24,6 +24,8 @@ export interface Feature<Config = unknown, Instance extends FeatureInstance = Fe
   outlastsSafety?: boolean;
   /** Problems that a schema cannot see. Paths start below `key`. */
   check?(config: Config, site: { registry: DeviceRegistry; roles: string[]; discovers: boolean }): Problem[];
+  /** By id, the role of each caller that it lets in. */
+  callers?(config: Config): Record<string, string>;
   /** Called before the links start: add tools and listeners here. Undefined when the feature is off. */
   create(config: Config, runtime: Runtime): Instance | undefined | Promise<Instance | undefined>;
 }

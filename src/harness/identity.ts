@@ -18,6 +18,8 @@ export class Identities {
     callers: Config["callers"],
     folder: string | undefined,
     readonly pairings: Pairings,
+    /** By id, the callers that a channel lists in the config. */
+    private readonly channelRoles: Record<string, string>,
   ) {
     this.ownerToken = process.env.BRIDLE_TOKEN?.trim() || keptToken(folder);
     const others = Object.entries(callers).map(([id, caller]) => ({ id, ...caller }));
@@ -27,7 +29,16 @@ export class Identities {
   identify(token: string, channel: string): Caller | undefined {
     const holder =
       this.holders.find((candidate) => sameSecret(token, candidate.token)) ?? this.pairings.holderOf(token);
-    return holder && { id: holder.id, role: holder.role, channel };
+    return holder && { id: holder.id, role: holder.role, channel, isListed: true };
+  }
+
+  /** Undefined once the caller has been removed. */
+  roleOf(id: string): string | undefined {
+    return (
+      this.holders.find((holder) => holder.id === id)?.role ??
+      this.channelRoles[id] ??
+      this.pairings.roleOf(id)
+    );
   }
 }
 

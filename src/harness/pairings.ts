@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { EventEmitter } from "node:events";
 import { type Clock, isoTime } from "../core/clock.js";
 import { minuteMs } from "../core/duration.js";
 import { BridleError } from "../core/errors.js";
@@ -22,13 +23,14 @@ export interface Paired {
 const hashOf = (token: string) => createHash("sha256").update(token).digest("hex");
 
 /** Phones that were given a token of their own. A QR code holds only a code that works once, and the database only a hash. */
-export class Pairings {
+export class Pairings extends EventEmitter<{ changed: [] }> {
   private readonly offers = new Map<string, { id: string; role: string; untilMs: number }>();
 
   constructor(
     private readonly store: Store,
     private readonly clock: Clock,
   ) {
+    super();
     store.migrate("pairings", migrations);
   }
 
@@ -61,11 +63,16 @@ export class Pairings {
       this.store.run("INSERT OR REPLACE INTO pairings VALUES (?, ?, ?, ?)", ...row),
     );
     this.offers.delete(hashOf(code));
+    this.emit("changed");
     return token;
   }
 
   holderOf(token: string): Paired | undefined {
     return this.store.get<Paired>("SELECT id, role, since FROM pairings WHERE token_hash = ?", hashOf(token));
+  }
+
+  roleOf(id: string): string | undefined {
+    return this.store.get<Paired>("SELECT role FROM pairings WHERE id = ?", id)?.role;
   }
 
   all(): Paired[] {
@@ -75,5 +82,6 @@ export class Pairings {
   remove(id: string): void {
     const { changes } = this.store.transaction(() => this.store.run("DELETE FROM pairings WHERE id = ?", id));
     if (changes === 0) throw new BridleError("not_found", `There is no paired phone "${id.slice(0, 80)}".`);
+    this.emit("changed");
   }
 }

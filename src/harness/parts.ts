@@ -14,7 +14,9 @@ import { Timeline } from "../store/timeline.js";
 import { readTool, setTool } from "../tools/device-tools.js";
 import { Executor } from "../tools/executor.js";
 import { explainTool } from "../tools/explain-tool.js";
+import { releaseTool } from "../tools/release-tool.js";
 import type { Config } from "./config.js";
+import type { Identities } from "./identity.js";
 import type { Storage } from "./storage.js";
 
 /** The wired-up insides of a runtime, for features and channels. */
@@ -31,8 +33,7 @@ interface Supplies {
   clock: Clock;
   storage: Storage;
   model: ActingModel | undefined;
-  /** Secrets that the config does not hold. */
-  secrets: string[];
+  identities: Identities;
 }
 
 /** The devices and their links, with no gate: by themselves they can be read and not moved. */
@@ -44,15 +45,26 @@ export function wireSite(config: Config, clock: Clock, log: Log): Pick<Parts, "r
 
 export function wireParts(
   config: Config,
-  { clock, storage: { store, latch }, model, secrets }: Supplies,
+  { clock, storage: { store, latch }, model, identities }: Supplies,
 ): Parts {
-  const redact = createRedactor([...config.secretValues, ...secrets]);
+  const redact = createRedactor([...config.secretValues, identities.ownerToken]);
   const timeline = new Timeline(store, clock);
   const events = new EventLog(store, clock, redact);
   const { log } = events;
   const alerts = new Alerts(store, clock, log);
   const { registry, links } = wireSite(config, clock, log);
-  const safety = new Safety({ clock, store, timeline, registry, links, log, alerts, latch, config });
+  const safety = new Safety({
+    clock,
+    store,
+    timeline,
+    registry,
+    links,
+    log,
+    alerts,
+    latch,
+    config,
+    roleOf: (id) => identities.roleOf(id),
+  });
 
   const executor = new Executor({
     ...{ clock, log, redact, config },
@@ -63,6 +75,7 @@ export function wireParts(
     },
   });
   executor.add(setTool(safety.gate, registry));
+  executor.add(releaseTool(safety, registry));
   executor.add(readTool(registry));
   executor.add(explainTool({ safety, registry, alerts, events, clock }));
 

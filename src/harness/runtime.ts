@@ -9,7 +9,7 @@ import type { Gauge } from "../observability/metrics.js";
 import type { Pipeline } from "../pipeline/config.js";
 import type { TurnResult } from "../pipeline/turn.js";
 import type { Decision } from "../safety/approvals.js";
-import type { StopReport } from "../safety/emergency-stop.js";
+import type { ResumeReport, StopReport } from "../safety/emergency-stop.js";
 import { sessionId } from "../sessions/sessions.js";
 import { markDamaged } from "../store/data-folder.js";
 import type { ToolCall, ToolResult } from "../tools/calls.js";
@@ -193,8 +193,8 @@ export class Runtime extends EventEmitter<RuntimeEvents> {
     return this.parts.safety.emergencyStop.press(caller);
   }
 
-  releaseStop(caller = libraryOwner): void {
-    this.parts.safety.emergencyStop.resume(caller);
+  releaseStop(caller = libraryOwner): ResumeReport {
+    return this.parts.safety.emergencyStop.resume(caller);
   }
 
   private async shutDown(successor: Config | undefined): Promise<void> {
@@ -204,14 +204,13 @@ export class Runtime extends EventEmitter<RuntimeEvents> {
     this.turns.closedBecause = "I am busy: Bridle is shutting down.";
     this.turns.admission.cancel("Bridle is shutting down.");
     this.stopTidying?.();
-    await this.stopFeatures(false);
+    await this.stopFeatures(false, successor !== undefined);
     if (hadStarted)
       await safety.stop(
-        (id) =>
-          successor !== undefined && reachesAlike(this.config, successor, this.parts.registry.device(id)),
+        (device) => successor && (reachesAlike(this.config, successor, device) ? "kept" : "removed"),
       );
     await within(clock, turnsDrainMs, this.turns.admission.idle());
-    await this.stopFeatures(true);
+    await this.stopFeatures(true, successor !== undefined);
     await Promise.all([links.stop(), this.supplies.ownsModel && model?.close()]);
     if (hadStarted) {
       log("info", "stopped");
@@ -222,11 +221,11 @@ export class Runtime extends EventEmitter<RuntimeEvents> {
     this.phase = "stopped";
   }
 
-  private async stopFeatures(outlasting: boolean): Promise<void> {
+  private async stopFeatures(outlasting: boolean, isReload: boolean): Promise<void> {
     for (const [{ key, outlastsSafety = false }, instance] of [...this.features].reverse()) {
       if (outlastsSafety !== outlasting) continue;
       try {
-        await within(this.parts.clock, turnsDrainMs, Promise.resolve(instance.stop?.()));
+        await within(this.parts.clock, turnsDrainMs, Promise.resolve(instance.stop?.({ isReload })));
       } catch (error) {
         this.parts.log("error", "fault", { feature: key, message: messageOf(error) });
       }

@@ -29,8 +29,8 @@ export class Alerts {
     for (const alert of store.all<Alert>("SELECT * FROM alerts")) this.open.set(alert.key, alert);
   }
 
-  /** With the cause that already stands it only brings the text up to date. Figures alone make no new cause. */
-  raise(key: string, text: string, cause = text.replace(/[\d.]+/g, "")): void {
+  /** With the cause that already stands it only brings the text up to date. */
+  raise(key: string, text: string, cause = "fault"): void {
     const earlier = this.open.get(key);
     if (earlier?.text === text && earlier.cause === cause) return;
     const isNew = !earlier || (earlier.cause !== "" && earlier.cause !== cause);

@@ -79,7 +79,12 @@ export class Applier {
     const standing = claims.inForce(device.id).filter(({ kind }) => kind);
     const progress = this.progressOf(device.id);
     if (progress.sending) {
-      if (!standing.some(({ holder, set }) => holder === progress.sending?.claim.holder && set === progress.sending.claim.set))
+      if (
+        !standing.some(
+          ({ holder, set }) =>
+            holder === progress.sending?.claim.holder && set === progress.sending.claim.set,
+        )
+      )
         progress.sending.cancel.abort();
       return undefined;
     }
@@ -102,7 +107,13 @@ export class Applier {
   }
 
   private progressOf(deviceId: string): Progress {
-    const progress = this.progress.get(deviceId) ?? { taken: {}, takenMs: 0, isUnsure: false, failures: 0, retryMs: 0 };
+    const progress = this.progress.get(deviceId) ?? {
+      taken: {},
+      takenMs: 0,
+      isUnsure: false,
+      failures: 0,
+      retryMs: 0,
+    };
     this.progress.set(deviceId, progress);
     return progress;
   }
@@ -119,9 +130,16 @@ export class Applier {
     if (leaseMs && timeline.nowMs() >= progress.takenMs + leaseMs / 2) return false;
     if (shows(device, progress.taken, set)) return true;
     const isKnown = Object.keys(set).every(
-      (field) => !registry.doubtUnlessLeftAlone(device.id, field) && registry.reading(device.id, field)?.source !== "retained",
+      (field) =>
+        !registry.doubtUnlessLeftAlone(device.id, field) &&
+        registry.reading(device.id, field)?.source !== "retained",
     );
-    return isKnown && !progress.isUnsure && !outputs.openCommand(device.id) && shows(device, registry.state(device.id), set);
+    return (
+      isKnown &&
+      !progress.isUnsure &&
+      !outputs.openCommand(device.id) &&
+      shows(device, registry.state(device.id), set)
+    );
   }
 
   /** What the gate would let through, and is still better waited for. */
@@ -133,17 +151,28 @@ export class Applier {
     }
     // An off is sent when the device is back, which wakes the keeper.
     if (!wantsOn(device, claim))
-      return registry.presence(device.id) === "unavailable" ? refuse("unavailable", `${device.name} cannot be reached.`) : undefined;
+      return registry.presence(device.id) === "unavailable"
+        ? refuse("unavailable", `${device.name} cannot be reached.`)
+        : undefined;
     if (outputs.isRunning(device)) return undefined;
     if (interlocks.subjects(device).some((subject) => queues.isBusy(subject.device.id)))
       return refuse("unsettled", `What ${device.name} requires is about to change.`);
     const { maxPerDayMs = 0 } = device.safety;
     const allowance = ledger.allowance(device);
-    if (allowance?.limit !== "max_per_day" || allowance.leftMs >= Math.min(allowanceReserveMs, maxPerDayMs / 10)) return undefined;
+    if (
+      allowance?.limit !== "max_per_day" ||
+      allowance.leftMs >= Math.min(allowanceReserveMs, maxPerDayMs / 10)
+    )
+      return undefined;
     return refuse("max_per_day", `${device.name} has used up its time for the day.`);
   }
 
-  private wait(device: Device, claim: Claim, verdict: Exclude<Verdict, { kind: "cleared" }>, progress: Progress) {
+  private wait(
+    device: Device,
+    claim: Claim,
+    verdict: Exclude<Verdict, { kind: "cleared" }>,
+    progress: Progress,
+  ) {
     const { timeline, claims, interlocks, outputAlerts } = this.parts;
     const code = verdict.kind === "refused" ? verdict.code : "forbidden";
     const nowMs = timeline.nowMs();
@@ -151,7 +180,9 @@ export class Applier {
     const waitedMs = nowMs - progress.blockedSinceMs;
     const isFault = code === "interlock" && interlocks.fault(device) !== undefined;
     // At boot an interlock may be waiting for another device's `on_boot`.
-    const mayPass = [...passingCodes, "min_off", "stopped"].includes(code) || (code === "interlock" && claim.cause === "boot");
+    const mayPass =
+      [...passingCodes, "min_off", "stopped"].includes(code) ||
+      (code === "interlock" && claim.cause === "boot");
     const isReturn = claim.holder === holders.return && !device.safety.essential;
     const givesUp = isReturn && !mayPass;
     if (givesUp) claims.drop(device.id, claim.holder);
@@ -164,31 +195,46 @@ export class Applier {
     return nowMs + Math.min(Math.max(waitedMs / 10, waitShortestMs), waitLongestMs);
   }
 
-  private requestFor(claim: Claim, signal?: AbortSignal): CommandRequest {
+  requestFor(claim: Claim, signal?: AbortSignal): CommandRequest {
     const { clock, stopState } = this.parts;
     const { device, set = {}, caller, approved, run, session, resumeForMs: forMs } = claim;
     const terms = { expiresMs: clock.monotonicMs() + minuteMs, stopCount: stopState().count, signal };
     return { device, set, forMs, caller, approved, run, session, claim, ...terms };
   }
 
-  private async send(device: Device, claim: Claim, signal: AbortSignal, progress: Progress): Promise<CommandOutcome> {
+  private async send(
+    device: Device,
+    claim: Claim,
+    signal: AbortSignal,
+    progress: Progress,
+  ): Promise<CommandOutcome> {
     const { timeline, claims, outputAlerts } = this.parts;
     const request = this.requestFor(claim, signal);
     // A hook that refuses, fails or hangs must not leave anything running.
     const isScreened = claim.caller.channel === "automation" && isActive(device, claim.set ?? {}) !== false;
     const reason = await (isScreened ? this.screen(request) : undefined);
-    const outcome: CommandOutcome = reason ? { device: device.id, set: {}, status: "refused", reason } : await this.gate.submit(request);
+    const outcome: CommandOutcome = reason
+      ? { device: device.id, set: {}, status: "refused", reason }
+      : await this.gate.submit(request);
     progress.sending = undefined;
     if (outcome.status === "confirmed" || outcome.status === "sent") {
       // A later move to safety has taken its place.
       if (!this.parts.guardian.pursuing(device.id) && !signal.aborted)
-        Object.assign(progress, { taken: { ...progress.taken, ...claim.set }, takenMs: timeline.nowMs(), isUnsure: false });
+        Object.assign(progress, {
+          taken: { ...progress.taken, ...claim.set },
+          takenMs: timeline.nowMs(),
+          isUnsure: false,
+        });
     } else if (!signal.aborted) {
       const isReturn = claim.holder === holders.return && !device.safety.essential;
       if (isReturn && claims.get(device.id, claim.holder) === claim) claims.drop(device.id, claim.holder);
       progress.retryMs = timeline.nowMs() + Math.min(secondMs * 2 ** progress.failures++, waitLongestMs);
       if (isReturn || progress.failures >= failuresBeforeAlert)
-        outputAlerts.refused(device, isReturn ? "failed" : "blocked", `${failureOf(device, claim)} ${outcome.reason}`);
+        outputAlerts.refused(
+          device,
+          isReturn ? "failed" : "blocked",
+          `${failureOf(device, claim)} ${outcome.reason}`,
+        );
     }
     this.lookAgain(device.id);
     return outcome;
@@ -196,5 +242,7 @@ export class Applier {
 }
 
 export function failureOf({ name }: Device, { holder, by }: Claim): string {
-  return holder === holders.return ? `${name} was not put back as planned.` : `"${by}" needs ${name}, and cannot have it.`;
+  return holder === holders.return
+    ? `${name} was not put back as planned.`
+    : `"${by}" needs ${name}, and cannot have it.`;
 }

@@ -133,7 +133,8 @@ export class Approvals {
   pending(): Approval[] {
     const { count } = this.parts.stopState();
     for (const approval of this.waiting.values()) {
-      if (approval.stopCount !== count || !this.parts.roles.current(approval.caller)) this.close(approval, "void");
+      if (approval.stopCount !== count || !this.parts.roles.current(approval.caller))
+        this.close(approval, "void");
       else if (this.parts.clock.monotonicMs() > approval.expiresMs) this.close(approval, "expired");
     }
     return [...this.waiting.values()];

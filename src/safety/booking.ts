@@ -25,7 +25,11 @@ import { planOverride, reachOf, rulesAgainst } from "./overrides.js";
 
 /** The kinds that the emergency stop switches off if Bridle has started them, also with no safe state. */
 export function isStoppedByDefault({ kind, safety }: Device): boolean {
-  return ["switch", "valve", "fan", "humidifier", "siren"].includes(kind) && !safety.essential && !safety.isSafeGiven;
+  return (
+    ["switch", "valve", "fan", "humidifier", "siren"].includes(kind) &&
+    !safety.essential &&
+    !safety.isSafeGiven
+  );
 }
 
 export interface Booking {
@@ -47,13 +51,23 @@ interface BookingParts {
 type Asked = Pick<CommandRequest, "caller" | "holder" | "claim" | "forMs" | "sweeping" | "run" | "session">;
 
 /** It reads, and changes nothing. */
-export function planBooking(device: Device, set: State, asked: Asked, ending: Ending, parts: BookingParts): Booking {
+export function planBooking(
+  device: Device,
+  set: State,
+  asked: Asked,
+  ending: Ending,
+  parts: BookingParts,
+): Booking {
   const { caller, run, session, forMs, claim: applied } = asked;
   const nowMs = parts.timeline.nowMs();
   const before = parts.claims.of(device.id);
   const holder = asked.holder ?? personOf(caller);
   const own = { ...holder, device: device.id, set, caller, run, session };
-  const booking: Booking = { changes: applied ? new Map() : displace(device, set, asked, before), overridden: [], terms: {} };
+  const booking: Booking = {
+    changes: applied ? new Map() : displace(device, set, asked, before),
+    overridden: [],
+    terms: {},
+  };
   const { changes, terms } = booking;
   const put = (claim: NewClaim) => changes.set(claim.holder, claim);
   const against = applied ? [] : rulesAgainst(device, set, before);
@@ -62,7 +76,8 @@ export function planBooking(device: Device, set: State, asked: Asked, ending: En
   // A return runs once, however often a crash brings it back. That of an essential output is pursued.
   if (applied?.holder === holders.return && !device.safety.essential) changes.set(holders.return, undefined);
   let stands: Pick<Claim, "ends"> & { forMs?: number } = { forMs };
-  if (ending.runForMs) put({ ...own, untilMs: nowMs + ending.runForMs, owes: restingState(device), cause: "timed" });
+  if (ending.runForMs)
+    put({ ...own, untilMs: nowMs + ending.runForMs, owes: restingState(device), cause: "timed" });
   else if (forMs !== undefined) {
     if (holder.rank <= (earlier(holders.return)?.rank ?? ranks.none)) {
       put({ ...own, holder: holders.return, owes: undefined, ...ending.restore, untilMs: nowMs + forMs });
@@ -70,7 +85,8 @@ export function planBooking(device: Device, set: State, asked: Asked, ending: En
     }
   } else if (holder.owes && !applied) put({ ...own, cause: "ended" });
   else {
-    const keepsTime = isActive(device, set) !== false && timedRunOf(device, before)?.holder === holders.person;
+    const keepsTime =
+      isActive(device, set) !== false && timedRunOf(device, before)?.holder === holders.person;
     const plan = keepsTime ? undefined : planOverride(device, set, holder, against, asked.sweeping);
     stands = plan ?? {};
     if (plan && holder.rank <= (earlier(holders.override)?.rank ?? ranks.none)) {
@@ -81,7 +97,9 @@ export function planBooking(device: Device, set: State, asked: Asked, ending: En
   }
 
   booking.overridden = holder.rank === ranks.person ? against : [];
-  const rule = booking.overridden.find((claim) => claim.kind && (clashes(claim, set) || stands.forMs !== undefined));
+  const rule = booking.overridden.find(
+    (claim) => claim.kind && (clashes(claim, set) || stands.forMs !== undefined),
+  );
   if (rule && (stands.ends ?? stands.forMs) !== undefined)
     terms.overrides = { by: rule.by, ends: stands.ends ?? "time", forMs: stands.forMs };
   const dueMs = isActive(device, set) === false ? timedRunOf(device, before)?.untilMs : undefined;
@@ -110,11 +128,13 @@ function displace(device: Device, set: State, { holder, caller, forMs }: Asked, 
     else if (claim.lapse) {
       if (active) change();
     } else if (!isWithinReach || !overlaps(claim.set, set)) continue;
-    else if (!offOwed(device, claim) || (claim.holder === holders.override && forMs !== undefined && active)) change();
+    else if (!offOwed(device, claim) || (claim.holder === holders.override && forMs !== undefined && active))
+      change();
     // A new setting does not lift a deadline.
     else if (active !== false) change({ set: { ...claim.set, ...set } });
     // A pause returns to a run that has no time of its own, so that run still owes its off.
-    else if (forMs === undefined || claim.untilMs !== undefined) change({ kind: undefined, lapse: "dormant" });
+    else if (forMs === undefined || claim.untilMs !== undefined)
+      change({ kind: undefined, lapse: "dormant" });
   }
   return changes;
 }
@@ -134,7 +154,10 @@ function bookStart(
   if (device.safety.safe === "keep" && isStoppedByDefault(device))
     changes.set(holders.started, { device: id, holder: holders.started, untilMs: nowMs + dayMs });
 
-  const after = [...claims.of(id).filter(({ holder }) => !changes.has(holder)), ...changes.values()] as (Claim | undefined)[];
+  const after = [...claims.of(id).filter(({ holder }) => !changes.has(holder)), ...changes.values()] as (
+    | Claim
+    | undefined
+  )[];
   const running = after.flatMap((claim) =>
     claim && !claim.lapse && claim.holder !== holders.return && wantsOn(device, claim) ? [claim] : [],
   );
@@ -155,9 +178,19 @@ function bookStart(
   else if (allowance) terms.hold = { forMs: limitMs ?? 0, timer: timer ?? "host", limit: allowance.limit };
 }
 
-export function limitClaim(device: Device, allowance: NonNullable<ReturnType<Ledger["allowance"]>>, nowMs: number): NewClaim {
+export function limitClaim(
+  device: Device,
+  allowance: NonNullable<ReturnType<Ledger["allowance"]>>,
+  nowMs: number,
+): NewClaim {
   const { leftMs, limit: cause } = allowance;
-  return { device: device.id, holder: holders.limit, untilMs: nowMs + leftMs, owes: restingState(device), cause };
+  return {
+    device: device.id,
+    holder: holders.limit,
+    untilMs: nowMs + leftMs,
+    owes: restingState(device),
+    cause,
+  };
 }
 
 /** Returns how to take it back, for a command that turns out to have had no effect. */

@@ -22,15 +22,7 @@ export const overrideMs = 15 * minuteMs;
 
 /** `request` is any caller's command; the others are Bridle's own protective moves. */
 export type Cause =
-  | "request"
-  | "timed"
-  | "ended"
-  | "max_on"
-  | "max_per_day"
-  | "interlock"
-  | "stop"
-  | "boot"
-  | "shutdown";
+  "request" | "timed" | "ended" | "max_on" | "max_per_day" | "interlock" | "stop" | "boot" | "shutdown";
 
 /** The holders that Bridle itself names. Every other is `SORT:ID`, such as `automation:frost`. */
 export const holders = {
@@ -63,6 +55,8 @@ export interface Holder {
   rank: Rank;
   /** What it owes when it ends. */
   owes?: State;
+  /** The automations that are the other half of its pair. */
+  endedBy?: string[];
   /** A person's untimed off stands against it for just this long. */
   yieldMs?: number;
 }
@@ -85,8 +79,6 @@ export interface Claim extends Holder {
   lapse?: "dormant" | "paid";
   /** Of an override with no time: it ends at a rule's next edge, or once no rule wants the output. */
   ends?: "edge" | "reason";
-  /** The automation that is the other half of its pair. */
-  endedBy?: string;
   /** "Everything off" is meant for it too. */
   yieldsToSweep?: boolean;
   /** A device that holds time is started for this long and renewed halfway, so that it stops if Bridle does. */

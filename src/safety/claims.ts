@@ -145,7 +145,8 @@ export class Claims {
   /** A run is over when the board has rebooted. A pause, and whatever stands, keep their time. */
   private afterReboot(claim: Claim): Claim {
     const { device, holder, kind, owes, lapse, untilMs, cause, timer } = claim;
-    if (kind || !owes || lapse === "paid" || holder === holders.return || holder === holders.debt) return claim;
+    if (kind || !owes || lapse === "paid" || holder === holders.return || holder === holders.debt)
+      return claim;
     if (untilMs !== undefined) {
       // A device may have gone on to its deadline without the board. A whole day's allowance is too much to assume.
       const leftMs = cause === "max_per_day" && !timer ? 0 : untilMs - this.parts.timeline.bootMs;

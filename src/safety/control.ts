@@ -16,15 +16,21 @@ export interface Control {
   holder?: string;
 }
 
-export function controlOf(device: Device, { claims, clock, timeline, interlocks, stopState }: JudgeParts): Control | undefined {
+export function controlOf(
+  device: Device,
+  { claims, clock, timeline, interlocks, stopState }: JudgeParts,
+): Control | undefined {
   if (claims.of(device.id).length === 0) return undefined;
   const [first, second] = claims.ranked(device.id);
   const suspension = claims.of(device.id).find(isSuspension);
-  if (suspension && (!first || first.rank >= ranks.idle)) return { by: "max_on", rank: ranks.limit, next: suspension.by };
+  if (suspension && (!first || first.rank >= ranks.idle))
+    return { by: "max_on", rank: ranks.limit, next: suspension.by };
   if (!first) return undefined;
   const { by, rank, holder, untilMs } = first;
-  if (wantsOn(device, first) && interlocks.breach(device)) return { by: "interlock", rank: ranks.limit, next: by };
-  if (wantsOn(device, first) && first.kind && stopState().latched) return { by: "emergency stop", rank: ranks.stop, next: by };
+  if (wantsOn(device, first) && interlocks.breach(device))
+    return { by: "interlock", rank: ranks.limit, next: by };
+  if (wantsOn(device, first) && first.kind && stopState().latched)
+    return { by: "emergency stop", rank: ranks.stop, next: by };
   const until = untilMs === undefined ? undefined : isoTime(clock.wallMs() + untilMs - timeline.nowMs());
   return { by, rank, until, next: second?.by, holder };
 }
@@ -50,5 +56,11 @@ export function timerOf(device: Device, { claims, timeline }: JudgeParts): Runni
   const running = ending ?? (pause?.owes || pause?.kind ? pause : undefined);
   if (!running) return undefined;
   const leftMs = running.kind ? 0 : Math.max(Math.round((running.untilMs ?? 0) - timeline.nowMs()), 0);
-  return { device: id, leftMs, timer: running.timer ?? "host", isRun: running === run, session: running.session };
+  return {
+    device: id,
+    leftMs,
+    timer: running.timer ?? "host",
+    isRun: running === run,
+    session: running.session,
+  };
 }

@@ -140,7 +140,9 @@ export class EmergencyStop extends EventEmitter<{ pressed: []; resumed: [] }> {
     const claims = this.parts.claims.of(device.id);
     if (essential || claims.length === 0) return undefined;
     // Unless its policy says to, a stop does not set a door closing.
-    const binding = claims.filter(({ holder }) => device.kind !== "cover" || holder === holders.debt || holder === holders.limit);
+    const binding = claims.filter(
+      ({ holder }) => device.kind !== "cover" || holder === holders.debt || holder === holders.limit,
+    );
     const isDriven = claims.some(({ set, holder }) => set || holder === holders.started);
     const owed = binding.map((claim) => offOwed(device, claim)).find(Boolean);
     return owed ?? (isDriven && isStoppedByDefault(device) ? restingState(device) : undefined);
@@ -169,11 +171,19 @@ export class EmergencyStop extends EventEmitter<{ pressed: []; resumed: [] }> {
     for (const id of stopped) claims.drop(id, holders.stopped);
     const leftOff = stopped.filter((id) => !standing.some(({ device }) => device === id));
     const rules = [...new Set(standing.map(({ by }) => by))];
-    const offInWords = listed("Switched off by the stop, and nothing will switch it on", this.namesOf(leftOff));
+    const offInWords = listed(
+      "Switched off by the stop, and nothing will switch it on",
+      this.namesOf(leftOff),
+    );
     alerts.clear("stop", allClear);
     if (leftOff.length > 0) alerts.raise("left_off", offInWords.trim(), offInWords);
     const rulesInWords = listed("These rules apply again", rules) || " Nothing has been restarted.";
-    return { stopped: false, rules, leftOff, summary: `The emergency stop is off.${rulesInWords}${offInWords}` };
+    return {
+      stopped: false,
+      rules,
+      leftOff,
+      summary: `The emergency stop is off.${rulesInWords}${offInWords}`,
+    };
   }
 
   private async act(caller: Caller, how: string): Promise<StopReport> {
@@ -182,7 +192,8 @@ export class EmergencyStop extends EventEmitter<{ pressed: []; resumed: [] }> {
     const wereRunning = new Set<string>();
     const stateFor = (device: Device) => {
       const set = this.stopStateOf(device);
-      if (set && isActive(device, set) === false && device.kind !== "lock" && outputs.isRunning(device)) wereRunning.add(device.id);
+      if (set && isActive(device, set) === false && device.kind !== "lock" && outputs.isRunning(device))
+        wereRunning.add(device.id);
       return set;
     };
     const moves = this.sendSafe(stateFor, "stop", caller);
@@ -191,11 +202,16 @@ export class EmergencyStop extends EventEmitter<{ pressed: []; resumed: [] }> {
     const voided = claims.all().filter((claim) => this.isVoid(claim));
     for (const { device, holder } of voided) claims.drop(device, holder);
     const dropped = voided
-      .filter(({ device, holder, owes }) => owes && (holder === holders.return || !wereRunning.has(device) && registry.device(device)?.kind === "cover"))
+      .filter(
+        ({ device, holder, owes }) =>
+          owes &&
+          (holder === holders.return ||
+            (!wereRunning.has(device) && registry.device(device)?.kind === "cover")),
+      )
       .map(({ device }) => device);
     approvals.pending();
     this.emit("pressed");
-    alerts.raise("stop", `The emergency stop was pressed ${how}.`, "pressed");
+    alerts.raise("stop", `The emergency stop was pressed ${how}.`);
 
     const outcomes = await Promise.all(moves);
     const moved = new Set(outcomes.map(({ device }) => device));

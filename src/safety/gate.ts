@@ -196,8 +196,15 @@ export class Gate extends EventEmitter<GateEvents> {
     const { code, reason } = outcome;
     const device = verdict.set && registry.device(request.device);
     const isInterlock = code === "interlock" || code === "no_reading";
-    if (device && code && !request.claim && (isInterlock ? interlocks.fault(device) : limitCodes.includes(code))) {
-      const asker = request.holder ? `"${request.holder.by}" could not start ${device.name}.` : "A command was refused.";
+    if (
+      device &&
+      code &&
+      !request.claim &&
+      (isInterlock ? interlocks.fault(device) : limitCodes.includes(code))
+    ) {
+      const asker = request.holder
+        ? `"${request.holder.by}" could not start ${device.name}.`
+        : "A command was refused.";
       outputAlerts.refused(device, code, `${asker} ${reason}`);
     }
     return outcome;

@@ -83,7 +83,11 @@ export class Guardian {
   }
 
   /** Resolves after the first try. If that confirmed nothing, the move goes on, and what is owed also after a restart. */
-  protect(device: Device, set: State, given: Omit<Origin, "caller"> & Partial<Origin>): Promise<CommandOutcome> {
+  protect(
+    device: Device,
+    set: State,
+    given: Omit<Origin, "caller"> & Partial<Origin>,
+  ): Promise<CommandOutcome> {
     const { outputs, queues, journal, clock, timeline, claims } = this.parts;
     const origin = { caller: systemCaller, ...given };
     const { cause, why, run, session } = origin;
@@ -115,7 +119,17 @@ export class Guardian {
     if (earlier && shows(device, set, earlier.command.set)) earlier.heir = firstTry;
     queues.preempt(device.id, firstTry);
     journal.note(move.command.id, device.id, set, origin);
-    if (isOwed) claims.put({ device: device.id, holder: holders.debt, owes: set, untilMs: timeline.nowMs(), cause, why, run, session });
+    if (isOwed)
+      claims.put({
+        device: device.id,
+        holder: holders.debt,
+        owes: set,
+        untilMs: timeline.nowMs(),
+        cause,
+        why,
+        run,
+        session,
+      });
     if (cause !== "request" && !isActive(device, set)) claims.interruptRuns(device);
     this.onMove(device.id);
     const pursuit = this.pursue(device, move, wasInDoubt, concludeFirstTry);
@@ -143,7 +157,10 @@ export class Guardian {
         excuse: () => true,
       });
       if (!breach) return [];
-      return [underWay ?? this.protect(dependant, restingState(dependant), { cause: "interlock", why: breach.reason })];
+      return [
+        underWay ??
+          this.protect(dependant, restingState(dependant), { cause: "interlock", why: breach.reason }),
+      ];
     });
     return stopping.length > 0 ? within(clock, waitMs, Promise.all(stopping)) : undefined;
   }
@@ -252,7 +269,7 @@ export class Guardian {
       const isLate = pauseMs >= (moving ? resendSlowestMs : 8 * resendFirstMs);
       if (retrying && move.givesUpMs === undefined && (result.status === "unknown" || isLate)) {
         const reason = result.reason ?? "It has not arrived.";
-        alerts.raise(`unsafe:${device.id}`, `${device.name} may not be safe. ${reason} Bridle keeps trying.`, "unreached");
+        alerts.raise(`unsafe:${device.id}`, `${device.name} may not be safe. ${reason} Bridle keeps trying.`);
         links.get(device.link)?.refresh?.(device.id);
       }
       if (command.origin.cause === "request") store.flush();
@@ -269,7 +286,15 @@ export class Guardian {
   private noteUnconfirmed({ id }: Device, { set: owes, origin: { cause, why } }: OpenCommand): void {
     const { registry, claims, timeline } = this.parts;
     if (Object.keys(owes).every((field) => registry.reading(id, field)?.source !== "assumed")) return;
-    claims.put({ device: id, holder: holders.unconfirmed, owes, lapse: "paid", untilMs: timeline.nowMs() + unconfirmedMs, cause, why });
+    claims.put({
+      device: id,
+      holder: holders.unconfirmed,
+      owes,
+      lapse: "paid",
+      untilMs: timeline.nowMs() + unconfirmedMs,
+      cause,
+      why,
+    });
   }
 
   /** A sync blocks the event loop, so it waits until the links have had their turn to write. */

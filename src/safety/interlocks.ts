@@ -86,7 +86,9 @@ export class Interlocks {
 
   private isOutputState({ subject }: Comparison): boolean {
     const place = this.registry.locate(subject);
-    return Boolean(place?.device.fields[place.field]?.settable && !this.registry.doubt(place.device.id, place.field));
+    return Boolean(
+      place?.device.fields[place.field]?.settable && !this.registry.doubt(place.device.id, place.field),
+    );
   }
 
   private test(comparison: Comparison, supposing: CheckOptions["supposing"]): boolean | undefined {

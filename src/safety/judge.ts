@@ -44,7 +44,10 @@ export function judge(request: CommandRequest, parts: JudgeParts): Verdict {
   const device = parts.registry.device(request.device);
   if (!device) return refuse("unknown_device", `There is no device with the id "${request.device}".`);
   if (!parts.roles.mayMove(request.caller, device)) {
-    return refuse("forbidden", `The ${parts.roles.current(request.caller) ?? "removed"} role may not control ${device.name}.`);
+    return refuse(
+      "forbidden",
+      `The ${parts.roles.current(request.caller) ?? "removed"} role may not control ${device.name}.`,
+    );
   }
   const current = parts.outputs.presumed(device);
   const settled = settleChanges(device, request.set, current);
@@ -61,7 +64,9 @@ export function judge(request: CommandRequest, parts: JudgeParts): Verdict {
   const ending = planEnding(device, set, current, request.forMs, parts);
   if (isProtective(device, set, request, parts)) {
     const possible = endingOfProtective(device, ending, request, parts);
-    return possible.kind === "planned" ? clear(possible, true) : clear({ kind: "planned", note: possible.reason }, true, { ...request, forMs: undefined });
+    return possible.kind === "planned"
+      ? clear(possible, true)
+      : clear({ kind: "planned", note: possible.reason }, true, { ...request, forMs: undefined });
   }
   const refusal =
     checkStanding(device, set, request, parts) ??
@@ -73,7 +78,8 @@ export function judge(request: CommandRequest, parts: JudgeParts): Verdict {
   if (excess) return { ...excess, set };
 
   // What happens when the time is up is approved now, or "lock for one second" would be a way to unlock.
-  const after = ending.restore?.owes ?? (ending.runForMs && device.safety.essential ? restingState(device) : undefined);
+  const after =
+    ending.restore?.owes ?? (ending.runForMs && device.safety.essential ? restingState(device) : undefined);
   const cutout = holder.rank === ranks.person && !request.claim && cutoutAgainst(device, set, parts.claims);
   const reason =
     approvalReason(device, set, request.forMs) ??
@@ -90,11 +96,19 @@ function onlyCutsPower(device: Device, set: State): boolean {
 }
 
 /** A move to the safe state, the payment of a debt, or any other off that needs nobody's leave. */
-function isProtective(device: Device, set: State, { forMs, approved }: CommandRequest, parts: JudgeParts): boolean {
+function isProtective(
+  device: Device,
+  set: State,
+  { forMs, approved }: CommandRequest,
+  parts: JudgeParts,
+): boolean {
   const { safe, essential } = device.safety;
-  const isOff = onlyCutsPower(device, set) || (device.kind === "valve" && !essential && onlyStops(device, set));
+  const isOff =
+    onlyCutsPower(device, set) || (device.kind === "valve" && !essential && onlyStops(device, set));
   if (isOff && (approved || !approvalReason(device, set))) return true;
-  const owed = parts.claims.of(device.id).map((claim) => (claim.holder === holders.debt ? claim.owes : offOwed(device, claim)));
+  const owed = parts.claims
+    .of(device.id)
+    .map((claim) => (claim.holder === holders.debt ? claim.owes : offOwed(device, claim)));
   const isExactly = (target: State | undefined) =>
     target && shows(device, set, target) && (onlyStops(device, set) || shows(device, target, set));
   if (![safe === "keep" ? undefined : safe, ...(essential ? [] : owed)].some(isExactly)) return false;
@@ -166,7 +180,12 @@ function checkPolicy(
 }
 
 /** The move to safety goes ahead whatever is wrong with the way back. A refusal here is of the way back alone. */
-function endingOfProtective(device: Device, ending: Ending | Refusal, request: CommandRequest, { stopState }: JudgeParts): Ending | Refusal {
+function endingOfProtective(
+  device: Device,
+  ending: Ending | Refusal,
+  request: CommandRequest,
+  { stopState }: JudgeParts,
+): Ending | Refusal {
   if (ending.kind === "refused") return refuse(ending.code, `${ending.reason} It will stay as it is now.`);
   if (!ending.restore) return ending;
   const stop = stopState();
@@ -177,7 +196,12 @@ function endingOfProtective(device: Device, ending: Ending | Refusal, request: C
   return reason ? refuse("stopped", `${reason} It will not come back on by itself.`) : ending;
 }
 
-function checkAllowance(device: Device, set: State, runForMs: number | undefined, { ledger }: JudgeParts): Refusal | undefined {
+function checkAllowance(
+  device: Device,
+  set: State,
+  runForMs: number | undefined,
+  { ledger }: JudgeParts,
+): Refusal | undefined {
   const allowance = isActive(device, set) ? ledger.allowance(device) : undefined;
   if (!allowance || (allowance.leftMs >= 1 && (runForMs ?? 0) <= allowance.leftMs)) return undefined;
   const wholeMs = allowance.limit === "max_on" ? device.safety.maxOnMs : device.safety.maxPerDayMs;

@@ -54,7 +54,8 @@ export class Keeper extends EventEmitter<{ overridden: [Claim, { sweeping: boole
     };
     this.applier = new Applier(parts, gate, (id) => this.touch(id));
     // After a reload the links that it did not touch have stayed in step.
-    for (const { device } of claims.all()) this.applier.forget(device, registry.presence(device) === "unavailable");
+    for (const { device } of claims.all())
+      this.applier.forget(device, registry.presence(device) === "unavailable");
     claims.onChange = (id) => this.touch(id, true);
     links.isHeld = (id) => claims.of(id).some(({ owes, lapse }) => owes && lapse !== "paid");
     guardian.onMove = (id) => {
@@ -79,7 +80,8 @@ export class Keeper extends EventEmitter<{ overridden: [Claim, { sweeping: boole
     const { claims, registry, interlocks, timeline } = this.parts;
     this.startedMs = timeline.nowMs();
     const ids = new Set(claims.all().map(({ device }) => device));
-    for (const { id } of interlocks.dependantsFirst([...ids].flatMap((id) => registry.device(id) ?? []))) this.review(id);
+    for (const { id } of interlocks.dependantsFirst([...ids].flatMap((id) => registry.device(id) ?? [])))
+      this.review(id);
     for (const id of ids) this.touch(id);
   }
 
@@ -98,7 +100,8 @@ export class Keeper extends EventEmitter<{ overridden: [Claim, { sweeping: boole
     const isEdge = !earlier?.kind || wantsOn(device, earlier) !== isOn;
     const owes = given.owes ?? (isOn ? earlier?.owes : undefined);
     const claim = { ...given, owes, ...(!isEdge && { sinceMs: earlier.sinceMs }) };
-    const asStored = (each: object | undefined) => each && JSON.parse(JSON.stringify({ ...each, run: undefined }));
+    const asStored = (each: object | undefined) =>
+      each && JSON.parse(JSON.stringify({ ...each, run: undefined }));
     if (isDeepStrictEqual(asStored(claim), asStored(earlier))) return undefined;
     claims.put(claim);
     if (isEdge) this.passEdge(device, claim as Claim);
@@ -112,7 +115,9 @@ export class Keeper extends EventEmitter<{ overridden: [Claim, { sweeping: boole
 
   /** The holder is done with an output, or with all of them: its claims end, and their debts are paid. */
   end(holder: string, which: (claim: Claim) => boolean = () => true): Promise<CommandOutcome>[] {
-    return this.inOrder(this.parts.claims.heldBy(holder).filter(which)).flatMap((claim) => this.finish(claim, "ended") ?? []);
+    return this.inOrder(this.parts.claims.heldBy(holder).filter(which)).flatMap(
+      (claim) => this.finish(claim, "ended") ?? [],
+    );
   }
 
   /** The holder has no reading. Its standing claims wait for one, and meanwhile each off that it owes is paid. */
@@ -144,13 +149,19 @@ export class Keeper extends EventEmitter<{ overridden: [Claim, { sweeping: boole
       throw new BridleError("forbidden", `The ${caller.role} role may not control ${device.name}.`);
     const inTheWay = claims
       .of(device.id)
-      .filter((claim) => isSuspension(claim) || claim.holder === holders.override || (claim.rank === ranks.person && claim.set));
+      .filter(
+        (claim) =>
+          isSuspension(claim) ||
+          claim.holder === holders.override ||
+          (claim.rank === ranks.person && claim.set),
+      );
     for (const claim of inTheWay) {
       // Only an off is ever paid early.
       if (claim.holder === holders.return && claim.owes) claims.put({ ...claim, set: undefined });
       else void this.finish(claim, "ended");
     }
-    if (inTheWay.some(isSuspension)) alerts.clear(`cutoff:${device.id}`, `${device.name} has been handed back.`);
+    if (inTheWay.some(isSuspension))
+      alerts.clear(`cutoff:${device.id}`, `${device.name} has been handed back.`);
     this.emit("released", device);
     return inTheWay.length > 0;
   }
@@ -160,27 +171,35 @@ export class Keeper extends EventEmitter<{ overridden: [Claim, { sweeping: boole
     const { claims, registry } = this.parts;
     const hasLeft = ({ set = {} }: Claim) =>
       Object.entries(set).some(
-        ([field, value]) => field in values && shows(device, before, { [field]: value }) && !shows(device, values, { [field]: value }),
+        ([field, value]) =>
+          field in values &&
+          shows(device, before, { [field]: value }) &&
+          !shows(device, values, { [field]: value }),
       );
     if (!claims.inForce(device.id).some(hasLeft)) return;
-    const isPerson = source === "live" && this.applier.isInStep(device.id) && registry.presence(device.id) !== "unavailable";
+    const isPerson =
+      source === "live" && this.applier.isInStep(device.id) && registry.presence(device.id) !== "unavailable";
     this.applier.forget(device.id, !isPerson);
     if (!isPerson) return;
     const claimed = claims.ranked(device.id).flatMap(({ set = {} }) => Object.keys(set));
-    const set: State = Object.fromEntries(Object.entries(values).filter(([field]) => claimed.includes(field)));
+    const set: State = Object.fromEntries(
+      Object.entries(values).filter(([field]) => claimed.includes(field)),
+    );
     const booking = planBooking(device, set, { caller: wall }, { kind: "planned" }, this.parts);
     // To switch it back to what the rule wants is to hand it back.
     const rule = claims.ranked(device.id).find(({ kind }) => kind);
     if (rule && !clashes(rule, set)) booking.changes.set(holders.override, undefined);
     for (const own of [holders.limit, holders.started]) booking.changes.delete(own);
     book(device.id, booking, claims);
-    for (const claim of booking.overridden) if (clashes(claim, set)) this.emit("overridden", claim, { sweeping: false });
+    for (const claim of booking.overridden)
+      if (clashes(claim, set)) this.emit("overridden", claim, { sweeping: false });
   }
 
   /** Looks at an output again once the work in hand is done. */
   touch(id: string, hasChanged = false): void {
     const { claims, outputAlerts } = this.parts;
-    if (this.touched.has(id) || (!hasChanged && claims.of(id).length === 0 && !outputAlerts.stands(id))) return;
+    if (this.touched.has(id) || (!hasChanged && claims.of(id).length === 0 && !outputAlerts.stands(id)))
+      return;
     this.touched.add(id);
     queueMicrotask(() => {
       this.touched.delete(id);
@@ -197,14 +216,18 @@ export class Keeper extends EventEmitter<{ overridden: [Claim, { sweeping: boole
     if (device) {
       const due = claims.of(id).filter(({ untilMs }) => untilMs !== undefined && untilMs <= nowMs);
       // A run that ends just as its limit does has not run into it.
-      for (const { holder } of due.sort((a, b) => b.rank - a.rank)) this.expire(device, claims.get(id, holder));
+      for (const { holder } of due.sort((a, b) => b.rank - a.rank))
+        this.expire(device, claims.get(id, holder));
       outputAlerts.review(device);
       times.push(this.reviewOverride(device, nowMs), this.applier.apply(device));
     } else {
-      const isOwed = claims.of(id).some(({ owes, untilMs = Infinity, lapse }) => owes && lapse !== "paid" && untilMs <= nowMs);
+      const isOwed = claims
+        .of(id)
+        .some(({ owes, untilMs = Infinity, lapse }) => owes && lapse !== "paid" && untilMs <= nowMs);
       if (isOwed && nowMs >= this.startedMs + startGraceMs)
         alerts.raise(`unsafe:${id}`, `${id} is due to be made safe, but no link offers such a device.`);
-      for (const { holder, owes, untilMs = Infinity } of claims.of(id)) if (!owes && untilMs <= nowMs) claims.drop(id, holder);
+      for (const { holder, owes, untilMs = Infinity } of claims.of(id))
+        if (!owes && untilMs <= nowMs) claims.drop(id, holder);
       times.push(this.startedMs + startGraceMs);
     }
     if (!links.isHeld(id)) links.released(id);
@@ -212,7 +235,11 @@ export class Keeper extends EventEmitter<{ overridden: [Claim, { sweeping: boole
     this.alarms.get(id)?.();
     this.alarms.delete(id);
     const nextMs = Math.min(...times.filter((atMs): atMs is number => atMs !== undefined && atMs > nowMs));
-    if (Number.isFinite(nextMs)) this.alarms.set(id, clock.after(nextMs - nowMs, () => this.review(id)));
+    if (Number.isFinite(nextMs))
+      this.alarms.set(
+        id,
+        clock.after(nextMs - nowMs, () => this.review(id)),
+      );
   }
 
   private reviewOverride(device: Device, nowMs: number): number | undefined {
@@ -221,7 +248,11 @@ export class Keeper extends EventEmitter<{ overridden: [Claim, { sweeping: boole
     if (over) void this.finish(over, "ended");
     const key = `override:${device.id}`;
     if (!waiting) alerts.clear(key, `No rule is waiting for ${device.name} any more.`);
-    else alerts.raise(key, `${device.name} was switched off by hand, and "${waiting.by}" needs it. Say "back to automatic" to hand it back.`);
+    else
+      alerts.raise(
+        key,
+        `${device.name} was switched off by hand, and "${waiting.by}" needs it. Say "back to automatic" to hand it back.`,
+      );
     return lookAgainMs;
   }
 
@@ -230,26 +261,33 @@ export class Keeper extends EventEmitter<{ overridden: [Claim, { sweeping: boole
     if (!claim) return;
     const { holder, owes = {}, cause = "timed", run, session, caller } = claim;
     if (holder === holders.debt) {
-      if (!guardian.pursuing(device.id) && !outputs.openCommand(device.id)?.flying) void guardian.protect(device, owes, { caller, cause, why: claim.why, run, session });
+      if (!guardian.pursuing(device.id) && !outputs.openCommand(device.id)?.flying)
+        void guardian.protect(device, owes, { caller, cause, why: claim.why, run, session });
     } else if (holder === holders.limit) {
-      if (!claims.get(device.id, holders.debt) && !guardian.isStopping(device)) this.cutAtLimit(device, claim);
+      if (!claims.get(device.id, holders.debt) && !guardian.isStopping(device))
+        this.cutAtLimit(device, claim);
     } else if (holder === holders.unconfirmed) {
       if (registry.presence(device.id) !== "unavailable") claims.drop(device.id, holder);
     } else if (holder === holders.return && claim.kind) {
       claims.drop(device.id, holder);
       const verdict = this.applier.vet(claim);
-      if (verdict.kind !== "cleared") outputAlerts.refused(device, "failed", `${failureOf(device, claim)} ${verdict.reason}`);
+      if (verdict.kind !== "cleared")
+        outputAlerts.refused(device, "failed", `${failureOf(device, claim)} ${verdict.reason}`);
     } else void this.finish(claim, "timed");
   }
 
   /** A rule that ran into `max_on` has most likely lost its sensor or its effect, so it waits for a person. */
   private cutAtLimit(device: Device, { owes = {}, cause = "max_on", caller }: Claim): void {
     const { claims, guardian, outputAlerts } = this.parts;
-    const spent = cause === "max_on" ? claims.inForce(device.id).filter((claim) => claim.kind && wantsOn(device, claim)) : [];
+    const spent =
+      cause === "max_on"
+        ? claims.inForce(device.id).filter((claim) => claim.kind && wantsOn(device, claim))
+        : [];
     for (const { holder, by } of spent) claims.put({ device: device.id, holder: suspensionOf(holder), by });
     const why = limitInWords(device, cause);
     void guardian.protect(device, owes, { caller, cause, why });
-    const advice = spent.map(({ by }) => ` "${by}" waits until you check it and say "back to automatic".`)[0] ?? "";
+    const advice =
+      spent.map(({ by }) => ` "${by}" waits until you check it and say "back to automatic".`)[0] ?? "";
     if (why) outputAlerts.cutOff(device, cause, why + advice);
   }
 
@@ -269,7 +307,11 @@ export class Keeper extends EventEmitter<{ overridden: [Claim, { sweeping: boole
   /** A rule has begun or stopped wanting the output. */
   private passEdge(device: Device, begun?: Claim): void {
     const { claims } = this.parts;
-    const cutsOut = begun?.kind === "level" && begun.rank <= ranks.reading && device.kind !== "light" && isActive(device, begun.set ?? {}) === false;
+    const cutsOut =
+      begun?.kind === "level" &&
+      begun.rank <= ranks.reading &&
+      device.kind !== "light" &&
+      isActive(device, begun.set ?? {}) === false;
     for (const claim of claims.of(device.id)) {
       // Nobody has been asked whether their run should go on in spite of this.
       const isCut = cutsOut && claim.rank === ranks.person && wantsOn(device, claim);
@@ -285,7 +327,8 @@ export class Keeper extends EventEmitter<{ overridden: [Claim, { sweeping: boole
     const isReturn = holder === holders.return;
     // A timed setting and the run that it adjusts do not hold the output against each other.
     const heir = claims.inForce(device.id).find((other) => {
-      const isSameRun = !claim.kind && !other.kind && (other.whileRunning || (isReturn && wantsOn(device, other)));
+      const isSameRun =
+        !claim.kind && !other.kind && (other.whileRunning || (isReturn && wantsOn(device, other)));
       return clashes(other, owes) && !isSameRun;
     });
     if (heir && !(isReturn && device.safety.essential)) {
@@ -295,7 +338,8 @@ export class Keeper extends EventEmitter<{ overridden: [Claim, { sweeping: boole
     const pause = claims.get(device.id, holders.return);
     // Under the stop nothing sets a door closing.
     if (isOff && !(device.kind === "cover" && stopState().latched)) {
-      if (pause?.owes && !pause.resumeForMs && pause.cause !== "boot") claims.put({ ...pause, owes: undefined });
+      if (pause?.owes && !pause.resumeForMs && pause.cause !== "boot")
+        claims.put({ ...pause, owes: undefined });
       const isBeingPaid = claims.get(device.id, holders.debt) && guardian.isStopping(device);
       return isBeingPaid ? undefined : guardian.protect(device, owes, { cause, why, run, session });
     }

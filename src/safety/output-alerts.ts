@@ -26,7 +26,8 @@ export class OutputAlerts {
     const isInterlock = cause === "interlock" || cause === "no_reading";
     const isTold =
       (this.stands(device.id) && !alerts.get(key)) ||
-      (cause === "no_reading" && interlocks.subjects(device).some((each) => alerts.get(`stale:${each.device.id}`)));
+      (cause === "no_reading" &&
+        interlocks.subjects(device).some((each) => alerts.get(`stale:${each.device.id}`)));
     if (!isTold) alerts.raise(key, text, isInterlock && interlocks.fault(device) ? "interlock" : cause);
   }
 
@@ -45,6 +46,7 @@ export class OutputAlerts {
   }
 
   started({ id, name }: Device): void {
-    for (const sort of ["refused", "cutoff", "unsafe"]) this.parts.alerts.clear(`${sort}:${id}`, `${name} is running again.`);
+    for (const sort of ["refused", "cutoff", "unsafe"])
+      this.parts.alerts.clear(`${sort}:${id}`, `${name} is running again.`);
   }
 }

@@ -96,7 +96,12 @@ export class OutputWatch {
       const wasSeenToEnd = source === "live" && isUnexplained && isActive(device, before);
       if (wasSeenToEnd && this.endsOnItsOwnTimer(device)) return;
       if (wasSeenToEnd) claims.interruptRuns(device);
-      if (wasSeenToEnd || !claims.of(device.id).some(({ owes, kind, lapse }) => owes && !kind && !lapse && isActive(device, owes) === false))
+      if (
+        wasSeenToEnd ||
+        !claims
+          .of(device.id)
+          .some(({ owes, kind, lapse }) => owes && !kind && !lapse && isActive(device, owes) === false)
+      )
         guardian.release(device, values, "seen");
     }
     if (isUnexplained) keeper.noteChange(report);
@@ -108,7 +113,11 @@ export class OutputWatch {
     const nowMs = timeline.nowMs();
     const due = claims
       .of(id)
-      .filter(({ timer, untilMs = 0, sinceMs }) => timer && untilMs - nowMs < Math.min(2 * secondMs + (untilMs - sinceMs) / 100, (untilMs - sinceMs) / 10));
+      .filter(
+        ({ timer, untilMs = 0, sinceMs }) =>
+          timer &&
+          untilMs - nowMs < Math.min(2 * secondMs + (untilMs - sinceMs) / 100, (untilMs - sinceMs) / 10),
+      );
     if (due.length === 0 || !claims.ranked(id).some(({ kind }) => kind)) return false;
     for (const claim of due) claims.put({ ...claim, untilMs: nowMs });
     keeper.applier.forget(id, true);
@@ -121,12 +130,16 @@ export class OutputWatch {
     const nowMs = timeline.nowMs();
     ledger.start(device);
     for (const claim of outputs.openCommand(id) ? [] : claims.of(id)) {
-      const hasBounced = !claim.kind && claim.lapse && wantsOn(device, claim) && (claim.untilMs ?? Infinity) > nowMs;
+      const hasBounced =
+        !claim.kind && claim.lapse && wantsOn(device, claim) && (claim.untilMs ?? Infinity) > nowMs;
       if (hasBounced) claims.put({ ...claim, lapse: undefined });
     }
     const allowance = ledger.allowance(device);
     // A limit that is well past the allowance dates from before the config was tightened.
-    if (allowance && (claims.get(id, holders.limit)?.untilMs ?? Infinity) >= nowMs + allowance.leftMs + secondMs)
+    if (
+      allowance &&
+      (claims.get(id, holders.limit)?.untilMs ?? Infinity) >= nowMs + allowance.leftMs + secondMs
+    )
       claims.put(limitClaim(device, allowance, nowMs));
   }
 }

@@ -24,12 +24,18 @@ export function reachOf({ rank }: Holder): Rank {
 
 /** A rule needs the output. A controller does so also between two pulses. */
 export function isNeeded(device: Device, claim: Claim): boolean {
-  return claim.rank > ranks.cutout && claim.rank < ranks.idle && (wantsOn(device, claim) || claim.kind === "controller");
+  return (
+    claim.rank > ranks.cutout &&
+    claim.rank < ranks.idle &&
+    (wantsOn(device, claim) || claim.kind === "controller")
+  );
 }
 
 /** The claim that keeps the output off for a reading's sake, if this command would start it. */
 export function cutoutAgainst(device: Device, set: State, claims: Claims): Claim | undefined {
-  return claims.inForce(device.id).find((claim) => claim.rank === ranks.cutout && claim.kind && clashes(claim, set));
+  return claims
+    .inForce(device.id)
+    .find((claim) => claim.rank === ranks.cutout && claim.kind && clashes(claim, set));
 }
 
 export function checkClaims(
@@ -39,11 +45,14 @@ export function checkClaims(
   { sweeping, caller }: CommandRequest,
   claims: Claims,
 ): Refusal | undefined {
-  if (sweeping && device.safety.essential) return refuse("held", `${device.name} is essential, so I left it as it is.`);
+  if (sweeping && device.safety.essential)
+    return refuse("held", `${device.name} is essential, so I left it as it is.`);
   const stops = isActive(device, set) === false;
   const against = claims
     .inForce(device.id)
-    .filter((claim) => claim.holder !== holder.holder && clashes(claim, set) && !(stops && claim.whileRunning));
+    .filter(
+      (claim) => claim.holder !== holder.holder && clashes(claim, set) && !(stops && claim.whileRunning),
+    );
   const guard = against.find(
     ({ rank, kind, yieldsToSweep }) => rank === ranks.reading && kind !== "follower" && !yieldsToSweep,
   );
@@ -65,7 +74,9 @@ export function rulesAgainst(device: Device, set: State, claims: readonly Claim[
   );
   if (isActive(device, set) !== false) return rules.filter(({ kind }) => kind);
   // An idle controller may start at any moment, and whoever switches its output off may have their hands in the water.
-  return rules.filter((claim) => claim.kind === "controller" || (wantsOn(device, claim) && (claim.kind || !claim.lapse)));
+  return rules.filter(
+    (claim) => claim.kind === "controller" || (wantsOn(device, claim) && (claim.kind || !claim.lapse)),
+  );
 }
 
 /** How long an untimed command stands against those rules. Undefined if it needs no claim. */
@@ -81,7 +92,9 @@ export function planOverride(
   if (!isPerson && !standing.some((claim) => clashes(claim, set))) return undefined;
   if (against.length === 0) return undefined;
   if (isActive(device, set) !== false) {
-    const isBrief = standing.some(({ kind, rank }) => kind === "controller" || kind === "follower" || rank === ranks.cutout);
+    const isBrief = standing.some(
+      ({ kind, rank }) => kind === "controller" || kind === "follower" || rank === ranks.cutout,
+    );
     if (!isBrief) return { ends: "edge" };
     return { forMs: overrideMs, owes: isActive(device, set) ? restingState(device) : undefined };
   }
@@ -93,7 +106,8 @@ export function planOverride(
 }
 
 export function overrideInWords({ by, ends, forMs = 0 }: Override): string {
-  if (ends === "time") return `"${by}" takes over again ${forMs > 0 ? `in ${formatDuration(forMs)}` : "at once"}.`;
+  if (ends === "time")
+    return `"${by}" takes over again ${forMs > 0 ? `in ${formatDuration(forMs)}` : "at once"}.`;
   if (ends === "edge") return `"${by}" takes over again at its next change.`;
   return `That overrides "${by}" until you say "back to automatic", or it no longer needs it.`;
 }
@@ -110,7 +124,10 @@ export function weighOverride(device: Device, claims: Claims, nowMs: number) {
   const keepsOff = override.rank === ranks.person && isActive(device, override.set ?? {}) === false;
   return {
     over: isOver ? override : undefined,
-    waiting: keepsOff && isMature ? needing.find(({ rank, kind }) => rank === ranks.reading || kind === "edge") : undefined,
+    waiting:
+      keepsOff && isMature
+        ? needing.find(({ rank, kind }) => rank === ranks.reading || kind === "edge")
+        : undefined,
     lookAgainMs: isMature ? undefined : matureMs,
   };
 }

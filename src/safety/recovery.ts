@@ -62,7 +62,14 @@ export function applyOnBoot(devices: Device[], parts: GateParts, emergencyStop: 
     // A pause that was under way keeps its own ending.
     else if (wanted && !claims.get(device.id, holders.return)) {
       const untilMs = timeline.nowMs() + onBoot.delayMs;
-      claims.put({ device: device.id, holder: holders.return, rank: ranks.none, owes: wanted, untilMs, cause: "boot" });
+      claims.put({
+        device: device.id,
+        holder: holders.return,
+        rank: ranks.none,
+        owes: wanted,
+        untilMs,
+        cause: "boot",
+      });
     }
   }
   const isOwedMore = (id: string) => guardian.pursuing(id) !== undefined;

@@ -59,6 +59,8 @@ export class Safety {
   readonly roles: Roles;
   readonly approvals: Approvals;
   readonly emergencyStop: EmergencyStop;
+  /** Whether a rule or a controller acts on this device's readings. */
+  isReliedOn: (deviceId: string) => boolean = () => false;
   private readonly parts: GateParts;
   private readonly outputWatch: OutputWatch;
   private readonly interlockWatch: InterlockWatch;
@@ -107,10 +109,13 @@ export class Safety {
     // In this order, so that interlocks are judged once a report has settled its command.
     this.outputWatch = new OutputWatch({ ...this.parts, log, keeper: this.keeper });
     this.interlockWatch = new InterlockWatch(this.parts);
-    this.sensorWatch = new SensorWatch(this.parts);
+    this.sensorWatch = new SensorWatch({ ...this.parts, isReliedOn: (id) => this.isReliedOn(id) });
 
     // A device that gives no answer sends no report that would start the watch on its interlocks.
-    this.gate.on("cleared", ({ device, protective }) => protective || this.interlockWatch.enforceAround(device));
+    this.gate.on(
+      "cleared",
+      ({ device, protective }) => protective || this.interlockWatch.enforceAround(device),
+    );
     this.emergencyStop.on("resumed", () => {
       for (const { device } of claims.all()) this.keeper.touch(device);
     });
@@ -169,12 +174,14 @@ export class Safety {
     const owed = (device: Device) => {
       const fate = fateOf(device);
       if (fate === "kept") return undefined;
-      const isDue = (holder: string) => fate === "removed" || !device.safety.essential || holder === holders.limit;
+      const isDue = (holder: string) =>
+        fate === "removed" || !device.safety.essential || holder === holders.limit;
       const off = claims.of(device.id).find((claim) => isDue(claim.holder) && offOwed(device, claim))?.owes;
       const mayRun = outputs.isRunning(device) || isActive(device, registry.state(device.id)) === undefined;
       const safe = fate === "removed" && mayRun ? this.emergencyStop.stopStateOf(device) : undefined;
       const set = claims.get(device.id, holders.debt)?.owes ?? off ?? safe;
-      for (const claim of set ? claims.of(device.id) : []) if (claim.kind && !claim.untilMs && offOwed(device, claim)) paid.push(claim);
+      for (const claim of set ? claims.of(device.id) : [])
+        if (claim.kind && !claim.untilMs && offOwed(device, claim)) paid.push(claim);
       return set;
     };
     const paid: Claim[] = [];
@@ -187,7 +194,8 @@ export class Safety {
     await within(clock, shutdownWaitMs, Promise.all([guardian.idle(isKept), queues.idle()]));
     // What has left the config can be owed nothing more.
     for (const device of registry.devices().filter((each) => fateOf(each) === "removed"))
-      for (const { holder } of claims.of(device.id)) if (holder !== holders.debt) claims.drop(device.id, holder);
+      for (const { holder } of claims.of(device.id))
+        if (holder !== holders.debt) claims.drop(device.id, holder);
     for (const part of [
       this.outputWatch,
       this.interlockWatch,
@@ -210,7 +218,9 @@ export class Safety {
   }
 
   timers(): RunningTimer[] {
-    return [...new Set(this.claims.all().map(({ device }) => device))].flatMap((id) => this.timerOf(id) ?? []);
+    return [...new Set(this.claims.all().map(({ device }) => device))].flatMap(
+      (id) => this.timerOf(id) ?? [],
+    );
   }
 
   timerOf(id: string): RunningTimer | undefined {

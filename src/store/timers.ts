@@ -48,7 +48,8 @@ export class DurableTimers<Payload> {
       "SELECT * FROM timers WHERE kind = ?",
       options.kind,
     );
-    for (const { id, due_ms, payload } of rows) this.timers.set(id, { id, dueMs: due_ms, payload: JSON.parse(payload) });
+    for (const { id, due_ms, payload } of rows)
+      this.timers.set(id, { id, dueMs: due_ms, payload: JSON.parse(payload) });
   }
 
   start(): void {

@@ -33,7 +33,12 @@ export const setInput = z.strictObject({
     .refine((set) => Object.keys(set).length <= 16, "expected at most 16 fields"),
   /** Such as `20s`. */
   for: duration.optional(),
+  /** One of the offs of "everything off", which leaves what is essential or needed by a rule. */
+  sweeping: flag.optional(),
 });
+
+/** "Back to automatic". Without devices, every output on which a person or a limit stands in a rule's way. */
+export const releaseInput = z.strictObject({ devices: listOf(deviceId).default([]) });
 
 export const readInput = z.strictObject({ devices: listOf(deviceId), field: z.string().max(64).optional() });
 

@@ -31,9 +31,12 @@ export function summarise(site: Site, outcome: CommandOutcome): CommandOutcome &
 }
 
 export function setTool(gate: Gate, site: Site) {
-  const requestOf = ({ device, set, for: forMs }: SetInput, context: CallContext): CommandRequest => {
+  const requestOf = (
+    { device, set, for: forMs, sweeping }: SetInput,
+    context: CallContext,
+  ): CommandRequest => {
     const { caller, key, expiresMs, stopCount, run, session, signal } = context;
-    return { device, set, forMs, caller, key, expiresMs, stopCount, run, session, signal };
+    return { device, set, forMs, sweeping, caller, key, expiresMs, stopCount, run, session, signal };
   };
   return defineTool({
     name: "set",

@@ -1,11 +1,13 @@
 /** "Why didn't the pump run?" and "what happened while I was away?", answered from the journal. */
 import { z } from "zod";
 import type { Clock } from "../core/clock.js";
-import { dayMs, formatDuration, hourMs, minuteMs } from "../core/duration.js";
+import { dayMs, formatDuration, hourMs, minuteMs, secondMs } from "../core/duration.js";
 import type { Device, Site } from "../devices/device.js";
 import { isActive, powerState } from "../devices/kinds.js";
 import type { Alerts } from "../observability/alerts.js";
 import type { EventLog } from "../observability/event-log.js";
+import { ranks } from "../safety/claim.js";
+import type { Control } from "../safety/control.js";
 import type { JournalEntry } from "../safety/journal.js";
 import type { Safety } from "../safety/safety.js";
 import { explainInput } from "./calls.js";
@@ -24,6 +26,7 @@ interface ExplainParts {
 
 const causeInWords = {
   timed: "its time was up",
+  ended: "what held it had ended",
   max_on: "it had reached its limit",
   max_per_day: "it had reached its daily limit",
   interlock: "an interlock failed",
@@ -52,13 +55,14 @@ export function explainTool(parts: ExplainParts) {
       example: { devices: ["pump"] },
     },
     input: explainInput,
-    output: z.object({ summary: z.string() }),
+    output: z.custom<{ summary: string; control?: Control }>(),
     effect: "read",
     run({ devices }, context) {
       const known = devices.slice(0, 3).flatMap((id) => parts.registry.device(id) ?? []);
       return {
         summary:
           known.length > 0 ? known.map((device) => why(device, context, parts)).join(" ") : recap(parts),
+        control: known[0] && parts.safety.controlOf(known[0]),
       };
     },
   });
@@ -71,6 +75,8 @@ function why(device: Device, { caller, expiresMs, stopCount }: CallContext, part
     entries.length > 0
       ? entries.map((entry) => tell(entry, parts))
       : [`Nothing has asked for ${device.name}.`];
+  const control = parts.safety.controlOf(device);
+  if (control) past.unshift(controlInWords(device, control, parts.clock));
   const set = powerState(device, "on");
   if (!set || isActive(device, parts.registry.state(device.id))) return past.join(" ");
   const verdict = gate.vet({
@@ -80,9 +86,19 @@ function why(device: Device, { caller, expiresMs, stopCount }: CallContext, part
     expiresMs,
     stopCount,
   });
-  if (verdict.kind !== "refused") return [...past, "Nothing is blocking it now."].join(" ");
+  if (verdict.kind !== "refused")
+    return [...past, ...(control ? [] : ["Nothing is blocking it now."])].join(" ");
   const isSame = entries.at(-1)?.outcome.reason === verdict.reason;
   return [...past, isSame ? "That is still so." : `It could not start now: ${verdict.reason}`].join(" ");
+}
+
+function controlInWords({ name }: Device, { by, rank, until, next }: Control, clock: Clock): string {
+  if (rank <= ranks.stop) return `"${next}" wants ${name}, and the ${by} keeps it off.`;
+  if (rank > ranks.person) return `"${by}" holds ${name}.`;
+  const left =
+    until &&
+    ` for another ${formatDuration(Math.round((Date.parse(until) - clock.wallMs()) / secondMs) * secondMs)}`;
+  return `${by} has set ${name}${left ?? ""}.${next ? ` That overrides "${next}", until ${until ? "then" : 'you say "back to automatic"'}.` : ""}`;
 }
 
 function recap(parts: ExplainParts): string {

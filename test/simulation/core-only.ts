@@ -18,7 +18,18 @@ export function coreOnly(config: Config, clock: Clock, { store, latch }: Storage
   const { name: siteName, resolvePath, devices } = config;
   const links = new Links({ links: config.links, devices, resolvePath, registry, clock, log, siteName });
   const alerts = new Alerts(store, clock, log);
-  const safety = new Safety({ clock, store, timeline, registry, links, log, alerts, latch, config });
+  const safety = new Safety({
+    clock,
+    store,
+    timeline,
+    registry,
+    links,
+    log,
+    alerts,
+    latch,
+    config,
+    roleOf: () => undefined,
+  });
   const { gate, approvals, emergencyStop } = safety;
   return {
     async start() {

@@ -1,9 +1,10 @@
 /** The steps that ask a person or the model, whose answer chooses a branch. */
 import { systemCaller } from "../../core/caller.js";
 import { sleep } from "../../core/clock.js";
+import { automationChannel } from "../holding.js";
 import type { AutomationParts } from "../parts.js";
 import type { StepOf } from "../step.js";
-import { automationChannel, lookAgainMs } from "./commands.js";
+import { lookAgainMs } from "./commands.js";
 import { failed, type Run, type StepResult } from "./run-log.js";
 import type { Variables } from "./variables.js";
 

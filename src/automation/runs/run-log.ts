@@ -1,6 +1,7 @@
 import type { Caller } from "../../core/caller.js";
 import type { Value } from "../../devices/device.js";
 import type { Store } from "../../store/store.js";
+import type { Firing } from "../triggers/trigger.js";
 
 const migrations = [
   `CREATE TABLE automation_runs (
@@ -17,9 +18,11 @@ const keptInAll = 20_000;
 export type RunStatus = "running" | "done" | "partial" | "skipped" | "aborted" | "interrupted";
 
 export interface StepResult {
-  /** `started` is a step that a restart may have cut short. `yielded` left a device to a person. */
+  /** `started` is a step that a restart may have cut short. `yielded` left a device to a better claim. */
   status: "started" | "ok" | "failed" | "unknown" | "yielded";
   summary?: string;
+  /** Its failure has an alert of its own. */
+  isTold?: boolean;
   /** The key of the steps that it chose. */
   branch?: string[];
   /** When a wait ends, on the timeline. */
@@ -27,7 +30,7 @@ export interface StepResult {
 }
 
 /** The whole state of one run. */
-export interface Run {
+export interface Run extends Pick<Firing, "isPersonal" | "isBlind" | "restates"> {
   id: string;
   automation: string;
   occurrence: string;
@@ -48,6 +51,8 @@ export interface Run {
   variables: Record<string, Value>;
   /** What it ran, if it may be resumed. */
   source?: string;
+  /** A reload let go of it, for the next config to take up. */
+  isHandedOver?: boolean;
 }
 
 /** One row for each occurrence. A row rides in the commit that journals its first command, so it costs no sync. */

@@ -1,17 +1,20 @@
 import type { Caller } from "../../core/caller.js";
 import { isoTime } from "../../core/clock.js";
+import { minuteMs } from "../../core/duration.js";
 import { messageOf } from "../../core/errors.js";
 import { newId } from "../../core/ids.js";
-import { stepsOf } from "../definition.js";
-import type { AutomationParts } from "../parts.js";
+import { isLevel, stepsOf } from "../definition.js";
+import type { Holdings } from "../holding.js";
+import type { EngineParts } from "../parts.js";
 import type { Automation, Shelf } from "../shelf.js";
 import type { Firing } from "../triggers/trigger.js";
-import { automationChannel, Commands, isStop, onlyStops } from "./commands.js";
+import { Commands, onlyStops } from "./commands.js";
 import { questionKind } from "./questions.js";
 import { type Run, RunLog, type RunStatus } from "./run-log.js";
 import { Workflow, type WorkflowParts } from "./workflow.js";
 
 const chainMax = 8;
+const handOverMaxMs = minuteMs;
 
 interface Live {
   automation: Automation;
@@ -34,10 +37,14 @@ export class Runs {
   private readonly live = new Map<string, Live>();
   private readonly parts: WorkflowParts;
 
-  constructor(parts: AutomationParts, pause: WorkflowParts["pause"]) {
+  constructor(
+    parts: EngineParts,
+    private readonly holdings: Holdings,
+    pause: WorkflowParts["pause"],
+  ) {
     const { store, timeline, safety } = parts;
     this.log = new RunLog(store, () => timeline.mark());
-    this.commands = new Commands(parts);
+    this.commands = new Commands(parts, holdings);
     const agreed = new Set<string>();
     const save = (run: Run) => this.log.save(Object.assign(run, { aliveMs: timeline.nowMs() }));
     this.parts = { ...parts, commands: this.commands, agreed, save, pause };
@@ -61,12 +68,13 @@ export class Runs {
     { skipBecause, by }: { skipBecause?: string; by?: Caller } = {},
   ): Started | undefined {
     const { clock, safety, alerts } = this.parts;
-    const { id, definition, author, source } = automation;
-    const { occurrence = newId("event"), branch = "do", cause } = firing;
+    const { id, definition, source } = automation;
+    const { occurrence = newId("event"), branch = "do", cause, isBlind, restates } = firing;
     if (firing.occurrence !== undefined && this.log.has(id, occurrence)) return undefined;
     const run: Run = {
       ...{ id: newId("run"), automation: id, occurrence, branch, results: {}, variables: {} },
-      caller: by ?? { ...author, channel: automationChannel },
+      ...{ isBlind, restates, isPersonal: by ? true : firing.isPersonal || undefined },
+      caller: by ?? this.holdings.callerOf(automation),
       approved: !by && automation.approved,
       stopCount: safety.emergencyStop.state().count,
       depth: this.commands.depthBehind(cause) + 1,
@@ -78,7 +86,7 @@ export class Runs {
     let reason = skipBecause ?? (this.live.has(id) ? "Its last run is still going." : undefined);
     if (!reason && run.depth > chainMax && !onlyStops(definition[branch], this.parts)) {
       reason = `${chainMax} automations had set each other off in a row.`;
-      alerts.notice(`automation:${id}`, `${nameOf(automation)} was not run. ${reason}`);
+      alerts.notice(`automation:${id}`, `"${this.parts.nameOf(automation)}" was not run. ${reason}`);
     }
     if (reason) {
       this.end(run, "skipped", reason);
@@ -102,73 +110,49 @@ export class Runs {
     for (const id of [...this.live.keys()]) this.abort(id, reason);
   }
 
-  /** Aborts a run, and switches off what it had started and was still to stop. */
-  cancel(id: string): void {
-    const live = this.live.get(id);
-    this.abort(id, "It was cancelled.");
-    if (live) void this.windDown(live.automation, live.run);
-  }
-
-  /** Lets go of the runs without ending them, so that the next process finds them open. Gives the stops under way. */
-  stop(): Promise<unknown>[] {
-    const stops = [...this.live.values()].map(({ automation, run, controller }) => {
+  /** Lets go of the runs without ending them, so that the next process finds them open. Their debts are the keeper's. */
+  stop(isReload: boolean): void {
+    for (const { automation, run, controller } of this.live.values()) {
       controller.abort();
-      this.parts.save(run);
-      return this.windDown(automation, run, false);
-    });
+      this.parts.save(
+        Object.assign(run, isReload && { isHandedOver: true, source: JSON.stringify(automation.source) }),
+      );
+    }
     this.live.clear();
-    return stops;
   }
 
-  /** Resumes the runs that a restart cut short and that asked for it. The others end as `interrupted`. */
+  /** Resumes the runs that a reload let go of, or that asked for it. The others end as `interrupted`. */
   takeUp(shelf: Shelf): void {
     for (const run of this.log.leftOpen()) {
       const automation = shelf.get(run.automation);
       const obstacle = automation ? this.obstacleToResuming(run, automation) : "";
-      if (automation && obstacle === undefined) void this.carryOut(automation, run);
-      else {
-        const reason = `A restart cut it short${run.step ? ` at step ${run.step}` : ""}. ${obstacle}`.trim();
-        this.end(run, "interrupted", reason);
-        if (automation) void this.windDown(automation, run);
-        this.parts.alerts.notice(
-          `automation:${run.automation}`,
-          `${automation ? nameOf(automation) : run.automation}: ${reason}`,
-        );
+      if (automation && obstacle === undefined) {
+        void this.carryOut(automation, Object.assign(run, { isHandedOver: undefined }));
+        continue;
       }
+      this.end(
+        run,
+        "interrupted",
+        `A restart cut it short${run.step ? ` at step ${run.step}` : ""}. ${obstacle}`.trim(),
+      );
+      // A level is worked out afresh, and one that has been removed is missed by nobody.
+      if (!automation || isLevel(automation.definition)) continue;
+      const text = `A restart cut "${this.parts.nameOf(automation)}" short. ${obstacle}`;
+      this.parts.alerts.notice(`automation:${run.automation}`, text.trim());
     }
-  }
-
-  /** "Open, wait, close" that is cut short in its wait must still close. */
-  private windDown(automation: Automation, run: Run, isPatient = true): Promise<unknown> {
-    const { registry } = this.parts;
-    const steps = stepsOf(automation.definition).flatMap(({ step, path }) =>
-      step.kind === "device"
-        ? [{ step, path: path.join("."), stops: isStop(step, registry.device(step.device)) }]
-        : [],
-    );
-    const owed = new Map<string, (typeof steps)[number]>();
-    for (const [path, { status }] of Object.entries(run.results)) {
-      const taken = steps.find((each) => each.path === path);
-      const stop = steps.find(({ step, stops }) => stops && step.device === taken?.step.device);
-      if (!taken || !stop || status === "failed" || status === "yielded") continue;
-      if (taken.stops && status === "ok") owed.delete(stop.step.device);
-      else owed.set(stop.step.device, stop);
-    }
-    const { signal } = new AbortController();
-    return Promise.allSettled(
-      [...owed.values()].map(({ step }) =>
-        this.commands.send(step, newId("end"), run, automation, signal, isPatient),
-      ),
-    );
   }
 
   private obstacleToResuming(run: Run, { definition, source }: Automation): string | undefined {
     const { timeline, clock, safety } = this.parts;
-    if (!definition.resume_within) return "";
+    const withinMs = Math.max(
+      definition.resume_within ?? 0,
+      run.isHandedOver && !timeline.rebooted ? handOverMaxMs : 0,
+    );
+    if (!withinMs) return "";
     if (run.source !== JSON.stringify(source)) return "It has been changed since.";
     if (run.stopCount !== safety.emergencyStop.state().count) return "The emergency stop was pressed.";
     if (timeline.rebooted && !clock.isWallTrusted()) return "I cannot tell how long the power was off.";
-    if (timeline.nowMs() - run.aliveMs > definition.resume_within) return "That was too long ago to go on.";
+    if (timeline.nowMs() - run.aliveMs > withinMs) return "That was too long ago to go on.";
     const isInDoubt = stepsOf(definition).some(({ step, path }) => {
       const status = run.results[path.join(".")]?.status;
       return (
@@ -199,32 +183,45 @@ export class Runs {
       if (workflow.yieldedDevice) this.end(run, "skipped", failure);
       else if (failure) {
         workflow.recover("partial", run.step, failure);
-        this.parts.alerts.raise(
-          `automation:${automation.id}`,
-          `${nameOf(automation)} did not finish. ${failure}`,
-        );
+        this.tellOfFailure(automation, run, failure);
         this.end(run, "partial", failure);
       } else if (truth) {
-        this.parts.alerts.clear(
-          `automation:${automation.id}`,
-          `${nameOf(automation)} has run to its end again.`,
-        );
-        this.end(run, "done");
+        if (run.branch === "do" && !run.restates)
+          this.parts.alerts.clear(
+            `automation:${automation.id}`,
+            `"${this.parts.nameOf(automation)}" has run to its end again.`,
+          );
+        this.end(run, "done", undefined, isLevel(definition) ? "kept" : "waived");
       } else this.end(run, "skipped", `"${guard?.source}" was not so.`);
     } catch (error) {
       this.end(run, "partial", messageOf(error));
     }
   }
 
-  private end(run: Run, status: RunStatus, reason?: string): void {
+  private tellOfFailure(automation: Automation, { results }: Run, failure: string): void {
+    const failures = Object.entries(results).filter(
+      ([, { status }]) => status === "failed" || status === "unknown",
+    );
+    const [path, result] = failures.find(([, { isTold }]) => !isTold) ?? [];
+    if (failures.length > 0 && !result) return;
+    const text = `"${this.parts.nameOf(automation)}" did not finish. ${result?.summary ?? failure}`;
+    this.parts.alerts.raise(`automation:${automation.id}`, text, path);
+  }
+
+  /** A run that was cut short pays for what it started. One that went to its end has chosen to leave the rest on. */
+  private end(
+    run: Run,
+    status: RunStatus,
+    reason?: string,
+    debts: "paid" | "kept" | "waived" = "paid",
+  ): void {
     const { automation, occurrence } = run;
-    if (this.live.get(automation)?.run === run) this.live.delete(automation);
+    const wasLive = this.live.get(automation)?.run === run;
+    if (wasLive) this.live.delete(automation);
+    if ((wasLive || status === "interrupted") && debts !== "kept")
+      this.commands.settle({ id: automation }, debts === "waived");
     this.parts.save(Object.assign(run, { status, reason }));
     this.log.prune(automation);
     this.parts.log("info", "automation", { automation, occurrence, status, reason }, { run: run.id });
   }
-}
-
-export function nameOf({ id, definition }: Pick<Automation, "id" | "definition">): string {
-  return `The automation "${definition.name ?? id}"`;
 }

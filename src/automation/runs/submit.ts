@@ -6,11 +6,22 @@ import type { AutomationParts } from "../parts.js";
 
 const hooksWaitMs = 10 * secondMs;
 
-/** Shows a command to the user's hooks as the `set` call that it is, and then to the gate. */
+/** Shows a command to the user's hooks, and then to the gate. */
 export async function submitPastHooks(
   request: CommandRequest,
-  { executor, safety, clock }: AutomationParts,
+  parts: AutomationParts,
 ): Promise<CommandOutcome> {
+  const reason = await hookRefusal(request, parts);
+  return reason === undefined
+    ? parts.safety.gate.submit(request)
+    : { device: request.device, set: {}, status: "refused", reason };
+}
+
+/** Hooks see a command as the `set` call that it is. */
+export async function hookRefusal(
+  request: CommandRequest,
+  { executor, clock }: AutomationParts,
+): Promise<string | undefined> {
   const { device, set, forMs, caller, run = "", session, key, signal, expiresMs, stopCount } = request;
   const call = { tool: "set", input: { device, set, ...(forMs && { for: `${forMs / secondMs}s` }) } };
   const context = {
@@ -31,5 +42,5 @@ export async function submitPastHooks(
       reason = answer;
     }),
   );
-  return reason === undefined ? safety.gate.submit(request) : { device, set: {}, status: "refused", reason };
+  return reason;
 }

@@ -2,7 +2,7 @@ import { sleep } from "../../core/clock.js";
 import { formatDuration, minuteMs, secondMs } from "../../core/duration.js";
 import { messageOf } from "../../core/errors.js";
 import type { Condition, Truth } from "../../devices/condition.js";
-import type { AutomationParts } from "../parts.js";
+import type { EngineParts } from "../parts.js";
 import type { Automation } from "../shelf.js";
 import { branchesOf, type Step, type StepOf } from "../step.js";
 import { type Commands, onlyStops, patienceMs } from "./commands.js";
@@ -11,8 +11,10 @@ import { failed, type Run, type StepResult } from "./run-log.js";
 import { Variables } from "./variables.js";
 
 const retryFirstMs = 2 * secondMs;
+/** A level that is stated again repeats no message, question or tool. */
+const restatedKinds: Step["kind"][] = ["device", "if", "wait", "wait_until"];
 
-export interface WorkflowParts extends AutomationParts {
+export interface WorkflowParts extends EngineParts {
   commands: Commands;
   agreed: Set<string>;
   save(run: Run): void;
@@ -21,7 +23,7 @@ export interface WorkflowParts extends AutomationParts {
 
 /** Walks one run's steps. A step that has a stored result is not taken again, which is all that resuming needs. */
 export class Workflow {
-  /** The run has ended early, to leave this device to a person. */
+  /** The run has ended early, to leave this device to a better claim. */
   yieldedDevice: string | undefined;
   private readonly variables: Variables;
 
@@ -43,6 +45,7 @@ export class Workflow {
       // What may have happened must not be followed by a second way of doing it.
       const isBarred = failures.length > 0 || (step.kind !== "notify" && this.isInDoubt());
       const isYielded = step.kind === "device" && step.device === this.yieldedDevice;
+      if (this.run.restates && !restatedKinds.includes(step.kind)) continue;
       if (isYielded || (isBarred && !onlyStops([step], this.parts))) continue;
       const failure = await this.take(step, `${path}.${index}`);
       if (failure) failures.push(failure);
@@ -116,7 +119,7 @@ export class Workflow {
 
   private async perform(step: Step, path: string, key: string): Promise<StepResult> {
     const { run, automation, signal, parts } = this;
-    if (step.kind === "device") return parts.commands.send(step, key, run, automation, signal);
+    if (step.kind === "device") return parts.commands.send({ step, path, key, run, automation, signal });
     // A command's own commit carries the run. Any other step must see to that itself.
     if (!parts.store.flush() && step.kind === "tool") return failed("I cannot write to the disk.");
     if (step.kind === "wait" || step.kind === "wait_until" || step.kind === "ask") this.onWait();
@@ -139,7 +142,10 @@ export class Workflow {
         return { status: "ok", branch: [truth ? "do" : "else"] };
       }
       case "notify":
-        parts.alerts.notice(`notify:${automation.id}`, this.variables.fillIn(step.notify));
+        parts.alerts.notice(`notify:${automation.id}`, this.variables.fillIn(step.notify), {
+          told: true,
+          automation: automation.id,
+        });
         return { status: "ok" };
       case "ask":
         return askPerson(step, { parts, run, signal, variables: this.variables });

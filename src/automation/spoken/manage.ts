@@ -1,12 +1,14 @@
 /** Listing, cancelling and overriding automations, with the reply for each. */
 import type { Caller } from "../../core/caller.js";
 import { formatDuration } from "../../core/duration.js";
+import { BridleError } from "../../core/errors.js";
 import type { Tongue } from "../../language/understanding.js";
 import { readTimes } from "../../language/when/when.js";
 import type { Automations } from "../automations.js";
 import { startOfDay } from "../calendar.js";
 import { dayInWords, listed, momentInWords } from "../describe.js";
 import { dayInChinese, momentInChinese, saying } from "../describe-chinese.js";
+import type { Manage } from "../manage.js";
 import type { Automation } from "../shelf.js";
 import { spanMaxMs } from "../step.js";
 import { nextLocal } from "../upcoming.js";
@@ -99,19 +101,22 @@ export function manage(
   }
   if (op === "explain")
     return all((automation) => `${whole(automation)} ${lastRunInWords(automation, automations)}`);
-  for (const { id } of list) automations[op === "cancel" ? "removable" : "changeable"](id, caller);
-  const apply = (change: (automation: Automation) => void) => automations.commit(() => list.forEach(change));
+  const ids = list.map(({ id }) => id);
+  const apply = (call: Manage) => {
+    const { reason, approvalId } = automations.manage(call, { caller });
+    if (reason) throw new BridleError("forbidden", `${reason} Answer with: bridle approve ${approvalId}.`);
+  };
   if (op === "cancel") {
-    apply((automation) => engine.cancel(automation));
+    apply({ op: "remove", ids });
     return say("Cancelled: ", "已取消：") + all(plain);
   }
   if (op === "resume") {
-    apply((automation) => engine.resume(automation));
+    apply({ op, ids });
     return say("Resumed: ", "已恢复：") + all();
   }
   if (op === "skip") {
     const days = when ? daysIn(when, automations) : [];
-    apply((automation) => engine.skip(automation, days));
+    apply({ op, ids, days });
     const named = (name: typeof dayInWords) => days.map((day) => name(day, startOfDay(nowLocal)));
     return (
       say(
@@ -123,7 +128,7 @@ export function manage(
   const forMs = when ? lengthOf(when, automations) : undefined;
   if (when && !(forMs && forMs <= spanMaxMs))
     throw new Unclear(`Say how long to pause, up to ${formatDuration(spanMaxMs)}.`, "请说明暂停多久。");
-  apply((automation) => engine.pause(automation, forMs));
+  apply({ op: "pause", ids, forMs });
   return all();
 }
 

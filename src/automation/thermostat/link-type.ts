@@ -32,12 +32,15 @@ export const thermostatLink = defineLink({
   create: (_options, devices, host) => ({
     start() {
       host.setConnected(true);
-      for (const { id } of devices) host.setPresence(id, "alive");
+      for (const { id, spec } of devices) {
+        // Whoever gives a target wants it held.
+        host.announce(id, { kind: spec.kind, fields: { target_temperature: { starts: true } } });
+        host.setPresence(id, "alive");
+      }
     },
     stop() {},
     async send({ device, set }) {
-      // Whoever gives a target wants it held.
-      host.report(device.id, { on: true, ...set });
+      host.report(device.id, set);
       return { kind: "acknowledged" };
     },
   }),

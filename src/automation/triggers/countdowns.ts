@@ -22,7 +22,6 @@ export class Countdowns implements Triggers {
   ) {
     this.timers = new DurableTimers(parts, {
       kind: "automation",
-      expiresOnReboot: false,
       onDue: (timer) => this.onDue(timer),
     });
   }

@@ -36,7 +36,7 @@ export function listenForMessages(
             matchesFilter(filter, topic) &&
             (wanted === undefined || wanted === payload.toString().trim())
           ) {
-            listener.fire(automation, {});
+            listener.fire(automation, { isPersonal: true });
           }
         }
       },

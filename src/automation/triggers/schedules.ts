@@ -23,6 +23,7 @@ export class Schedules implements Triggers {
     private readonly parts: AutomationParts,
     private readonly shelf: Shelf,
     private readonly listener: TriggerListener,
+    /** Called for a level at each of its edges, and for any other once its slots are up to date. */
     private readonly onBoundary: (automation: Automation) => void,
   ) {}
 
@@ -80,6 +81,7 @@ export class Schedules implements Triggers {
     const next = hasSlots(definition)
       ? this.catchUp(automation, nowLocal)
       : nextBoundary(nowLocal, definition, calendar);
+    if (!isLevel(definition)) this.onBoundary(automation);
     if (next === undefined && (definition.date ?? definition.until) !== undefined)
       this.listener.spend(automation);
     if (next === undefined || !this.alarms.has(automation)) return;

@@ -10,6 +10,12 @@ export interface Firing {
   cause?: string;
   /** Its `days` and `between` have been taken into account. */
   isOnTime?: boolean;
+  /** A person set it off, as with a button. */
+  isPersonal?: boolean;
+  /** The level has ended for want of a reading, and is taken up again with the next. */
+  isBlind?: boolean;
+  /** The level held before: only its standing claims are made again. */
+  restates?: boolean;
 }
 
 /** What triggers tell the engine. */

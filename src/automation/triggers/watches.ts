@@ -4,15 +4,14 @@ import { type Condition, compare, evaluate, type Truth } from "../../devices/con
 import type { Device } from "../../devices/device.js";
 import { kindTraits } from "../../devices/kinds.js";
 import type { Report } from "../../devices/registry.js";
-import { isLevel, subjectsOf } from "../definition.js";
+import { devicesOf, isLevel, subjectsOf } from "../definition.js";
 import type { AutomationParts } from "../parts.js";
 import type { Automation, Shelf } from "../shelf.js";
-import { flatten } from "../step.js";
 import { loosened, truthNow, truthOf } from "../truth.js";
 import { isInWindow, needsWallClock } from "./slots.js";
 import type { TriggerListener, Triggers } from "./trigger.js";
 
-/** How long links have to bring their first readings before a level that was on is ended for want of one. */
+/** How long links have to bring their first readings before a rule that was acting lets go for want of one. */
 const firstReadingsMs = minuteMs;
 
 interface Watch {
@@ -23,10 +22,19 @@ interface Watch {
   lasting?: Condition;
   /** Counts out `for`. */
   cancelHold?: Cancel;
-  /** Wakes a level when its readings would go stale. */
-  cancelExpiry?: Cancel;
-  /** A level that was on when the last process ended, and has not been worked out since. */
+  /** It was met before a restart or a pause, and has not been worked out since. */
   isInherited: boolean;
+}
+
+/** What becomes of a rule's claims as its condition comes and goes. */
+export interface WatchListener extends TriggerListener {
+  isHeldBack(automation: Automation): boolean;
+  /** It was met, and a valid reading shows that it still is. `isNew` if it was already so when the rule was made. */
+  vouch(automation: Automation, isNew?: boolean): void;
+  /** It can no longer be told. */
+  lose(automation: Automation, subjects: string[]): void;
+  /** It is no longer met, and has no `else` to run. */
+  letGo(automation: Automation): void;
 }
 
 /** `when`, `while` and `changes`. A report costs only as much as the rules on its own device. */
@@ -34,26 +42,28 @@ export class Watches implements Triggers {
   private readonly watches = new Map<Automation, Watch>();
   /** By the part of a subject before its last dot, and by the whole, since an id may itself hold dots. */
   private readonly byDevice = new Map<string, Set<Watch>>();
-  private startedMs = 0;
+  /** Present until links have had their time to bring first readings. */
+  private cancelGrace: Cancel | undefined;
   private readonly onReport = (report: Report) => {
     for (const watch of this.byDevice.get(report.device.id) ?? []) this.hear(watch, report);
   };
-  private readonly onPresence = ({ id }: Device) => {
+  private readonly onDoubt = ({ id }: Device) => {
     for (const { automation } of this.byDevice.get(id) ?? []) this.review(automation, id);
   };
 
   constructor(
     private readonly parts: AutomationParts,
     private readonly shelf: Shelf,
-    private readonly listener: TriggerListener & { isHeldBack(automation: Automation): boolean },
+    private readonly listener: WatchListener,
   ) {}
 
   start(): void {
-    this.startedMs = this.parts.clock.monotonicMs();
-    this.parts.registry
-      .on("report", this.onReport)
-      .on("presence", this.onPresence)
-      .on("removed", this.onPresence);
+    this.cancelGrace = this.parts.clock.after(firstReadingsMs, () => {
+      this.cancelGrace = undefined;
+      for (const { automation, isInherited } of [...this.watches.values()])
+        if (isInherited) this.review(automation);
+    });
+    this.parts.registry.on("report", this.onReport).on("doubt", this.onDoubt).on("removed", this.onDoubt);
   }
 
   add(automation: Automation): void {
@@ -83,54 +93,78 @@ export class Watches implements Triggers {
     const watch = this.watches.get(automation);
     if (!watch) return;
     watch.cancelHold?.();
-    watch.cancelExpiry?.();
     this.watches.delete(automation);
     for (const id of idsIn(watch)) this.byDevice.get(id)?.delete(watch);
   }
 
   stop(): void {
-    this.parts.registry
-      .off("report", this.onReport)
-      .off("presence", this.onPresence)
-      .off("removed", this.onPresence);
+    this.cancelGrace?.();
+    this.parts.registry.off("report", this.onReport).off("doubt", this.onDoubt).off("removed", this.onDoubt);
     for (const automation of [...this.watches.keys()]) this.remove(automation);
   }
 
-  /** Works a level out afresh. What cannot be told counts as not so. */
+  /** Whether a rule rests on this device. */
+  reliesOn(deviceId: string): boolean {
+    return [...(this.byDevice.get(deviceId) ?? [])].some(
+      ({ automation: { definition, state }, condition }) =>
+        condition && !state.paused && devicesOf(definition).length > 0,
+    );
+  }
+
+  /** After a pause, its claims must be vouched for again. */
+  inherit(automation: Automation): void {
+    const watch = this.watches.get(automation);
+    if (watch) watch.isInherited = automation.state.met === true;
+    this.review(automation);
+  }
+
+  /** Works a rule out afresh, with no new reading. */
   review(automation: Automation, cause?: string): void {
     const watch = this.watches.get(automation);
-    if (!watch || !isLevel(automation.definition)) return;
-    const { clock } = this.parts;
+    if (!watch) return;
+    if (!isLevel(automation.definition)) return void this.judgeEdge(watch, false);
+    const { met, isBlind } = automation.state;
     const truth = this.levelOf(watch);
-    const patienceMs = this.startedMs + firstReadingsMs - clock.monotonicMs();
-    const isWaiting = truth === undefined && watch.isInherited && patienceMs > 0;
-    const wakeMs = isWaiting ? patienceMs : truth ? this.freshForMs(watch) : Number.POSITIVE_INFINITY;
-    watch.cancelExpiry?.();
-    if (Number.isFinite(wakeMs)) watch.cancelExpiry = clock.after(wakeMs + 1, () => this.review(automation));
-    if (isWaiting) return;
-
-    const { met } = automation.state;
-    const resumes = watch.isInherited && isHarmlessTwice(automation);
-    watch.isInherited = false;
     if (truth && !met) this.meet(watch, cause);
-    else if (truth && resumes) this.listener.fire(automation, { isOnTime: true });
-    else if (!truth) {
+    else if (truth !== false) this.keepUp(watch, truth, true);
+    else {
       this.release(watch);
-      if (met) this.listener.fire(automation, { branch: "else", cause, isOnTime: true });
+      if (isBlind) this.listener.letGo(automation);
+      else if (met) this.listener.fire(automation, { branch: "else", cause, isOnTime: true });
+    }
+  }
+
+  /** For a rule whose condition has not been seen to end. */
+  private keepUp(watch: Watch, truth: true | undefined, mayVouch: boolean): void {
+    const { automation, subjects } = watch;
+    const { met, isBlind } = automation.state;
+    if (truth) {
+      if (!mayVouch || !(watch.isInherited || isBlind) || this.listener.isHeldBack(automation)) return;
+      watch.isInherited = false;
+      if (isBlind) this.shelf.update(automation, { isBlind: undefined });
+      this.listener.vouch(automation);
+    } else if (!isBlind && !(this.cancelGrace && (watch.isInherited || !met))) {
+      if (isLevel(automation.definition)) this.stopCounting(watch);
+      if (met) this.shelf.update(automation, { isBlind: true });
+      this.listener.lose(automation, subjects);
     }
   }
 
   private hear(watch: Watch, { device, values, changed, source }: Report): void {
     const { automation } = watch;
     const { definition, state } = automation;
+    const { registry } = this.parts;
     if (isLevel(definition)) return void this.review(automation, device.id);
     const fieldOf = (subject: string) => {
-      const place = this.parts.registry.locate(subject);
+      const place = registry.locate(subject);
       return place?.device.id === device.id && place.field in values ? place.field : undefined;
     };
-    const watched = definition.changes && source !== "retained" ? fieldOf(definition.changes) : undefined;
-    if (watched && changed.includes(watched)) this.listener.fire(automation, { cause: device.id });
-    if (changed.some((field) => field === kindTraits[device.kind].event)) {
+    const isPress = (field: string | undefined) =>
+      field !== undefined && field === kindTraits[device.kind].event;
+    const field = definition.changes && source !== "retained" ? fieldOf(definition.changes) : undefined;
+    if (field && changed.includes(field))
+      this.listener.fire(automation, { cause: device.id, isPersonal: isPress(field) });
+    if (changed.some(isPress)) {
       // A press is so for an instant, which makes each one an edge.
       for (const isPressed of [false, true, false]) this.judgeEdge(watch, isPressed, device.id, isPressed);
     } else if (source === "retained" && state.met === undefined) this.takeBaseline(watch);
@@ -138,7 +172,8 @@ export class Watches implements Triggers {
   }
 
   /** What is already so when a rule is new is no edge. */
-  private takeBaseline({ automation, condition }: Watch): void {
+  private takeBaseline(watch: Watch): void {
+    const { automation, condition } = watch;
     const { registry } = this.parts;
     if (!condition) return;
     const met = evaluate(condition.expression, (comparison) => {
@@ -146,25 +181,32 @@ export class Watches implements Triggers {
       return place && compare(comparison, registry.state(place.device.id)[place.field]);
     });
     // With `for`, the edge is the end of the wait, which is still to come.
-    if (met && automation.definition.for) this.meet(this.watches.get(automation) as Watch);
-    else if (met !== undefined) this.shelf.update(automation, { met });
+    if (met && automation.definition.for) this.meet(watch);
+    else if (met !== undefined) {
+      this.shelf.update(automation, { met });
+      if (met && !this.listener.isHeldBack(automation)) this.listener.vouch(automation, true);
+    }
   }
 
   private judgeEdge(watch: Watch, isNews: boolean, cause?: string, isPressed = false): void {
     const { met } = watch.automation.state;
     const condition = met ? watch.lasting : watch.condition;
-    const truth = condition && truthNow(condition, this.parts.registry, isPressed ? cause : undefined);
-    if (truth === false) this.release(watch);
-    else if (truth && !met && isNews) this.meet(watch, cause);
+    if (!condition) return;
+    const truth = truthNow(condition, this.parts.registry, isPressed ? cause : undefined);
+    if (truth === false) {
+      this.release(watch);
+      if (met) this.listener.letGo(watch.automation);
+    } else if (truth && !met && isNews) this.meet(watch, cause, isPressed);
+    else this.keepUp(watch, truth, met === true);
   }
 
-  private meet(watch: Watch, cause?: string): void {
+  private meet(watch: Watch, cause?: string, isPersonal = false): void {
     const { automation, condition } = watch;
     const fire = () => {
       // The edge is kept for the first reading after a pause, or soil that dried during it would stay dry.
       if (this.listener.isHeldBack(automation)) return;
       this.shelf.update(automation, { met: true });
-      this.listener.fire(automation, { cause, isOnTime: isLevel(automation.definition) });
+      this.listener.fire(automation, { cause, isPersonal, isOnTime: isLevel(automation.definition) });
     };
     if (!automation.definition.for || !condition) return void fire();
     watch.cancelHold ??= this.parts.clock.after(automation.definition.for, () => {
@@ -174,9 +216,15 @@ export class Watches implements Triggers {
   }
 
   private release(watch: Watch): void {
+    this.stopCounting(watch);
+    watch.isInherited = false;
+    if (watch.automation.state.met !== false)
+      this.shelf.update(watch.automation, { met: false, isBlind: undefined });
+  }
+
+  private stopCounting(watch: Watch): void {
     watch.cancelHold?.();
     watch.cancelHold = undefined;
-    if (watch.automation.state.met !== false) this.shelf.update(watch.automation, { met: false });
   }
 
   private levelOf({ automation, condition, lasting }: Watch): Truth {
@@ -191,14 +239,6 @@ export class Watches implements Triggers {
     return current ? truthOf(current, registry) : true;
   }
 
-  private freshForMs({ subjects }: Watch): number {
-    const { registry } = this.parts;
-    const places = subjects.flatMap((subject) => registry.locate(subject) ?? []);
-    return Math.min(
-      ...places.map(({ device, field }) => registry.freshForMs(device.id, field)).filter((ms) => ms > 0),
-    );
-  }
-
   private sourceOf(subject: string) {
     const place = this.parts.registry.locate(subject);
     return place && this.parts.registry.reading(place.device.id, place.field)?.source;
@@ -207,18 +247,4 @@ export class Watches implements Triggers {
 
 function idsIn({ subjects }: Watch): string[] {
   return subjects.flatMap((subject) => [subject, subject.replace(/\.[^.]*$/, "")]);
-}
-
-/** A restart never repeats an action, but it may state a level again. A timed run or a step up would be a second one. */
-function isHarmlessTwice({ definition }: Automation): boolean {
-  return (
-    !definition.once &&
-    flatten(definition.do).every(({ step }) =>
-      step.kind === "device"
-        ? !step.for &&
-          !step.amount &&
-          Object.entries(step.set).every(([field, change]) => typeof change !== "object" && field !== "press")
-        : step.kind === "if" || step.kind === "wait",
-    )
-  );
 }

@@ -1,7 +1,6 @@
 import { z } from "zod";
 import type { Automations } from "../../automation/automations.js";
-import type { Engine } from "../../automation/engine.js";
-import type { Automation } from "../../automation/shelf.js";
+import type { Manage } from "../../automation/manage.js";
 import { readBy, span } from "../../automation/step.js";
 import { parseDate } from "../../automation/time-of-day.js";
 import { runNow } from "../../automation/tools.js";
@@ -22,14 +21,12 @@ function automationsOf(runtime: Runtime): Automations {
   return automations;
 }
 
-function override(
-  { runtime, id, caller }: RouteRequest<unknown, unknown>,
-  change: (engine: Engine, automation: Automation) => void,
-) {
+/** Answers with the automation as it now stands, or with the approval that the change waits for. */
+function manage({ runtime, id, caller }: RouteRequest<unknown, unknown>, call: Manage) {
   const automations = automationsOf(runtime);
-  const automation = automations.changeable(id, caller);
-  automations.commit((engine) => change(engine, automation));
-  return viewOf(automation, automations);
+  const { approvalId, reason } = automations.manage(call, { caller });
+  if (approvalId) return { status: "needs_approval", approvalId, summary: reason };
+  return call.op === "remove" ? { cancelled: id } : viewOf(automations.get(id), automations);
 }
 
 export const automationRoutes: Route[] = [
@@ -83,12 +80,7 @@ export const automationRoutes: Route[] = [
     path: "/v1/automations/:id",
     summary: "Cancel an automation",
     right: "automate",
-    handle({ runtime, id, caller }) {
-      const automations = automationsOf(runtime);
-      const automation = automations.removable(id, caller);
-      automations.commit((engine) => engine.cancel(automation));
-      return { cancelled: id };
-    },
+    handle: (request) => manage(request, { op: "remove", ids: [request.id] }),
   }),
   defineRoute({
     method: "POST",
@@ -103,8 +95,7 @@ export const automationRoutes: Route[] = [
     summary: "Pause an automation, for a time or until it is resumed",
     right: "automate",
     body: z.strictObject({ for: span.optional() }),
-    handle: (request) =>
-      override(request, (engine, automation) => engine.pause(automation, request.body.for)),
+    handle: (request) => manage(request, { op: "pause", ids: [request.id], forMs: request.body.for }),
   }),
   defineRoute({
     method: "POST",
@@ -112,19 +103,18 @@ export const automationRoutes: Route[] = [
     summary: "Skip an automation's next run, or its runs on a date",
     right: "automate",
     body: z.strictObject({ date: readBy(parseDate, "expected a date, such as 2027-03-11").optional() }),
-    handle: (request) =>
-      override(request, (engine, automation) => {
-        const { date } = request.body;
-        if (date !== undefined && date < engine.today())
-          throw new BridleError("bad_input", "date: that day has passed");
-        engine.skip(automation, date === undefined ? [] : [date]);
-      }),
+    handle(request) {
+      const { date } = request.body;
+      if (date !== undefined && date < automationsOf(request.runtime).engine.today())
+        throw new BridleError("bad_input", "date: that day has passed");
+      return manage(request, { op: "skip", ids: [request.id], days: date === undefined ? [] : [date] });
+    },
   }),
   defineRoute({
     method: "POST",
     path: "/v1/automations/:id/resume",
     summary: "Lift an automation's pause and skips",
     right: "automate",
-    handle: (request) => override(request, (engine, automation) => engine.resume(automation)),
+    handle: (request) => manage(request, { op: "resume", ids: [request.id] }),
   }),
 ];

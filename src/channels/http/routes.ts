@@ -77,6 +77,29 @@ export const routes: Route[] = [
     },
   }),
   defineRoute({
+    method: "POST",
+    path: "/v1/devices/:id/release",
+    summary: "Hand an output back to its rules",
+    right: "control",
+    handle({ runtime: { parts }, id, caller }) {
+      const device = parts.registry.device(id);
+      if (!device) throw new BridleError("not_found", `There is no device "${id.slice(0, 80)}".`);
+      const released = parts.safety.keeper.release(device, caller);
+      parts.store.flush();
+      return { released, control: parts.safety.controlOf(device) };
+    },
+  }),
+  defineRoute({
+    method: "DELETE",
+    path: "/v1/alerts/:id",
+    summary: "Dismiss a standing alert, by its key",
+    right: "resume",
+    handle({ runtime, id }) {
+      if (runtime.parts.alerts.dismiss(id)) return { dismissed: id };
+      throw new BridleError("not_found", `No alert "${id.slice(0, 80)}" stands.`);
+    },
+  }),
+  defineRoute({
     method: "GET",
     path: "/v1/approvals",
     summary: "The requests that wait for a person",
@@ -103,10 +126,7 @@ export const routes: Route[] = [
     method: "POST",
     path: "/v1/resume",
     summary: "Release the emergency stop",
-    handle({ runtime, caller }) {
-      runtime.releaseStop(caller);
-      return { stopped: false, summary: "The emergency stop is off. Nothing has been restarted." };
-    },
+    handle: ({ runtime, caller }) => runtime.releaseStop(caller),
   }),
   defineRoute({
     method: "GET",

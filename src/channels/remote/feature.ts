@@ -36,6 +36,10 @@ export const remoteFeature = defineFeature({
         path: ["senders", name, "role"],
         message: `there is no role "${role}"; ${suggest(role, roles)}`,
       })),
+  callers: (config) =>
+    Object.fromEntries(
+      Object.entries(config?.senders ?? {}).map(([name, { role }]) => [`remote:${name}`, role]),
+    ),
   async create(config, runtime) {
     if (!config) return undefined;
     const uplink = runtime.feature(uplinkFeature);

@@ -51,7 +51,7 @@ export class RemoteCommands implements FeatureInstance {
   ) {
     for (const [name, { role }] of Object.entries(config.senders)) {
       this.senders.set(topicOf(runtime.config.name, `commands/${name}`), {
-        caller: { id: `remote:${name}`, role, channel: "mqtt" },
+        caller: { id: `remote:${name}`, role, channel: "mqtt", isListed: true },
         replyTopic: topicOf(runtime.config.name, `replies/${name}`),
         busyUntilMs: -Infinity,
       });

@@ -89,6 +89,8 @@ const refusals: Record<RefusalCode, string> = {
   max_per_day: "超过每日运行上限",
   min_off: "停机间隔还不够",
   taking_turns: "另一台设备正在运行，两者不能同时运行",
+  outranked: "另一条规则正在控制它",
+  held: "它仍然需要运行",
   storage: "无法写入记录",
 };
 
