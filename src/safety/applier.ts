@@ -101,6 +101,7 @@ export class Applier {
     if (timeline.nowMs() < progress.retryMs) return progress.retryMs;
     const verdict = this.obstacleTo(device, claim) ?? this.vet(claim);
     if (verdict.kind !== "cleared") return this.wait(device, claim, verdict, progress);
+    for (const field of Object.keys(claim.set ?? {})) delete progress.taken[field];
     const cancel = new AbortController();
     progress.sending = { claim, cancel, outcome: this.send(device, claim, cancel.signal, progress) };
     return undefined;
@@ -192,7 +193,8 @@ export class Applier {
       const cause = isReturn || isFault || code === "unavailable" || code === "no_reading" ? code : "blocked";
       outputAlerts.refused(device, cause, `${failureOf(device, claim)} ${verdict.reason}`);
     }
-    return nowMs + Math.min(Math.max(waitedMs / 10, waitShortestMs), waitLongestMs);
+    const restMs = code === "min_off" && this.parts.ledger.restLeftMs(device, undefined);
+    return nowMs + Math.min(Math.max(waitedMs / 10, waitShortestMs), waitLongestMs, restMs || waitLongestMs);
   }
 
   requestFor(claim: Claim, signal?: AbortSignal): CommandRequest {

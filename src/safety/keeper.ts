@@ -52,7 +52,7 @@ export class Keeper extends EventEmitter<{ overridden: [Claim, { sweeping: boole
       for (const other of [id, ...(rivals.get(id) ?? [])]) this.touch(other);
       for (const dependant of interlocks.dependants(id)) this.touch(dependant.id);
     };
-    this.applier = new Applier(parts, gate, (id) => this.touch(id));
+    this.applier = new Applier(parts, gate, (id) => this.touch(id, true));
     // After a reload the links that it did not touch have stayed in step.
     for (const { device } of claims.all())
       this.applier.forget(device, registry.presence(device) === "unavailable");

@@ -102,7 +102,7 @@ export function planOverride(
   const yields = against.flatMap(({ yieldMs }) => yieldMs ?? []);
   if (yields.length > 0) return { forMs: Math.min(...yields) };
   if (device.safety.essential || standing.length === 0) return { forMs: overrideMs };
-  return { ends: standing.every(({ kind }) => kind === "edge") ? "edge" : "reason" };
+  return { ends: "reason" };
 }
 
 export function overrideInWords({ by, ends, forMs = 0 }: Override): string {

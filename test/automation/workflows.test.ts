@@ -151,13 +151,15 @@ test("a run that is cut short in a wait still switches off what it started", asy
   expect([crashed.state("hen_lamp").on, stopped.state("hen_lamp").on]).toEqual([false, false]);
 });
 
-test("a run that yields to a person neither ends nor rolls back what that person did", async () => {
+test("a run neither ends nor rolls back a person's timed run", async () => {
   const job = { when: "flood", do: [on("churn"), { wait: "1m" }, off("churn")], on_fail: off("churn") };
   const farm = await startFarm({ automations: { job } });
-  await farm.set("churn", { on: true });
+  await farm.tell("run the churn for an hour");
   await farm.change("flood", true);
   await farm.clock.advance(5 * minute);
-  expect([farm.state("churn").on, farm.logged("automation")[0].status]).toEqual([true, "skipped"]);
+  expect(farm.state("churn").on).toBe(true);
+  await farm.clock.advance(hour);
+  expect(farm.state("churn").on).toBe(false);
 });
 
 test("mock mode sends nothing", async () => {

@@ -41,8 +41,8 @@ const sabotage = [
     breaks: /ungated/,
   },
   {
-    rule: "a hold is stored with its intent",
-    edit: ["store/timers.ts", "this.arm(timer);\n    this.persist(timer.id);", "this.arm(timer);"],
+    rule: "a claim is stored with its intent",
+    edit: ["safety/claims.ts", "store.defer(write,", "store.defer(() => {},"],
     breaks: /outlived/,
   },
   {

@@ -122,9 +122,10 @@ export class Commands {
   /** The keeper goes on trying, so the run goes on too, unless it has a way of its own to deal with a failure. */
   private async hold(claim: StandingClaim, { step, automation }: Order): Promise<StepResult> {
     const { keeper, claims, gate } = this.parts.safety;
+    const holding = keeper.hold(claim);
     if (claim.rank === ranks.cutout)
       for (const pair of this.holdings.endedBy(automation)) keeper.end(pair.holder, (each) => each === pair);
-    const outcome = await keeper.hold(claim);
+    const outcome = await holding;
     const result = outcome && this.resultOf(outcome);
     if (!step.on_fail && !automation.definition.on_fail) return { status: "ok", summary: result?.summary };
     const lodged = claims.inForce(claim.device).find(({ holder }) => holder === claim.holder);
