@@ -22,8 +22,9 @@ export function readConfig(
   source: string | object,
   links: LinkType[] = [],
   cacheFolder?: string,
+  text?: string,
 ): Promise<Config> {
-  return loadConfig(source, { linkTypes: [...builtInLinkTypes, ...links], features }, cacheFolder);
+  return loadConfig(source, { linkTypes: [...builtInLinkTypes, ...links], features }, cacheFolder, text);
 }
 
 export function runtimeFrom(

@@ -4,6 +4,9 @@ import { dirname } from "node:path";
 import type { VoiceConfig } from "../channels/voice/feature.js";
 import { systemClock } from "../core/clock.js";
 import { messageOf } from "../core/errors.js";
+import { describeProblems } from "../core/problems.js";
+import { DeviceRegistry } from "../devices/registry.js";
+import { buildDevice } from "../devices/spec.js";
 import type { Config } from "../harness/config.js";
 import type { DeviceView } from "../harness/device-views.js";
 import { isIntact } from "../inference/files.js";
@@ -158,9 +161,12 @@ async function checkSite({ instance }: Target, config: Config): Promise<Verdict[
   const shown = devices.filter(({ hidden }) => !hidden);
   const isUnlimited = ({ kind, timer, class: sort = "" }: DeviceView) =>
     !timer && (kind === "valve" || (kind === "switch" && /pump|heater/.test(sort)));
-  const unseen = Object.entries(config.devices).filter(
-    ([id, { exclude }]) => !exclude && !devices.some((device) => device.id === id),
-  );
+  const site = new DeviceRegistry(systemClock());
+  for (const { id, link, kind, fields, name } of devices) {
+    const device = buildDevice(id, link, { ...config.devices[id]?.spec, kind, name }, "discovered");
+    site.put({ ...device, fields });
+  }
+  const isKnown = config.discovers && links.every((link) => link.connected);
   return [
     ...links.map(
       ({ name, type, connected, problem = "It has not connected. Check its address." }): Verdict =>
@@ -168,11 +174,8 @@ async function checkSite({ instance }: Target, config: Config): Promise<Verdict[
           ? ["ok", `The ${type} link "${name}" is connected.`]
           : ["fail", `The ${type} link "${name}" is down. ${problem}`],
     ),
-    ...unseen.map(
-      ([id]): Verdict => [
-        "warn",
-        `No link has announced "${id}", so its settings apply to nothing. Check the id with: bridle devices. If it announces itself only when asked, set birth: true on its link.`,
-      ],
+    ...(isKnown ? config.problemsAt(site) : []).map(
+      (problem): Verdict => ["fail", describeProblems([problem])],
     ),
     ...about(
       shown.filter(({ available, link }) => !available && connected.has(link)),

@@ -3,8 +3,8 @@ import { instanceIn } from "../channels/http/instance.js";
 import { BridleError } from "../core/errors.js";
 import type { Alert } from "../observability/alerts.js";
 import { clientFor } from "./client.js";
-import { badReloadAlert } from "./keeper.js";
 import { readOptions } from "./options.js";
+import { badReloadAlert } from "./reloader.js";
 import { findTarget } from "./target.js";
 
 const lookAgainMs = 50;
@@ -14,7 +14,11 @@ export async function reloadCommand(args: string[]): Promise<number> {
   const { instance, data } = await findTarget(readOptions(args, {}).values.config);
   if (!instance)
     throw new BridleError("not_running", "Bridle is not running. It reads its config when it starts.");
-  await clientFor(instance).post("/v1/reload");
+  const { restarting } = await clientFor(instance).post<{ restarting: boolean }>("/v1/reload");
+  if (!restarting) {
+    console.log("The config has not changed, so nothing was reloaded.");
+    return 0;
+  }
   for (let look = 0; look < looksMax; look++) {
     await setTimeout(lookAgainMs);
     const next = instanceIn(data);

@@ -1,14 +1,17 @@
 import { httpFeature } from "../channels/http/feature.js";
-import { messageOf } from "../core/errors.js";
+import { instanceIn } from "../channels/http/instance.js";
+import { messageOf, toBridleError } from "../core/errors.js";
+import type { Config } from "../harness/config.js";
 import type { Runtime } from "../harness/runtime.js";
 import { keepFetching } from "../inference/retry.js";
 import { Chat } from "./chat.js";
 import { jsonLogger, writeLog } from "./json-log.js";
-import { Keeper } from "./keeper.js";
+import { lastGoodText } from "./last-good.js";
 import { readOptions, stringOption } from "./options.js";
+import { Reloader } from "./reloader.js";
 import { shutdownSignal } from "./signals.js";
 import { notifySystemd } from "./systemd.js";
-import { configFrom, namedConfig } from "./target.js";
+import { configFrom, configOrLastGood, namedConfig } from "./target.js";
 
 export async function runCommand(args: string[]): Promise<number> {
   const { values } = readOptions(args, { model: stringOption });
@@ -17,7 +20,7 @@ export async function runCommand(args: string[]): Promise<number> {
   const chat = new Chat();
   let stopNotifying: (() => void) | undefined;
   let loading: AbortController | undefined;
-  const keeper = new Keeper(() => configFrom(file, values.model), {
+  const reloader = new Reloader(() => configFrom(file, values.model), {
     created(runtime) {
       runtime.on("event", (event) => chat.show(event));
       if (!process.stderr.isTTY || !chat.isOnTerminal)
@@ -36,13 +39,24 @@ export async function runCommand(args: string[]): Promise<number> {
   process.once("uncaughtException", (error) => {
     writeLog();
     console.error(error);
-    void Promise.resolve(keeper.runtime?.stop()).finally(() => process.exit(1));
+    void Promise.resolve(reloader.runtime?.stop()).finally(() => process.exit(1));
   });
 
   process.once("exit", writeLog);
 
+  const { config, error } = await configOrLastGood(file, values.model);
   try {
-    await keeper.run(signal);
+    // Nobody reads a service's errors as it starts, and its outputs need a keeper.
+    if (error && !process.env.NOTIFY_SOCKET) throw error;
+    const problem = error
+      ? `The config file is broken, so Bridle runs on the last good one. ${messageOf(error)}`
+      : undefined;
+    await settleWithLastGood(config);
+    await reloader.run(config, problem, signal);
+  } catch (cause) {
+    const isAnotherRunning = toBridleError(cause).code === "already_running" || instanceIn(config.data);
+    if (!isAnotherRunning) await payBeforeGivingUp(config);
+    throw cause;
   } finally {
     writeLog();
     stopNotifying?.();
@@ -50,6 +64,20 @@ export async function runCommand(args: string[]): Promise<number> {
     chat.close();
   }
   return 0;
+}
+
+async function settleWithLastGood(config: Config): Promise<void> {
+  const text = lastGoodText(config.file);
+  if (text === undefined || text === config.text) return;
+  const before = await configFrom(config.file, undefined, text).catch(() => undefined);
+  if (before) await (await import("./offline.js")).payForLeavers(before, config);
+}
+
+async function payBeforeGivingUp(config: Config): Promise<void> {
+  const { payDebts } = await import("./offline.js");
+  const { safe, unreached } = await payDebts(config, { andSafe: false });
+  if (safe.length > 0) console.error(`Switched off before giving up: ${safe.join(", ")}.`);
+  if (unreached.length > 0) console.error(`NOT REACHED, switch off by hand: ${unreached.join(", ")}.`);
 }
 
 /** In the background, while plain commands work. Resolves after the first try; a failed download gets more. */

@@ -1,11 +1,11 @@
 import { mkdirSync } from "node:fs";
 import { BridleError, messageOf } from "../core/errors.js";
-import type { StopReport } from "../safety/emergency-stop.js";
+import type { ResumeReport, StopReport } from "../safety/emergency-stop.js";
 import { fileLatch, type Latch, pressLatch } from "../safety/latch.js";
 import { clientFor } from "./client.js";
 import { withBridle } from "./connect.js";
 import { flagOption, printable, readOptions } from "./options.js";
-import { findTarget, findTargets, type Target } from "./target.js";
+import { configToStopWith, findTarget, findTargets, type Target } from "./target.js";
 
 /** A healthy runtime answers a health check at once, whatever its devices do. */
 const hungAfterMs = 1_500;
@@ -14,16 +14,19 @@ const reportWaitMs = 20_000;
 /** With no config named, it stops every running instance. */
 export async function stopCommand(args: string[]): Promise<number> {
   const { values } = readOptions(args, { json: flagOption });
-  const reports = await Promise.all((await findTargets(values.config)).map(stop));
+  const reports = await Promise.all(
+    (await findTargets(values.config, undefined, configToStopWith)).map(stop),
+  );
   for (const report of reports) console.log(values.json ? JSON.stringify(report) : printable(report.summary));
   return reports.some(({ unreached }) => unreached.length > 0) ? 1 : 0;
 }
 
 /** The service's stop hook: a bare pin or a relay keeps its level when the process is killed. */
 export async function safeCommand(args: string[]): Promise<number> {
-  const target = await findTarget(readOptions(args, {}).values.config);
+  const target = await findTarget(readOptions(args, {}).values.config, undefined, configToStopWith);
   if (target.instance) throw new BridleError("already_running", "Bridle is running. Use: bridle stop");
-  const { safe, unreached } = await stopFromHere(target);
+  const { payDebts } = await import("./offline.js");
+  const { safe, unreached } = await payDebts(await target.config(), { andSafe: true });
   console.log(
     printable(
       `Sent safe: ${safe.join(", ") || "nothing"}. Not reached: ${unreached.join(", ") || "nothing"}.`,
@@ -35,9 +38,13 @@ export async function safeCommand(args: string[]): Promise<number> {
 export async function resumeCommand(args: string[]): Promise<number> {
   const { values } = readOptions(args, {});
   const target = await findTarget(values.config);
-  if (target.instance) await withBridle(target, (client) => client.post("/v1/resume"));
-  else withLatch(target, (latch) => latch.write({ latched: false, count: latch.read().count }));
-  console.log("The emergency stop is off. Nothing has been restarted.");
+  if (target.instance) {
+    const { summary } = await withBridle(target, (client) => client.post<ResumeReport>("/v1/resume"));
+    console.log(printable(summary));
+  } else {
+    withLatch(target, (latch) => latch.write({ latched: false, count: latch.read().count }));
+    console.log("The emergency stop is off. Nothing has been restarted.");
+  }
   return 0;
 }
 
@@ -61,32 +68,8 @@ async function stop(target: Target): Promise<StopReport> {
       }
     }
   }
-  return stopFromHere(target);
-}
-
-/** Opens the links without the database, which a hung runtime may still hold. */
-async function stopFromHere(target: Target): Promise<StopReport> {
-  const [{ assemble }, { waitForDevices }, config] = await Promise.all([
-    import("../harness/assemble.js"),
-    import("./wait-for-devices.js"),
-    target.config(),
-  ]);
-  const { pipelineSchema } = await import("../pipeline/config.js");
-  const bare = { ...config, pipeline: pipelineSchema.parse({}), tools: { ...config.tools, files: [] } };
-  const runtime = await assemble({ ...bare, model: { use: "none" } }, [], { storage: "memory" });
-  await runtime.start();
-  try {
-    // The first press reaches each device the moment its link is up; the second gives the report.
-    void runtime.emergencyStop();
-    await waitForDevices(runtime);
-    const report = await runtime.emergencyStop();
-    return {
-      ...report,
-      summary: report.summary.replace("Not reached, still trying", "NOT REACHED, switch off by hand"),
-    };
-  } finally {
-    await runtime.stop();
-  }
+  const { stopFromHere } = await import("./offline.js");
+  return stopFromHere(await target.config());
 }
 
 function withLatch({ data }: Target, use: (latch: Latch) => void): void {

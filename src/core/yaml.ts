@@ -10,6 +10,7 @@ const yamlBytesMax = 8 * 2 ** 20;
 const flawsShownMax = 100;
 
 export interface YamlFile {
+  text: string;
   /** With `${VAR}` filled in, and undefined for a key that has no value. */
   data: unknown;
   /** Variables that are not set, and nested keys that have no value. */
@@ -18,10 +19,15 @@ export interface YamlFile {
   error(problems: Problem[]): BridleError;
 }
 
-/** With a `cacheFolder`, a large file is parsed only when it has changed. */
-export function readYaml(file: string, env: NodeJS.ProcessEnv = process.env, cacheFolder?: string): YamlFile {
+/** With a `cacheFolder`, a large file is parsed only when it has changed. `text` stands in for what it holds. */
+export function readYaml(
+  file: string,
+  env: NodeJS.ProcessEnv = process.env,
+  cacheFolder?: string,
+  text = readTextFile(file, yamlBytesMax),
+): YamlFile {
   // Text that was copied from a web page or a chat brings no-break spaces and a code fence with it.
-  const source = readTextFile(file, yamlBytesMax)
+  const source = text
     .replace(/\r\n?/g, "\n")
     .replaceAll("\u00a0", " ")
     .replace(/^```\w*$/gm, "");
@@ -38,6 +44,7 @@ export function readYaml(file: string, env: NodeJS.ProcessEnv = process.env, cac
     throw failure(file, new LineCounter(), [{ offset: 0, text: messageOf(error) }]);
   }
   return {
+    text,
     data,
     problems,
     error(all) {

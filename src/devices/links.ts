@@ -1,9 +1,10 @@
 import { EventEmitter } from "node:events";
+import { isDeepStrictEqual } from "node:util";
 import type { Clock } from "../core/clock.js";
 import { messageOf } from "../core/errors.js";
 import type { Log } from "../observability/event-log.js";
 import type { Kind } from "./device.js";
-import type { Link, LinkHost, LinkType, Unsupported } from "./link.js";
+import type { Link, LinkHost, LinkType, Unsupported, WiredDevice } from "./link.js";
 import type { DeviceRegistry } from "./registry.js";
 import { buildDevice, type DeviceSpec, mergeSpecs } from "./spec.js";
 
@@ -40,30 +41,78 @@ interface LinksParts {
   devices: Record<string, DeviceConfig>;
 }
 
+function wiredTo(name: string, { devices }: Pick<LinksParts, "devices">): WiredDevice<unknown>[] {
+  return Object.entries(devices).flatMap(([id, { spec, link, wiring, exclude }]) =>
+    link === name && spec.kind && !exclude ? [{ id, spec: { ...spec, kind: spec.kind }, wiring }] : [],
+  );
+}
+
+/** All that a link is made from. A device's name, place and policy are no part of it. */
+function makingsOf(name: string, config: Pick<LinksParts, "links" | "devices">) {
+  const { type, options } = config.links[name] ?? {};
+  const wired = wiredTo(name, config).map(({ id, spec, wiring }) => {
+    const {
+      name: _name,
+      aliases,
+      area,
+      purpose,
+      flow,
+      stale_after,
+      calibration,
+      hidden,
+      safety,
+      ...shape
+    } = spec;
+    return [id, shape, wiring];
+  });
+  const excluded =
+    type?.discovers?.(options) && Object.keys(config.devices).filter((id) => config.devices[id]?.exclude);
+  return [type?.type, options, wired, excluded];
+}
+
 /** Creates the links of the config, and keeps each to its own devices. */
 export class Links extends EventEmitter<{ status: [LinkStatus] }> {
   /** Discovery may not drop or redefine a device for which this is true. */
   isHeld: (deviceId: string) => boolean = () => false;
   private readonly links = new Map<string, Link>();
   private readonly statuses = new Map<string, LinkStatus>();
-  private readonly configured: Map<string, DeviceConfig>;
+  private configured = new Map<string, DeviceConfig>();
+  private readonly announced = new Map<string, DeviceSpec & { kind: Kind }>();
   private readonly postponed = new Map<string, () => void>();
   private announcedCount = 0;
 
-  constructor(private readonly parts: LinksParts) {
+  constructor(private parts: LinksParts) {
     super();
+    this.configure(parts);
+  }
+
+  /** Takes up a config. The devices of the links that are still running keep their readings. */
+  configure(parts: LinksParts): void {
+    const { registry } = parts;
+    const earlier = this.configured;
+    this.parts = parts;
     this.configured = new Map(Object.entries(parts.devices));
+    for (const name of this.statuses.keys()) if (!this.links.has(name)) this.statuses.delete(name);
+    for (const { id, link } of registry.devices()) {
+      const announced = this.announced.get(id);
+      if (!this.links.has(link)) {
+        if (!earlier.get(id)?.spec.kind) this.announcedCount--;
+        for (const kept of [this.announced, this.postponed]) kept.delete(id);
+        registry.remove(id);
+      } else if (announced && !isDeepStrictEqual(earlier.get(id), this.configured.get(id)))
+        this.announce(link, id, announced);
+    }
     for (const [id, { spec, link, exclude }] of this.configured) {
-      if (!spec.kind || !link || exclude) continue;
-      parts.registry.put(buildDevice(id, link, { ...spec, kind: spec.kind }, "configured"));
+      if (!spec.kind || !link || exclude || this.announced.has(id)) continue;
+      registry.put(buildDevice(id, link, { ...spec, kind: spec.kind }, "configured"));
     }
   }
 
+  /** Starts those that are not running. */
   async start(): Promise<void> {
     for (const [name, { type, options }] of Object.entries(this.parts.links)) {
-      const wired = [...this.configured].flatMap(([id, { spec, link, wiring, exclude }]) =>
-        link === name && spec.kind && !exclude ? [{ id, spec: { ...spec, kind: spec.kind }, wiring }] : [],
-      );
+      if (this.links.has(name)) continue;
+      const wired = wiredTo(name, this.parts);
       this.statuses.set(name, { name, type: type.type, connected: false });
       const host = this.hostFor(name);
       try {
@@ -77,9 +126,15 @@ export class Links extends EventEmitter<{ status: [LinkStatus] }> {
     }
   }
 
-  async stop(): Promise<void> {
-    await Promise.allSettled([...this.links.values()].map(async (link) => link.stop()));
-    this.links.clear();
+  /** Those that are connected, and that the `successor` config would make just the same, go on running. */
+  async stop(successor?: Pick<LinksParts, "links" | "devices">): Promise<void> {
+    const stays = (name: string) =>
+      successor &&
+      this.statuses.get(name)?.connected &&
+      isDeepStrictEqual(makingsOf(name, this.parts), makingsOf(name, successor));
+    const leaving = [...this.links].filter(([name]) => !stays(name));
+    await Promise.allSettled(leaving.map(async ([, link]) => link.stop()));
+    for (const [name] of leaving) this.links.delete(name);
   }
 
   get(name: string): Link | undefined {
@@ -106,14 +161,14 @@ export class Links extends EventEmitter<{ status: [LinkStatus] }> {
   }
 
   private hostFor(name: string): LinkHost {
-    const { registry, clock, log, siteName, resolvePath } = this.parts;
+    const { registry, clock, siteName, resolvePath } = this.parts;
     const owns = (id: string) => registry.device(id)?.link === name;
     return {
       name,
       siteName,
       clock,
       resolvePath,
-      log: (level, type, data) => log(level, type, { link: name, ...data }),
+      log: (level, type, data) => this.parts.log(level, type, { link: name, ...data }),
       announce: (id, spec) => this.announce(name, id, spec),
       isInConfig: (id) => this.configured.has(id),
       withdraw: (id) => owns(id) && this.withdraw(id),
@@ -131,6 +186,7 @@ export class Links extends EventEmitter<{ status: [LinkStatus] }> {
     if (config?.exclude || (known?.link ?? config?.link ?? link) !== link) return false;
     if (!known && this.announcedCount >= devicesMax) return false;
     if (!known) this.announcedCount++;
+    this.announced.set(id, announced);
     const spec = { ...mergeSpecs(announced, config?.spec ?? {}), kind: config?.spec.kind ?? announced.kind };
     const put = () =>
       registry.put(buildDevice(id, link, spec, config?.spec.kind ? "configured" : "discovered"));
@@ -147,6 +203,7 @@ export class Links extends EventEmitter<{ status: [LinkStatus] }> {
       return;
     }
     this.announcedCount--;
+    this.announced.delete(id);
     this.parts.registry.remove(id);
   }
 

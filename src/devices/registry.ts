@@ -130,6 +130,17 @@ export class DeviceRegistry extends EventEmitter<RegistryEvents> implements Site
     this.version++;
   }
 
+  /** Takes the config's areas in place of the earlier ones. Those that devices are in stay. */
+  replaceAreas(areas: Area[]): void {
+    for (const kept of [this.areasById, this.areasByName, this.undeclaredAreaCounts]) kept.clear();
+    for (const area of areas) this.putArea(area);
+    for (const entry of this.entries.values()) {
+      if (entry.device.area === undefined) continue;
+      entry.device = { ...entry.device, area: this.areaIdFor(entry.device.area) };
+      this.countIn(entry.device.area, 1);
+    }
+  }
+
   /** By id, name or alias, whatever the case. */
   findArea(name: string): Area | undefined {
     return this.areasById.get(name) ?? this.areasByName.get(areaKey(name));

@@ -10,7 +10,7 @@ import type { Config } from "./config.js";
 import type { Feature } from "./feature.js";
 import { Identities } from "./identity.js";
 import { Pairings } from "./pairings.js";
-import { wireParts } from "./parts.js";
+import { type LiveSite, wireParts } from "./parts.js";
 import { Runtime } from "./runtime.js";
 import { memoryStorage, openStorage, type Storage } from "./storage.js";
 import { loadUserCode } from "./user-code.js";
@@ -22,6 +22,8 @@ export interface AssemblyOptions {
   /** In place of the config's `model`. The caller closes it. */
   model?: ActingModel;
   clock?: Clock;
+  /** From the runtime that this one replaces. */
+  site?: LiveSite;
   /** In place of the config's data folder. With `memory`, nothing is kept. */
   storage?: Storage | "memory";
 }
@@ -40,7 +42,10 @@ export async function assemble(
   );
   if (!pipeline.ok) throw config.error(pipeline.problems);
   const model = options.model ?? (await configuredModel(config));
-  const clock = options.clock ?? systemClock(config.clock, options.storage ? undefined : config.data);
+  const clock =
+    options.clock ??
+    options.site?.clock ??
+    systemClock(config.clock, options.storage ? undefined : config.data);
 
   const build = async (mayRetry: boolean): Promise<Runtime> => {
     const storage =
@@ -55,7 +60,7 @@ export async function assemble(
         new Pairings(storage.store, clock),
         config.channelRoles,
       );
-      const parts = wireParts(config, { clock, storage, model, identities });
+      const parts = wireParts(config, { clock, storage, model, identities, site: options.site });
       runtime = new Runtime({
         config,
         parts,

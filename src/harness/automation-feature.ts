@@ -152,6 +152,7 @@ export const automationFeature = defineFeature({
           if (isOfRig && !configuredHolders.includes(claim.holder)) safety.keeper.end(claim.holder);
         }
       },
+      reviewSite: () => automations.fitness.review(true),
       async stop(how: { isReload: boolean }) {
         await Promise.all(members.map((member) => member.stop?.(how)));
       },

@@ -8,6 +8,7 @@ import { check, describeProblems, type Path, type Problem, secretKey, suggest } 
 import { duration, flag, identifier, numeric, text } from "../core/schemas.js";
 import { SimulatedClock } from "../core/simulated-clock.js";
 import type { LinkType } from "../devices/link.js";
+import type { DeviceRegistry } from "../devices/registry.js";
 import { observabilityShape } from "../observability/config.js";
 import { pipelineSchema } from "../pipeline/config.js";
 import { safetyShape } from "../safety/config.js";
@@ -15,7 +16,14 @@ import { checkCondition } from "../safety/policy-check.js";
 import { builtInRoles } from "../safety/roles.js";
 import { toolsShape } from "../tools/tool.js";
 import type { Feature } from "./feature.js";
-import { policyProblems, previewSite, readSite, type SiteConfig, siteKeys } from "./site-config.js";
+import {
+  policyProblems,
+  previewSite,
+  readSite,
+  type SiteConfig,
+  siteKeys,
+  unannounced,
+} from "./site-config.js";
 
 const count = (max: number) => numeric(z.int().min(1).max(max));
 
@@ -63,6 +71,12 @@ export const configShape = {
 
 export interface Config extends z.output<z.ZodObject<typeof configShape>>, SiteConfig {
   file?: string;
+  /** What the file held. */
+  text?: string;
+  /** A link may announce devices that the config does not declare. */
+  discovers: boolean;
+  /** What is wrong with it, given that these are all the devices that there are. */
+  problemsAt(registry: DeviceRegistry): Problem[];
   /** By each feature's key. */
   features: Record<string, unknown>;
   roleNames: string[];
@@ -86,11 +100,12 @@ export async function loadConfig(
   source: string | object,
   { linkTypes, features }: Extensions,
   cacheFolder?: string,
+  text?: string,
 ): Promise<Config> {
   const file = typeof source === "string" ? resolve(source) : undefined;
   const yaml =
     typeof source === "string"
-      ? (await import("../core/yaml.js")).readYaml(source, process.env, cacheFolder)
+      ? (await import("../core/yaml.js")).readYaml(source, process.env, cacheFolder, text)
       : undefined;
   const error = yaml?.error ?? ((all: Problem[]) => new BridleError("bad_config", describeProblems(all)));
   const data = yaml ? yaml.data : source;
@@ -123,12 +138,20 @@ export async function loadConfig(
   const preview = previewSite(site, new SimulatedClock());
   // A device that failed its own checks is missing from the preview, and must not be reported again as unknown.
   const isWhole = Object.keys(Object(raw.devices)).every((id) => id in site.devices);
-  const known = { ...preview, discovers: preview.discovers || !isWhole, roles: roleNames };
-  problems.push(...policyProblems(known), ...rightsProblems(core, known));
-  for (const feature of features.filter(({ key }) => key in featureConfigs)) {
-    const found = feature.check?.(featureConfigs[feature.key], known) ?? [];
-    problems.push(...found.map(({ path, message }) => ({ path: [feature.key, ...path], message })));
-  }
+  const problemsAcross = (registry: DeviceRegistry, discovers: boolean): Problem[] => {
+    const known = { registry, discovers, roles: roleNames };
+    const ofFeatures = features
+      .filter(({ key }) => key in featureConfigs)
+      .flatMap(({ key, check }) =>
+        (check?.(featureConfigs[key], known) ?? []).map(({ path, message }) => ({
+          path: [key, ...path],
+          message,
+        })),
+      );
+    return [...policyProblems(known), ...rightsProblems(core, known), ...ofFeatures];
+  };
+  const { discovers } = preview;
+  problems.push(...problemsAcross(preview.registry, discovers || !isWhole));
 
   const unset = yaml?.problems ?? [];
   const isAboutUnset = ({ path }: Problem) => unset.some((other) => samePath(other.path, path));
@@ -142,6 +165,9 @@ export async function loadConfig(
     ...whole,
     ...site,
     file,
+    text: yaml?.text,
+    discovers,
+    problemsAt: (registry) => [...unannounced(site, registry), ...problemsAcross(registry, false)],
     data: resolvePath(whole.data),
     features: featureConfigs,
     roleNames,

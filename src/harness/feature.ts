@@ -9,6 +9,8 @@ export interface FeatureInstance {
   gauges?(): Gauge[];
   /** Called once links and the gate are up. */
   start?(): void | Promise<void>;
+  /** Called whenever every link has had its time to bring its devices, and they have changed. */
+  reviewSite?(): void;
   /** Called in reverse order: before outputs are sent safe, or with `outlastsSafety` after. */
   stop?(how: { isReload: boolean }): void | Promise<void>;
 }

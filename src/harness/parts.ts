@@ -29,7 +29,11 @@ export interface Parts extends EngineParts {
   safety: Safety;
 }
 
+/** The devices and the links that a reload leaves running, and the clock that they were given. */
+export type LiveSite = Pick<Parts, "registry" | "links" | "clock">;
+
 interface Supplies {
+  site: LiveSite | undefined;
   clock: Clock;
   storage: Storage;
   model: ActingModel | undefined;
@@ -37,22 +41,29 @@ interface Supplies {
 }
 
 /** The devices and their links, with no gate: by themselves they can be read and not moved. */
-export function wireSite(config: Config, clock: Clock, log: Log): Pick<Parts, "registry" | "links"> {
-  const registry = new DeviceRegistry(clock);
-  for (const area of config.areas) registry.putArea(area);
-  return { registry, links: new Links({ ...config, registry, clock, log, siteName: config.name }) };
+export function wireSite(
+  config: Config,
+  clock: Clock,
+  log: Log,
+  live?: LiveSite,
+): Pick<Parts, "registry" | "links"> {
+  const registry = live?.registry ?? new DeviceRegistry(clock);
+  const linksParts = { ...config, registry, clock, log, siteName: config.name };
+  registry.replaceAreas(config.areas);
+  live?.links.configure(linksParts);
+  return { registry, links: live?.links ?? new Links(linksParts) };
 }
 
 export function wireParts(
   config: Config,
-  { clock, storage: { store, latch }, model, identities }: Supplies,
+  { clock, storage: { store, latch }, model, identities, site }: Supplies,
 ): Parts {
   const redact = createRedactor([...config.secretValues, identities.ownerToken]);
   const timeline = new Timeline(store, clock);
   const events = new EventLog(store, clock, redact);
   const { log } = events;
   const alerts = new Alerts(store, clock, log);
-  const { registry, links } = wireSite(config, clock, log);
+  const { registry, links } = wireSite(config, clock, log, site);
   const safety = new Safety({
     clock,
     store,

@@ -18,7 +18,8 @@ import type { Config } from "./config.js";
 import { type DeviceView, viewOf } from "./device-views.js";
 import type { Feature, FeatureInstance } from "./feature.js";
 import type { Identities } from "./identity.js";
-import type { Parts } from "./parts.js";
+import { watchNames } from "./name-watch.js";
+import type { LiveSite, Parts } from "./parts.js";
 import { reachesAlike } from "./site-config.js";
 import type { Storage } from "./storage.js";
 import { keepTidy } from "./tidy.js";
@@ -52,11 +53,12 @@ export class Runtime extends EventEmitter<RuntimeEvents> {
   readonly identities: Identities;
   /** Absent when nothing is kept on disk. */
   readonly dataFolder: string | undefined;
-  /** Set by whatever can replace this runtime. It reads the config for the next `restart`, and throws if that is bad. */
-  reload: (() => Promise<void>) | undefined;
+  /** Set by whatever can replace this runtime. It reads the config for the next `restart`, throws if that is bad, and says whether it differs. */
+  reload: (() => Promise<boolean>) | undefined;
   private readonly turns: Turns;
   private readonly features = new Map<Feature, FeatureInstance>();
   private stopTidying: Cancel | undefined;
+  private stopWatchingNames: Cancel | undefined;
   private stopping: Promise<void> | undefined;
 
   constructor(private readonly supplies: RuntimeSupplies) {
@@ -94,7 +96,7 @@ export class Runtime extends EventEmitter<RuntimeEvents> {
     return [...this.features.values()].flatMap((instance) => instance.gauges?.() ?? []);
   }
 
-  /** Links, open commands, holds, `on_boot`, and only then callers. */
+  /** Links, open commands, debts, `on_boot`, and only then callers. */
   async start(): Promise<void> {
     if (this.phase !== "ready")
       throw new BridleError("bad_input", `A runtime that is ${this.phase} cannot be started.`);
@@ -120,10 +122,13 @@ export class Runtime extends EventEmitter<RuntimeEvents> {
       throw error;
     }
     this.stopTidying = keepTidy(this.parts, this.config.retention);
+    this.stopWatchingNames = watchNames(this.config, this.parts, () => {
+      for (const instance of this.features.values()) instance.reviewSite?.();
+    });
     log("info", "started", { name: this.config.name, devices: this.parts.registry.devices().length });
   }
 
-  /** Turns callers away as busy. Holds, interlocks and the emergency stop go on working. */
+  /** Turns callers away as busy. Claims, interlocks and the emergency stop go on working. */
   pause(): void {
     if (this.phase !== "running") return;
     this.phase = "paused";
@@ -136,13 +141,25 @@ export class Runtime extends EventEmitter<RuntimeEvents> {
     this.turns.closedBecause = undefined;
   }
 
-  /**
-   * Shuts down: cancels turns, sends held outputs safe, and lets go of the data folder. If a runtime on the
-   * `successor` config follows at once, the holds that it can take over are left running.
-   */
-  stop({ successor }: { successor?: Config } = {}): Promise<void> {
-    this.stopping ??= this.shutDown(successor);
+  /** Shuts down: cancels turns, pays the offs that are owed, and lets go of the data folder. */
+  stop(): Promise<void> {
+    this.stopping ??= this.shutDown(undefined);
     return this.stopping;
+  }
+
+  /**
+   * Shuts down for a runtime on the `successor` config, which must follow at once and be given what this returns.
+   * The outputs and the links that it takes over are left as they are.
+   */
+  async handOver(successor: Config): Promise<LiveSite | undefined> {
+    this.stopping ??= this.shutDown(successor);
+    await this.stopping;
+    const { registry, links, clock } = this.parts;
+    // Links were given the site's name and its clock.
+    if (successor.name === this.config.name && successor.clock.trusted === this.config.clock.trusted)
+      return { registry, links, clock };
+    await links.stop();
+    return undefined;
   }
 
   /** One turn. Rejects only with `busy` or `bad_input`. */
@@ -204,6 +221,7 @@ export class Runtime extends EventEmitter<RuntimeEvents> {
     this.turns.closedBecause = "I am busy: Bridle is shutting down.";
     this.turns.admission.cancel("Bridle is shutting down.");
     this.stopTidying?.();
+    this.stopWatchingNames?.();
     await this.stopFeatures(false, successor !== undefined);
     if (hadStarted)
       await safety.stop(
@@ -211,7 +229,8 @@ export class Runtime extends EventEmitter<RuntimeEvents> {
       );
     await within(clock, turnsDrainMs, this.turns.admission.idle());
     await this.stopFeatures(true, successor !== undefined);
-    await Promise.all([links.stop(), this.supplies.ownsModel && model?.close()]);
+    await Promise.all([links.stop(successor), this.supplies.ownsModel && model?.close()]);
+    for (const emitter of [links, this.parts.registry]) emitter.removeAllListeners();
     if (hadStarted) {
       log("info", "stopped");
       // With a key it goes after the other writes, some of which mark the timeline as running.

@@ -161,12 +161,31 @@ export function previewSite(
 }
 
 /** Whether both configs reach this device by the same link and wiring. */
-export function reachesAlike(before: SiteConfig, after: SiteConfig, device: Device | undefined): boolean {
+export function reachesAlike(
+  before: SiteConfig,
+  after: SiteConfig,
+  device: Pick<Device, "id" | "link">,
+): boolean {
   const route = ({ links, devices }: SiteConfig) => {
-    const { spec, wiring, exclude, link = device?.link ?? "" } = devices[device?.id ?? ""] ?? {};
+    const { spec, wiring, exclude, link = device.link } = devices[device.id] ?? {};
     return [links[link]?.type.type, links[link]?.options, link, spec?.kind, wiring, exclude ?? false];
   };
   return isDeepStrictEqual(route(before), route(after));
+}
+
+/** The entries that amend a device which no link has brought. */
+export function unannounced({ devices }: SiteConfig, registry: DeviceRegistry): Problem[] {
+  return Object.entries(devices).flatMap(([id, { exclude }]) =>
+    exclude || registry.device(id)
+      ? []
+      : [
+          {
+            path: ["devices", id],
+            message:
+              "no link has announced it; check the id with `bridle devices`, and if it announces itself only when asked, set birth: true on its link",
+          },
+        ],
+  );
 }
 
 export function policyProblems(known: Parameters<typeof checkPolicy>[1]): Problem[] {

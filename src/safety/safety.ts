@@ -1,7 +1,7 @@
 import { systemCaller } from "../core/caller.js";
 import { type Cancel, type Clock, within } from "../core/clock.js";
 import { minuteMs, secondMs } from "../core/duration.js";
-import type { Device } from "../devices/device.js";
+import type { Device, State } from "../devices/device.js";
 import { isActive } from "../devices/kinds.js";
 import type { Links } from "../devices/links.js";
 import type { DeviceRegistry } from "../devices/registry.js";
@@ -174,12 +174,9 @@ export class Safety {
     const owed = (device: Device) => {
       const fate = fateOf(device);
       if (fate === "kept") return undefined;
-      const isDue = (holder: string) =>
-        fate === "removed" || !device.safety.essential || holder === holders.limit;
-      const off = claims.of(device.id).find((claim) => isDue(claim.holder) && offOwed(device, claim))?.owes;
       const mayRun = outputs.isRunning(device) || isActive(device, registry.state(device.id)) === undefined;
       const safe = fate === "removed" && mayRun ? this.emergencyStop.stopStateOf(device) : undefined;
-      const set = claims.get(device.id, holders.debt)?.owes ?? off ?? safe;
+      const set = this.owedAtShutdown(device, fate === "removed") ?? safe;
       for (const claim of set ? claims.of(device.id) : [])
         if (claim.kind && !claim.untilMs && offOwed(device, claim)) paid.push(claim);
       return set;
@@ -192,10 +189,6 @@ export class Safety {
       return device !== undefined && fateOf(device) === "kept";
     };
     await within(clock, shutdownWaitMs, Promise.all([guardian.idle(isKept), queues.idle()]));
-    // What has left the config can be owed nothing more.
-    for (const device of registry.devices().filter((each) => fateOf(each) === "removed"))
-      for (const { holder } of claims.of(device.id))
-        if (holder !== holders.debt) claims.drop(device.id, holder);
     for (const part of [
       this.outputWatch,
       this.interlockWatch,
@@ -207,6 +200,15 @@ export class Safety {
     }
     await within(clock, secondMs, queues.idle());
     ledger.stop();
+  }
+
+  /** An essential output keeps running to its own deadline, unless nothing will ever reach it again. */
+  owedAtShutdown(device: Device, isForGood = false): State | undefined {
+    const isDue = ({ holder }: Claim) => isForGood || !device.safety.essential || holder === holders.limit;
+    const owing =
+      this.claims.get(device.id, holders.debt) ??
+      this.claims.of(device.id).find((claim) => isDue(claim) && offOwed(device, claim));
+    return owing?.owes;
   }
 
   /** From now on the gate starts none of these while another of them runs. */

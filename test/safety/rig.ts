@@ -2,8 +2,8 @@
 import { onTestFinished } from "vitest";
 import { z } from "zod";
 import { parseDurationMs } from "../../src/core/duration.js";
+import { readConfig, runtimeFrom } from "../../src/create-runtime.js";
 import {
-  createRuntime,
   type Delivery,
   defineLink,
   type LinkHost,
@@ -44,6 +44,7 @@ export async function startRig(devices: object, config: object = {}, options: ob
     discovers: () => entries.some(({ announced }) => announced),
     create(_options, _devices, host) {
       const own = life;
+      rig.connections++;
       rig.host = host;
       return {
         start: () => rig.connect(rig.online),
@@ -75,6 +76,9 @@ export async function startRig(devices: object, config: object = {}, options: ob
     permits: [] as (Permit & { wasOnDisk: boolean })[],
     events: [] as LogEvent[],
     online: true,
+    connections: 0,
+    /** The keys of the config other than its devices. A change takes effect at the next start or reload. */
+    config: config as Record<string, unknown>,
     presence: "assumed",
     reportsOnConnect: true,
     holdsTime: false,
@@ -118,19 +122,18 @@ export async function startRig(devices: object, config: object = {}, options: ob
 
     async start(changes: object = {}) {
       life = new Life(() => {});
-      const clock = board.clockFor(life);
-      const site = Object.fromEntries(entries.map(({ id, device }) => [id, { ...device, ...changes[id] }]));
-      rig.runtime = await createRuntime({
-        config: { model: "none", links: { bench: { type: "test" } }, devices: site, ...config },
-        links: [link],
-        clock,
-        storage: board.storageFor(life, clock),
-        ...options,
-      });
-      const own = life;
-      rig.runtime.on("event", (event) => own.alive && rig.events.push(event));
-      await rig.runtime.start();
-      await world.advance(0);
+      await run(await configWith(changes), { clock: board.clockFor(life) });
+    },
+    /** A device that `changes` sets to null leaves the config. */
+    async reload(changes: object = {}) {
+      const next = await configWith(changes);
+      const site = await rig.finish(rig.runtime.handOver(next));
+      await run(next, { site, clock: site.clock });
+    },
+    /** Shuts down, and starts again after `downFor`. */
+    async stopAndStart(downFor = "0s") {
+      await rig.finish(rig.runtime.stop());
+      await rig.restart(downFor);
     },
     crash: () => life.crash(),
     /** Kills the process, and starts another after `downFor`. */
@@ -145,6 +148,26 @@ export async function startRig(devices: object, config: object = {}, options: ob
       board.reboot();
       await rig.start();
     },
+  };
+  const configWith = (changes: object) => {
+    const kept = entries.filter(({ id }) => changes[id] !== null);
+    const devices = {
+      ...Object.fromEntries(kept.map(({ id, device }) => [id, { link: "bench", ...device, ...changes[id] }])),
+      ...(rig.config.devices as object),
+    };
+    const links = { bench: { type: "test" }, ...(rig.config.links as object) };
+    return readConfig({ model: "none", ...rig.config, links, devices }, [link]);
+  };
+  const run = async (read, supplies) => {
+    const own = life;
+    rig.runtime = await runtimeFrom(read, {
+      ...supplies,
+      storage: board.storageFor(life, supplies.clock),
+      ...options,
+    });
+    rig.runtime.on("event", (event) => own.alive && rig.events.push(event));
+    await rig.runtime.start();
+    await world.advance(0);
   };
   onTestFinished(() => life.crash());
   await rig.start();

@@ -127,8 +127,9 @@ export class Board {
           : { run: committing("run"), get: committing("get"), all: committing("all") };
       },
     };
+    const store = new Store(connection as unknown as Database.Database, clock);
     return {
-      store: new Store(connection as unknown as Database.Database, clock),
+      store,
       latch: {
         read: () => this.latch,
         write: (state) => {
@@ -137,7 +138,7 @@ export class Board {
         },
         watch: () => () => {},
       },
-      close() {},
+      close: () => void store.flush(),
     };
   }
 }

@@ -5,6 +5,7 @@ import { promisify } from "node:util";
 import { expect, test } from "vitest";
 import { scratchFolder } from "../support/folder.js";
 import { liveDay, type Tally } from "./day.js";
+import { liveRulesDay } from "./rules/day.js";
 
 const seeds = 400;
 const timeout = 300_000;
@@ -28,8 +29,23 @@ test(`${seeds} bad days break no promise`, { timeout }, async () => {
   expect(expected.filter((what) => !(tally[what] >= 10))).toEqual([]);
 });
 
+test("200 days of rules, people and restarts leave nothing on, and let no rule lapse", {
+  timeout,
+}, async () => {
+  const tally: Tally = {};
+  for (let seed = 1; seed <= 200; seed++) expect(await liveRulesDay(seed, tally)).toBeUndefined();
+  const expected = ["sent", "alert", "wall", "pause", "delete", "revoke", "reload", "power cut", "stop"];
+  expect(expected.filter((what) => !(tally[what] >= 10))).toEqual([]);
+});
+
 /** Each is one edit to a copy of the source. If a line here has moved, point the edit at its new place. */
 const sabotage = [
+  {
+    rule: "a claim that ends pays its debt",
+    of: "rules",
+    edit: ["safety/keeper.ts", "return this.pay(device, claim, claim.cause ?? cause);", "return undefined;"],
+    breaks: /left on/,
+  },
   {
     rule: "a repeated key returns the first outcome",
     edit: ["safety/gate.ts", "if (earlier) return Promise.resolve(earlier);", ""],
@@ -56,19 +72,23 @@ const sabotage = [
   },
 ];
 
-test.each(sabotage)("it fails without the rule that $rule", { timeout }, async ({ edit, breaks }) => {
-  const [file, line, broken] = edit;
-  const copy = scratchFolder();
-  for (const path of ["src", "test/simulation", "package.json"])
-    cpSync(path, join(copy, path), { recursive: true });
-  symlinkSync(resolve("node_modules"), join(copy, "node_modules"));
-  const source = readFileSync(join(copy, "src", file), "utf8");
-  expect(source).toContain(line);
-  writeFileSync(join(copy, "src", file), source.replace(line, broken));
+test.each(sabotage)(
+  "it fails without the rule that $rule",
+  { timeout },
+  async ({ edit, breaks, of = "gate" }) => {
+    const [file, line, broken] = edit;
+    const copy = scratchFolder();
+    for (const path of ["src", "test/simulation", "package.json"])
+      cpSync(path, join(copy, path), { recursive: true });
+    symlinkSync(resolve("node_modules"), join(copy, "node_modules"));
+    const source = readFileSync(join(copy, "src", file), "utf8");
+    expect(source).toContain(line);
+    writeFileSync(join(copy, "src", file), source.replace(line, broken));
 
-  const command = ["--import", "tsx", "test/simulation/run.ts", String(seeds)];
-  const { stdout } = await promisify(execFile)(process.execPath, command, { cwd: copy }).catch(
-    (error) => error,
-  );
-  expect(stdout.split("\n")[0]).toMatch(new RegExp(`^seed \\d+: (${breaks.source})`));
-});
+    const command = ["--import", "tsx", "test/simulation/run.ts", of, String(seeds)];
+    const { stdout } = await promisify(execFile)(process.execPath, command, { cwd: copy }).catch(
+      (error) => error,
+    );
+    expect(stdout.split("\n")[0]).toMatch(new RegExp(`^seed \\d+: (${breaks.source})`));
+  },
+);

@@ -185,7 +185,7 @@ export const routes: Route[] = [
     right: "admin",
     async handle({ runtime, response }) {
       if (!runtime.reload) throw new BridleError("forbidden", "This runtime cannot reload its config.");
-      await runtime.reload();
+      if (!(await runtime.reload())) return { restarting: false };
       response.once("close", () => runtime.emit("restart", "The config was reloaded."));
       return { restarting: true };
     },

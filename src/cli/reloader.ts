@@ -2,7 +2,9 @@ import { once } from "node:events";
 import { messageOf } from "../core/errors.js";
 import { runtimeFrom } from "../create-runtime.js";
 import type { Config } from "../harness/config.js";
+import type { LiveSite } from "../harness/parts.js";
 import type { Runtime } from "../harness/runtime.js";
+import { keepAsLastGood } from "./last-good.js";
 
 export const badReloadAlert = "config";
 
@@ -12,7 +14,7 @@ interface Hooks {
 }
 
 /** Keeps one runtime going, and replaces it on a reload, a restore or a damaged database. */
-export class Keeper {
+export class Reloader {
   runtime: Runtime | undefined;
 
   constructor(
@@ -20,39 +22,44 @@ export class Keeper {
     private readonly hooks: Hooks,
   ) {}
 
-  async run(shutdown: AbortSignal): Promise<void> {
-    let runtime = await this.start(await this.readConfig());
+  /** `problem` says why `first` is not what the config file now holds. */
+  async run(first: Config, problem: string | undefined, shutdown: AbortSignal): Promise<void> {
+    let runtime = await this.start(first, undefined, problem);
     for (;;) {
-      const { config } = runtime;
+      const { config, parts } = runtime;
       let successor: Config | undefined;
       runtime.reload = async () => {
         const next = await this.readConfig();
         if (next.data !== config.data) {
           throw next.error([{ path: ["data"], message: "the data folder cannot change while Bridle runs" }]);
         }
-        successor = next;
+        successor = next.text === config.text ? undefined : next;
+        if (!successor) parts.alerts.clear(badReloadAlert, "The config file is in force.");
+        return successor !== undefined;
       };
       await once(runtime, "restart", { signal: shutdown }).catch(() => {});
       if (shutdown.aborted) return runtime.stop();
-      await runtime.stop({ successor });
-      runtime = await this.start(successor ?? config).catch(async (error) => {
+      const site = await (successor ? runtime.handOver(successor) : runtime.stop().then(() => undefined));
+      runtime = await this.start(successor ?? config, site).catch(async (error) => {
         if (!successor) throw error;
         return this.start(
           config,
+          site,
           `The new config could not be started, so the old one stays in force. ${messageOf(error)}`,
         );
       });
     }
   }
 
-  private async start(config: Config, problem?: string): Promise<Runtime> {
-    const runtime = await runtimeFrom(config, { serve: true });
+  private async start(config: Config, site: LiveSite | undefined, problem?: string): Promise<Runtime> {
+    const runtime = await runtimeFrom(config, { serve: true, site });
     this.runtime = runtime;
     this.hooks.created(runtime);
     if (problem) runtime.parts.alerts.raise(badReloadAlert, problem);
     else runtime.parts.alerts.clear(badReloadAlert, "The config file is in force.");
     await runtime.start();
     this.hooks.started(runtime);
+    keepAsLastGood(config);
     return runtime;
   }
 }
