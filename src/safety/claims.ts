@@ -134,6 +134,14 @@ export class Claims {
       if (!claim.kind && !claim.lapse && wantsOn(device, claim)) this.put({ ...claim, lapse: "dormant" });
   }
 
+  /** What a pause interrupted is over, so there is nothing to go back to, unless the return brings an end of its own. */
+  cancelReturn(device: string): void {
+    const pause = this.get(device, holders.return);
+    if (!pause || pause.resumeForMs || pause.cause === "boot") return;
+    if (pause.kind) this.drop(device, holders.return);
+    else if (pause.owes) this.put({ ...pause, owes: undefined });
+  }
+
   private keep(claim: Claim, keepsPlace = false): void {
     const { device, holder } = claim;
     const others = this.of(device).filter((other) => other.holder !== holder);

@@ -200,7 +200,12 @@ export class EmergencyStop extends EventEmitter<{ pressed: []; resumed: [] }> {
     queues.preemptAll();
     for (const device of wereRunning) claims.put({ device, holder: holders.stopped });
     const voided = claims.all().filter((claim) => this.isVoid(claim));
-    for (const { device, holder } of voided) claims.drop(device, holder);
+    for (const claim of voided) {
+      const device = registry.device(claim.device);
+      // A pause keeps its output from the rules for its time, and then puts nothing back.
+      if (device && !claim.kind && isActive(device, claim.set ?? {}) === false) claims.put({ ...claim, owes: undefined });
+      else claims.drop(claim.device, claim.holder);
+    }
     const dropped = voided
       .filter(
         ({ device, holder, owes }) =>

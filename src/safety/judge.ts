@@ -63,10 +63,8 @@ export function judge(request: CommandRequest, parts: JudgeParts): Verdict {
 
   const ending = planEnding(device, set, current, request.forMs, parts);
   if (isProtective(device, set, request, parts)) {
-    const possible = endingOfProtective(device, ending, request, parts);
-    return possible.kind === "planned"
-      ? clear(possible, true)
-      : clear({ kind: "planned", note: possible.reason }, true, { ...request, forMs: undefined });
+    const isTimeValid = ending.kind === "planned" || ending.code !== "invalid";
+    return clear(endingOfProtective(device, ending, request, parts), true, isTimeValid ? request : { ...request, forMs: undefined });
   }
   const refusal =
     checkStanding(device, set, request, parts) ??
@@ -179,21 +177,21 @@ function checkPolicy(
   return refuse("min_off", `${device.name} must rest for another ${formatDuration(restLeftMs)}.`);
 }
 
-/** The move to safety goes ahead whatever is wrong with the way back. A refusal here is of the way back alone. */
+/** The move to safety goes ahead whatever is wrong with the way back. */
 function endingOfProtective(
   device: Device,
   ending: Ending | Refusal,
   request: CommandRequest,
   { stopState }: JudgeParts,
-): Ending | Refusal {
-  if (ending.kind === "refused") return refuse(ending.code, `${ending.reason} It will stay as it is now.`);
+): Ending {
+  if (ending.kind === "refused") return { kind: "planned", note: `${ending.reason} It will stay as it is now.` };
   if (!ending.restore) return ending;
   const stop = stopState();
   const reason =
     stop.latched || stop.count !== request.stopCount
       ? "The emergency stop was pressed."
       : !request.approved && approvalReason(device, ending.restore.owes);
-  return reason ? refuse("stopped", `${reason} It will not come back on by itself.`) : ending;
+  return reason ? { kind: "planned", note: `${reason} It will not come back on by itself.` } : ending;
 }
 
 function checkAllowance(

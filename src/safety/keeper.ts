@@ -129,6 +129,9 @@ export class Keeper extends EventEmitter<{ overridden: [Claim, { sweeping: boole
       if (isEvent || claim.rank === ranks.cutout || claim.lapse === "paid") continue;
       const pays = device && !device.safety.essential && offOwed(device, claim);
       if (pays || !claim.lapse) claims.put({ ...claim, lapse: pays ? "paid" : "dormant" });
+      const override = claims.get(claim.device, holders.override);
+      // A setting that was to last until the rule's next change cannot wait for one now.
+      if (pays && override?.ends === "edge" && wantsOn(device, override)) claims.drop(claim.device, holders.override);
       if (pays) void this.pay(device, claim, "ended", `"${claim.by}" has no reading.`);
     }
   }
@@ -335,11 +338,10 @@ export class Keeper extends EventEmitter<{ overridden: [Claim, { sweeping: boole
       if (isOff && (!heir.owes || heir.whileRunning)) claims.put({ ...heir, owes, whileRunning: undefined });
       return undefined;
     }
-    const pause = claims.get(device.id, holders.return);
+    // A rule that owes the off starts the output again itself, if it still needs to.
+    if (isReturn && !claim.whileRunning && !isOff && claims.of(device.id).some((other) => other.kind && other.owes && wantsOn(device, other))) return undefined;
     // Under the stop nothing sets a door closing.
     if (isOff && !(device.kind === "cover" && stopState().latched)) {
-      if (pause?.owes && !pause.resumeForMs && pause.cause !== "boot")
-        claims.put({ ...pause, owes: undefined });
       const isBeingPaid = claims.get(device.id, holders.debt) && guardian.isStopping(device);
       return isBeingPaid ? undefined : guardian.protect(device, owes, { cause, why, run, session });
     }

@@ -168,8 +168,7 @@ class Day implements World {
     const verdict = gate.vet({ ...input, forMs, ...terms });
     this.note("command", device, on, forMs && forMs / minuteMs, verdict.reason);
     if (verdict.kind !== "cleared") return;
-    // With no way back, as under the stop, it is a plain off.
-    this.oracle.commanded(device, on, verdict.note && !verdict.note.includes("already") ? undefined : forMs);
+    this.oracle.commanded(device, on, forMs);
     const { approvalId } = await this.finish(this.runtime.call({ tool: "set", input }));
     if (approvalId) await this.finish(this.runtime.approve(String(approvalId), true));
   }
@@ -183,6 +182,7 @@ class Day implements World {
   }
 
   private async release(id: string): Promise<void> {
+    if (this.isStopped) return;
     this.note("release", id);
     this.oracle.released(id);
     await this.finish(this.runtime.call({ tool: "release", input: { devices: [id] } }));

@@ -23,6 +23,8 @@ class Output {
   allowedUntilMs = -never;
   /** A person's off, and when it ends if it had a time. */
   off: { sinceMs: number; untilMs?: number; wasAgainstRule: boolean } | undefined;
+  /** What a pause left of a timed run, which goes on whenever Bridle next can. */
+  pausedMs = 0;
   wasNeeded = false;
 }
 
@@ -67,6 +69,7 @@ export class Oracle {
       return;
     }
     output.off = { sinceMs: nowMs, untilMs: forMs && nowMs + forMs, wasAgainstRule: this.needs(id) === true };
+    output.pausedMs = forMs ? Math.max(output.pausedMs, output.allowedUntilMs - nowMs) : 0;
     if (forMs && wasRunning) output.allowedUntilMs += forMs;
     else if (!forMs) output.allowedUntilMs = -never;
   }
@@ -78,13 +81,15 @@ export class Oracle {
   /** Bridle has just switched it on. */
   started(id: string): void {
     const [output, nowMs] = [this.outputs[id], this.world.nowMs()];
+    if (output.pausedMs > 0) output.allowedUntilMs = Math.max(output.allowedUntilMs, nowMs + output.pausedMs);
+    output.pausedMs = 0;
     if (id === "doser")
       output.allowedUntilMs = Math.max(
         output.allowedUntilMs,
         this.world.inactive.has("dose") ? 0 : nowMs + doseMs,
       );
     const isSlot = nowMs >= 20 * minuteMs && nowMs <= 37 * minuteMs;
-    if (id === "horn" && isSlot && output.allowedUntilMs < nowMs) this.hasPairBegun = true;
+    if (id === "horn" && isSlot && !this.world.inactive.has("down") && output.allowedUntilMs < nowMs) this.hasPairBegun = true;
   }
 
   /** What was let go of is not taken up again. */
