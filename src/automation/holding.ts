@@ -140,6 +140,13 @@ export class Holdings {
     if (pays && JSON.stringify(own.owes) === JSON.stringify(set)) return { end: [holder] };
     if (path[0] !== "do" || path.includes("on_fail")) return { once };
 
+    const startsIt = ({ step: other, path: at }: PlacedStep) =>
+      other.kind === "device" &&
+      other.device === device.id &&
+      comesAfter(at, path) &&
+      !offIn([other], device);
+    // The end of its own run is no wish to keep the output off.
+    if (active === false && stepsOf(definition).some(startsIt)) return { once };
     const later = stepsOf(definition)
       .filter((other) => comesAfter(path, other.path))
       .map((other) => other.step);

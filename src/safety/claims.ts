@@ -4,6 +4,7 @@ import type { Store } from "../store/store.js";
 import { migrateTimers, type TimerParts } from "../store/timers.js";
 import { type Claim, clashes, holders, offOwed, ranks, suspensionOf, wantsOn } from "./claim.js";
 
+// A timed hold with no run was a thermostat's lease, which must not outrank that thermostat.
 const migrations = [
   `CREATE TABLE claims (
     device TEXT NOT NULL, holder TEXT NOT NULL, boot_id TEXT NOT NULL, claim TEXT NOT NULL,
@@ -13,7 +14,7 @@ const migrations = [
     boot_id,
     json_patch(json_remove(payload, '$.set', '$.timer'), json_object(
       'owes', payload -> 'set', 'untilMs', due_ms, 'timer', nullif(payload ->> 'timer', 'host'),
-      'by', 'owner', 'rank', iif(payload ->> 'cause' = 'timed', 3, 1),
+      'by', 'owner', 'rank', iif(payload ->> 'cause' = 'timed', iif(payload ->> 'run' IS NULL, 8, 3), 1),
       'set', json(iif(payload ->> 'cause' = 'timed', CASE
         WHEN payload -> '$.set.on' IS NOT NULL THEN '{"on":true}'
         WHEN payload -> '$.set.position' IS NOT NULL THEN '{"position":100}'

@@ -203,7 +203,8 @@ export class EmergencyStop extends EventEmitter<{ pressed: []; resumed: [] }> {
     for (const claim of voided) {
       const device = registry.device(claim.device);
       // A pause keeps its output from the rules for its time, and then puts nothing back.
-      if (device && !claim.kind && isActive(device, claim.set ?? {}) === false) claims.put({ ...claim, owes: undefined });
+      if (device && !claim.kind && isActive(device, claim.set ?? {}) === false)
+        claims.put({ ...claim, owes: undefined });
       else claims.drop(claim.device, claim.holder);
     }
     const dropped = voided

@@ -64,7 +64,11 @@ export function judge(request: CommandRequest, parts: JudgeParts): Verdict {
   const ending = planEnding(device, set, current, request.forMs, parts);
   if (isProtective(device, set, request, parts)) {
     const isTimeValid = ending.kind === "planned" || ending.code !== "invalid";
-    return clear(endingOfProtective(device, ending, request, parts), true, isTimeValid ? request : { ...request, forMs: undefined });
+    return clear(
+      endingOfProtective(device, ending, request, parts),
+      true,
+      isTimeValid ? request : { ...request, forMs: undefined },
+    );
   }
   const refusal =
     checkStanding(device, set, request, parts) ??
@@ -184,7 +188,8 @@ function endingOfProtective(
   request: CommandRequest,
   { stopState }: JudgeParts,
 ): Ending {
-  if (ending.kind === "refused") return { kind: "planned", note: `${ending.reason} It will stay as it is now.` };
+  if (ending.kind === "refused")
+    return { kind: "planned", note: `${ending.reason} It will stay as it is now.` };
   if (!ending.restore) return ending;
   const stop = stopState();
   const reason =

@@ -131,7 +131,8 @@ export class Keeper extends EventEmitter<{ overridden: [Claim, { sweeping: boole
       if (pays || !claim.lapse) claims.put({ ...claim, lapse: pays ? "paid" : "dormant" });
       const override = claims.get(claim.device, holders.override);
       // A setting that was to last until the rule's next change cannot wait for one now.
-      if (pays && override?.ends === "edge" && wantsOn(device, override)) claims.drop(claim.device, holders.override);
+      if (pays && override?.ends === "edge" && wantsOn(device, override))
+        claims.drop(claim.device, holders.override);
       if (pays) void this.pay(device, claim, "ended", `"${claim.by}" has no reading.`);
     }
   }
@@ -339,7 +340,13 @@ export class Keeper extends EventEmitter<{ overridden: [Claim, { sweeping: boole
       return undefined;
     }
     // A rule that owes the off starts the output again itself, if it still needs to.
-    if (isReturn && !claim.whileRunning && !isOff && claims.of(device.id).some((other) => other.kind && other.owes && wantsOn(device, other))) return undefined;
+    if (
+      isReturn &&
+      !claim.whileRunning &&
+      !isOff &&
+      claims.of(device.id).some((other) => other.kind && other.owes && wantsOn(device, other))
+    )
+      return undefined;
     // Under the stop nothing sets a door closing.
     if (isOff && !(device.kind === "cover" && stopState().latched)) {
       const isBeingPaid = claims.get(device.id, holders.debt) && guardian.isStopping(device);

@@ -9,6 +9,7 @@ const migrations = [
     UNIQUE (automation, occurrence));
   CREATE INDEX automation_runs_in_order ON automation_runs (automation);
   CREATE INDEX automation_runs_open ON automation_runs (status) WHERE status = 'running';`,
+  "UPDATE automation_runs SET run = json_set(run, '$.predatesClaims', json('true')) WHERE status = 'running'",
 ];
 
 const keptEach = 100;
@@ -53,6 +54,7 @@ export interface Run extends Pick<Firing, "isPersonal" | "isBlind" | "restates">
   source?: string;
   /** A reload let go of it, for the next config to take up. */
   isHandedOver?: boolean;
+  predatesClaims?: boolean;
 }
 
 /** One row for each occurrence. A row rides in the commit that journals its first command, so it costs no sync. */

@@ -6,6 +6,7 @@ import { newId } from "../../core/ids.js";
 import { isLevel, stepsOf } from "../definition.js";
 import type { Holdings } from "../holding.js";
 import type { EngineParts } from "../parts.js";
+import { bookDebtsOf } from "../released.js";
 import type { Automation, Shelf } from "../shelf.js";
 import type { Firing } from "../triggers/trigger.js";
 import { Commands, onlyStops } from "./commands.js";
@@ -125,6 +126,7 @@ export class Runs {
   takeUp(shelf: Shelf): void {
     for (const run of this.log.leftOpen()) {
       const automation = shelf.get(run.automation);
+      if (automation && run.predatesClaims) bookDebtsOf(run, automation, this.holdings, this.parts);
       const obstacle = automation ? this.obstacleToResuming(run, automation) : "";
       if (automation && obstacle === undefined) {
         void this.carryOut(automation, Object.assign(run, { isHandedOver: undefined }));

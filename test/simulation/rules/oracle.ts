@@ -89,7 +89,8 @@ export class Oracle {
         this.world.inactive.has("dose") ? 0 : nowMs + doseMs,
       );
     const isSlot = nowMs >= 20 * minuteMs && nowMs <= 37 * minuteMs;
-    if (id === "horn" && isSlot && !this.world.inactive.has("down") && output.allowedUntilMs < nowMs) this.hasPairBegun = true;
+    if (id === "horn" && isSlot && !this.world.inactive.has("down") && output.allowedUntilMs < nowMs)
+      this.hasPairBegun = true;
   }
 
   /** What was let go of is not taken up again. */
