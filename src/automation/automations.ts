@@ -2,7 +2,8 @@ import type { Caller } from "../core/caller.js";
 import { BridleError } from "../core/errors.js";
 import { suggest } from "../core/problems.js";
 import type { Tongue } from "../language/understanding.js";
-import { type Definition, devicesOf } from "./definition.js";
+import { Refused } from "./calls.js";
+import { type Definition, devicesOf, isLevel, type Source } from "./definition.js";
 import { Describer } from "./describe.js";
 import { inChinese } from "./describe-chinese.js";
 import { Engine } from "./engine.js";
@@ -12,7 +13,10 @@ import type { AutomationParts } from "./parts.js";
 import { type Creation, type Proposal, Proposals, type Requester } from "./proposals.js";
 import type { Run } from "./runs/run-log.js";
 import { hookRefusal } from "./runs/submit.js";
+import { sceneOf } from "./scenes.js";
 import type { Automation, Configured } from "./shelf.js";
+import { formatDate } from "./time-of-day.js";
+import { joinQueue, type Stopped, stopDevices, watering } from "./watering.js";
 
 /** The engine as callers see it: every change is checked against the site and against the caller's rights. */
 export class Automations {
@@ -42,6 +46,7 @@ export class Automations {
     this.manager = new Manager(this);
     this.fitness = new Fitness(this);
     parts.safety.keeper.applier.screen = (request) => hookRefusal(request, parts);
+    if (parts.turnGroups.length > 0) parts.safety.enqueue = (request) => joinQueue(request, this);
   }
 
   /** Its name, its key in the config, or else what it does. */
@@ -74,8 +79,8 @@ export class Automations {
     const automation = this.get(id);
     this.parts.safety.roles.demand(caller, "automate");
     if (automation.isConfigured) {
-      throw new BridleError(
-        "forbidden",
+      throw new Refused(
+        { code: "configured", id },
         `"${automation.definition.name ?? id}" is in the config file, so it can only be paused from here.`,
       );
     }
@@ -85,10 +90,40 @@ export class Automations {
 
   demandOwn(automation: Automation, caller: Caller): void {
     if (automation.author.id === caller.id || this.parts.safety.roles.can(caller, "admin")) return;
-    throw new BridleError(
-      "forbidden",
+    throw new Refused(
+      { code: "not_yours", id: automation.id, author: automation.author.id },
       `${automation.author.id} set that up, so the ${caller.role} role may only pause it.`,
     );
+  }
+
+  /** Throws unless it has steps that can be taken at any time. The gate judges them with the caller's own rights. */
+  runnable(id: string, caller: Caller): Automation {
+    const automation = this.get(id);
+    this.parts.safety.roles.demand(caller, "control");
+    if (!isLevel(automation.definition) && !automation.definition.keep) return automation;
+    throw new Refused({ code: "is_level", id }, `"${id}" runs only while its condition holds.`);
+  }
+
+  /** It is paused or skipped, in whole or in part, so that a resume would change it. */
+  isHeldBack(automation: Automation): boolean {
+    const { engine } = this;
+    const { paused, skipNext, skipDates = [] } = automation.state;
+    const isSkipped = skipNext || skipDates.some((date) => date >= formatDate(engine.today()));
+    return (
+      Boolean(paused || isSkipped) || engine.isPaused(automation) || engine.leftOutOf(automation).length > 0
+    );
+  }
+
+  watering(): ReturnType<typeof watering> {
+    return watering(this);
+  }
+
+  stopDevices(ids: string[], requester: Requester): Promise<Stopped> {
+    return stopDevices(ids, requester, this);
+  }
+
+  sceneOf(name: string, ids: string[]): Source {
+    return sceneOf(name, ids, this.parts.registry);
   }
 
   manage(call: Manage, requester: Requester): Managed {
@@ -116,7 +151,7 @@ export class Automations {
   }
 
   /** Newest first. */
-  runsOf(id: string, limit: number): Run[] {
+  runsOf(id: string | undefined, limit: number): Run[] {
     return this.engine.runs.log.latest(id, limit);
   }
 

@@ -2,9 +2,11 @@ import { z } from "zod";
 import { identifier } from "../core/schemas.js";
 import { readDefinition, type Source } from "./definition.js";
 
+export const oneTimeKeys = ["after", "now", "once", "ends_after"] as const;
+
 const entry = z.unknown().transform((source, context) => {
   const read = readDefinition(source);
-  const oneTime = read.ok && (["after", "once", "ends_after"] as const).find((key) => read.value[key]);
+  const oneTime = read.ok && oneTimeKeys.find((key) => read.value[key]);
   if (oneTime) {
     const message = "it would come back at every start; use date or boot, or set it up by voice or over HTTP";
     context.issues.push({ code: "custom", message, path: [oneTime], input: {} });

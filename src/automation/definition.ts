@@ -7,13 +7,18 @@ import { type Condition, comparisonsOf } from "../devices/condition.js";
 import { conditionSchema } from "../devices/spec.js";
 import { filterSchema } from "../mqtt/topics.js";
 import { cronSlots } from "./calendar.js";
+import { keepSchema, outputsOf } from "./control/keep.js";
 import { parseDayRule } from "./day-rules.js";
 import { keyReader } from "./key-reader.js";
-import { flatten, type PlacedStep, readBy, span, stepsAt } from "./step.js";
+import { commandsOf, flatten, isPaced, type PlacedStep, readBy, span, stepsAt } from "./step.js";
 import { parseDate, parseDays, parseTimeOfDay } from "./time-of-day.js";
 
 const timeOfDay = readBy(parseTimeOfDay, "expected a time, such as 06:30, 9 pm or sunset - 20m");
 
+const times = listOf(timeOfDay).refine(
+  (given) => given.length >= 1 && given.length <= 48,
+  "expected 1 to 48 times",
+);
 export const date = readBy(parseDate, "expected a date, such as 2027-03-11");
 const dayRules = listOf(
   text().pipe(
@@ -35,9 +40,10 @@ function readCron(pattern: string) {
 
 const fields = z.strictObject({
   name: text().optional(),
-  at: listOf(timeOfDay)
-    .refine((times) => times.length >= 1 && times.length <= 48, "expected 1 to 48 times")
-    .optional(),
+  at: times.optional(),
+  /** It is read as `at` too, and the schedule starts it as long before as its steps take. */
+  finish_by: times.optional(),
+  now: flag.optional(),
   date: date.optional(),
   cron: readBy(readCron, 'expected five cron fields that some day matches, such as "0 6 1 * *"').optional(),
   every: span.refine((everyMs) => everyMs >= secondMs, "expected at least 1s").optional(),
@@ -62,7 +68,10 @@ const fields = z.strictObject({
     .tuple([timeOfDay, timeOfDay], { error: "expected two times, such as [08:00, sunset]" })
     .optional(),
   if: conditionSchema.optional(),
-  do: stepsAt(0).refine((steps) => steps.length > 0, "expected at least one step"),
+  do: stepsAt(0)
+    .refine((steps) => steps.length > 0, "expected at least one step")
+    .default([]),
+  keep: keepSchema.optional(),
   else: stepsAt(0).optional(),
   on_fail: stepsAt(0).optional(),
   ends_after: span.optional(),
@@ -84,21 +93,79 @@ export type Definition = z.output<typeof fields>;
 /** A definition as it was written. This is what is stored and exported. */
 export type Source = Record<string, unknown>;
 
-const eventKeys = ["at", "cron", "every", "after", "when", "changes", "boot", "phrase", "mqtt"] as const;
+const eventKeys = [
+  "at",
+  "now",
+  "cron",
+  "every",
+  "after",
+  "when",
+  "changes",
+  "boot",
+  "phrase",
+  "mqtt",
+] as const;
 
 /** It is so or not so for a stretch of time, and `else` runs at the end. */
 export function isLevel(definition: Definition): boolean {
   const { between, while: condition } = definition;
+  if (definition.keep) return false;
   return condition !== undefined || (between !== undefined && !eventKeys.some((key) => definition[key]));
 }
 
 /** It is removed once it has run. */
-export function isOneOff({ once, after, date, every }: Definition): boolean {
-  return once || after !== undefined || (date !== undefined && every === undefined);
+export function isOneOff({ once, now, after, date, every }: Definition): boolean {
+  return once || now === true || after !== undefined || (date !== undefined && every === undefined);
+}
+
+/** It ramps or holds, so it keeps its place through a restart, and a person's word pauses it. */
+export function isProfile(definition: Definition): boolean {
+  return stepsOf(definition).some(({ step }) => isPaced(step));
+}
+
+export function isProgram(definition: Definition): boolean {
+  return stepsOf(definition).some(({ step }) => step.kind === "zones");
+}
+
+/** Its run goes on from where it was, after a pause or a restart. */
+export function keepsItsPlace(definition: Definition): boolean {
+  return isProfile(definition) || isProgram(definition);
+}
+
+/** How late a slot may still run. A reminder is better late than never. */
+export function graceOf(definition: Definition): number {
+  return isOneOff(definition) && isMessage(definition) ? Number.POSITIVE_INFINITY : definition.grace;
+}
+
+/** It runs only when it is asked for, and only sets devices. */
+export function isScene(definition: Definition): boolean {
+  const isAskedFor =
+    !definition.while && !definition.between && !eventKeys.some((key) => key !== "phrase" && definition[key]);
+  return (
+    isAskedFor && !definition.keep && definition.do.every((step) => step.kind === "device" && !isPaced(step))
+  );
+}
+
+/** It does nothing but tell the owner something. */
+export function isMessage(definition: Definition): boolean {
+  return !definition.keep && stepsOf(definition).every(({ step }) => step.kind === "notify");
 }
 
 /** For each key, why it cannot go with the others. */
 const clashes: { [Key in keyof Definition]?: (definition: Definition) => string | false | 0 | undefined } = {
+  do: ({ do: steps, keep }) =>
+    keep
+      ? steps.length > 0 && "it cannot go with keep"
+      : steps.length === 0 && "give the steps to take, or keep",
+  keep(definition) {
+    const other = ([...eventKeys, "while", "if", "else", "once"] as const).find((key) => definition[key]);
+    return other && `it cannot go with ${other}; limit it with between, a calendar or ends_after`;
+  },
+  now: (definition) => {
+    const other = definition.now && eventKeys.find((key) => key !== "now" && definition[key]);
+    return other && `it cannot go with ${other}`;
+  },
+  finish_by: ({ at, finish_by }) => at !== finish_by && "it cannot go with at",
   while(definition) {
     const event = eventKeys.find((key) => definition[key]);
     return event && `it cannot go with ${event}; use if for a condition on another trigger`;
@@ -127,6 +194,7 @@ export function readDefinition(source: unknown): Checked<Definition> {
   readFields ??= keyReader(fields);
   const checked = readFields(source);
   if (!checked.ok) return checked;
+  if (checked.value.finish_by) checked.value.at ??= checked.value.finish_by;
   const problems = [];
   for (const key of Object.keys(checked.value) as (keyof Definition)[]) {
     const message = checked.value[key] !== undefined && clashes[key]?.(checked.value);
@@ -147,9 +215,8 @@ export function stepsOf(definition: Definition): readonly PlacedStep[] {
 
 /** The ids of the devices that it may move. */
 export function devicesOf(definition: Definition): string[] {
-  return [
-    ...new Set(stepsOf(definition).flatMap(({ step }) => (step.kind === "device" ? [step.device] : []))),
-  ];
+  const commanded = stepsOf(definition).flatMap(({ step }) => commandsOf(step).map(({ device }) => device));
+  return [...new Set([...commanded, ...outputsOf(definition.keep)])];
 }
 
 export function subjectsOf(...conditions: (Condition | undefined)[]): string[] {
@@ -158,9 +225,24 @@ export function subjectsOf(...conditions: (Condition | undefined)[]): string[] {
   );
 }
 
+/** The devices that can be run or left out singly: a program's zones, without the pump that serves them all. */
+export function zonesOf(definition: Definition): string[] {
+  const zones = stepsOf(definition).flatMap(({ step }) =>
+    step.kind === "zones" ? step.zones.map(({ device }) => device) : [],
+  );
+  return zones.length > 0 ? [...new Set(zones)] : devicesOf(definition);
+}
+
+export function zoneTestsOf(definition: Definition): (Condition | undefined)[] {
+  return stepsOf(definition).flatMap(({ step }) =>
+    step.kind === "zones" ? step.zones.map((zone) => zone.if) : [],
+  );
+}
+
 /** Every device or field that it reads or moves, other than the variables of its own steps. */
 export function namesIn(definition: Definition): string[] {
   const steps = stepsOf(definition).map(({ step }) => step);
+  const { keep } = definition;
   const variables = steps.flatMap((step) => ("as" in step && step.as ? [`${step.as}.`] : []));
   const tests = steps.map((step) =>
     step.kind === "if" ? step.if : step.kind === "wait_until" ? step.wait_until : undefined,
@@ -168,7 +250,10 @@ export function namesIn(definition: Definition): string[] {
   return [
     ...devicesOf(definition),
     ...subjectsOf(definition.when, definition.while, definition.if),
+    ...[keep?.sensor, keep?.target].filter((name) => typeof name === "string"),
     ...(definition.changes ? [definition.changes] : []),
-    ...subjectsOf(...tests).filter((subject) => !variables.some((name) => `${subject}.`.startsWith(name))),
+    ...subjectsOf(...tests, ...zoneTestsOf(definition)).filter(
+      (subject) => !variables.some((name) => `${subject}.`.startsWith(name)),
+    ),
   ];
 }

@@ -7,6 +7,7 @@ import { isActive, kindTraits } from "../devices/kinds.js";
 import type { DeviceRegistry } from "../devices/registry.js";
 import type { Change } from "../safety/command.js";
 import { startOfDay, weekdayOf } from "./calendar.js";
+import { type Keep, outputsOf } from "./control/keep.js";
 import { type DayRule, monthNames } from "./day-rules.js";
 import { type Definition, isLevel } from "./definition.js";
 import { changesOf, type DeviceStep, type Step } from "./step.js";
@@ -73,6 +74,7 @@ export class Describer {
 
   /** One sentence. */
   definition(definition: Definition): string {
+    if (definition.keep) return this.controller(definition, definition.keep);
     const guard = definition.if && `if ${this.expression(definition.if.expression)}`;
     const ending = definition.else && `, and afterwards ${this.steps(definition.else)}`;
     const opening = [
@@ -90,6 +92,21 @@ export class Describer {
     return capitalised(
       `${opening}, ${this.steps(definition.do)}${ending ?? ""}${this.recovery(definition)}.`,
     );
+  }
+
+  private controller(
+    { between }: Definition,
+    { sensor, target, above, below, across, raise, lower }: Keep,
+  ): string {
+    const aims = [
+      target !== undefined &&
+        `at ${typeof target === "string" ? `the setting of ${this.subject(target)}` : target}`,
+      above !== undefined && `above ${above}`,
+      below !== undefined && `below ${below}`,
+      across && `from ${across[0]} to ${across[1]}`,
+    ].filter((aim) => typeof aim === "string");
+    const hours = between ? ` from ${timeInWords(between[0])} to ${timeInWords(between[1])}` : "";
+    return `Keep ${this.subject(sensor)} ${listed(aims)} with ${listed(outputsOf({ raise, lower }).map((id) => this.subject(id)))}${hours}.`;
   }
 
   steps(steps: Step[]): string {
@@ -117,10 +134,15 @@ export class Describer {
     const onDays = days && daysInWords(days);
     const events = [
       at &&
-        [repeat ?? (days ? "" : "every day"), onDays, `at ${listed(at.map(timeInWords))}`]
+        [
+          repeat ?? (days ? "" : "every day"),
+          onDays,
+          `${definition.finish_by ? "to be done by" : "at"} ${listed(at.map(timeInWords))}`,
+        ]
           .filter(Boolean)
           .join(" "),
       !at && every && periodInWords(every),
+      definition.now && "now",
       after && `after ${formatDuration(after)}`,
       cron && cronInWords(cron.pattern),
       when && `when ${this.expression(when.expression)}${held}`,
@@ -162,6 +184,8 @@ export class Describer {
     switch (step.kind) {
       case "device":
         return this.command(step);
+      case "zones":
+        return `in turn, ${listed(step.zones.map((zone) => this.command({ ...zone, kind: "device", set: "on" })))}`;
       case "tool":
         return `call ${step.tool}`;
       case "wait":
@@ -193,7 +217,12 @@ export class Describer {
       : step.for
         ? ` for ${formatDuration(step.for)}`
         : "";
-    return `${device ? commandInWords(device, changesOf(step, device)) : `set ${step.device}`}${length}`;
+    const pace = [
+      step.over && ` over ${formatDuration(step.over)}`,
+      step.rate && ` by ${Number(step.rate.toPrecision(3))} an hour`,
+      step.hold && ` and hold it for ${formatDuration(step.hold)}${step.reach ? " once it is there" : ""}`,
+    ];
+    return `${device ? commandInWords(device, changesOf(step, device)) : `set ${step.device}`}${length}${pace.filter(Boolean).join("")}`;
   }
 }
 

@@ -1,12 +1,27 @@
 import type { Caller } from "../core/caller.js";
 import { dayMs, minuteMs } from "../core/duration.js";
+import type { CommandOutcome } from "../safety/command.js";
 import { DurableTimers } from "../store/timers.js";
 import { startOfDay } from "./calendar.js";
-import { isLevel, isOneOff } from "./definition.js";
-import { Holdings } from "./holding.js";
+import { Controllers } from "./control/controllers.js";
+import {
+  type Definition,
+  isLevel,
+  isMessage,
+  isOneOff,
+  isProgram,
+  keepsItsPlace,
+  type Source,
+  subjectsOf,
+  zonesOf,
+  zoneTestsOf,
+} from "./definition.js";
+import { Holdings, holderOf } from "./holding.js";
+import { type LeftOut, leftOutNow, stillLeftOut } from "./left-out.js";
 import type { EngineParts } from "./parts.js";
 import { RuleClaims } from "./rule-claims.js";
 import { onlyStops } from "./runs/commands.js";
+import { programPauseMaxMs } from "./runs/resuming.js";
 import { Runs, type Started } from "./runs/runs.js";
 import type { WorkflowParts } from "./runs/workflow.js";
 import { type Automation, type AutomationState, type Configured, Shelf } from "./shelf.js";
@@ -17,11 +32,16 @@ import { isInWindow, needsWallClock } from "./triggers/slots.js";
 import type { Firing, Triggers } from "./triggers/trigger.js";
 import { Watches, type WatchListener } from "./triggers/watches.js";
 
+const zoneSubjects = (all: Automation[]) =>
+  all.flatMap(({ definition }) => subjectsOf(...zoneTestsOf(definition)));
+
 /** Joins triggers to runs, and keeps the overrides that stand between them. It checks nobody's rights. */
 export class Engine implements WatchListener {
   readonly shelf: Shelf;
   readonly runs: Runs;
   readonly watches: Watches;
+  readonly schedules: Schedules;
+  readonly controllers: Controllers;
   private readonly claims: RuleClaims;
   private readonly countdowns: Countdowns;
   private readonly triggers: Triggers[];
@@ -37,15 +57,25 @@ export class Engine implements WatchListener {
     this.shelf = new Shelf(parts, configured);
     const holdings = new Holdings(parts, this.shelf);
     this.claims = new RuleClaims(parts, this.shelf, holdings);
-    this.runs = new Runs(parts, holdings, pauseFromStep);
+    this.runs = new Runs(
+      parts,
+      holdings,
+      pauseFromStep,
+      (automation) => automation.state.isSpent && this.spend(automation),
+    );
     this.watches = new Watches(parts, this.shelf, this);
     this.countdowns = new Countdowns(parts, this.shelf, this);
-    const schedules = new Schedules(parts, this.shelf, this, (automation) =>
-      isLevel(automation.definition)
-        ? this.watches.review(automation)
-        : this.claims.vouchForPairs(automation),
+    this.controllers = new Controllers(
+      parts,
+      holdings,
+      (automation) => !this.isHeldBack(automation) && !this.outsideItsHours(automation),
     );
-    this.triggers = [this.watches, this.countdowns, schedules];
+    this.schedules = new Schedules(parts, this.shelf, this, (automation) => {
+      this.controllers.review(automation);
+      if (isLevel(automation.definition)) this.watches.review(automation);
+      else this.claims.vouchForPairs(automation);
+    });
+    this.triggers = [this.watches, this.countdowns, this.schedules, this.controllers];
     this.pauses = new DurableTimers(parts, {
       kind: "automation_pause",
       onDue: ({ id }) => this.endPause(id),
@@ -55,7 +85,7 @@ export class Engine implements WatchListener {
       onDue: ({ id }) => this.expire(id),
     });
     parts.safety.emergencyStop.on("pressed", () => {
-      this.runs.abortAll("The emergency stop was pressed.");
+      this.runs.halt("The emergency stop was pressed.");
       this.dropVoided();
     });
   }
@@ -63,8 +93,16 @@ export class Engine implements WatchListener {
   start(): void {
     this.hasStarted = true;
     this.dropVoided();
-    this.runs.takeUp(this.shelf);
+    for (const run of this.runs.log.leftOpen()) {
+      const automation = this.shelf.get(run.automation);
+      const obstacle = this.runs.takeUp(run, automation);
+      // A level is worked out afresh, and one that has been removed is missed by nobody.
+      if (obstacle === undefined || !automation || isLevel(automation.definition)) continue;
+      const text = `A restart cut "${this.parts.nameOf(automation)}" short. ${obstacle}`;
+      this.parts.alerts.notice(`automation:${run.automation}`, text.trim());
+    }
     this.watches.start();
+    this.controllers.start();
     this.pauses.start();
     this.lifetimes.start();
     for (const automation of this.shelf.all()) {
@@ -89,19 +127,24 @@ export class Engine implements WatchListener {
     this.standDown(automation, "It was cancelled.");
     this.spend(automation);
     this.claims.endAll(automation, this.runs.liveRun(automation.id) !== undefined);
-    for (const sort of ["automation", "paused"]) this.parts.alerts.dismiss(`${sort}:${automation.id}`);
+    for (const sort of ["automation", "paused", "thermostat", "stalled"])
+      this.parts.alerts.dismiss(`${sort}:${automation.id}`);
   }
 
   /** Puts back one that was cancelled, as if it had just been made. */
   restore(automation: Automation): void {
-    const { paused, skipDates, skipNext } = automation.state;
-    const restored = { ...automation, state: { paused, skipDates, skipNext } };
+    const { paused, skipDates, skipNext, leftOut, adjust } = automation.state;
+    const restored = { ...automation, state: { paused, skipDates, skipNext, leftOut, adjust } };
     this.shelf.add(restored);
     this.arm(restored);
   }
 
   spend(automation: Automation): void {
+    const { id, definition } = automation;
     for (const triggers of this.triggers) triggers.remove(automation);
+    // While it runs, it can still be seen, paused and stopped.
+    if ((definition.now || keepsItsPlace(definition)) && this.runs.liveRun(id))
+      return void this.shelf.update(automation, { isSpent: true });
     this.pauses.clear(automation.id);
     this.lifetimes.clear(automation.id);
     if (!automation.isConfigured) this.shelf.remove(automation.id);
@@ -116,8 +159,90 @@ export class Engine implements WatchListener {
     if (forMs === undefined) this.pauses.clear(id);
     else this.pauses.set({ id, dueMs: this.parts.timeline.nowMs() + forMs, payload: null });
     this.shelf.update(automation, { paused: true, pausedFor });
-    this.standDown(automation, "It was paused.");
-    this.claims.endAll(automation, this.runs.liveRun(id) !== undefined);
+    const isDelay = isProgram(automation.definition) && (forMs ?? 0) > programPauseMaxMs;
+    const isHeld = !isDelay && this.runs.pause(automation, "asked");
+    if (!isHeld) this.standDown(automation, "It was paused.");
+    this.claims.endAll(automation, !isHeld && this.runs.liveRun(id) !== undefined);
+    this.controllers.review(automation);
+  }
+
+  /** Ends the run under way and whatever it has timed. Gives the offs that this sends. */
+  stopRun(automation: Automation): Promise<CommandOutcome>[] {
+    const offs = this.parts.safety.keeper.end(
+      holderOf(automation),
+      ({ kind, set, endedBy }) => !kind && set !== undefined && !endedBy,
+    );
+    this.runs.abort(automation.id, "It was stopped.");
+    return offs;
+  }
+
+  /** It keeps its id, its pause and its skips, and a profile under way keeps its place. */
+  edit(automation: Automation, source: Source, definition: Definition): void {
+    const { id, isConfigured, state, definition: before } = automation;
+    if (isLevel(before) !== isLevel(definition) || Boolean(before.keep) !== Boolean(definition.keep)) {
+      this.standDown(automation, "It was changed.");
+      this.claims.endAll(automation, this.runs.liveRun(id) !== undefined);
+    }
+    // A timer that is running goes on, unless its length is what has changed.
+    for (const triggers of this.triggers) if (triggers !== this.countdowns) triggers.remove(automation);
+    this.lifetimes.clear(id);
+    const run = this.runs.putDown(automation, true);
+    Object.assign(state, {
+      original: isConfigured ? (state.original ?? automation.source) : undefined,
+      met: state.met || undefined,
+      cursor: undefined,
+    });
+    this.shelf.add(Object.assign(automation, { source, definition }));
+    if (run) this.runs.takeUp(run, automation);
+    this.arm(automation);
+  }
+
+  /** A seasonal percentage, from the next run on. 100 gives the config's own back. */
+  adjust(automation: Automation, percent: number): void {
+    this.shelf.update(automation, { adjust: percent === 100 ? undefined : percent });
+    this.schedules.add(automation);
+  }
+
+  leftOutOf({ state }: Automation): [string, LeftOut][] {
+    return state.leftOut ? stillLeftOut(state.leftOut, this.parts.timeline.nowMs(), this.today()) : [];
+  }
+
+  /** Skips or pauses single devices. With no terms, takes them back in. */
+  leaveOut(automation: Automation, devices: string[], terms?: LeftOut): void {
+    const all = new Map(this.leftOutOf(automation));
+    const progress = this.runs.progressOf(automation);
+    const toCome = [progress?.device, ...this.runs.queued([automation]).map(({ device }) => device)];
+    const now = terms
+      ? leftOutNow(
+          devices.map((device) => [device, terms]),
+          this.today(),
+        )
+      : [];
+    for (const device of devices) {
+      const earlier = all.get(device);
+      if (!terms) all.delete(device);
+      // Its next run is the one under way, if its turn in that is not over.
+      else if (!terms.next || !toCome.includes(device))
+        all.set(device, {
+          ...earlier,
+          ...terms,
+          dates: [...new Set([...(earlier?.dates ?? []), ...(terms.dates ?? [])])],
+        });
+    }
+    this.shelf.update(automation, { leftOut: all.size > 0 ? Object.fromEntries(all) : undefined });
+    this.runs.leaveOut(automation, (leftOut) =>
+      terms ? [...leftOut, ...now] : leftOut.filter((device) => !devices.includes(device)),
+    );
+  }
+
+  isPaused(automation: Automation): boolean {
+    return this.pauseLeftMs(automation) > 0 || this.runs.liveRun(automation.id)?.paused !== undefined;
+  }
+
+  /** Whether a rule or a zone rests on this device. A controller tells of its own probe. */
+  reliesOn(deviceId: string): boolean {
+    const isOfDevice = (subject: string) => this.parts.registry.locate(subject)?.device.id === deviceId;
+    return this.watches.reliesOn(deviceId) || this.shelf.digest(zoneSubjects).some(isOfDevice);
   }
 
   pauseLeftMs({ id, state }: Automation): number {
@@ -135,8 +260,10 @@ export class Engine implements WatchListener {
 
   /** Lifts a pause and every skip. */
   resume(automation: Automation): void {
-    this.shelf.update(automation, { skipDates: undefined, skipNext: undefined });
+    this.shelf.update(automation, { skipDates: undefined, skipNext: undefined, leftOut: undefined });
+    this.runs.leaveOut(automation, () => []);
     this.endPause(automation.id);
+    this.runs.resume(automation);
   }
 
   /** Skips whole local days, or without any the next run. */
@@ -147,6 +274,7 @@ export class Engine implements WatchListener {
     );
     this.shelf.update(automation, days.length > 0 ? { skipDates: [...new Set(dates)] } : { skipNext: true });
     this.watches.review(automation);
+    this.controllers.review(automation);
   }
 
   /** A change to an automation does not lift its pause or its skips. */
@@ -163,8 +291,12 @@ export class Engine implements WatchListener {
   }
 
   /** Runs it now for a person, whatever its triggers and overrides. */
-  runFor(automation: Automation, by: Caller, key?: string): Started | undefined {
-    return this.runs.start(automation, { occurrence: key && `${by.id}:${key}` }, { by });
+  runFor(automation: Automation, by: Caller, key?: string, only?: string[]): Started | undefined {
+    // A zone that is paused, as for a broken pipe, runs only if it is asked for by name.
+    const leftOut = only
+      ? zonesOf(automation.definition).filter((device) => !only.includes(device))
+      : this.leftOutOf(automation).flatMap(([device, { paused }]) => (paused ? device : []));
+    return this.runs.start(automation, { occurrence: key && `${by.id}:${key}`, leftOut }, { by });
   }
 
   fire(automation: Automation, firing: Firing): Started | undefined {
@@ -175,8 +307,11 @@ export class Engine implements WatchListener {
     // The off of a pair is owed, whatever has become of its automation.
     if (skipBecause) this.claims.endPairs(automation);
     else if (isLevel(definition) && !isEnd) this.claims.begin(automation);
+    const leftOut = isEnd || skipBecause ? undefined : this.takeLeftOut(automation);
     const started =
-      !isEnd || definition.else ? this.runs.start(automation, firing, { skipBecause }) : undefined;
+      !isEnd || definition.else
+        ? this.runs.start(automation, { ...firing, leftOut }, { skipBecause })
+        : undefined;
     if (isEnd && !firing.isBlind) this.claims.endAfter(automation, started?.ended);
     if (definition.once && !skipBecause && isEnd === isLevel(definition)) this.spend(automation);
     return started;
@@ -207,10 +342,9 @@ export class Engine implements WatchListener {
     this.claims.endPairs(automation);
     if (automation.state.paused) return;
     const count = `${hasMore ? "more than " : ""}${occurrences.length} run${occurrences.length === 1 ? "" : "s"}`;
-    alerts.notice(
-      `missed:${automation.id}`,
-      `"${nameOf(automation)}" missed ${count}, while Bridle was off or the clock changed.`,
-    );
+    const news = `missed ${count}, while Bridle was off or the clock changed.`;
+    this.runs.miss(automation, occurrences.at(-1) as string, `It ${news}`);
+    alerts.notice(`missed:${automation.id}`, `"${nameOf(automation)}" ${news}`);
   }
 
   nowLocal(): number {
@@ -223,7 +357,9 @@ export class Engine implements WatchListener {
 
   /** For one that is on the shelf. */
   arm(automation: Automation): void {
-    const { id, createdMs, definition } = automation;
+    const { id, createdMs, definition, state } = automation;
+    if (definition.now && !state.isSpent) this.fire(automation, { occurrence: "now", isPersonal: true });
+    if (definition.now || state.isSpent) return void this.spend(automation);
     if (definition.ends_after && !this.lifetimes.get(id))
       this.lifetimes.set({ id, dueMs: createdMs + definition.ends_after, payload: null });
     for (const triggers of this.triggers) {
@@ -241,15 +377,29 @@ export class Engine implements WatchListener {
     if (!isBlind) this.fire(automation, { branch: "else" });
   }
 
-  private reasonToSkip(automation: Automation, { isOnTime }: Firing): string | undefined {
+  /** For a run that starts now, which uses up a skip of the next. */
+  private takeLeftOut(automation: Automation): string[] | undefined {
+    if (!automation.state.leftOut) return undefined;
+    const standing = this.leftOutOf(automation);
+    this.shelf.update(automation, {
+      leftOut: Object.fromEntries(standing.map(([device, terms]) => [device, { ...terms, next: undefined }])),
+    });
+    return leftOutNow(standing, this.today());
+  }
+
+  private outsideItsHours({ definition }: Automation): string | undefined {
     const { clock, calendar } = this.parts;
-    const { definition, state } = automation;
+    if (!needsWallClock(definition)) return undefined;
+    if (!clock.isWallTrusted() && !definition.untrusted_clock) return "The time of day is not known.";
+    return isInWindow(this.nowLocal(), definition, calendar) ? undefined : "It is outside its hours.";
+  }
+
+  private reasonToSkip(automation: Automation, { isOnTime }: Firing): string | undefined {
+    const { state } = automation;
     if (this.lifeLeftMs(automation) <= 0 && !this.claims.isAwaited(automation)) return "Its time is over.";
     if (this.isHeldBack(automation)) return state.paused ? "It is paused." : "Today is skipped.";
-    if (!isOnTime && needsWallClock(definition)) {
-      if (!clock.isWallTrusted() && !definition.untrusted_clock) return "The time of day is not known.";
-      if (!isInWindow(this.nowLocal(), definition, calendar)) return "It is outside its hours.";
-    }
+    const outside = !isOnTime && this.outsideItsHours(automation);
+    if (outside) return outside;
     if (!state.skipNext) return undefined;
     this.shelf.update(automation, { skipNext: undefined });
     return "This run was to be skipped.";
@@ -272,6 +422,8 @@ export class Engine implements WatchListener {
     this.shelf.update(automation, { paused: undefined, pausedFor: undefined });
     this.parts.alerts.clear(`paused:${id}`, `"${this.parts.nameOf(automation)}" runs again.`);
     this.watches.inherit(automation);
+    this.controllers.review(automation);
+    if (this.runs.liveRun(id)?.paused?.by === "asked") this.runs.resume(automation);
   }
 
   /** Releasing the stop restarts nothing, so a start that was only waiting for its moment is void. */
@@ -281,6 +433,7 @@ export class Engine implements WatchListener {
     for (const automation of this.shelf.all()) {
       const { definition, stopCount, isConfigured, state } = automation;
       if (isConfigured || !isOneOff(definition) || stopCount === count) continue;
+      if (state.isSpent || isMessage(definition)) continue;
       if (onlyStops(state.met && isLevel(definition) ? definition.else : definition.do, this.parts)) continue;
       this.spend(automation);
       alerts.notice(

@@ -12,11 +12,12 @@ import { changesOf, type PlacedStep, type Step } from "./step.js";
 import { hasSlots } from "./triggers/slots.js";
 
 export const automationChannel = "automation";
-const holderPrefix = "automation:";
 
-export const holderOf = ({ id }: Pick<Automation, "id">) => holderPrefix + id;
+export const holderOf = ({ id }: Pick<Automation, "id">) => `automation:${id}`;
+/** What ramps and holds lasts as long as its run does, whatever becomes of the condition that started it. */
+export const profileHolderOf = ({ id }: Pick<Automation, "id">) => `profile:${id}`;
 export const automationOf = ({ holder }: Pick<Claim, "holder">) =>
-  holder.startsWith(holderPrefix) ? holder.slice(holderPrefix.length) : undefined;
+  /^(?:automation|profile):(.+)/s.exec(holder)?.[1];
 
 /** The claim of a level or a `when`, or the debt of an `else`. It lasts as long as the condition does. */
 export const isOfCondition = ({ kind, set, endedBy }: Claim) => (kind !== undefined || !set) && !endedBy;

@@ -4,31 +4,46 @@ import { BridleError, messageOf } from "../core/errors.js";
 import { guardsEntry, isActive, powerState } from "../devices/kinds.js";
 import { approvalReason } from "../safety/approval-policy.js";
 import type { Automations } from "./automations.js";
+import { Refused } from "./calls.js";
 import { approvalNeeded } from "./check.js";
-import { devicesOf, stepsOf } from "./definition.js";
+import { oneTimeKeys } from "./config.js";
+import { outputsOf } from "./control/keep.js";
+import { devicesOf, isProgram, type Source, stepsOf, zonesOf } from "./definition.js";
 import { holderOf, lastingState } from "./holding.js";
 import type { Requester } from "./proposals.js";
+import type { Run } from "./runs/run-log.js";
 import type { Automation } from "./shelf.js";
+import { commandsOf } from "./step.js";
+import { formatDate } from "./time-of-day.js";
 
 const approvalKind = "automation_change";
+const takingAway: Manage["op"][] = ["pause", "skip", "next", "stop", "remove"];
 
-/** It is plain data, so that an approval is bound to exactly this. `days` are the starts of local days. */
+/**
+ * It is plain data, so that an approval is bound to exactly this. `days` are the starts of local days, and `devices`
+ * narrows a call to those zones.
+ */
 export type Manage = { ids: string[] } & (
-  | { op: "pause"; forMs?: number }
-  | { op: "skip"; days?: number[] }
-  | { op: "resume" | "remove" | "restore" }
+  | { op: "run"; devices?: string[] }
+  | { op: "pause"; forMs?: number; devices?: string[] }
+  | { op: "skip"; days?: number[]; devices?: string[] }
+  | { op: "resume"; devices?: string[] }
+  | { op: "adjust"; percent: number }
+  /** Each key replaces the one that it had, and null removes it. */
+  | { op: "edit"; change: Source }
+  | { op: "next" | "stop" | "retune" | "remove" | "restore" }
 );
 
 export interface Managed {
   changed: string[];
-  /** There was nothing to resume or to restore. */
+  /** There was nothing to resume, to stop or to restore. */
   unchanged: string[];
   /** Nothing has been changed yet: `reason` says why it waits for a person. */
   approvalId?: string;
   reason?: string;
+  /** The first that `run` started, as far as it has got. */
+  run?: Run;
 }
-
-const verbs = { pause: "Pause", skip: "Skip", remove: "Remove", resume: "Resume", restore: "Restore" };
 
 /** The one way for a caller to change an automation that stands. */
 export class Manager {
@@ -37,7 +52,7 @@ export class Manager {
   constructor(private readonly automations: Automations) {
     automations.parts.safety.approvals.onApproved(approvalKind, async ({ subject, caller }) => {
       try {
-        this.apply(subject as Manage, this.targetsOf(subject as Manage, caller), caller);
+        this.apply(subject as Manage, this.targetsOf(subject as Manage, caller), { caller }, true);
         return { status: "ok", reason: "Done." };
       } catch (error) {
         return { status: "refused", reason: messageOf(error) };
@@ -50,14 +65,19 @@ export class Manager {
     const { registry, safety } = this.automations.parts;
     const { caller, run, session } = requester;
     const targets = this.targetsOf(call, caller);
-    const takesAway = call.op !== "resume" && call.op !== "restore";
-    const reason = takesAway ? targets.map((each) => this.approvalToEnd(each)).find(Boolean) : undefined;
-    if (!reason) return this.apply(call, targets, caller);
+    const reason = targets.map((each) => this.approvalFor(call, each, caller)).find(Boolean);
+    if (!reason) return this.apply(call, targets, requester, false);
     const names = targets.map((each) => `"${this.automations.nameOf(each)}"`).join(", ");
     const moved = targets
-      .flatMap(({ definition }) => devicesOf(definition))
+      .flatMap((each) => [
+        each.definition,
+        ...(call.op === "edit"
+          ? [this.automations.proposals.check(edited(each, call.change), caller).definition]
+          : []),
+      ])
+      .flatMap(devicesOf)
       .flatMap((id) => registry.device(id) ?? []);
-    const summary = `${verbs[call.op]} ${names}. ${reason}`;
+    const summary = `${call.op.charAt(0).toUpperCase()}${call.op.slice(1)} ${names}${call.op === "edit" ? `: ${JSON.stringify(call.change)}` : ""}. ${reason}`;
     const approvalId = safety.approvals.open({
       kind: approvalKind,
       subject: call,
@@ -83,40 +103,151 @@ export class Manager {
         : safety.claims.get(device.id, holderOf(automation))?.owes;
       return keepsOn ? approvalReason(device, powerState(device, "off") ?? {}) : undefined;
     });
-    return reasons.find(Boolean);
+    const kept = outputsOf(definition.keep).flatMap((id) => registry.device(id) ?? []);
+    return [
+      ...reasons,
+      ...kept.map((device) => approvalReason(device, powerState(device, "off") ?? {})),
+    ].find(Boolean);
   }
 
-  private targetsOf({ op, ids }: Manage, caller: Caller): Automation[] {
+  private approvalFor(call: Manage, automation: Automation, caller: Caller): string | undefined {
+    const { proposals, parts } = this.automations;
+    if (call.op === "edit")
+      return (
+        proposals.check(edited(automation, call.change), caller).approval ?? this.approvalToEnd(automation)
+      );
+    if (call.op !== "adjust")
+      return takingAway.includes(call.op) ? this.approvalToEnd(automation) : undefined;
+    // A longer run may be past a device's threshold.
+    const commands = stepsOf(automation.definition).flatMap(({ step }) =>
+      step.kind === "zones" ? commandsOf(step, parts.registry, call.percent / 100) : [],
+    );
+    return call.percent > 100 ? proposals.approvalOf(commands) : undefined;
+  }
+
+  private targetsOf(call: Manage, caller: Caller): Automation[] {
     const { automations } = this;
-    if (op !== "restore")
-      return ids.map((id) => automations[op === "remove" ? "removable" : "changeable"](id, caller));
-    automations.parts.safety.roles.demand(caller, "automate");
+    const { op, ids } = call;
+    const { roles } = automations.parts.safety;
+    if (op === "skip" && call.days?.some((day) => day < automations.engine.today()))
+      throw new Refused({ code: "passed" }, "date: that day has passed");
+    if (op !== "restore") return ids.map((id) => this.targetOf(call, id, caller));
+    roles.demand(caller, "automate");
     const gone = ids.flatMap((id) => (automations.engine.shelf.get(id) ? [] : (this.removed.get(id) ?? [])));
     for (const automation of gone) automations.demandOwn(automation, caller);
     return gone;
   }
 
-  private apply(call: Manage, targets: Automation[], caller: Caller): Managed {
+  private targetOf(call: Manage, id: string, caller: Caller): Automation {
+    const { automations } = this;
+    if (call.op === "remove") return automations.removable(id, caller);
+    if (call.op === "run") return automations.runnable(id, caller);
+    const automation = automations.changeable(id, caller);
+    if (call.op !== "edit") return automation;
+    automations.demandOwn(automation, caller);
+    if (automation.dial)
+      throw new Refused(
+        { code: "configured", id },
+        `Set ${automation.dial} itself, or change its thermostat in the config file.`,
+      );
+    const [key] = automation.isConfigured ? oneTimeKeys.filter((each) => call.change[each]) : [];
+    if (key)
+      throw new Refused(
+        { code: "configured", id },
+        `${key}: it is in the config file, so it cannot be made to end`,
+      );
+    return automation;
+  }
+
+  private apply(call: Manage, targets: Automation[], requester: Requester, isApproved: boolean): Managed {
     const { engine, parts, fitness } = this.automations;
-    const isHeldBack = ({ state }: Automation) => state.paused || state.skipNext || state.skipDates?.length;
-    const changed = call.op === "resume" ? targets.filter(isHeldBack) : targets;
-    if (call.op === "resume") for (const automation of changed) fitness.demandFit(automation, caller);
-    for (const automation of changed) {
-      if (call.op === "pause") engine.pause(automation, call.forMs);
-      else if (call.op === "skip") engine.skip(automation, call.days ?? []);
-      else if (call.op === "resume") engine.resume(automation);
-      else if (call.op === "restore") engine.restore(automation);
-      else {
-        this.removed.set(automation.id, { ...automation, state: { ...automation.state } });
-        engine.cancel(automation);
-      }
-    }
+    if (call.op === "resume")
+      for (const each of targets.filter((target) => this.automations.isHeldBack(target)))
+        fitness.demandFit(each, requester.caller);
+    const changed = targets
+      .filter((automation) => this.change(call, automation, requester, isApproved))
+      .map(({ id }) => id);
     if (!parts.store.flush())
       throw new BridleError(
         "storage",
         "That is done, but I cannot write to the disk, so a restart may undo it.",
       );
-    const ids = changed.map(({ id }) => id);
-    return { changed: ids, unchanged: call.ids.filter((id) => !ids.includes(id)) };
+    const [first] = call.op === "run" ? call.ids : [];
+    const run = first && (engine.runs.liveRun(first) ?? this.automations.runsOf(first, 1)[0]);
+    return { changed, unchanged: call.ids.filter((id) => !changed.includes(id)), ...(run && { run }) };
   }
+
+  /** False if there was nothing to change. */
+  private change(
+    call: Manage,
+    automation: Automation,
+    { caller, key }: Requester,
+    isApproved: boolean,
+  ): boolean {
+    const { engine, parts, proposals } = this.automations;
+    const { id, definition } = automation;
+    const zones = zonesOf(definition);
+    const named = "devices" in call ? call.devices?.filter((device) => zones.includes(device)) : undefined;
+    if (named?.length === 0) return false;
+    // Naming all of its devices is naming the automation.
+    const some = named && named.length < zones.length && !definition.keep ? named : undefined;
+    switch (call.op) {
+      case "run":
+        return engine.runFor(automation, caller, key, some)?.run.status === "running";
+      case "pause":
+        if (some)
+          engine.leaveOut(automation, some, {
+            paused: true,
+            untilMs: call.forMs && parts.timeline.nowMs() + call.forMs,
+          });
+        else engine.pause(automation, call.forMs);
+        return true;
+      case "skip":
+        if (some)
+          engine.leaveOut(
+            automation,
+            some,
+            call.days?.length ? { dates: call.days.map(formatDate) } : { next: true },
+          );
+        else engine.skip(automation, call.days ?? []);
+        return true;
+      case "resume": {
+        const isHeldBack = this.automations.isHeldBack(automation);
+        const isOneZone = some && engine.leftOutOf(automation).some(([device]) => some.includes(device));
+        if (isOneZone) engine.leaveOut(automation, some);
+        else if (isHeldBack && (!some || engine.isPaused(automation))) engine.resume(automation);
+        else return false;
+        return true;
+      }
+      case "next":
+        return engine.runs.next(automation);
+      case "stop": {
+        const isRunning = engine.runs.liveRun(id) !== undefined;
+        return engine.stopRun(automation).length > 0 || isRunning;
+      }
+      case "adjust":
+        if (isProgram(definition)) engine.adjust(automation, call.percent);
+        return isProgram(definition);
+      case "retune":
+        return engine.controllers.retune(automation);
+      case "edit": {
+        const source = edited(automation, call.change);
+        // An approval was for the definition as it stood.
+        automation.approved = isApproved || automation.isConfigured;
+        engine.edit(automation, source, proposals.check(source, caller).definition);
+        return true;
+      }
+      case "restore":
+        engine.restore(automation);
+        return true;
+      case "remove":
+        this.removed.set(id, { ...automation, state: { ...automation.state } });
+        engine.cancel(automation);
+        return true;
+    }
+  }
+}
+
+function edited({ source }: Automation, change: Source): Source {
+  return Object.fromEntries(Object.entries({ ...source, ...change }).filter(([, value]) => value !== null));
 }

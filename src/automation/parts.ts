@@ -22,6 +22,8 @@ export interface AutomationParts extends TimerParts {
   log: Log;
   calendar: Calendar;
   ask: Ask;
+  /** The config's `one_at_a_time`. */
+  turnGroups: string[][];
   /** Mock mode: nothing is sent to any device. */
   isMock: boolean;
 }

@@ -3,21 +3,26 @@ import type { Caller } from "../core/caller.js";
 import { minuteMs } from "../core/duration.js";
 import { BridleError, messageOf } from "../core/errors.js";
 import { describeProblems } from "../core/problems.js";
+import type { Device } from "../devices/device.js";
 import type { Tongue } from "../language/understanding.js";
 import { guardsEntry } from "../safety/approval-policy.js";
 import type { Decision } from "../safety/approvals.js";
 import type { Automations } from "./automations.js";
-import { approvalNeeded, checkDefinition, commandProblem, sunHint, usesSun } from "./check.js";
+import { Refused } from "./calls.js";
+import { approvalNeeded, checkDefinition, commandProblem, type Finding, sunHint, usesSun } from "./check.js";
 import { conflictsOf } from "./conflicts.js";
-import { type Definition, devicesOf, readDefinition, type Source, stepsOf } from "./definition.js";
+import { driveOf } from "./control/drive.js";
+import { outputsOf } from "./control/keep.js";
+import { type Definition, devicesOf, isScene, readDefinition, type Source, stepsOf } from "./definition.js";
 import { listed } from "./describe.js";
 import { commandInChinese, saying } from "./describe-chinese.js";
 import type { AutomationParts } from "./parts.js";
 import { outcomeInWords } from "./runs/commands.js";
 import { submitPastHooks } from "./runs/submit.js";
 import type { Automation } from "./shelf.js";
-import { changesOf, type DeviceStep } from "./step.js";
+import { changesOf, commandsOf, type DeviceStep } from "./step.js";
 import { needsWallClock } from "./triggers/slots.js";
+import { truthOf } from "./truth.js";
 
 const automationsMax = 5_000;
 const approvalKind = "automation";
@@ -38,6 +43,8 @@ export interface Requester {
   caller: Caller;
   run?: string;
   session?: string;
+  /** A `run` with a key that has been used before starts nothing. */
+  key?: string;
 }
 
 export interface Creation {
@@ -45,6 +52,12 @@ export interface Creation {
   summary: string;
   ids?: string[];
   approvalId?: string;
+}
+
+function demandNone(problems: Finding[]): void {
+  const { refusal, message = "" } = problems.find((problem) => problem.refusal) ?? {};
+  if (refusal) throw new Refused(refusal, message);
+  if (problems.length > 0) throw new Refused({ code: "invalid", problems }, describeProblems(problems));
 }
 
 /** From a request for new automations to the shelf: checked, approved if need be, stored once. */
@@ -68,40 +81,31 @@ export class Proposals {
   vet(
     { sources, now, tongue, replaces }: Proposal,
     caller: Caller,
-  ): { summary: string; definitions: Definition[]; approval?: string; conflicts: string[] } {
-    const { registry, calendar, safety, clock } = this.parts;
-    const known = { registry, discovers: false };
+  ): {
+    summary: string;
+    definitions: Definition[];
+    approval?: string;
+    conflicts: string[];
+    waitsForClock: boolean;
+    isSoNow: boolean;
+  } {
+    const { registry, safety, clock } = this.parts;
     safety.roles.demand(caller, "automate");
     if (this.automations.engine.shelf.size + sources.length > automationsMax) {
       throw new BridleError("too_large", `There may be at most ${automationsMax} automations.`);
     }
-    const definitions = sources.map((source) => {
-      const read = readDefinition(source);
-      if (!read.ok) throw new BridleError("bad_input", describeProblems(read.problems));
-      if (usesSun(read.value) && !calendar.knowsSun) throw new BridleError("bad_input", sunHint);
-      if (read.value.mqtt)
-        throw new BridleError("bad_input", "mqtt: this trigger can only be set in the config file");
-      // A phrase is heard ahead of every command, whoever is speaking.
-      if (read.value.phrase) safety.roles.demand(caller, "admin");
-      return read.value;
-    });
-    const steps = [
-      ...now,
-      ...definitions.flatMap(stepsOf).flatMap(({ step }) => (step.kind === "device" ? [step] : [])),
-    ];
-    const refusal = steps.map((step) => commandProblem(step, known)).find(Boolean);
-    const problems = definitions.flatMap((definition) => checkDefinition(definition, known));
-    if (refusal || problems.length > 0)
-      throw new BridleError("bad_input", refusal ?? describeProblems(problems));
+    const checked = sources.map((source) => this.check(source, caller));
+    const definitions = checked.map(({ definition }) => definition);
+    for (const step of now) {
+      const problem = commandProblem(step, { registry, discovers: false });
+      if (problem) demandNone([{ ...problem, path: [] }]);
+    }
     this.automations.demandDevices(
-      steps.map(({ device }) => device),
+      now.map(({ device }) => device),
       caller,
     );
-    const approval = steps.map((step) => {
-      const device = registry.device(step.device);
-      return device && approvalNeeded(step, device);
-    });
-    const replaced = this.automations.inBatch(replaces);
+    const approval = [this.approvalOf(now), ...checked.map((each) => each.approval)];
+    const replaced = this.replacedBy(definitions, replaces);
     approval.push(...replaced.map((each) => this.automations.manager.approvalToEnd(each)));
     const conflicts = conflictsOf(definitions, replaced, this.automations);
     const waitsForClock =
@@ -121,7 +125,77 @@ export class Proposals {
         saying(tongue)(`It can conflict with "${name}".`, `它可能与“${name}”冲突。`),
       ),
     ];
-    return { summary: summary.join(" "), definitions, conflicts, approval: approval.find(Boolean) };
+    // A `when` waits for its condition to turn true, which it cannot while it is.
+    const isSoNow = definitions.some(({ when, for: holdMs }) => when && !holdMs && truthOf(when, registry));
+    return {
+      summary: summary.join(" "),
+      definitions,
+      conflicts,
+      waitsForClock,
+      isSoNow,
+      approval: approval.find(Boolean),
+    };
+  }
+
+  /** Throws what is wrong with one definition, here and for this caller. */
+  check(source: Source, caller: Caller): { definition: Definition; approval?: string } {
+    const { registry, calendar, safety } = this.parts;
+    const read = readDefinition(source);
+    if (!read.ok)
+      throw new Refused({ code: "invalid", problems: read.problems }, describeProblems(read.problems));
+    const definition = read.value;
+    if (usesSun(definition) && !calendar.knowsSun) throw new Refused({ code: "no_sun" }, sunHint);
+    if ((definition.until ?? Number.POSITIVE_INFINITY) < this.automations.engine.today())
+      throw new Refused({ code: "passed" }, "until: that day has passed");
+    if (definition.mqtt)
+      demandNone([{ path: ["mqtt"], message: "this trigger can only be set in the config file" }]);
+    // A phrase is heard ahead of every command, whoever is speaking.
+    if (definition.phrase) safety.roles.demand(caller, "admin");
+    demandNone(checkDefinition(definition, { registry, discovers: false }));
+    this.automations.demandDevices(devicesOf(definition), caller);
+    const driven = outputsOf(definition.keep).flatMap((id) => {
+      const drive = driveOf(registry.device(id) as Device, definition.keep?.output);
+      return [0, 1].map(
+        (share): DeviceStep => ({ kind: "device", device: id, set: drive?.stateFor(share) ?? {} }),
+      );
+    });
+    // A season may make a zone's run longer than it is written.
+    const commands = stepsOf(definition).flatMap(({ step }) => {
+      const most =
+        step.kind === "zones" ? Math.max(100, ...(step.adjust ?? []).map(({ percent }) => percent)) : 100;
+      return commandsOf(step, registry, most / 100);
+    });
+    return { definition, approval: this.approvalOf([...commands, ...driven]) };
+  }
+
+  approvalOf(steps: DeviceStep[]): string | undefined {
+    const reasons = steps.map((step) => {
+      const device = this.parts.registry.device(step.device);
+      return device && approvalNeeded(step, device);
+    });
+    return reasons.find(Boolean);
+  }
+
+  /** Those that were named, a scene of the same name, and a controller of the same sensor and output at the same hours. */
+  private replacedBy(definitions: Definition[], replaces: Proposal["replaces"]): Automation[] {
+    const isSame = (one: Definition, other: Definition) =>
+      one.keep
+        ? one.keep.sensor === other.keep?.sensor &&
+          devicesOf(one).some((id) => devicesOf(other).includes(id)) &&
+          JSON.stringify([one.between, one.days, one.dates]) ===
+            JSON.stringify([other.between, other.days, other.dates])
+        : isScene(one) &&
+          isScene(other) &&
+          one.name !== undefined &&
+          one.name.toLowerCase() === other.name?.toLowerCase();
+    const candidates = definitions.filter((each) => each.keep || isScene(each));
+    const older =
+      candidates.length === 0
+        ? []
+        : this.automations.engine.shelf
+            .all()
+            .filter((each) => !each.isConfigured && candidates.some((one) => isSame(one, each.definition)));
+    return [...new Set([...this.automations.inBatch(replaces), ...older])];
   }
 
   /** Work that would need approval when it runs is approved now. Throws what `vet` does. */
@@ -150,7 +224,7 @@ export class Proposals {
     const { summary, definitions } = this.vet(proposal, author);
     const { batch, said, sources, tongue } = proposal;
     const say = saying(tongue);
-    const replaced = this.automations.inBatch(proposal.replaces);
+    const replaced = this.replacedBy(definitions, proposal.replaces).filter((each) => each.batch !== batch);
     for (const { id } of replaced) this.automations.removable(id, author);
     const { latched, count: stopCount } = safety.emergencyStop.state();
     if (latched)
@@ -176,7 +250,11 @@ export class Proposals {
     };
     const added = definitions.flatMap((definition, index): Automation[] => {
       const source = sources[index] as Source;
-      const isTwin = standing.has(JSON.stringify(source)) && !definition.after && !definition.ends_after;
+      const isTwin =
+        standing.has(JSON.stringify(source)) &&
+        !definition.now &&
+        !definition.after &&
+        !definition.ends_after;
       // The same request makes the same id, so a repeat of it is known even after it has run.
       const id = `auto-${createHash("sha256").update(`${batch} ${index}`).digest("hex").slice(0, 12)}`;
       const isRepeat = engine.shelf.get(id) !== undefined || this.automations.runsOf(id, 1).length > 0;

@@ -142,7 +142,7 @@ export class RuleClaims {
       const automation = this.shelf.get(id);
       const isOver = claim.endedBy
         ? !claim.endedBy.some((ender) => this.shelf.get(ender))
-        : claim.untilMs === undefined && !automation?.state.met;
+        : claim.untilMs === undefined && !automation?.state.met && !automation?.definition.keep;
       if (isOver || this.shelf.leftConfig.has(id)) this.keeper.end(claim.holder, (each) => each === claim);
       else if (claim.endedBy && claim.kind === "level" && claim.lapse && !clock.isWallTrusted())
         this.keeper.lose(claim.holder);

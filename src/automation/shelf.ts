@@ -1,6 +1,7 @@
 import { type Caller, systemCaller } from "../core/caller.js";
 import { describeProblems } from "../core/problems.js";
 import { type Definition, readDefinition, type Source } from "./definition.js";
+import type { LeftOut } from "./left-out.js";
 import type { AutomationParts } from "./parts.js";
 import { withoutUnits } from "./released.js";
 
@@ -37,18 +38,28 @@ export interface AutomationState {
   /** Local dates on which it does not run, as `2027-03-11`. */
   skipDates?: string[];
   skipNext?: boolean;
+  /** By device. */
+  leftOut?: Record<string, LeftOut>;
+  /** A person's seasonal percentage. */
+  adjust?: number;
+  /** It will not fire again, and stays only for the run under way. */
+  isSpent?: boolean;
+  /** Of one in the config that has been edited: its entry there. The edit lasts while that stays the same. */
+  original?: Source;
 }
 
 export interface Automation extends Terms {
   id: string;
   source: Source;
   definition: Definition;
-  /** Only the config can change or remove it. */
+  /** Only the config can remove it. */
   isConfigured: boolean;
+  /** It stands for this thermostat device, and is changed through it. */
+  dial?: string;
   state: AutomationState;
 }
 
-export type Configured = Record<string, { source: Source; definition: Definition }>;
+export type Configured = Record<string, Pick<Automation, "source" | "definition" | "dial">>;
 
 /** Whoever may write the config is the owner, and has approved what it says. */
 const configTerms: Terms = {
@@ -86,11 +97,16 @@ export class Shelf {
       const state: AutomationState = JSON.parse(row.state);
       const fromConfig = this.byId.get(id);
       if (fromConfig) {
-        const isUnchanged = row.source === JSON.stringify(fromConfig.source);
-        fromConfig.state = isUnchanged ? state : { ...state, cursor: undefined, met: state.met || undefined };
+        const stored: Source = JSON.parse(row.source);
+        const entry = state.original ?? stored;
+        const isUnchanged = JSON.stringify(entry) === JSON.stringify(fromConfig.source);
+        fromConfig.state = isUnchanged
+          ? state
+          : { ...state, cursor: undefined, original: undefined, met: state.met || undefined };
         // Adding or removing the key pauses or resumes it. While it stays as it is, the latest command holds.
-        if (fromConfig.source.paused !== JSON.parse(row.source).paused)
-          fromConfig.state.paused = fromConfig.definition.paused;
+        if (fromConfig.source.paused !== entry.paused) fromConfig.state.paused = fromConfig.definition.paused;
+        const edited = fromConfig.state.original && readDefinition(stored);
+        if (edited?.ok) Object.assign(fromConfig, { source: stored, definition: edited.value });
         this.save(fromConfig, row.terms !== null || !isUnchanged);
       } else if (row.terms === null) {
         this.leftConfig.add(id);

@@ -6,7 +6,6 @@ import { tongueOf } from "../language/replies/wording.js";
 import { automateInput } from "../tools/calls.js";
 import { type CallContext, defineTool } from "../tools/tool.js";
 import type { Automations } from "./automations.js";
-import { isLevel } from "./definition.js";
 import { saying } from "./describe-chinese.js";
 import type { Run } from "./runs/run-log.js";
 import type { Automation } from "./shelf.js";
@@ -85,11 +84,9 @@ export async function runNow(
   id: string,
   { caller, key }: Pick<CallContext, "caller" | "key">,
   automations: Automations,
+  devices?: string[],
 ): Promise<Run | undefined> {
-  const automation = automations.get(id);
-  if (isLevel(automation.definition))
-    throw new BridleError("bad_input", `"${id}" runs only while its condition holds.`);
-  const started = automations.engine.runFor(automation, caller, key);
+  const started = automations.engine.runFor(automations.runnable(id, caller), caller, key, devices);
   if (started)
     await within(automations.parts.clock, answerWithinMs, Promise.race([started.ended, started.waiting]));
   return (

@@ -19,15 +19,19 @@ export function nextLocal(automation: Automation, { engine, parts }: Automations
     if (leftMs !== undefined) return definition.every && local + definition.every;
     return isLevel(definition) && definition.between ? nextBoundary(local, definition, calendar) : undefined;
   };
+  /** A slot is the end of a run that is to finish by then. */
+  const startOf = (slot: number) =>
+    definition.finish_by ? calendar.toLocal(engine.schedules.startOf(automation, slot)) : slot;
   let next =
     leftMs === undefined
       ? after(Math.max(engine.nowLocal(), state.cursor ?? 0))
       : calendar.toLocal(clock.wallMs() + leftMs);
   let skips = state.skipNext ? 1 : 0;
   for (let tries = 0; next !== undefined && tries < upcomingSearchMax; tries++, next = after(next)) {
-    if (next < pausedUntil || state.skipDates?.includes(formatDate(next))) continue;
+    const start = startOf(next);
+    if (start < pausedUntil || state.skipDates?.includes(formatDate(start))) continue;
     if (leftMs !== undefined && !isInWindow(next, definition, calendar)) continue;
-    if (skips-- === 0) return next < engine.nowLocal() + engine.lifeLeftMs(automation) ? next : undefined;
+    if (skips-- === 0) return next < engine.nowLocal() + engine.lifeLeftMs(automation) ? start : undefined;
   }
   return undefined;
 }

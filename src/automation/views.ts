@@ -3,11 +3,14 @@ import { isoTime } from "../core/clock.js";
 import { formatDuration } from "../core/duration.js";
 import type { Tongue } from "../language/understanding.js";
 import type { Automations } from "./automations.js";
-import type { Source } from "./definition.js";
+import type { ControlView } from "./control/controller.js";
+import { type Definition, isMessage, isProfile, isProgram, isScene, type Source } from "./definition.js";
 import { momentInWords } from "./describe.js";
 import { lengthInChinese, momentInChinese, saying } from "./describe-chinese.js";
+import { type Curve, curveOf, type Progress } from "./progress.js";
 import type { Run } from "./runs/run-log.js";
 import type { Automation } from "./shelf.js";
+import { layOut, outlookOn } from "./timings.js";
 import { nextLocal } from "./upcoming.js";
 
 export interface AutomationView {
@@ -22,6 +25,17 @@ export interface AutomationView {
   skipped?: string[];
   next?: string;
   running: boolean;
+  kind: "controller" | "profile" | "program" | "message" | "scene" | "rule" | "schedule";
+  /** It is in the config, and has been changed since. */
+  edited?: true;
+  adjust?: number;
+  leftOut?: { device: string; paused?: boolean; pausedUntil?: string; dates?: string[]; next?: boolean }[];
+  /** Of a delay or a timer. */
+  leftMs?: number;
+  progress?: Progress;
+  /** Of a profile, as it would run from now. While it runs, see `progress`. */
+  curve?: Curve;
+  control?: ControlView;
   definition: Source;
 }
 
@@ -58,20 +72,46 @@ export function viewOf(automation: Automation, automations: Automations): Automa
   const { id, definition, isConfigured, said, author, state, source } = automation;
   const pauseLeftMs = engine.pauseLeftMs(automation);
   const next = nextLocal(automation, automations);
+  const progress = engine.runs.progressOf(automation);
+  const leftOut = engine.leftOutOf(automation).map(([device, { untilMs, ...terms }]) => ({
+    ...{ device, ...terms },
+    pausedUntil: untilMs ? isoTime(clock.wallMs() + untilMs - parts.timeline.nowMs()) : undefined,
+  }));
+  const kind = kindOf(definition);
   return {
     id,
+    kind,
     name: definition.name,
     description: describer.definition(definition),
     origin: isConfigured ? "config" : said === undefined ? "api" : "spoken",
     author: author.id,
-    paused: pauseLeftMs > 0,
+    paused: engine.isPaused(automation),
     pausedUntil:
       pauseLeftMs > 0 && Number.isFinite(pauseLeftMs) ? isoTime(clock.wallMs() + pauseLeftMs) : undefined,
     skipped: state.skipNext ? ["next", ...(state.skipDates ?? [])] : state.skipDates,
     next: next === undefined ? undefined : isoTime(calendar.toWallMs(next)),
     running: engine.runs.liveRun(id) !== undefined,
+    edited: state.original && true,
+    adjust: state.adjust,
+    leftOut: leftOut.length > 0 ? leftOut : undefined,
+    leftMs: definition.after && engine.countdownLeftMs(automation),
+    progress,
+    curve:
+      kind === "profile" && !progress
+        ? curveOf(layOut(definition.do, outlookOn(engine.today(), parts.registry, state.adjust)))
+        : undefined,
+    control: engine.controllers.viewOf(automation),
     definition: source,
   };
+}
+
+function kindOf(definition: Definition): AutomationView["kind"] {
+  if (definition.keep) return "controller";
+  if (isProgram(definition)) return "program";
+  if (isProfile(definition)) return "profile";
+  if (isMessage(definition)) return "message";
+  if (isScene(definition)) return "scene";
+  return (definition.when ?? definition.while ?? definition.changes ?? definition.mqtt) ? "rule" : "schedule";
 }
 
 /** How a run went, without what its steps read or were told: they had its caller's rights, and may hold their notes. */

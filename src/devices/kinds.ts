@@ -165,6 +165,23 @@ export function isActive({ kind }: Pick<Device, "kind">, state: State): boolean 
   return kind === "vacuum" ? value === power.on : value !== power.off;
 }
 
+const levels = [
+  "target_temperature",
+  "target_humidity",
+  "position",
+  "speed",
+  "brightness",
+  "volume",
+  "value",
+];
+
+/** The number that is meant when a device is set to a bare one. */
+export function levelOf({ fields }: Pick<Device, "fields">): string | undefined {
+  return levels.find(
+    (name) => fields[name]?.settable && fields[name].type === "number" && !fields[name].options,
+  );
+}
+
 /** What else the values of a command mean. */
 export function implications(
   { kind, fields }: Pick<Device, "kind" | "fields">,

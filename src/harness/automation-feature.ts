@@ -2,19 +2,25 @@ import { Automations } from "../automation/automations.js";
 import { Calendar, type Location, locationSchema } from "../automation/calendar.js";
 import { checkDefinition, sunHint, usesSun } from "../automation/check.js";
 import { automationsSchema } from "../automation/config.js";
+import { Dial } from "../automation/control/dial.js";
+import {
+  automationFor,
+  type ThermostatWiring,
+  thermostatIdOf,
+  thermostatLink,
+} from "../automation/control/thermostat-link.js";
 import { stepsOf } from "../automation/definition.js";
 import { Follower, followerHolderOf } from "../automation/follower.js";
 import { automationOf } from "../automation/holding.js";
 import type { Ask } from "../automation/parts.js";
 import type { Configured } from "../automation/shelf.js";
-import { type ThermostatWiring, thermostatLink } from "../automation/thermostat/link-type.js";
-import { Thermostat, thermostatHolderOf } from "../automation/thermostat/thermostat.js";
-import { checkTogether, outputProblem, type Together, togetherSchema } from "../automation/together.js";
+import { checkTogether, type Together, togetherSchema } from "../automation/together.js";
 import { automateTool, sceneTool } from "../automation/tools.js";
 import { BridleError } from "../core/errors.js";
 import { newId } from "../core/ids.js";
 import { type Problem, suggest } from "../core/problems.js";
 import { brokerUrlOf, type MqttLinkOptions } from "../devices/mqtt/link-type.js";
+import type { DeviceRegistry } from "../devices/registry.js";
 import type { BrokerSettings } from "../mqtt/settings.js";
 import type { Config } from "./config.js";
 import { defineFeature, type Feature, type FeatureInstance } from "./feature.js";
@@ -42,6 +48,27 @@ function thermostatsIn({ devices, links }: Config): [string, ThermostatWiring][]
       links[link]?.type.type === thermostatLink.type && wiring && !exclude
         ? [[id, wiring as ThermostatWiring]]
         : [],
+  );
+}
+
+/** Each thermostat as the controller that it is. */
+function thermostatControllers(config: Config, registry: DeviceRegistry): Configured {
+  return Object.fromEntries(
+    thermostatsIn(config).map(([id, wiring]) => [
+      thermostatIdOf(id),
+      automationFor(id, registry.device(id)?.name ?? id, wiring),
+    ]),
+  );
+}
+
+/** Under the keys that the config has for them. */
+export function thermostatProblems(config: Config, site: Parameters<typeof checkDefinition>[1]): Problem[] {
+  const keys: Record<string, string> = { raise: "heat", lower: "cool", target: "sensor" };
+  return Object.values(thermostatControllers(config, site.registry)).flatMap(({ dial = "", definition }) =>
+    checkDefinition(definition, site).map(({ path: [, key = ""], message }) => ({
+      path: ["devices", dial, "thermostat", keys[String(key)] ?? key],
+      message,
+    })),
   );
 }
 
@@ -82,16 +109,7 @@ function problemsAcross(
     }
   }
   const discovers = Object.values(config.links).some(({ type, options }) => type.discovers?.(options));
-  for (const [id, { sensor, heat, cool }] of thermostatsIn(config)) {
-    const path = ["devices", id, "thermostat"];
-    add(
-      !discovers && !registry.locate(sensor) && `"${sensor}" is not a device id or a field of one`,
-      ...path,
-      "sensor",
-    );
-    add(heat && outputProblem(heat, { registry, discovers }), ...path, "heat");
-    add(cool && outputProblem(cool, { registry, discovers }), ...path, "cool");
-  }
+  problems.push(...thermostatProblems(config, { registry, discovers }));
   return problems;
 }
 
@@ -122,34 +140,40 @@ export const automationFeature = defineFeature({
     const problems = problemsAcross(configured, runtime, calendar);
     if (problems.length > 0) throw config.error(problems);
 
-    const parts = { ...runtime.parts, calendar, ask: askThrough(runtime), isMock: config.tools.mock };
-    const automations = new Automations(parts, configured);
+    const parts = {
+      ...runtime.parts,
+      calendar,
+      ask: askThrough(runtime),
+      isMock: config.tools.mock,
+      turnGroups: together.one_at_a_time,
+    };
+    const automations = new Automations(parts, {
+      ...configured,
+      ...thermostatControllers(config, parts.registry),
+    });
     const { engine } = automations;
     for (const group of together.one_at_a_time) parts.safety.keepApart(group);
     runtime.addTool(sceneTool(automations));
     runtime.addTool(automateTool(automations));
     const members: FeatureInstance[] = [
+      ...thermostatsIn(config).map(([id, wiring]) => new Dial(id, wiring, parts)),
       engine,
-      ...thermostatsIn(config).map(([id, wiring]) => new Thermostat(id, wiring, parts)),
       ...Object.entries(together.follows).map(([id, leaders]) => new Follower(id, leaders, parts)),
       ...(await messageListeners(automations, config)),
     ];
-    const configuredHolders = [
-      ...thermostatsIn(config).map(([id]) => thermostatHolderOf(id)),
-      ...Object.keys(together.follows).map(followerHolderOf),
-    ];
+    const followers = Object.keys(together.follows).map(followerHolderOf);
     const { safety } = parts;
-    safety.isReliedOn = (id) => engine.watches.reliesOn(id);
+    safety.isReliedOn = (id) => engine.reliesOn(id);
     runtime.identities.pairings.on("changed", () => automations.fitness.review(false));
     return {
       automations,
       start() {
         automations.fitness.review(false);
         for (const member of members) member.start?.();
-        // Thermostats and followers that have left the config.
+        // Followers that have left the config.
         for (const claim of safety.claims.all()) {
           const isOfRig = (claim.kind === "controller" || claim.kind === "follower") && !automationOf(claim);
-          if (isOfRig && !configuredHolders.includes(claim.holder)) safety.keeper.end(claim.holder);
+          if (isOfRig && !followers.includes(claim.holder)) safety.keeper.end(claim.holder);
         }
       },
       reviewSite: () => automations.fitness.review(true),

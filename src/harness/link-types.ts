@@ -1,4 +1,4 @@
-import { thermostatLink } from "../automation/thermostat/link-type.js";
+import { thermostatLink } from "../automation/control/thermostat-link.js";
 import { boardLink } from "../devices/board/link-type.js";
 import type { LinkType } from "../devices/link.js";
 import { modbusLink } from "../devices/modbus/link-type.js";

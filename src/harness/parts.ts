@@ -85,7 +85,7 @@ export function wireParts(
       return latched || count !== stopCount;
     },
   });
-  executor.add(setTool(safety.gate, registry));
+  executor.add(setTool(safety, registry));
   executor.add(releaseTool(safety, registry));
   executor.add(readTool(registry));
   executor.add(explainTool({ safety, registry, alerts, events, clock }));

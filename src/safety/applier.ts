@@ -129,6 +129,11 @@ export class Applier {
     const { set = {} } = claim;
     const leaseMs = this.leaseOf(device, claim);
     if (leaseMs && timeline.nowMs() >= progress.takenMs + leaseMs / 2) return false;
+    // A ramp's step may be as small as a device's rounding.
+    const hasMovedOn = Object.entries(set).some(
+      ([field, value]) => typeof value === "number" && (progress.taken[field] ?? value) !== value,
+    );
+    if (hasMovedOn) return false;
     if (shows(device, progress.taken, set)) return true;
     const isKnown = Object.keys(set).every(
       (field) =>

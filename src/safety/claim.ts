@@ -103,9 +103,10 @@ export function wantsOn(device: Device, { set }: Claim): boolean {
   return set !== undefined && isActive(device, set) === true;
 }
 
-/** The off, close or lock that it owes. Only these are ever paid early. */
-export function offOwed(device: Device, { owes, lapse }: Claim): State | undefined {
-  return owes && lapse !== "paid" && isActive(device, owes) === false ? owes : undefined;
+/** The off, close or lock that it owes, or the rest of a bare number that a controller drives. Only these are ever paid early. */
+export function offOwed(device: Device, { owes, lapse, kind }: Claim): State | undefined {
+  const isOff = owes && (isActive(device, owes) ?? kind !== "controller") === false;
+  return isOff && lapse !== "paid" ? owes : undefined;
 }
 
 export function clashes({ set }: Claim, other: State): boolean {

@@ -87,3 +87,10 @@ export interface CommandOutcome {
   /** A protective move that has not been confirmed and is still being sent. */
   retrying?: boolean;
 }
+
+/** A person's run that waits for its turn behind these devices. */
+export interface Queued extends Pick<CommandOutcome, "device" | "set"> {
+  status: "queued";
+  behind: string[];
+  forMs: number;
+}

@@ -38,6 +38,7 @@ export class Gate extends EventEmitter<GateEvents> {
 
   constructor(private readonly parts: GateParts) {
     super();
+    this.setMaxListeners(0);
   }
 
   /** What `submit` would decide right now. Sends and stores nothing. */

@@ -38,6 +38,7 @@ export interface JournalEntry {
   caller: Caller;
   cause: Cause;
   why?: string;
+  run?: string;
   set: State;
   forMs?: number;
   /** As it stands now: an `unknown` becomes `confirmed` if the device later reports it. */
@@ -55,6 +56,7 @@ interface Row {
   channel: string;
   cause: Cause;
   why: string | null;
+  run: string | null;
   wanted: string;
   for_ms: number | null;
   status: JournalEntry["status"];
@@ -184,6 +186,7 @@ function toEntry(row: Row): JournalEntry {
     caller: { id: row.caller, role: row.role, channel: row.channel },
     cause,
     why: row.why ?? undefined,
+    run: row.run ?? undefined,
     set,
     forMs: row.for_ms ?? undefined,
     status,

@@ -13,6 +13,7 @@ import type { Timeline } from "../store/timeline.js";
 import { Approvals, type CommandSubject } from "./approvals.js";
 import { type Claim, holders, offOwed } from "./claim.js";
 import { Claims } from "./claims.js";
+import type { CommandOutcome, CommandRequest, Queued } from "./command.js";
 import type { SafetyConfig } from "./config.js";
 import { type Control, controlOf, type RunningTimer, timerOf } from "./control.js";
 import { EmergencyStop } from "./emergency-stop.js";
@@ -61,6 +62,8 @@ export class Safety {
   readonly emergencyStop: EmergencyStop;
   /** Whether a rule or a controller acts on this device's readings. */
   isReliedOn: (deviceId: string) => boolean = () => false;
+  /** Takes over a person's run that has to wait its turn. */
+  enqueue?: (request: CommandRequest) => Promise<Queued | CommandOutcome | undefined>;
   private readonly parts: GateParts;
   private readonly outputWatch: OutputWatch;
   private readonly interlockWatch: InterlockWatch;

@@ -78,7 +78,7 @@ export interface FieldReading {
   assumed?: boolean;
 }
 
-export type ToolStatus = "ok" | "error" | "needs_input" | CommandOutcome["status"];
+export type ToolStatus = "ok" | "error" | "needs_input" | "queued" | CommandOutcome["status"];
 
 /** Flat: what a tool returns lies beside these. */
 export interface ToolResult {

@@ -5,8 +5,8 @@ import { BridleError } from "../core/errors.js";
 import { type Device, fieldOf, type Site } from "../devices/device.js";
 import { kindTraits } from "../devices/kinds.js";
 import type { DeviceRegistry } from "../devices/registry.js";
-import type { CommandOutcome, CommandRequest } from "../safety/command.js";
-import type { Gate } from "../safety/gate.js";
+import type { CommandOutcome, CommandRequest, Queued } from "../safety/command.js";
+import type { Safety } from "../safety/safety.js";
 import { type FieldReading, readInput, setInput } from "./calls.js";
 import { type CallContext, defineTool } from "./tool.js";
 
@@ -30,7 +30,8 @@ export function summarise(site: Site, outcome: CommandOutcome): CommandOutcome &
   return { ...outcome, summary };
 }
 
-export function setTool(gate: Gate, site: Site) {
+export function setTool(safety: Safety, site: Site) {
+  const { gate } = safety;
   const requestOf = (
     { device, set, for: forMs, sweeping }: SetInput,
     context: CallContext,
@@ -47,10 +48,16 @@ export function setTool(gate: Gate, site: Site) {
       example: { device: "pump", set: { on: true }, for: "20s" },
     },
     input: setInput,
-    output: z.custom<CommandOutcome & { summary: string }>(),
+    output: z.custom<(CommandOutcome | Queued) & { summary: string }>(),
     effect: "act",
     timeoutMs: "none",
-    run: async (input, context) => summarise(site, await gate.submit(requestOf(input, context))),
+    async run(input, context) {
+      const request = requestOf(input, context);
+      const outcome = (safety.enqueue && (await safety.enqueue(request))) ?? (await gate.submit(request));
+      if (outcome.status !== "queued") return summarise(site, outcome);
+      const [name, ...ahead] = [outcome.device, ...outcome.behind].map((id) => site.device(id)?.name);
+      return { ...outcome, summary: `${name} is queued, and runs after ${ahead.join(" and ")}.` };
+    },
     mock(input, context) {
       const verdict = gate.vet(requestOf(input, context));
       const wouldBe = verdict.kind === "cleared" ? "The gate would have cleared it." : verdict.reason;

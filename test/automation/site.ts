@@ -1,4 +1,5 @@
 import Database from "better-sqlite3";
+import { viewOf } from "../../src/automation/views.js";
 import { automationFeature } from "../../src/harness/automation-feature.js";
 import { createRuntime, SimulatedClock } from "../../src/index.js";
 import { memoryLatch } from "../../src/safety/latch.js";
@@ -96,6 +97,22 @@ export async function startFarm(config = {}, { clock = new SimulatedClock(startM
       await clock.advance(0);
       return result;
     },
+    owner: { caller: { id: "owner", role: "owner", channel: "terminal" } },
+    /** Gives the ids. */
+    async create(source: object) {
+      const { ids } = await farm.automations.create(
+        { batch: `batch-${events.length}`, sources: [source], now: [] },
+        farm.owner,
+      );
+      await clock.advance(0);
+      return ids;
+    },
+    async manage(op: string, id: string, terms = {}) {
+      const managed = farm.automations.manage({ op, ids: [id], ...terms }, farm.owner);
+      await clock.advance(0);
+      return managed;
+    },
+    view: (id: string) => viewOf(farm.automations.get(id), farm.automations),
     state: (id: string) => farm.sim.snapshot()[id],
     logged: (type: string) => events.filter((event) => event.type === type).map(({ data }) => data),
     /** How often the gate has started a device. */

@@ -1,6 +1,6 @@
 /** The control laws. They know no device and no clock: readings and times come in, and shares of full output go out. */
 import { secondMs } from "../../core/duration.js";
-import { clamp, type Gains, Pid } from "./pid.js";
+import { clamp, Pid, type Tuning } from "./pid.js";
 import { Pulses } from "./pulses.js";
 import { Tuner } from "./tuner.js";
 
@@ -83,50 +83,51 @@ export function proportionalLaw([rest, full]: [number, number], side: Side): Law
 }
 
 export interface PidSettings {
-  /** How far past its mark the reading goes before the other side takes over. It also gives the tuner its scale. */
+  /** How far past its mark the reading goes before the other side takes over. */
   deadband: number;
+  /** An error that is just tolerable, such as 0.5 °C. It gives the tuner its scale. */
+  tolerance: number;
   cycleMs?: number;
   outputs: Sides<OutputTraits>;
-  /** A side with none tunes itself. */
-  gains: Sides<Gains>;
-  onTuned(side: Side, gains: Gains): void;
+  /** What is known of each side. The law keeps it up to date, and a side with nothing tunes itself. */
+  tunings: Sides<Tuning>;
 }
 
 /** A heater and a chiller differ, so each side has a loop of its own. */
-export function pidLaw({ deadband, cycleMs, outputs, gains: given, onTuned }: PidSettings): Law {
-  const gains = { ...given };
-  let working: { side: Side; loop: Pid | Tuner; share: number } | undefined;
-  let lastMs: number | undefined;
-  const leastCycleMs = (side: Side) => Math.max(cycleMs ?? cycleDefaultMs, outputs[side]?.restMs ?? 0);
-  const begin = (side: Side) => {
-    const known = gains[side];
-    return { side, share: 0, loop: known ? new Pid(known) : new Tuner(2 * deadband, leastCycleMs(side)) };
-  };
+export function pidLaw({
+  deadband,
+  tolerance,
+  cycleMs = cycleDefaultMs,
+  outputs,
+  tunings,
+}: PidSettings): Law {
+  let working: { side: Side; loop: Pid | Tuner; share: number; lastMs: number } | undefined;
+  const loopFor = (side: Side) =>
+    tunings[side]
+      ? new Pid(tunings[side])
+      : new Tuner(2 * tolerance, Math.max(cycleMs, outputs[side]?.restMs ?? 0));
   return {
     step({ nowMs, reading, low, high, applied }) {
-      const markOf = (side: Side) => (side === "raise" ? low : high);
-      const shortOf = (side: Side) =>
-        outputs[side] ? signOf(side) * ((markOf(side) ?? Number.NaN) - reading) : Number.NaN;
-      const next = sides.find((side) => side !== working?.side && shortOf(side) > (working ? deadband : 0));
-      if (next && !working?.share) [working, lastMs] = [begin(next), nowMs];
-      const mark = working && markOf(working.side);
-      if (!working || mark === undefined) return idle;
+      const markOf = (side: Side) => (outputs[side] && (side === "raise" ? low : high)) ?? Number.NaN;
+      const shortOf = (side: Side) => signOf(side) * (markOf(side) - reading);
+      // With no other side to take over from, there is no reason to wait until the reading has strayed.
+      const margin = working ? deadband : outputs.raise && outputs.lower ? 0 : -deadband;
+      const next = sides.find((side) => side !== working?.side && shortOf(side) > margin);
+      if (next && !working?.share) working = { side: next, loop: loopFor(next), share: 0, lastMs: nowMs };
+      if (!working) return idle;
 
-      const { side, loop } = working;
-      const sign = signOf(side);
-      const elapsedMs = nowMs - (lastMs ?? nowMs);
-      lastMs = nowMs;
+      const { side, loop, lastMs } = working;
+      const [turned, target] = [signOf(side) * reading, signOf(side) * markOf(side)];
       const share = loop.step({
-        elapsedMs,
-        reading: sign * reading,
-        target: sign * mark,
+        elapsedMs: nowMs - lastMs,
+        reading: turned,
+        target,
         applied: applied[side] ?? 0,
       });
-      working.share = share;
+      Object.assign(working, { share, lastMs: nowMs });
       if (loop instanceof Tuner && loop.result) {
-        gains[side] = loop.result.gains;
-        working.loop = new Pid(loop.result.gains, loop.result.load);
-        onTuned(side, loop.result.gains);
+        tunings[side] = loop.result;
+        working.loop = loopFor(side);
       }
       return { side, share, level: share, againMs: loop.stepMs };
     },

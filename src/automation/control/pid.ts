@@ -7,6 +7,12 @@ export interface Gains {
   d?: number;
 }
 
+export interface Tuning {
+  gains: Gains;
+  /** The share of full output that holds the reading where it is. */
+  load: number;
+}
+
 /** What a law is told at each step, turned so that its output always raises the reading. */
 export interface Sample {
   /** Since the step before. */
@@ -32,30 +38,28 @@ export class Pid {
   private smoothed: number | undefined;
   private arriving: number;
 
-  constructor(
-    readonly gains: Gains,
-    /** The output that holds the reading where it is. */
-    public load = 0,
-  ) {
-    this.arriving = load;
+  /** It keeps the tuning's `load` up to date. */
+  constructor(private readonly tuning: Tuning) {
+    this.arriving = tuning.load;
   }
 
   /** How often it wants a step when no reading brings one. */
   get stepMs(): number {
-    return clamp((this.gains.d ?? 0) / 4, 3 * secondMs, 30 * secondMs);
+    return clamp(Math.round((this.tuning.gains.d ?? 0) / 4), 3 * secondMs, 30 * secondMs);
   }
 
   step({ elapsedMs, reading, target, applied }: Sample): number {
-    const { p, i, d = 0 } = this.gains;
+    const { tuning } = this;
+    const { p, i, d = 0 } = tuning.gains;
     // A probe moves in steps, and each would kick an unfiltered derivative.
     const moved = (reading - (this.smoothed ?? reading)) * closing(elapsedMs, d / 2);
     this.smoothed = (this.smoothed ?? reading) + moved;
     const slope = elapsedMs > 0 ? moved / elapsedMs : 0;
     this.arriving += (applied - this.arriving) * closing(elapsedMs, 2.2 * d);
     if (i)
-      this.load = clamp(
-        this.load + (this.arriving - (p * i * slope) / 4 - this.load) * closing(elapsedMs, i),
+      tuning.load = clamp(
+        tuning.load + (this.arriving - (p * i * slope) / 4 - tuning.load) * closing(elapsedMs, i),
       );
-    return clamp(this.load + p * (target - reading - d * slope));
+    return clamp(tuning.load + p * (target - reading - d * slope));
   }
 }

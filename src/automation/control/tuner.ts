@@ -8,7 +8,7 @@
  * Times here are in seconds, and readings in units for which half of one is a tolerable error, as with °C.
  */
 import { secondMs } from "../../core/duration.js";
-import { clamp, closing, type Gains, type Sample } from "./pid.js";
+import { clamp, closing, type Sample, type Tuning } from "./pid.js";
 
 /** Ways to share a lag between stages: one slow heater, several alike, and nearly a dead time. */
 const shapes = [
@@ -23,13 +23,13 @@ const lags = Array.from({ length: 34 }, (_, index) => 4 * 1.2 ** index);
 /** What is believed beforehand, as standard deviations. `coast` is how far a reading runs on after full output. */
 const expected = { power: 0.07, coast: 6, leak: 1e-3, drift: 3e-3, noise: 0.04 };
 /** A fit is ruled out at this many standard deviations. */
-const doubt = 2.5;
+const doubt = 2.2;
 /** Errors of fit come in runs, so a record counts as no more independent readings than this. */
 const readingsMax = 40;
 const memorySeconds = 3 * 3_600;
 const arrivedWithin = 0.2;
 /** The end of a lag is slow, so aiming a little past the target arrives much sooner. */
-const aimPast = 0.25;
+const aimPast = 0.3;
 
 type Terms = [offset: number, power: number, leak: number, drift: number];
 
@@ -116,7 +116,7 @@ function sweep(matrix: Float64Array, pivot: number): void {
 
 export class Tuner {
   /** Set once it has arrived and is sure of the vessel. */
-  result: { gains: Gains; load: number } | undefined;
+  result: Tuning | undefined;
   private readonly fits = lags.flatMap((lag) => shapes.map((shape) => new Fit(lag, shape)));
   private start: number | undefined;
   private age = 0;
@@ -160,7 +160,8 @@ export class Tuner {
       const strongest = power + powerError * Math.sqrt(doubt ** 2 - (misfit - best.misfit));
       const coast = strongest * pending - drain * lag;
       return (
-        (drain + (short - coast) / Math.max(this.cycleMs / secondMs, Math.min(lag, best.lag) / 4)) / strongest
+        (drain + (short - coast) / Math.max(this.cycleMs / secondMs / 2, Math.min(lag, best.lag) / 8)) /
+        strongest
       );
     });
     this.output = clamp(Math.min(...outputs));
@@ -187,7 +188,7 @@ export class Tuner {
   }
 
   /** The rule for an integrator with a lag, critically damped. The output's own cycle adds to the lag. */
-  private tuningFor({ power, lag, drain, leak }: Fit): Tuner["result"] {
+  private tuningFor({ power, lag, drain, leak }: Fit): Tuning {
     const lagMs = lag * secondMs + this.cycleMs / 2;
     const responseMs = 0.85 * lagMs;
     // More gain than this would only switch the output on each step of the probe.

@@ -1,19 +1,19 @@
 /** An automation's way to the keeper and the gate. */
-import { sleep } from "../../core/clock.js";
 import { hourMs, minuteMs, secondMs } from "../../core/duration.js";
 import type { Device, State } from "../../devices/device.js";
 import { guardsEntry, isActive } from "../../devices/kinds.js";
 import type { Tongue } from "../../language/understanding.js";
 import { passingCodes } from "../../safety/applier.js";
-import { type Holder, ranks } from "../../safety/claim.js";
+import { type Holder, holders, ranks } from "../../safety/claim.js";
 import type { CommandOutcome, CommandRequest } from "../../safety/command.js";
 import type { StandingClaim } from "../../safety/keeper.js";
 import { summarise } from "../../tools/device-tools.js";
 import { isLevel } from "../definition.js";
-import { automationChannel, type Holdings, holderOf, isOfRun } from "../holding.js";
-import type { AutomationParts } from "../parts.js";
+import { automationChannel, type Holdings, holderOf, isOfRun, profileHolderOf } from "../holding.js";
+import type { AutomationParts, EngineParts } from "../parts.js";
 import type { Automation } from "../shelf.js";
-import { changesOf, type DeviceStep, flatten, runningMs, type Step } from "../step.js";
+import { changesOf, type DeviceStep, flatten, isPaced, runningMs, type Step } from "../step.js";
+import type { Pace } from "./pace.js";
 import { failed, type Run, type StepResult } from "./run-log.js";
 import { submitPastHooks } from "./submit.js";
 
@@ -24,8 +24,8 @@ const turnWaitMaxMs = 6 * hourMs;
 const echoMs = 10 * secondMs;
 
 /** It only ends a run, which is never the harmful move. */
-export function isStop(step: Step, device: Device | undefined): boolean {
-  if (step.kind !== "device" || !device || step.for || device.safety.essential) return false;
+export function isStop(step: Step | DeviceStep, device: Device | undefined): boolean {
+  if (step.kind !== "device" || !device || step.for || isPaced(step) || device.safety.essential) return false;
   if (device.kind === "cover" || guardsEntry(device)) return false;
   const changes = changesOf(step, device);
   return (
@@ -57,14 +57,22 @@ export interface Order {
   key: string;
   run: Run;
   automation: Automation;
-  signal: AbortSignal;
+  pace: Pace;
+  /** Called as its wait ends, just before the command goes to the gate. */
+  onSending?(): void;
 }
 
+export const mocked = failed("Mock mode is on, so nothing was sent.");
+
+const pathOf = ({ path }: Order) => path.split(".").map((key) => (/^\d+$/.test(key) ? Number(key) : key));
+
 export class Commands {
+  /** Starts that wait for their turn, first come first. */
+  readonly queue: Order[] = [];
   private readonly byAutomation = new Map<string, { depth: number; atMs: number }>();
 
   constructor(
-    private readonly parts: AutomationParts,
+    private readonly parts: EngineParts,
     private readonly holdings: Holdings,
   ) {
     parts.safety.gate.on("cleared", ({ device }, { caller }) => {
@@ -78,14 +86,77 @@ export class Commands {
     return last && this.parts.timeline.nowMs() - last.atMs < echoMs ? last.depth : 0;
   }
 
+  /** The devices that take turns with this one and come before it: the one that runs, and those queued ahead. */
+  ahead(device: string, own?: Order): string[] {
+    const { registry, turnGroups } = this.parts;
+    const rivals = turnGroups.flatMap((group) =>
+      group.includes(device) ? group.filter((id) => id !== device) : [],
+    );
+    const isRunning = (id: string) => isActive(registry.device(id) ?? { kind: "sensor" }, registry.state(id));
+    const queued = this.queue.slice(0, own && this.queue.indexOf(own)).map(({ step }) => step.device);
+    return [...new Set([...rivals.filter(isRunning), ...queued.filter((id) => rivals.includes(id))])];
+  }
+
   async send(order: Order): Promise<StepResult> {
-    const { step, run, automation, signal } = order;
+    const { step, automation } = order;
+    const { registry, safety, isMock, turnGroups } = this.parts;
+    if (isMock) return mocked;
+    safety.claims.drop(step.device, profileHolderOf(automation));
+    const device = registry.device(step.device);
+    const starts = device && isActive(device, changesOf(step, device) as State);
+    if (!starts || !turnGroups.some((group) => group.includes(step.device))) return this.sendInTurn(order);
+    this.queue.push(order);
+    return this.sendInTurn(order).finally(() => {
+      this.queue.splice(this.queue.indexOf(order), 1);
+      for (const { pace } of this.queue) pace.wake();
+    });
+  }
+
+  /** Gives the way to say where a profile's step has its device now. */
+  steer(order: Order, device: Device): (set: State) => void {
+    const { step, run, automation } = order;
+    const { safety, nameOf } = this.parts;
+    const holding = this.holdings.of(step, pathOf(order), device, automation, run);
+    const { caller, approved } = run;
+    const terms = {
+      device: device.id,
+      holder: profileHolderOf(automation),
+      by: nameOf(automation),
+      caller,
+      approved,
+    };
+    const owes = "once" in holding ? holding.once.owes : undefined;
+    // The step before may owe its off under the automation's own name. This one owes it from now on.
+    if (owes) safety.claims.drop(device.id, holderOf(automation));
+    // Whoever starts or resumes a profile has taken back their earlier word on its device.
+    const isOverridden =
+      safety.claims.get(device.id, holders.override) && safety.roles.mayMove(caller, device);
+    if (isOverridden && (run.isPersonal || run.pauses)) safety.keeper.release(device, caller);
+    return (set) =>
+      void safety.keeper.hold({ ...terms, kind: "level", rank: ranks.clock, set, owes, run: run.id });
+  }
+
+  /** Whether a step started something that a later one is to stop, and a pause or a restart has stopped it meanwhile. */
+  hasLapsed(order: Order): boolean {
+    const { step, run, automation } = order;
+    const device = this.parts.registry.device(step.device);
+    const holding = device && this.holdings.of(step, pathOf(order), device, automation, run);
+    const claim = this.parts.safety.claims.get(step.device, holderOf(automation));
+    return Boolean(
+      holding && "once" in holding && holding.once.owes && !holding.once.endedBy && (!claim || claim.lapse),
+    );
+  }
+
+  private async sendInTurn(order: Order): Promise<StepResult> {
+    const { step, run, automation, pace } = order;
     const { registry, safety, clock, timeline } = this.parts;
-    if (this.parts.isMock) return failed("Mock mode is on, so nothing was sent.");
-    const path = order.path.split(".").map((key) => (/^\d+$/.test(key) ? Number(key) : key));
+    const path = pathOf(order);
     const startedMs = clock.monotonicMs();
-    for (let tries = 0; !signal.aborted; await sleep(clock, lookAgainMs, signal)) {
+    let isSkipped = false;
+    for (let tries = 0; !pace.signal.aborted; isSkipped = await pace.rest(lookAgainMs)) {
       const device = registry.device(step.device);
+      if (isSkipped || (run.leftOut?.includes(step.device) && !isStop(step, device)))
+        return { status: "skipped", summary: `${device?.name ?? step.device} was skipped.` };
       const holding = device && this.holdings.of(step, path, device, automation, run);
       this.byAutomation.set(step.device, { depth: run.depth, atMs: timeline.nowMs() });
       if (holding && "standing" in holding) return this.hold(holding.standing, order);
@@ -95,7 +166,8 @@ export class Commands {
       if (device && step.amount && request.forMs === undefined)
         return failed(`${device.name} has no flow rate, so I cannot measure out an amount.`);
       const verdict = safety.gate.vet(request);
-      const code = verdict.kind === "refused" ? verdict.code : undefined;
+      const isBehind = this.queue.includes(order) && this.ahead(step.device, order).length > 0;
+      const code = verdict.kind === "refused" ? verdict.code : isBehind ? "taking_turns" : undefined;
       const limitMs =
         code === "taking_turns" ? turnWaitMaxMs : code && passingCodes.includes(code) ? patienceMs : 0;
       // A level may wait, since it is aborted as soon as it no longer holds.
@@ -110,6 +182,7 @@ export class Commands {
           holderOf(automation),
           (own) => own.device === step.device && !own.owes && !!own.kind,
         );
+      order.onSending?.();
       const keyed = { ...request, key: order.key + "+".repeat(tries++) };
       // A hook that refuses, fails or hangs must not leave anything running.
       const outcome = await (stops ? safety.gate.submit(keyed) : submitPastHooks(keyed, this.parts));
@@ -150,7 +223,7 @@ export class Commands {
     return outcome ? this.resultOf(outcome) : { status: "ok" };
   }
 
-  private requestFor({ step, run, signal }: Order, holder: Holder | undefined): CommandRequest {
+  private requestFor({ step, run, pace: { signal } }: Order, holder: Holder | undefined): CommandRequest {
     const device = this.parts.registry.device(step.device);
     const { caller, approved, stopCount } = run;
     const terms = {
@@ -174,11 +247,17 @@ export class Commands {
     return { status: status === "unknown" ? status : "failed", summary, isTold };
   }
 
-  /** Ends the claims that wait for a later step of the run. */
-  settle(automation: Pick<Automation, "id">, isWaived: boolean): void {
+  /** Ends the claims that last no longer than the run. A level that has run to its end keeps its own. */
+  settle(automation: Pick<Automation, "id">, debts: "paid" | "kept" | "waived"): void {
     const { keeper, claims } = this.parts.safety;
     const holder = holderOf(automation);
-    if (!isWaived) keeper.end(holder, isOfRun);
-    else for (const claim of claims.heldBy(holder).filter(isOfRun)) claims.drop(claim.device, holder);
+    const ending = [
+      ...claims.heldBy(profileHolderOf(automation)),
+      ...(debts === "kept" ? [] : claims.heldBy(holder).filter(isOfRun)),
+    ];
+    if (debts === "paid")
+      for (const each of [profileHolderOf(automation), holder])
+        keeper.end(each, (claim) => ending.includes(claim));
+    else for (const claim of ending) claims.drop(claim.device, claim.holder);
   }
 }

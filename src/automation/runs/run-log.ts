@@ -1,6 +1,7 @@
 import type { Caller } from "../../core/caller.js";
 import type { Value } from "../../devices/device.js";
 import type { Store } from "../../store/store.js";
+import type { Slope } from "../timings.js";
 import type { Firing } from "../triggers/trigger.js";
 
 const migrations = [
@@ -16,18 +17,28 @@ const keptEach = 100;
 const keptInAll = 20_000;
 
 /** `partial` names what failed in its `reason`. */
-export type RunStatus = "running" | "done" | "partial" | "skipped" | "aborted" | "interrupted";
+export type RunStatus = "running" | "done" | "partial" | "skipped" | "missed" | "aborted" | "interrupted";
 
 export interface StepResult {
   /** `started` is a step that a restart may have cut short. `yielded` left a device to a better claim. */
-  status: "started" | "ok" | "failed" | "unknown" | "yielded";
+  status: "started" | "ok" | "failed" | "unknown" | "yielded" | "skipped";
   summary?: string;
   /** Its failure has an alert of its own. */
   isTold?: boolean;
   /** The key of the steps that it chose. */
   branch?: string[];
-  /** When a wait ends, on the timeline. */
+  /** When a wait, a phase or a zone's cycle ends, in the run's own time. */
   untilMs?: number;
+  phase?: "ramping" | "reaching" | "holding" | "watering" | "soaking" | "queued";
+  /** Of a profile's step: when its phase began, and where it ramps from. */
+  sinceMs?: number;
+  slopes?: Slope[];
+  /** Of a program's step: the season's share of its times, and the zone in hand. */
+  share?: number;
+  zone?: number;
+  /** Of a zone: the time that it has been given, and the run's `pauses` when it last opened. */
+  givenMs?: number;
+  pauses?: number;
 }
 
 /** The whole state of one run. */
@@ -52,6 +63,13 @@ export interface Run extends Pick<Firing, "isPersonal" | "isBlind" | "restates">
   variables: Record<string, Value>;
   /** What it ran, if it may be resumed. */
   source?: string;
+  /** `asked` ends with its automation's pause. `halted`, by a person's command or the emergency stop, waits for a resume. */
+  paused?: { by: "asked" | "halted"; sinceMs: number };
+  /** How often it has been paused, and for how long in all. */
+  pauses?: number;
+  idleMs?: number;
+  /** Devices that it is not to start. */
+  leftOut?: string[];
   /** A reload let go of it, for the next config to take up. */
   isHandedOver?: boolean;
   predatesClaims?: boolean;
@@ -109,8 +127,10 @@ export class RunLog {
   }
 
   /** Newest first. */
-  latest(automation: string, limit: number): Run[] {
+  latest(automation: string | undefined, limit: number): Run[] {
     this.store.flush();
+    if (automation === undefined)
+      return this.read("SELECT run FROM automation_runs ORDER BY rowid DESC LIMIT ?", limit);
     return this.read(
       "SELECT run FROM automation_runs WHERE automation = ? ORDER BY rowid DESC LIMIT ?",
       automation,
@@ -118,9 +138,15 @@ export class RunLog {
     );
   }
 
+  /** The automation of a recent run. */
+  automationOf(runId: string): string | undefined {
+    return this.latest(undefined, keptEach).find(({ id }) => id === runId)?.automation;
+  }
+
   private read(sql: string, ...parameters: unknown[]): Run[] {
     return this.store.all<{ run: string }>(sql, ...parameters).map(({ run }) => JSON.parse(run));
   }
 }
 
+export const cancelled: StepResult = { status: "failed", summary: "Cancelled." };
 export const failed = (summary: string): StepResult => ({ status: "failed", summary });

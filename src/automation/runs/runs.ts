@@ -1,26 +1,32 @@
 import type { Caller } from "../../core/caller.js";
 import { isoTime } from "../../core/clock.js";
-import { minuteMs } from "../../core/duration.js";
 import { messageOf } from "../../core/errors.js";
 import { newId } from "../../core/ids.js";
-import { isLevel, stepsOf } from "../definition.js";
-import type { Holdings } from "../holding.js";
+import type { Claim } from "../../safety/claim.js";
+import { startOfDay } from "../calendar.js";
+import { devicesOf, isLevel, isProfile, isProgram, keepsItsPlace, namesIn, stepsOf } from "../definition.js";
+import { automationOf, type Holdings, holderOf, profileHolderOf } from "../holding.js";
 import type { EngineParts } from "../parts.js";
+import { type Progress, progressOf } from "../progress.js";
 import { bookDebtsOf } from "../released.js";
-import type { Automation, Shelf } from "../shelf.js";
+import type { Automation } from "../shelf.js";
+import { commandsOf } from "../step.js";
+import { outlookOn } from "../timings.js";
 import type { Firing } from "../triggers/trigger.js";
 import { Commands, onlyStops } from "./commands.js";
+import { Pace, timeOf } from "./pace.js";
 import { questionKind } from "./questions.js";
+import { isInDoubt, obstacleToResuming, programPauseMaxMs } from "./resuming.js";
 import { type Run, RunLog, type RunStatus } from "./run-log.js";
 import { Workflow, type WorkflowParts } from "./workflow.js";
 
 const chainMax = 8;
-const handOverMaxMs = minuteMs;
 
 interface Live {
   automation: Automation;
   run: Run;
   controller: AbortController;
+  pace: Pace;
 }
 
 export interface Started {
@@ -42,6 +48,7 @@ export class Runs {
     parts: EngineParts,
     private readonly holdings: Holdings,
     pause: WorkflowParts["pause"],
+    private readonly onEnded: (automation: Automation) => void,
   ) {
     const { store, timeline, safety } = parts;
     this.log = new RunLog(store, () => timeline.mark());
@@ -49,6 +56,13 @@ export class Runs {
     const agreed = new Set<string>();
     const save = (run: Run) => this.log.save(Object.assign(run, { aliveMs: timeline.nowMs() }));
     this.parts = { ...parts, commands: this.commands, agreed, save, pause };
+    // Not in the middle of the gate's work.
+    safety.keeper.on("overridden", (claim) => queueMicrotask(() => this.giveWay(claim)));
+    safety.gate.on("outcome", ({ device }, { sweeping }) => {
+      for (const { automation } of sweeping ? [...this.live.values()] : [])
+        if (isProgram(automation.definition) && devicesOf(automation.definition).includes(device))
+          this.abort(automation.id, "Everything was switched off.");
+    });
     safety.approvals.onApproved(questionKind, async ({ id }) => {
       agreed.add(id);
       return { status: "ok", reason: "The automation goes on." };
@@ -68,24 +82,13 @@ export class Runs {
     firing: Firing,
     { skipBecause, by }: { skipBecause?: string; by?: Caller } = {},
   ): Started | undefined {
-    const { clock, safety, alerts } = this.parts;
-    const { id, definition, source } = automation;
-    const { occurrence = newId("event"), branch = "do", cause, isBlind, restates } = firing;
-    if (firing.occurrence !== undefined && this.log.has(id, occurrence)) return undefined;
-    const run: Run = {
-      ...{ id: newId("run"), automation: id, occurrence, branch, results: {}, variables: {} },
-      ...{ isBlind, restates, isPersonal: by ? true : firing.isPersonal || undefined },
-      caller: by ?? this.holdings.callerOf(automation),
-      approved: !by && automation.approved,
-      stopCount: safety.emergencyStop.state().count,
-      depth: this.commands.depthBehind(cause) + 1,
-      startedAt: isoTime(clock.wallMs()),
-      aliveMs: 0,
-      status: "running",
-      source: definition.resume_within ? JSON.stringify(source) : undefined,
-    };
+    const { alerts } = this.parts;
+    const { id, definition } = automation;
+    if (firing.occurrence !== undefined && this.log.has(id, firing.occurrence)) return undefined;
+    const run = this.newRun(automation, firing, by);
+    if (!skipBecause && this.liveRun(id)?.paused) this.abort(id, "It was started afresh.");
     let reason = skipBecause ?? (this.live.has(id) ? "Its last run is still going." : undefined);
-    if (!reason && run.depth > chainMax && !onlyStops(definition[branch], this.parts)) {
+    if (!reason && run.depth > chainMax && !onlyStops(definition[run.branch], this.parts)) {
       reason = `${chainMax} automations had set each other off in a row.`;
       alerts.notice(`automation:${id}`, `"${this.parts.nameOf(automation)}" was not run. ${reason}`);
     }
@@ -97,6 +100,11 @@ export class Runs {
     const waiting = new Promise<void>((resolve) => {
       onWait = resolve;
     });
+    // Two profiles cannot steer one device, so the older gives way.
+    const steered = isProfile(definition)
+      ? devicesOf(definition).flatMap((device) => this.parts.safety.claims.of(device))
+      : [];
+    for (const claim of steered) this.giveWay(claim);
     return { run, waiting, ended: this.carryOut(automation, run, onWait) };
   }
 
@@ -104,71 +112,184 @@ export class Runs {
     const live = this.live.get(id);
     if (!live) return;
     live.controller.abort();
+    // A zone's time is part of the run, unlike that of a plain timed step.
+    if (isProgram(live.automation.definition)) this.parts.safety.keeper.end(holderOf(live.automation));
     this.end(live.run, "aborted", reason);
   }
 
-  abortAll(reason: string): void {
-    for (const id of [...this.live.keys()]) this.abort(id, reason);
+  /** Ends every run but a profile's, which waits to be resumed. */
+  halt(reason: string): void {
+    for (const { automation } of [...this.live.values()])
+      if (!isProfile(automation.definition) || !this.pause(automation, "halted"))
+        this.abort(automation.id, reason);
+  }
+
+  /**
+   * Holds a run where it is, and pays what it owes. False if it could not go on from there: a plain run does not
+   * repeat a start, so one that owes an off has to end.
+   */
+  pause(automation: Automation, by: NonNullable<Run["paused"]>["by"]): boolean {
+    const { claims, keeper } = this.parts.safety;
+    const { definition, source } = automation;
+    const live = this.live.get(automation.id);
+    if (!live || isLevel(definition) || isInDoubt(live.run, definition)) return false;
+    if (!keepsItsPlace(definition) && claims.heldBy(holderOf(automation)).some(({ owes }) => owes))
+      return false;
+    const { run } = live;
+    live.controller.abort();
+    run.paused = {
+      sinceMs: this.parts.timeline.nowMs(),
+      ...run.paused,
+      by: run.paused?.by === "halted" ? "halted" : by,
+    };
+    this.parts.save(Object.assign(run, { pauses: (run.pauses ?? 0) + 1, source: JSON.stringify(source) }));
+    keeper.end(holderOf(automation));
+    // A thermostat goes on holding the target that it has reached.
+    const isHeldOn = ({ set = {} }: Claim) =>
+      by === "asked" && Object.keys(set).some((field) => field.startsWith("target_"));
+    keeper.end(profileHolderOf(automation), (claim) => !isHeldOn(claim));
+    this.parts.log("info", "automation", { automation: automation.id, status: "paused" }, { run: run.id });
+    return true;
+  }
+
+  resume(automation: Automation): void {
+    const { timeline, safety } = this.parts;
+    const run = this.liveRun(automation.id);
+    if (!run?.paused) return;
+    const pausedMs = timeline.nowMs() - run.paused.sinceMs;
+    if (isProgram(automation.definition) && pausedMs > programPauseMaxMs)
+      return void this.abort(automation.id, "It was paused for too long to go on.");
+    Object.assign(run, {
+      paused: undefined,
+      idleMs: (run.idleMs ?? 0) + pausedMs,
+      stopCount: safety.emergencyStop.state().count,
+    });
+    void this.carryOut(automation, run);
+  }
+
+  /** Ends the wait, the profile's step or the zone in hand. False if there is none. */
+  next({ id }: Automation): boolean {
+    const live = this.live.get(id);
+    live?.pace.skip();
+    // The wait of a paused run ends as it goes on.
+    return live !== undefined;
+  }
+
+  /** Leaves devices out of the run under way, or takes them back in. */
+  leaveOut({ id }: Automation, change: (leftOut: string[]) => string[]): void {
+    const live = this.live.get(id);
+    if (!live) return;
+    this.parts.save(Object.assign(live.run, { leftOut: change(live.run.leftOut ?? []) }));
+    live.pace.wake();
+  }
+
+  progressOf({ id, definition, state }: Automation): Progress | undefined {
+    const { registry, calendar, clock } = this.parts;
+    const run = this.liveRun(id);
+    const outlook = run && outlookOn(startOfDay(calendar.toLocal(clock.wallMs())), registry, state.adjust);
+    return outlook && progressOf(run, definition[run.branch] ?? [], timeOf(run, this.parts), outlook);
+  }
+
+  /** What these are still to start in the runs under way. */
+  queued(automations: Automation[]): { device: string; forMs?: number }[] {
+    return automations.flatMap(
+      (automation) =>
+        this.progressOf(automation)?.queued ??
+        this.commands.queue.flatMap(({ step, run }) =>
+          run.automation === automation.id ? { device: step.device, forMs: step.for } : [],
+        ),
+    );
+  }
+
+  /** Records slots that passed unseen. If the clock was wrong they may yet come, so the record has a name of its own. */
+  miss(automation: Automation, occurrence: string, reason: string): void {
+    this.parts.save({
+      ...this.newRun(automation, { occurrence: `${occurrence} missed` }),
+      status: "missed",
+      reason,
+    });
+    this.log.prune(automation.id);
   }
 
   /** Lets go of the runs without ending them, so that the next process finds them open. Their debts are the keeper's. */
   stop(isReload: boolean): void {
-    for (const { automation, run, controller } of this.live.values()) {
-      controller.abort();
-      this.parts.save(
-        Object.assign(run, isReload && { isHandedOver: true, source: JSON.stringify(automation.source) }),
-      );
-    }
+    for (const { automation } of this.live.values()) this.putDown(automation, isReload);
     this.live.clear();
   }
 
-  /** Resumes the runs that a reload let go of, or that asked for it. The others end as `interrupted`. */
-  takeUp(shelf: Shelf): void {
-    for (const run of this.log.leftOpen()) {
-      const automation = shelf.get(run.automation);
-      if (automation && run.predatesClaims) bookDebtsOf(run, automation, this.holdings, this.parts);
-      const obstacle = automation ? this.obstacleToResuming(run, automation) : "";
-      if (automation && obstacle === undefined) {
-        void this.carryOut(automation, Object.assign(run, { isHandedOver: undefined }));
-        continue;
-      }
+  /** Stops walking a run's steps. With `isHandedOver`, it is about to be taken up under a new definition. */
+  putDown({ id, source }: Automation, isHandedOver: boolean): Run | undefined {
+    const live = this.live.get(id);
+    live?.controller.abort();
+    if (live)
+      this.parts.save(
+        Object.assign(live.run, isHandedOver && { isHandedOver, source: JSON.stringify(source) }),
+      );
+    return live?.run;
+  }
+
+  /** Goes on with a run that was put down, or else ends it as `interrupted` and gives the reason, if there is one to give. */
+  takeUp(run: Run, automation: Automation | undefined): string | undefined {
+    if (automation && run.predatesClaims) bookDebtsOf(run, automation, this.holdings, this.parts);
+    const obstacle = automation ? obstacleToResuming(run, automation, this.parts) : "";
+    if (!automation || obstacle !== undefined) {
       this.end(
         run,
         "interrupted",
         `A restart cut it short${run.step ? ` at step ${run.step}` : ""}. ${obstacle}`.trim(),
       );
-      // A level is worked out afresh, and one that has been removed is missed by nobody.
-      if (!automation || isLevel(automation.definition)) continue;
-      const text = `A restart cut "${this.parts.nameOf(automation)}" short. ${obstacle}`;
-      this.parts.alerts.notice(`automation:${run.automation}`, text.trim());
+      return obstacle;
     }
+    Object.assign(run, { isHandedOver: undefined, source: JSON.stringify(automation.source) });
+    if (run.stopCount !== this.parts.safety.emergencyStop.state().count)
+      run.paused ??= { by: "halted", sinceMs: run.aliveMs };
+    void this.carryOut(automation, run);
+    return undefined;
   }
 
-  private obstacleToResuming(run: Run, { definition, source }: Automation): string | undefined {
-    const { timeline, clock, safety } = this.parts;
-    const withinMs = Math.max(
-      definition.resume_within ?? 0,
-      run.isHandedOver && !timeline.rebooted ? handOverMaxMs : 0,
-    );
-    if (!withinMs) return "";
-    if (run.source !== JSON.stringify(source)) return "It has been changed since.";
-    if (run.stopCount !== safety.emergencyStop.state().count) return "The emergency stop was pressed.";
-    if (timeline.rebooted && !clock.isWallTrusted()) return "I cannot tell how long the power was off.";
-    if (timeline.nowMs() - run.aliveMs > withinMs) return "That was too long ago to go on.";
-    const isInDoubt = stepsOf(definition).some(({ step, path }) => {
-      const status = run.results[path.join(".")]?.status;
-      return (
-        status === "unknown" || (status === "started" && (step.kind === "device" || step.kind === "tool"))
-      );
-    });
-    return isInDoubt ? "That step may or may not have happened." : undefined;
+  private newRun(automation: Automation, firing: Firing, by?: Caller): Run {
+    const { clock, safety } = this.parts;
+    const { id, definition, source } = automation;
+    const { occurrence = newId("event"), branch = "do", cause, isBlind, restates, leftOut } = firing;
+    return {
+      ...{ id: newId("run"), automation: id, occurrence, branch, results: {}, variables: {} },
+      ...{ isBlind, restates, leftOut, isPersonal: by ? true : firing.isPersonal || undefined },
+      caller: by ?? this.holdings.callerOf(automation),
+      approved: !by && automation.approved,
+      stopCount: safety.emergencyStop.state().count,
+      depth: this.commands.depthBehind(cause) + 1,
+      startedAt: isoTime(clock.wallMs()),
+      aliveMs: 0,
+      status: "running",
+      source: definition.resume_within || keepsItsPlace(definition) ? JSON.stringify(source) : undefined,
+    };
+  }
+
+  /** A person has set a profile's device. That ends a single ramp, and pauses anything longer. */
+  private giveWay({ device, holder }: Claim): void {
+    const { automation } = this.live.get(automationOf({ holder }) ?? "") ?? {};
+    if (!automation || holder !== profileHolderOf(automation)) return;
+    // The device is theirs now, so nothing is owed on it.
+    this.parts.safety.claims.drop(device, holder);
+    const [first, ...others] = stepsOf(automation.definition).flatMap(({ step }) => commandsOf(step));
+    const isRamp = others.length === 0 && !first?.hold;
+    if (isRamp || !this.pause(automation, "halted"))
+      this.abort(automation.id, "Its device was set otherwise.");
   }
 
   private async carryOut(automation: Automation, run: Run, onWait = () => {}): Promise<void> {
     const { definition } = automation;
+    const { turnGroups } = this.parts;
     const controller = new AbortController();
-    const workflow = new Workflow(this.parts, automation, run, controller.signal, onWait);
-    this.live.set(automation.id, { automation, run, controller });
+    let heeded: string[] | undefined;
+    const pace = new Pace(run, this.parts, controller.signal, (id) => {
+      heeded ??= [...namesIn(definition), ...turnGroups.flat()];
+      return heeded.some((name) => name.startsWith(id));
+    });
+    if (this.live.get(automation.id)?.pace.isSkipping) pace.skip();
+    const workflow = new Workflow(this.parts, automation, run, pace, onWait);
+    this.live.set(automation.id, { automation, run, controller, pace });
+    if (run.paused) return controller.abort();
     this.parts.save(run);
     // The report that set this off is still being handed round, and the gate may be in the middle of a command.
     await undefined;
@@ -218,12 +339,13 @@ export class Runs {
     debts: "paid" | "kept" | "waived" = "paid",
   ): void {
     const { automation, occurrence } = run;
-    const wasLive = this.live.get(automation)?.run === run;
+    const live = this.live.get(automation);
+    const wasLive = live?.run === run;
     if (wasLive) this.live.delete(automation);
-    if ((wasLive || status === "interrupted") && debts !== "kept")
-      this.commands.settle({ id: automation }, debts === "waived");
-    this.parts.save(Object.assign(run, { status, reason }));
+    if (wasLive || status === "interrupted") this.commands.settle({ id: automation }, debts);
+    this.parts.save(Object.assign(run, { status, reason, paused: undefined }));
     this.log.prune(automation);
     this.parts.log("info", "automation", { automation, occurrence, status, reason }, { run: run.id });
+    if (wasLive) this.onEnded(live.automation);
   }
 }

@@ -27,10 +27,10 @@ export class Variables {
     else if (typeof value === "number" || typeof value === "boolean") this.run.variables[name] = value;
   }
 
-  /** `{name}` is a variable or a device's reading. */
+  /** `{name}` is a variable or a device's reading. Braces that name neither are the owner's own text. */
   fillIn(text: string): string {
-    return text.replace(/\{([\p{L}\p{N}_.-]+)\}/gu, (_whole, name: string) =>
-      String(this.valueOf(name) ?? "unknown"),
+    return text.replace(/\{([\p{L}\p{N}_.-]+)\}/gu, (whole, name: string) =>
+      String(this.valueOf(name) ?? (this.registry.locate(name) || name.includes(".") ? "unknown" : whole)),
     );
   }
 }

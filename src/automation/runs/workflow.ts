@@ -1,18 +1,24 @@
 import { sleep } from "../../core/clock.js";
 import { formatDuration, minuteMs, secondMs } from "../../core/duration.js";
 import { messageOf } from "../../core/errors.js";
+import { newId } from "../../core/ids.js";
 import type { Condition, Truth } from "../../devices/condition.js";
+import { keepsItsPlace, stepsOf } from "../definition.js";
 import type { EngineParts } from "../parts.js";
 import type { Automation } from "../shelf.js";
-import { branchesOf, type Step, type StepOf } from "../step.js";
+import { branchesOf, isPaced, type Step, type StepOf } from "../step.js";
 import { type Commands, onlyStops, patienceMs } from "./commands.js";
+import type { Pace } from "./pace.js";
 import { askModel, askPerson } from "./questions.js";
-import { failed, type Run, type StepResult } from "./run-log.js";
+import { ramp } from "./ramp.js";
+import { cancelled, failed, type Run, type StepResult } from "./run-log.js";
 import { Variables } from "./variables.js";
+import { water } from "./zones.js";
 
 const retryFirstMs = 2 * secondMs;
 /** A level that is stated again repeats no message, question or tool. */
 const restatedKinds: Step["kind"][] = ["device", "if", "wait", "wait_until"];
+const waitingKinds: Step["kind"][] = ["device", "zones", "wait", "wait_until", "ask"];
 
 export interface WorkflowParts extends EngineParts {
   commands: Commands;
@@ -26,14 +32,16 @@ export class Workflow {
   /** The run has ended early, to leave this device to a better claim. */
   yieldedDevice: string | undefined;
   private readonly variables: Variables;
+  private readonly signal: AbortSignal;
 
   constructor(
     private readonly parts: WorkflowParts,
     private readonly automation: Automation,
     private readonly run: Run,
-    private readonly signal: AbortSignal,
+    private readonly pace: Pace,
     private readonly onWait: () => void,
   ) {
+    this.signal = pace.signal;
     this.variables = new Variables(run, parts.registry);
   }
 
@@ -56,7 +64,7 @@ export class Workflow {
   /** Waits a little for readings that have not come yet, as after a boot. */
   async test(condition: Condition): Promise<Truth> {
     const truth = () => this.variables.truthOf(condition);
-    await this.until(() => truth() !== undefined, patienceMs);
+    await this.pace.until(this.pace.nowMs() + patienceMs, () => truth() !== undefined);
     return truth();
   }
 
@@ -76,7 +84,8 @@ export class Workflow {
   private async take(step: Step, path: string): Promise<string | undefined> {
     const stored = this.run.results[path];
     const result = stored && stored.status !== "started" ? stored : await this.attempt(step, path);
-    if (this.signal.aborted) return undefined;
+    if (result === stored && result.status === "ok") await this.restart(step, path);
+    if (this.signal.aborted || result.status === "skipped") return undefined;
     if (result.status === "ok") {
       const [key, steps] =
         branchesOf(step).find(([each]) => each.join(".") === result.branch?.join(".")) ?? [];
@@ -118,24 +127,39 @@ export class Workflow {
   }
 
   private async perform(step: Step, path: string, key: string): Promise<StepResult> {
-    const { run, automation, signal, parts } = this;
-    if (step.kind === "device") return parts.commands.send({ step, path, key, run, automation, signal });
+    const { run, automation, signal, parts, pace } = this;
+    const context = {
+      parts,
+      run,
+      automation,
+      path,
+      key,
+      pace,
+      test: (condition: Condition) => this.test(condition),
+    };
+    if (step.kind === "device" && !isPaced(step)) return parts.commands.send({ ...context, step });
     // A command's own commit carries the run. Any other step must see to that itself.
     if (!parts.store.flush() && step.kind === "tool") return failed("I cannot write to the disk.");
-    if (step.kind === "wait" || step.kind === "wait_until" || step.kind === "ask") this.onWait();
+    if (waitingKinds.includes(step.kind)) this.onWait();
     switch (step.kind) {
+      case "device":
+        return run.leftOut?.includes(step.device) ? { status: "skipped" } : ramp(step, context);
       case "tool":
         return this.callTool(step, key);
+      case "zones":
+        return water(step, context);
       case "wait":
-        await sleep(parts.clock, this.leftMs(path, step.wait), signal);
-        return signal.aborted ? failed("Cancelled.") : { status: "ok" };
-      case "wait_until":
-        return (await this.until(
+        return (await pace.until(this.endOf(path, step.wait))) === "aborted" ? cancelled : { status: "ok" };
+      case "wait_until": {
+        const end = await pace.until(
+          this.endOf(path, step.timeout),
           () => this.variables.truthOf(step.wait_until) === true,
-          this.leftMs(path, step.timeout),
-        ))
-          ? { status: "ok" }
-          : failed(`"${step.wait_until.source}" did not come true within ${formatDuration(step.timeout)}.`);
+        );
+        if (end === "done" || end === "skipped") return { status: "ok" };
+        return failed(
+          `"${step.wait_until.source}" did not come true within ${formatDuration(step.timeout)}.`,
+        );
+      }
       case "if": {
         const truth = await this.test(step.if);
         if (truth === undefined) return failed(`I have no reading to judge "${step.if.source}" by.`);
@@ -180,27 +204,23 @@ export class Workflow {
   }
 
   /** A wait keeps its end across a restart. */
-  private leftMs(path: string, wholeMs: number): number {
+  private endOf(path: string, wholeMs: number): number {
     const { run, parts } = this;
-    const nowMs = parts.timeline.nowMs();
-    const untilMs = run.results[path]?.untilMs ?? nowMs + wholeMs;
+    const untilMs = run.results[path]?.untilMs ?? this.pace.nowMs() + wholeMs;
     run.results[path] = { status: "started", untilMs };
     parts.save(run);
-    return Math.max(untilMs - nowMs, 0);
+    return untilMs;
   }
 
-  private async until(isSo: () => boolean, limitMs: number): Promise<boolean> {
-    if (isSo()) return true;
-    const { registry, clock } = this.parts;
-    const over = new AbortController();
-    let hasBeenSo = false;
-    const look = () => {
-      hasBeenSo ||= isSo();
-      if (hasBeenSo) over.abort();
-    };
-    registry.on("report", look).on("presence", look);
-    await sleep(clock, limitMs, AbortSignal.any([over.signal, this.signal]));
-    registry.off("report", look).off("presence", look);
-    return hasBeenSo;
+  /** A profile or a program that goes on needs again what it had started, such as the pump for its zones. */
+  private async restart(step: Step, path: string): Promise<void> {
+    const { run, automation, pace, parts } = this;
+    if (step.kind !== "device" || isPaced(step) || !keepsItsPlace(automation.definition)) return;
+    const taken = stepsOf(automation.definition).filter(
+      (each) =>
+        each.step.kind === "device" && each.step.device === step.device && each.path.join(".") in run.results,
+    );
+    const order = { step, path, key: newId("again"), run, automation, pace };
+    if (taken.at(-1)?.step === step && parts.commands.hasLapsed(order)) await parts.commands.send(order);
   }
 }

@@ -9,7 +9,9 @@ import type { DeviceStep } from "../step.js";
 import { dayNames, type TimeOfDay } from "../time-of-day.js";
 import { Unclear } from "./unclear.js";
 
-export type Command = Pick<DeviceStep, "device" | "for"> & { set: Exclude<DeviceStep["set"], string> };
+export type Command = Pick<DeviceStep, "device" | "for"> & {
+  set: Exclude<DeviceStep["set"], string | number>;
+};
 
 /** A wait inside a spoken rule is taken up again after a restart that is no longer than this. */
 const resumeWithin = "15 minutes";

@@ -21,7 +21,7 @@ export function ruleOf(automation: Automation, { engine }: Automations): Rule | 
   const [first] = definition.do;
   const steps = definition.do.slice(first?.kind === "wait" ? 1 : 0);
   const commands = steps.flatMap((step) =>
-    step.kind === "device" && typeof step.set !== "string"
+    step.kind === "device" && typeof step.set === "object"
       ? [{ device: step.device, set: step.set, for: step.for }]
       : [],
   );

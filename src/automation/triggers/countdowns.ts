@@ -1,5 +1,5 @@
 import { DurableTimers, type Timer } from "../../store/timers.js";
-import type { Definition } from "../definition.js";
+import { type Definition, graceOf } from "../definition.js";
 import type { AutomationParts } from "../parts.js";
 import type { Automation, Shelf } from "../shelf.js";
 import { hasSlots } from "./slots.js";
@@ -54,12 +54,12 @@ export class Countdowns implements Triggers {
   private onDue({ id, dueMs, payload }: Timer<{ periodMs: number }>): void {
     const automation = this.shelf.get(id);
     if (!automation) return void this.timers.clear(id);
-    const { every, grace } = automation.definition;
+    const { every } = automation.definition;
     const lateMs = Math.max(this.parts.timeline.nowMs() - dueMs, 0);
     const passed = every ? Math.floor(lateMs / every) : 0;
     const occurrence = (index: number) => `t${Math.round(dueMs + index * payload.periodMs)}`;
     if (every) this.timers.set({ id, dueMs: dueMs + (passed + 1) * every, payload });
-    const isInGrace = lateMs - passed * payload.periodMs <= grace;
+    const isInGrace = lateMs - passed * payload.periodMs <= graceOf(automation.definition);
     const missed = isInGrace ? passed : passed + 1;
     if (missed > 0) {
       const listed = Array.from({ length: Math.min(missed, missedListedMax) }, (_, index) =>

@@ -1,8 +1,10 @@
 import { type Cancel, every } from "../../core/clock.js";
 import { dayMs, minuteMs, secondMs } from "../../core/duration.js";
-import { isLevel } from "../definition.js";
+import { startOfDay } from "../calendar.js";
+import { graceOf, isLevel } from "../definition.js";
 import type { AutomationParts } from "../parts.js";
 import type { Automation, Shelf } from "../shelf.js";
+import { lengthMs, outlookOn } from "../timings.js";
 import { hasSlots, needsWallClock, nextBoundary, nextSlot, occurrenceAt } from "./slots.js";
 import type { TriggerListener, Triggers } from "./trigger.js";
 
@@ -85,12 +87,22 @@ export class Schedules implements Triggers {
     if (next === undefined && (definition.date ?? definition.until) !== undefined)
       this.listener.spend(automation);
     if (next === undefined || !this.alarms.has(automation)) return;
-    const waitMs = calendar.toWallMs(next) - clock.wallMs();
+    const waitMs = this.startOf(automation, next) - clock.wallMs();
     // A boundary in an hour that the clocks repeat has passed once already.
     this.alarms.set(
       automation,
       clock.after(waitMs > 0 ? waitMs : lookAgainMs, () => this.wake(automation)),
     );
+  }
+
+  /** The wall time at which a slot's run starts. The slot of a `finish_by` is its end, which no change of length moves. */
+  startOf(automation: Automation, slot: number): number {
+    const { calendar, registry } = this.parts;
+    const { definition, state } = automation;
+    const leadMs = definition.finish_by
+      ? lengthMs(definition.do, outlookOn(startOfDay(slot), registry, state.adjust))
+      : 0;
+    return calendar.toWallMs(slot) - leadMs;
   }
 
   /** Of the slots that have come due, runs the latest if it is within its grace. Returns the next one. */
@@ -101,13 +113,14 @@ export class Schedules implements Triggers {
     if (state.cursor === undefined || state.cursor > nowLocal + cursorAheadMaxMs) {
       // A moment may have come between its read-back and the yes.
       const isMoment = !automation.isConfigured && definition.date !== undefined && !definition.every;
-      this.shelf.update(automation, { cursor: isMoment ? nowLocal - definition.grace : nowLocal });
+      const leadMs = calendar.toWallMs(nowLocal) - this.startOf(automation, nowLocal);
+      this.shelf.update(automation, { cursor: isMoment ? nowLocal - definition.grace : nowLocal + leadMs });
     }
     const due: { slot: number; wallMs: number }[] = [];
     let hasMore = false;
     let next = nextSlot(state.cursor ?? nowLocal, definition, calendar);
     while (next !== undefined) {
-      const wallMs = calendar.toWallMs(next);
+      const wallMs = this.startOf(automation, next);
       if (wallMs > nowMs) break;
       const leaps: boolean = due.push({ slot: next, wallMs }) === missedListedMax;
       hasMore ||= leaps;
@@ -116,7 +129,7 @@ export class Schedules implements Triggers {
     if (due.length > 0) {
       this.shelf.update(automation, { cursor: due.at(-1)?.slot });
       const latest = due.reduce((best, each) => (each.wallMs >= best.wallMs ? each : best));
-      const fired = nowMs - latest.wallMs <= definition.grace ? latest : undefined;
+      const fired = nowMs - latest.wallMs <= graceOf(definition) ? latest : undefined;
       const missed = due.filter((each) => each !== fired).map(({ slot }) => occurrenceAt(slot));
       if (missed.length > 0) this.listener.miss(automation, missed, hasMore);
       const isOnTime = !(definition.between && (definition.at || definition.cron));

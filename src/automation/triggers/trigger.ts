@@ -16,6 +16,8 @@ export interface Firing {
   isBlind?: boolean;
   /** The level held before: only its standing claims are made again. */
   restates?: boolean;
+  /** Devices that the run is not to start. */
+  leftOut?: string[];
 }
 
 /** What triggers tell the engine. */

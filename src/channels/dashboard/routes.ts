@@ -44,7 +44,7 @@ export const dashboardRoutes: Route[] = [
   }),
   defineRoute({
     method: "GET",
-    path: "/v1/runs",
+    path: "/v1/turns",
     summary: "Your latest turns; for the owner, everyone's",
     handle: ({ runtime: { parts }, caller }) =>
       parts.sessions.latest(20, parts.safety.roles.can(caller, "admin") ? undefined : caller),

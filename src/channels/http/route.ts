@@ -17,7 +17,7 @@ export interface RouteRequest<Body, Query> {
 }
 
 export interface Route<Body = unknown, Query = unknown> {
-  method: "GET" | "POST" | "DELETE";
+  method: "GET" | "POST" | "PATCH" | "DELETE";
   /** May hold one `:id`. */
   path: string;
   summary: string;

@@ -7,7 +7,7 @@ import { button, byId, draw, el, openDialog, quiet, when } from "./dom.js";
 const shownMax = 6;
 
 export async function refreshRuns(): Promise<void> {
-  const turns = (await get<StoredTurn<TurnResult>[]>("/v1/runs")).slice(0, shownMax);
+  const turns = (await get<StoredTurn<TurnResult>[]>("/v1/turns")).slice(0, shownMax);
   draw(byId("runs"), turns, () =>
     turns.length > 0 ? turns.map(runItem) : [el("li", {}, quiet("Nothing has been asked yet."))],
   );

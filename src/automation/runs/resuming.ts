@@ -1,0 +1,58 @@
+/** Whether a run that was put down, by a pause, an edit, a reload or a restart, may be taken up again. */
+import { hourMs, minuteMs } from "../../core/duration.js";
+import { type Definition, isProfile, isProgram, readDefinition, stepsOf } from "../definition.js";
+import type { AutomationParts } from "../parts.js";
+import type { Automation } from "../shelf.js";
+import { isPaced } from "../step.js";
+import type { Run } from "./run-log.js";
+
+const handOverMaxMs = minuteMs;
+const programResumesWithinMs = hourMs;
+/** After a longer pause, the rest of a program would water at a time that nobody chose. */
+export const programPauseMaxMs = 6 * hourMs;
+
+/** A command or a tool was under way. A ramp only states a level, so it is never in doubt. */
+export function isInDoubt({ results }: Run, definition: Definition): boolean {
+  return stepsOf(definition).some(({ step, path }) => {
+    const status = results[path.join(".")]?.status;
+    const acts = step.kind === "tool" || (step.kind === "device" && !isPaced(step));
+    return status === "unknown" || (status === "started" && acts);
+  });
+}
+
+/** A profile of weeks must outlast a change to a later step, or to the length of the one that it is in. */
+function hasKeptItsPlace(run: Run, { definition, source }: Automation): boolean {
+  if (run.source === JSON.stringify(source)) return true;
+  const before = isProfile(definition) && run.source ? readDefinition(JSON.parse(run.source)) : undefined;
+  const outline = (of: Definition) =>
+    stepsOf(of)
+      .filter(({ path }) => path.join(".") in run.results)
+      .map(({ step }) => [step.kind, step.name, step.kind === "device" && step.device]);
+  return before?.ok === true && JSON.stringify(outline(before.value)) === JSON.stringify(outline(definition));
+}
+
+/** Undefined if there is none. Empty if it never was to go on. */
+export function obstacleToResuming(
+  run: Run,
+  automation: Automation,
+  { timeline, clock, safety }: AutomationParts,
+): string | undefined {
+  const { definition } = automation;
+  const usualMs = isProfile(definition)
+    ? Number.POSITIVE_INFINITY
+    : isProgram(definition)
+      ? programResumesWithinMs
+      : 0;
+  const withinMs = Math.max(
+    run.paused ? Number.POSITIVE_INFINITY : (definition.resume_within ?? usualMs),
+    run.isHandedOver && !timeline.rebooted ? handOverMaxMs : 0,
+  );
+  if (!withinMs) return "";
+  if (!hasKeptItsPlace(run, automation)) return "It has been changed since.";
+  if (run.stopCount !== safety.emergencyStop.state().count && !isProfile(definition))
+    return "The emergency stop was pressed.";
+  if (Number.isFinite(withinMs) && timeline.rebooted && !run.isHandedOver && !clock.isWallTrusted())
+    return "I cannot tell how long the power was off.";
+  if (timeline.nowMs() - run.aliveMs > withinMs) return "That was too long ago to go on.";
+  return isInDoubt(run, definition) ? "That step may or may not have happened." : undefined;
+}

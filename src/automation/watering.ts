@@ -1,0 +1,120 @@
+/** What counts as watering, how a person's run joins its queue, and how all of it is stopped. */
+import { minuteMs } from "../core/duration.js";
+import { newId } from "../core/ids.js";
+import type { Device } from "../devices/device.js";
+import { isActive, powerState } from "../devices/kinds.js";
+import type { CommandOutcome, CommandRequest, Queued } from "../safety/command.js";
+import type { Automations } from "./automations.js";
+import { outputsOf } from "./control/keep.js";
+import { devicesOf, isProgram, stepsOf } from "./definition.js";
+import type { Requester } from "./proposals.js";
+import { isStop } from "./runs/commands.js";
+import { commandsOf } from "./step.js";
+
+function movesWater({ kind, class: sort, flowMlPerSecond, safety }: Device): boolean {
+  return (
+    !safety.essential &&
+    (flowMlPerSecond !== undefined || sort === "pump" || (kind === "valve" && sort !== "gas"))
+  );
+}
+
+/** The valves, pumps and programs' zones, and the automations that start any. A rule that only switches off is protection, and is not among them. */
+export function watering({ engine, parts: { registry } }: Automations): { ids: string[]; devices: string[] } {
+  const all = engine.shelf.all();
+  const devices = new Set([
+    ...registry.devices().flatMap((device) => (movesWater(device) ? device.id : [])),
+    ...all.flatMap(({ definition }) =>
+      isProgram(definition) && !definition.now ? devicesOf(definition) : [],
+    ),
+  ]);
+  const starters = all.filter(({ definition }) => {
+    const commands = stepsOf(definition).flatMap(({ step, path }) =>
+      path[0] === "do" ? commandsOf(step) : [],
+    );
+    const started = commands
+      .filter((step) => !isStop(step, registry.device(step.device)))
+      .map(({ device }) => device);
+    return [...started, ...outputsOf(definition.keep)].some((id) => devices.has(id));
+  });
+  return { ids: starters.map(({ id }) => id), devices: [...devices] };
+}
+
+export interface Stopped {
+  /** Devices that were running, and have been switched off. */
+  stopped: string[];
+  /** Those that could not be. */
+  failed: string[];
+  /** Those that were still to come. */
+  dropped: string[];
+  /** The automations whose runs were ended. */
+  automations: string[];
+}
+
+/** Ends whatever runs these devices now, and what is queued for them. What is scheduled stays. */
+export async function stopDevices(
+  ids: string[],
+  requester: Requester,
+  automations: Automations,
+): Promise<Stopped> {
+  const { engine, parts } = automations;
+  const { registry, safety, clock } = parts;
+  safety.roles.demand(requester.caller, "control");
+  const isOn = (device: Device) => isActive(device, registry.state(device.id)) === true;
+  const devices = ids.flatMap((id) => registry.device(id) ?? []);
+  const wereOn = devices.filter(isOn);
+  const busy = engine.shelf
+    .all()
+    .filter(
+      ({ id, definition }) =>
+        engine.runs.liveRun(id) && devicesOf(definition).some((each) => ids.includes(each)),
+    );
+  automations.demandDevices(
+    [...wereOn.map(({ id }) => id), ...busy.flatMap(({ definition }) => devicesOf(definition))],
+    requester.caller,
+  );
+  const dropped = new Set(engine.runs.queued(busy).map(({ device }) => device));
+  await Promise.all(busy.flatMap((automation) => engine.stopRun(automation)));
+  // A follower stops with its leaders. Switching it off by hand would keep it off for the next watering too.
+  const isLed = ({ id }: Device) => safety.claims.inForce(id)[0]?.kind === "follower";
+  const terms = {
+    ...requester,
+    stopCount: safety.emergencyStop.state().count,
+    expiresMs: clock.monotonicMs() + minuteMs,
+  };
+  const outcomes = await Promise.all(
+    wereOn
+      .filter((device) => isOn(device) && !isLed(device))
+      .map((device) =>
+        safety.gate.submit({ ...terms, device: device.id, set: powerState(device, "off") ?? {} }),
+      ),
+  );
+  const failed = outcomes.flatMap(({ device, status }) =>
+    status === "confirmed" || status === "sent" ? [] : device,
+  );
+  const stopped = wereOn.flatMap(({ id }) => (failed.includes(id) ? [] : id));
+  return { stopped, failed, dropped: [...dropped], automations: busy.map(({ id }) => id) };
+}
+
+/** A person's run that would be refused for want of its turn waits for it instead. One with no end does not start unwatched. */
+export async function joinQueue(
+  request: CommandRequest,
+  automations: Automations,
+): Promise<Queued | CommandOutcome | undefined> {
+  const { registry, safety } = automations.parts;
+  const { device, caller, key, run, session } = request;
+  const behind = automations.engine.runs.commands.ahead(device);
+  const forMs = request.forMs ?? registry.device(device)?.safety.maxOnMs;
+  const verdict =
+    behind.length > 0 && forMs && safety.roles.can(caller, "automate") ? safety.gate.vet(request) : undefined;
+  if (!forMs || verdict?.kind !== "refused" || verdict.code !== "taking_turns") return undefined;
+  const set = verdict.set ?? {};
+  const batch = key === undefined ? newId("batch") : JSON.stringify([caller.id, key]);
+  const sources = [{ now: true, do: { device, set, for: `${forMs}ms` } }];
+  const { status, approvalId, summary } = await automations.create(
+    { batch, sources, now: [] },
+    { caller, run, session },
+  );
+  return status === "ok"
+    ? { device, set, status: "queued", behind, forMs }
+    : { device, set, status, approvalId, reason: summary };
+}
