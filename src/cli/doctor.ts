@@ -38,6 +38,7 @@ export async function doctorCommand(args: string[]): Promise<number> {
   const config = await target.config();
   const checks: Record<string, () => Verdict[] | Promise<Verdict[]>> = {
     config: () => [["ok", `${config.file} is valid.`]],
+    sqlite: checkSqlite,
     model: () => checkModel(config),
     memory: () => [checkMemory(config)],
     disk: () => [checkDisk(config.data)],
@@ -58,6 +59,17 @@ export async function doctorCommand(args: string[]): Promise<number> {
       : table(findings.map(({ level, check, text }) => [level, check, text])),
   );
   return findings.some(({ level }) => level === "fail") ? 1 : 0;
+}
+
+async function checkSqlite(): Promise<Verdict[]> {
+  try {
+    const { default: Database } = await import("better-sqlite3");
+    new Database(":memory:").close();
+    return [["ok", "It loads."]];
+  } catch (error) {
+    const fix = "Its install script has not run for this Node. Install Bridle again, as the manual shows.";
+    return [["fail", `${messageOf(error).split("\n")[0]} ${fix}`]];
+  }
 }
 
 async function checkModel({ model: { use }, resolvePath }: Config): Promise<Verdict[]> {

@@ -127,6 +127,11 @@ function help(names: string[]): string {
 async function main([name = "--help", ...args]: string[]): Promise<number> {
   const isHelp = (word: string) => word === "--help" || word === "-h";
   const command = Object.hasOwn(commands, name) ? commands[name] : undefined;
+  const [major = 0, minor = 0] = process.versions.node.split(".").map(Number);
+  if (major < 20 || (major === 20 && minor < 19)) {
+    console.error(`bridle: Node ${process.versions.node} is too old. Install Node 20.19 or later.`);
+    return 2;
+  }
   if (name === "--version" || name === "-v") console.log(bridleVersion());
   else if (name === "help" || isHelp(name)) console.log(help(Object.keys(commands)));
   else if (command && args.some(isHelp)) console.log(help([name]));
