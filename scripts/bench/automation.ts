@@ -1,6 +1,6 @@
 /**
- * From a reading to the command at the link, with 1 rule and with 1,000, beside the same command given straight to
- * the gate. Then the idle CPU with those rules and 100 schedules. The database is a synced file, as on a board.
+ * From a reading to the command at the link, with 1 rule, 1,000 rules and 1,000 controllers, beside the same
+ * command given straight to the gate. Then the idle CPU with those rules and 100 schedules. The database is a synced file, as on a board.
  *
  *     tsx scripts/bench/automation.ts [SAMPLES] [IDLE_SECONDS]
  */
@@ -16,18 +16,16 @@ const samples = Number(process.argv[2] ?? 2_000);
 const idleSeconds = Number(process.argv[3] ?? 60);
 const warmUps = 200;
 
-async function site(rules: number, schedules: number) {
+async function site(rules: number, schedules: number, areControllers = false) {
   const data = mkdtempSync(join(tmpdir(), "bridle-bench-"));
   const devices: Record<string, object> = {};
   const automations: Record<string, object> = {};
   for (let index = 0; index < rules; index++) {
     devices[`probe${index}`] = { kind: "sensor", sim: { state: { value: 50 } } };
     devices[`relay${index}`] = { kind: "switch" };
-    automations[`rule${index}`] = {
-      when: `probe${index} < 30`,
-      yield_for: "never",
-      do: { device: `relay${index}`, set: "on" },
-    };
+    automations[`rule${index}`] = areControllers
+      ? { keep: { sensor: `probe${index}`, above: 30, raise: `relay${index}` } }
+      : { when: `probe${index} < 30`, yield_for: "never", do: { device: `relay${index}`, set: "on" } };
   }
   for (let index = 0; index < schedules; index++) {
     automations[`daily${index}`] = {
@@ -55,7 +53,9 @@ async function site(rules: number, schedules: number) {
   return {
     async time(path: "rule" | "gate"): Promise<number> {
       sim.change("probe0", { value: 50 });
-      sim.change("relay0", { on: false });
+      // A controller switches its own relay off.
+      if (areControllers) await setImmediate();
+      else sim.change("relay0", { on: false });
       runtime.parts.store.flush();
       const sent = new Promise<number>((resolve) => {
         onSend = resolve;
@@ -76,10 +76,12 @@ async function site(rules: number, schedules: number) {
 
 const small = await site(1, 0);
 const large = await site(1_000, 100);
+const controlled = await site(1_000, 0, true);
 const cases = [
   { name: "direct command", take: () => small.time("gate"), times: [] as number[] },
   { name: "1 rule", take: () => small.time("rule"), times: [] as number[] },
   { name: "1,000 rules", take: () => large.time("rule"), times: [] as number[] },
+  { name: "1,000 controllers", take: () => controlled.time("rule"), times: [] as number[] },
 ];
 // In turns, so that a busy moment falls on all alike.
 for (let sample = -warmUps; sample < samples; sample++) {
@@ -91,10 +93,11 @@ for (let sample = -warmUps; sample < samples; sample++) {
 for (const { name, times } of cases) {
   const ratio = percentile(times, 0.5) / percentile(cases[0]?.times ?? [], 0.5);
   console.log(
-    `${name.padEnd(16)} p50 ${percentile(times, 0.5).toFixed(2)} ms  p99 ${percentile(times, 0.99).toFixed(2)} ms  ${ratio.toFixed(2)}x direct`,
+    `${name.padEnd(18)} p50 ${percentile(times, 0.5).toFixed(2)} ms  p99 ${percentile(times, 0.99).toFixed(2)} ms  ${ratio.toFixed(2)}x direct`,
   );
 }
 await small.close();
+await controlled.close();
 
 await setTimeout(5_000);
 const before = process.cpuUsage();

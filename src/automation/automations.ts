@@ -110,7 +110,7 @@ export class Automations {
     const { paused, skipNext, skipDates = [] } = automation.state;
     const isSkipped = skipNext || skipDates.some((date) => date >= formatDate(engine.today()));
     return (
-      Boolean(paused || isSkipped) || engine.isPaused(automation) || engine.leftOutOf(automation).length > 0
+      Boolean(paused || isSkipped) || engine.isPaused(automation) || engine.leftOuts.of(automation).length > 0
     );
   }
 

@@ -73,7 +73,7 @@ function absence(id: string, { registry, discovers }: Known): string | undefined
   return discovers ? undefined : `there is no device "${id}"; ${suggest(id, ids)}`;
 }
 
-function checkKeep(keep: Keep, known: Known): Problem[] {
+export function checkKeep(keep: Keep, known: Known): Problem[] {
   const { registry } = known;
   const probe = registry.locate(keep.sensor);
   const { type, unit } = probe?.device.fields[probe.field] ?? {};

@@ -17,7 +17,7 @@ import {
   zoneTestsOf,
 } from "./definition.js";
 import { Holdings, holderOf } from "./holding.js";
-import { type LeftOut, leftOutNow, stillLeftOut } from "./left-out.js";
+import { LeftOuts } from "./left-out.js";
 import type { EngineParts } from "./parts.js";
 import { RuleClaims } from "./rule-claims.js";
 import { onlyStops } from "./runs/commands.js";
@@ -40,6 +40,7 @@ export class Engine implements WatchListener {
   readonly shelf: Shelf;
   readonly runs: Runs;
   readonly watches: Watches;
+  readonly leftOuts: LeftOuts;
   readonly schedules: Schedules;
   readonly controllers: Controllers;
   private readonly claims: RuleClaims;
@@ -63,6 +64,7 @@ export class Engine implements WatchListener {
       pauseFromStep,
       (automation) => automation.state.isSpent && this.spend(automation),
     );
+    this.leftOuts = new LeftOuts(parts, this.shelf, this.runs, () => this.today());
     this.watches = new Watches(parts, this.shelf, this);
     this.countdowns = new Countdowns(parts, this.shelf, this);
     this.controllers = new Controllers(
@@ -203,38 +205,6 @@ export class Engine implements WatchListener {
     this.schedules.add(automation);
   }
 
-  leftOutOf({ state }: Automation): [string, LeftOut][] {
-    return state.leftOut ? stillLeftOut(state.leftOut, this.parts.timeline.nowMs(), this.today()) : [];
-  }
-
-  /** Skips or pauses single devices. With no terms, takes them back in. */
-  leaveOut(automation: Automation, devices: string[], terms?: LeftOut): void {
-    const all = new Map(this.leftOutOf(automation));
-    const progress = this.runs.progressOf(automation);
-    const toCome = [progress?.device, ...this.runs.queued([automation]).map(({ device }) => device)];
-    const now = terms
-      ? leftOutNow(
-          devices.map((device) => [device, terms]),
-          this.today(),
-        )
-      : [];
-    for (const device of devices) {
-      const earlier = all.get(device);
-      if (!terms) all.delete(device);
-      // Its next run is the one under way, if its turn in that is not over.
-      else if (!terms.next || !toCome.includes(device))
-        all.set(device, {
-          ...earlier,
-          ...terms,
-          dates: [...new Set([...(earlier?.dates ?? []), ...(terms.dates ?? [])])],
-        });
-    }
-    this.shelf.update(automation, { leftOut: all.size > 0 ? Object.fromEntries(all) : undefined });
-    this.runs.leaveOut(automation, (leftOut) =>
-      terms ? [...leftOut, ...now] : leftOut.filter((device) => !devices.includes(device)),
-    );
-  }
-
   isPaused(automation: Automation): boolean {
     return this.pauseLeftMs(automation) > 0 || this.runs.liveRun(automation.id)?.paused !== undefined;
   }
@@ -295,7 +265,7 @@ export class Engine implements WatchListener {
     // A zone that is paused, as for a broken pipe, runs only if it is asked for by name.
     const leftOut = only
       ? zonesOf(automation.definition).filter((device) => !only.includes(device))
-      : this.leftOutOf(automation).flatMap(([device, { paused }]) => (paused ? device : []));
+      : this.leftOuts.of(automation).flatMap(([device, { paused }]) => (paused ? device : []));
     return this.runs.start(automation, { occurrence: key && `${by.id}:${key}`, leftOut }, { by });
   }
 
@@ -307,7 +277,7 @@ export class Engine implements WatchListener {
     // The off of a pair is owed, whatever has become of its automation.
     if (skipBecause) this.claims.endPairs(automation);
     else if (isLevel(definition) && !isEnd) this.claims.begin(automation);
-    const leftOut = isEnd || skipBecause ? undefined : this.takeLeftOut(automation);
+    const leftOut = isEnd || skipBecause ? undefined : this.leftOuts.takeForRun(automation);
     const started =
       !isEnd || definition.else
         ? this.runs.start(automation, { ...firing, leftOut }, { skipBecause })
@@ -375,16 +345,6 @@ export class Engine implements WatchListener {
     const { isBlind } = state;
     this.shelf.update(automation, { met: false, isBlind: undefined });
     if (!isBlind) this.fire(automation, { branch: "else" });
-  }
-
-  /** For a run that starts now, which uses up a skip of the next. */
-  private takeLeftOut(automation: Automation): string[] | undefined {
-    if (!automation.state.leftOut) return undefined;
-    const standing = this.leftOutOf(automation);
-    this.shelf.update(automation, {
-      leftOut: Object.fromEntries(standing.map(([device, terms]) => [device, { ...terms, next: undefined }])),
-    });
-    return leftOutNow(standing, this.today());
   }
 
   private outsideItsHours({ definition }: Automation): string | undefined {

@@ -1,39 +1,62 @@
-/** Single devices that an automation is to leave alone: one zone skipped tomorrow, or paused until its pipe is mended. */
-import type { Run } from "./runs/run-log.js";
+import type { AutomationParts } from "./parts.js";
+import type { Runs } from "./runs/runs.js";
+import type { Automation, LeftOut, Shelf } from "./shelf.js";
 import { formatDate } from "./time-of-day.js";
 
-export interface LeftOut {
-  paused?: boolean;
-  /** The end of the pause, on the timeline. */
-  untilMs?: number;
-  /** Local dates, as `2027-03-11`. */
-  dates?: string[];
-  next?: boolean;
-}
+/** Single devices that an automation is to leave alone: one zone skipped tomorrow, or paused until its pipe is mended. */
+export class LeftOuts {
+  constructor(
+    private readonly parts: AutomationParts,
+    private readonly shelf: Shelf,
+    private readonly runs: Runs,
+    private readonly today: () => number,
+  ) {}
 
-/** Without what has run out. */
-export function stillLeftOut(
-  all: Record<string, LeftOut> = {},
-  nowMs: number,
-  today: number,
-): [string, LeftOut][] {
-  return Object.entries(all).flatMap(
-    ([device, { paused, untilMs, dates = [], next }]): [string, LeftOut][] => {
-      const ahead = dates.filter((date) => date >= formatDate(today));
-      const isPaused = paused && nowMs < (untilMs ?? Number.POSITIVE_INFINITY);
-      const terms = {
-        ...(isPaused && { paused, untilMs }),
-        ...(ahead.length > 0 && { dates: ahead }),
-        ...(next && { next }),
-      };
-      return Object.keys(terms).length > 0 ? [[device, terms]] : [];
-    },
-  );
-}
+  /** By device, without what has run out. */
+  of({ state }: Automation): [string, LeftOut][] {
+    return Object.entries(state.leftOut ?? {}).flatMap(
+      ([device, { paused, untilMs, dates = [], next }]): [string, LeftOut][] => {
+        const ahead = dates.filter((date) => date >= formatDate(this.today()));
+        const isPaused = paused && this.parts.timeline.nowMs() < (untilMs ?? Number.POSITIVE_INFINITY);
+        const terms = {
+          ...(isPaused && { paused, untilMs }),
+          ...(ahead.length > 0 && { dates: ahead }),
+          ...(next && { next }),
+        };
+        return Object.keys(terms).length > 0 ? [[device, terms]] : [];
+      },
+    );
+  }
 
-/** What a run that starts now leaves out. */
-export function leftOutNow(standing: [string, LeftOut][], today: number): NonNullable<Run["leftOut"]> {
-  return standing.flatMap(([device, { paused, dates, next }]) =>
-    paused || next || dates?.includes(formatDate(today)) ? device : [],
-  );
+  /** With no terms, takes them back in. It counts for the run under way too. */
+  change(automation: Automation, devices: string[], terms?: LeftOut): void {
+    const all = new Map(this.of(automation));
+    const toCome = [this.runs.progressOf(automation), ...this.runs.queued([automation])].map(
+      (each) => each?.device,
+    );
+    for (const device of devices) {
+      const earlier = all.get(device);
+      const dates = [...new Set([...(earlier?.dates ?? []), ...(terms?.dates ?? [])])];
+      if (!terms) all.delete(device);
+      // Its next run is the one under way, if its turn in that is not over.
+      else if (!terms.next || !toCome.includes(device)) all.set(device, { ...earlier, ...terms, dates });
+    }
+    this.shelf.update(automation, { leftOut: all.size > 0 ? Object.fromEntries(all) : undefined });
+    if (!terms)
+      this.runs.leaveOut(automation, (leftOut) => leftOut.filter((device) => !devices.includes(device)));
+    else if (this.appliesNow(terms)) this.runs.leaveOut(automation, (leftOut) => [...leftOut, ...devices]);
+  }
+
+  /** What a run that starts now leaves out. That uses up a skip of the next. */
+  takeForRun(automation: Automation): string[] | undefined {
+    if (!automation.state.leftOut) return undefined;
+    const standing = this.of(automation);
+    const kept = standing.map(([device, terms]) => [device, { ...terms, next: undefined }]);
+    this.shelf.update(automation, { leftOut: kept.length > 0 ? Object.fromEntries(kept) : undefined });
+    return standing.flatMap(([device, terms]) => (this.appliesNow(terms) ? device : []));
+  }
+
+  private appliesNow({ paused, next, dates }: LeftOut): boolean {
+    return Boolean(paused || next || dates?.includes(formatDate(this.today())));
+  }
 }

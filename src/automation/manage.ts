@@ -196,7 +196,7 @@ export class Manager {
         return engine.runFor(automation, caller, key, some)?.run.status === "running";
       case "pause":
         if (some)
-          engine.leaveOut(automation, some, {
+          engine.leftOuts.change(automation, some, {
             paused: true,
             untilMs: call.forMs && parts.timeline.nowMs() + call.forMs,
           });
@@ -204,7 +204,7 @@ export class Manager {
         return true;
       case "skip":
         if (some)
-          engine.leaveOut(
+          engine.leftOuts.change(
             automation,
             some,
             call.days?.length ? { dates: call.days.map(formatDate) } : { next: true },
@@ -213,8 +213,8 @@ export class Manager {
         return true;
       case "resume": {
         const isHeldBack = this.automations.isHeldBack(automation);
-        const isOneZone = some && engine.leftOutOf(automation).some(([device]) => some.includes(device));
-        if (isOneZone) engine.leaveOut(automation, some);
+        const isOneZone = some && engine.leftOuts.of(automation).some(([device]) => some.includes(device));
+        if (isOneZone) engine.leftOuts.change(automation, some);
         else if (isHeldBack && (!some || engine.isPaused(automation))) engine.resume(automation);
         else return false;
         return true;

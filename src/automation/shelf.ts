@@ -1,7 +1,6 @@
 import { type Caller, systemCaller } from "../core/caller.js";
 import { describeProblems } from "../core/problems.js";
 import { type Definition, readDefinition, type Source } from "./definition.js";
-import type { LeftOut } from "./left-out.js";
 import type { AutomationParts } from "./parts.js";
 import { withoutUnits } from "./released.js";
 
@@ -22,6 +21,15 @@ export interface Terms {
   /** Shared by the automations that one sentence made. */
   batch?: string;
   said?: string;
+}
+
+export interface LeftOut {
+  paused?: boolean;
+  /** The end of the pause, on the timeline. */
+  untilMs?: number;
+  /** Local dates, as `2027-03-11`. */
+  dates?: string[];
+  next?: boolean;
 }
 
 /** What it remembers between runs and across restarts. */

@@ -73,7 +73,7 @@ export function viewOf(automation: Automation, automations: Automations): Automa
   const pauseLeftMs = engine.pauseLeftMs(automation);
   const next = nextLocal(automation, automations);
   const progress = engine.runs.progressOf(automation);
-  const leftOut = engine.leftOutOf(automation).map(([device, { untilMs, ...terms }]) => ({
+  const leftOut = engine.leftOuts.of(automation).map(([device, { untilMs, ...terms }]) => ({
     ...{ device, ...terms },
     pausedUntil: untilMs ? isoTime(clock.wallMs() + untilMs - parts.timeline.nowMs()) : undefined,
   }));

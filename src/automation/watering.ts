@@ -3,12 +3,15 @@ import { minuteMs } from "../core/duration.js";
 import { newId } from "../core/ids.js";
 import type { Device } from "../devices/device.js";
 import { isActive, powerState } from "../devices/kinds.js";
+import type { DeviceRegistry } from "../devices/registry.js";
+import { ranks } from "../safety/claim.js";
 import type { CommandOutcome, CommandRequest, Queued } from "../safety/command.js";
 import type { Automations } from "./automations.js";
 import { outputsOf } from "./control/keep.js";
-import { devicesOf, isProgram, stepsOf } from "./definition.js";
+import { devicesOf, isProgram, stepsOf, subjectsOf } from "./definition.js";
 import type { Requester } from "./proposals.js";
 import { isStop } from "./runs/commands.js";
+import type { Automation } from "./shelf.js";
 import { commandsOf } from "./step.js";
 
 function movesWater({ kind, class: sort, flowMlPerSecond, safety }: Device): boolean {
@@ -18,25 +21,48 @@ function movesWater({ kind, class: sort, flowMlPerSecond, safety }: Device): boo
   );
 }
 
-/** The valves, pumps and programs' zones, and the automations that start any. A rule that only switches off is protection, and is not among them. */
-export function watering({ engine, parts: { registry } }: Automations): { ids: string[]; devices: string[] } {
-  const all = engine.shelf.all();
-  const devices = new Set([
+function startedBy({ definition }: Automation, registry: DeviceRegistry): string[] {
+  const commands = stepsOf(definition).flatMap(({ step, path }) =>
+    path[0] === "do" ? commandsOf(step) : [],
+  );
+  const starts = commands.filter((step) => !isStop(step, registry.device(step.device)));
+  return [...starts.map(({ device }) => device), ...outputsOf(definition.keep)];
+}
+
+/**
+ * What a rain delay pauses, and what "stop watering" stops. A rule on anything but the soil, such as a sump pump's,
+ * is protection and is left alone. So is a valve that stands open for good, such as a main one.
+ */
+export function watering({ engine, parts }: Automations): { ids: string[]; devices: string[] } {
+  const { registry, safety } = parts;
+  const isSoil = (subject: string) => {
+    const device = registry.locate(subject)?.device;
+    return device?.kind === "sensor" && /moisture|humidity/.test(device.class ?? "moisture");
+  };
+  const isProtection = ({ definition }: Automation) => {
+    const { when, while: level, keep } = definition;
+    const subjects = [...subjectsOf(when, level), ...(keep ? [keep.sensor] : [])];
+    return !isProgram(definition) && subjects.length > 0 && !subjects.some(isSoil);
+  };
+  const all = engine.shelf.all().map((each) => ({ ...each, started: startedBy(each, registry) }));
+  const wet = new Set([
     ...registry.devices().flatMap((device) => (movesWater(device) ? device.id : [])),
-    ...all.flatMap(({ definition }) =>
-      isProgram(definition) && !definition.now ? devicesOf(definition) : [],
-    ),
+    ...all.flatMap(({ definition, started }) => (isProgram(definition) && !definition.now ? started : [])),
   ]);
-  const starters = all.filter(({ definition }) => {
-    const commands = stepsOf(definition).flatMap(({ step, path }) =>
-      path[0] === "do" ? commandsOf(step) : [],
-    );
-    const started = commands
-      .filter((step) => !isStop(step, registry.device(step.device)))
-      .map(({ device }) => device);
-    return [...started, ...outputsOf(definition.keep)].some((id) => devices.has(id));
-  });
-  return { ids: starters.map(({ id }) => id), devices: [...devices] };
+  const own = all.filter((each) => !isProtection(each) && each.started.some((id) => wet.has(id)));
+  const [watered, guarded] = [own, all.filter(isProtection)].map((some) =>
+    some.flatMap(({ started }) => started),
+  );
+  const isLeft = (id: string) => {
+    const { kind, flowMlPerSecond, safety: policy } = registry.device(id) ?? {};
+    const standsOpen =
+      kind === "valve" && !flowMlPerSecond && policy?.safe === "keep" && safety.claims.of(id).length === 0;
+    return standsOpen || (guarded?.includes(id) && safety.claims.inForce(id)[0]?.rank !== ranks.person);
+  };
+  return {
+    ids: own.map(({ id }) => id),
+    devices: [...wet].filter((id) => watered?.includes(id) || !isLeft(id)),
+  };
 }
 
 export interface Stopped {

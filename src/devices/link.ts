@@ -1,8 +1,11 @@
 /** The contract between Bridle and a way of reaching devices. */
+
 import type { z } from "zod";
 import type { Clock } from "../core/clock.js";
+import type { Problem } from "../core/problems.js";
 import type { Log } from "../observability/event-log.js";
 import type { Device, Kind, State } from "./device.js";
+import type { DeviceRegistry } from "./registry.js";
 import type { DeviceSpec } from "./spec.js";
 
 declare const cleared: unique symbol;
@@ -117,6 +120,8 @@ export interface LinkType<Options = unknown, Wiring = unknown> {
   wiring: z.ZodType<Wiring>;
   /** Problems that a schema cannot see, such as a switch with no command topic. */
   checkDevice?(device: WiredDevice<Wiring>, options: Options): string[];
+  /** Problems with the other devices that its wiring names. Paths start below the link type's key. */
+  checkNames?(id: string, wiring: Wiring, site: { registry: DeviceRegistry; discovers: boolean }): Problem[];
   /** Whether devices may turn up that the config does not declare. */
   discovers?(options: Options): boolean;
   create(options: Options, devices: WiredDevice<Wiring>[], host: LinkHost): Link | Promise<Link>;

@@ -61,17 +61,6 @@ function thermostatControllers(config: Config, registry: DeviceRegistry): Config
   );
 }
 
-/** Under the keys that the config has for them. */
-export function thermostatProblems(config: Config, site: Parameters<typeof checkDefinition>[1]): Problem[] {
-  const keys: Record<string, string> = { raise: "heat", lower: "cool", target: "sensor" };
-  return Object.values(thermostatControllers(config, site.registry)).flatMap(({ dial = "", definition }) =>
-    checkDefinition(definition, site).map(({ path: [, key = ""], message }) => ({
-      path: ["devices", dial, "thermostat", keys[String(key)] ?? key],
-      message,
-    })),
-  );
-}
-
 function brokerOf({ links }: Config, name: string): BrokerSettings | undefined {
   const link = Object.hasOwn(links, name) ? links[name] : undefined;
   const options = link?.type.type === "mqtt" ? (link.options as MqttLinkOptions) : undefined;
@@ -79,11 +68,7 @@ function brokerOf({ links }: Config, name: string): BrokerSettings | undefined {
 }
 
 /** What can only be seen with the other keys of the config at hand. */
-function problemsAcross(
-  configured: Configured,
-  { config, parts: { registry } }: Runtime,
-  calendar: Calendar,
-): Problem[] {
+function problemsAcross(configured: Configured, { config }: Runtime, calendar: Calendar): Problem[] {
   const problems: Problem[] = [];
   const add = (message: string | false | undefined, ...path: Problem["path"]) =>
     message && problems.push({ path, message });
@@ -108,8 +93,6 @@ function problemsAcross(
       );
     }
   }
-  const discovers = Object.values(config.links).some(({ type, options }) => type.discovers?.(options));
-  problems.push(...thermostatProblems(config, { registry, discovers }));
   return problems;
 }
 

@@ -23,6 +23,7 @@ import {
   type SiteConfig,
   siteKeys,
   unannounced,
+  wiringProblems,
 } from "./site-config.js";
 
 const count = (max: number) => numeric(z.int().min(1).max(max));
@@ -148,7 +149,12 @@ export async function loadConfig(
           message,
         })),
       );
-    return [...policyProblems(known), ...rightsProblems(core, known), ...ofFeatures];
+    return [
+      ...policyProblems(known),
+      ...wiringProblems(site, known),
+      ...rightsProblems(core, known),
+      ...ofFeatures,
+    ];
   };
   const { discovers } = preview;
   problems.push(...problemsAcross(preview.registry, discovers || !isWhole));

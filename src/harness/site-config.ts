@@ -188,6 +188,20 @@ export function unannounced({ devices }: SiteConfig, registry: DeviceRegistry): 
   );
 }
 
+export function wiringProblems(
+  { devices, links }: SiteConfig,
+  known: Parameters<typeof checkPolicy>[1],
+): Problem[] {
+  return Object.entries(devices).flatMap(([id, { link = "", wiring }]) => {
+    const type = wiring && known.registry.device(id) ? links[link]?.type : undefined;
+    const found = type?.checkNames?.(id, wiring, known) ?? [];
+    return found.map(({ path, message }) => ({
+      path: ["devices", id, String(type?.type), ...path],
+      message,
+    }));
+  });
+}
+
 export function policyProblems(known: Parameters<typeof checkPolicy>[1]): Problem[] {
   return known.registry.devices().flatMap((device) =>
     checkPolicy(device, known).map(({ key, message }) => ({

@@ -167,3 +167,31 @@ test.each([
   const farm = await startFarm();
   await expect(farm.create({ keep: { sensor: "coop_temp", ...keys } })).rejects.toThrow(message);
 });
+
+test("a thermostat's ids are checked under its own keys", async () => {
+  await expect(startTun({ heat: "heatr" })).rejects.toThrow(/devices\.tun\.thermostat\.heat.*heater/);
+});
+
+test("everything off leaves a mark kept, and switches a thermostat off", async () => {
+  const farm = await startTun();
+  await farm.create({ keep: { sensor: "coop_temp", above: 30, raise: "churn" } });
+  await farm.set("tun", { target_temperature: 66 });
+  for (const device of ["churn", "heater"])
+    await farm.runtime.call({ tool: "set", input: { device, set: { on: false }, sweeping: true } });
+  await farm.clock.advance(hour);
+  expect([
+    farm.state("churn").on,
+    farm.state("heater").on,
+    farm.runtime.parts.registry.state("tun").on,
+  ]).toEqual([true, false, false]);
+});
+
+test("a reload sends nothing to a PID's relay between two pulses", async () => {
+  const farm = await startTun({ method: "pid", gains: { p: 10 } });
+  await farm.set("tun", { target_temperature: 9 });
+  await farm.clock.advance(15 * second);
+  await farm.reload();
+  expect([farm.starts("heater"), farm.state("heater").on]).toEqual([1, false]);
+  await farm.clock.advance(40 * second);
+  expect(farm.starts("heater")).toBe(2);
+});

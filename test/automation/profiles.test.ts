@@ -164,3 +164,56 @@ test.each([
 ])("%j is refused", async (step, message) => {
   await expect(startFarm({ automations: { bad: { do: step } } })).rejects.toThrow(message);
 });
+
+test("a reload and an edit keep its place, also when they change the step that it is in", async () => {
+  const farm = await startProfile();
+  await farm.clock.advance(2 * day);
+  const sent = farm.logged("action").length;
+  await farm.reload();
+  expect(farm.logged("action")).toHaveLength(sent);
+  await farm.reload({ automations: { ale: { do: [{ ...ale[0], hold: "3d" }, ...ale.slice(1)] } } });
+  expect(farm.progress()).toMatchObject({ step: 1, stepLeftMs: day });
+  await farm.manage("edit", "ale", { change: { do: [{ ...ale[0], set: 17 }, ...ale.slice(1)] } });
+  expect([farm.target(), farm.progress().stepLeftMs]).toEqual([17, 3 * day]);
+  await farm.manage("edit", "ale", { change: { do: ale.slice(1) } });
+  expect(farm.view("ale").running).toBe(false);
+});
+
+test("what a profile started for its length stops for a pause or a power cut, and starts again", async () => {
+  const stir = (set: string) => ({ device: "coop_fan", set });
+  const farm = await startProfile([
+    stir("on"),
+    { device: "vat", set: 40, hold: "1h" },
+    stir("off"),
+    { device: "vat", set: "off" },
+  ]);
+  const seen = [];
+  for (const step of [
+    () => farm.manage("pause", "ale"),
+    () => farm.manage("resume", "ale"),
+    () => farm.cut(minute),
+    () => farm.restart(),
+    () => farm.clock.advance(hour),
+  ]) {
+    await step();
+    await farm.clock.advance(5_000);
+    seen.push(`${farm.state("coop_fan").on} ${farm.dial().on}`);
+  }
+  expect(seen).toEqual(["false true", "true true", "true true", "true true", "false false"]);
+});
+
+test("a second ramp takes the place of the first, and a window may fade in and out", async () => {
+  const fade = (set: number, over: string) => ({ device: "hen_lamp", set, over });
+  const farm = await startFarm({
+    automations: { day: { between: ["12:00", "14:00"], do: fade(80, "20m"), else: fade(0, "20m") } },
+  });
+  await farm.create({ now: true, do: fade(100, "100m") });
+  await farm.clock.advance(50 * minute);
+  await farm.create({ now: true, do: fade(0, "10m") });
+  const seen = [];
+  for (const minutes of [5, 30, 105, 60, 60, 20]) {
+    await farm.clock.advance(minutes * minute);
+    seen.push(farm.state("hen_lamp").on && farm.state("hen_lamp").brightness);
+  }
+  expect(seen).toEqual([25, false, 40, 80, 40, false]);
+});

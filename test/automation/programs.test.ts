@@ -4,8 +4,8 @@ import { day, hour, minute, startFarm, startMs } from "./site.js";
 const zones = ["orchard", "berries", "hedge"];
 const devices = { hedge: { kind: "valve", name: "Hedge", link: "bench" } };
 
-async function startProgram(step = {}, keys = { at: "10:00" }) {
-  const automations = { beds: { ...keys, do: { zones, for: "10m", ...step } } };
+async function startProgram(step = {}, keys = { at: "10:00" }, around = (only) => only) {
+  const automations = { beds: { ...keys, do: around({ zones, for: "10m", ...step }) } };
   const farm = await startFarm({ devices, together: { one_at_a_time: zones }, automations });
   /** Each opening as `ZONE FROM-TO`, in minutes from ten o'clock on that day. */
   const pours = () => {
@@ -135,4 +135,41 @@ test("a timed command may last longer than a week", async () => {
   expect(farm.state("coop_fan").on).toBe(true);
   await farm.clock.advance(2 * day);
   expect(farm.state("coop_fan").on).toBe(false);
+});
+
+test("a reload in the middle of a zone, with a run queued, changes nothing", async () => {
+  const farm = await startProgram();
+  await farm.clock.advance(hour + 4 * minute);
+  await farm.run("hedge", "3m");
+  await farm.reload();
+  await farm.clock.advance(hour);
+  expect(farm.pours()).toEqual(["orchard 0-10", "hedge 10-13", "berries 13-23", "hedge 23-33"]);
+  expect(farm.logged("alert")).toEqual([]);
+});
+
+test.each([
+  ["the emergency stop", (farm) => farm.runtime.emergencyStop().then(() => farm.runtime.releaseStop())],
+  [
+    "everything off",
+    (farm) =>
+      farm.runtime.call({ tool: "set", input: { device: "orchard", set: { position: 0 }, sweeping: true } }),
+  ],
+])("%s ends a program and its queue", async (_name, interrupt) => {
+  const farm = await startProgram();
+  await farm.clock.advance(hour + 4 * minute);
+  await farm.run("hedge", "3m");
+  await interrupt(farm);
+  await farm.clock.advance(hour);
+  expect([farm.pours(), farm.sources().length]).toEqual([["orchard 0-4"], 1]);
+});
+
+test("a pump that runs for all the zones stops and starts with a pause", async () => {
+  const pump = (set: string) => ({ device: "bore_pump", set });
+  const farm = await startProgram({}, { at: "10:00" }, (step) => [pump("on"), step, pump("off")]);
+  const seen = [];
+  for (const step of [hour + minute, "pause", "resume", hour]) {
+    await (typeof step === "string" ? farm.manage(step, "beds") : farm.clock.advance(step));
+    seen.push(`${farm.state("bore_pump").on} ${farm.state("orchard").position}`);
+  }
+  expect(seen).toEqual(["true 100", "false 0", "true 100", "false 0"]);
 });

@@ -1,7 +1,8 @@
 import Database from "better-sqlite3";
 import { viewOf } from "../../src/automation/views.js";
+import { readConfig, runtimeFrom } from "../../src/create-runtime.js";
 import { automationFeature } from "../../src/harness/automation-feature.js";
-import { createRuntime, SimulatedClock } from "../../src/index.js";
+import { SimulatedClock } from "../../src/index.js";
 import { memoryLatch } from "../../src/safety/latch.js";
 import { Store } from "../../src/store/store.js";
 
@@ -42,6 +43,18 @@ export async function startFarm(config = {}, { clock = new SimulatedClock(startM
   const events = [];
   let store: Store;
   let disk: Buffer | string = ":memory:";
+  const whole = (readings = {}, changes = {}) => {
+    const all = structuredClone({ ...devices, ...config.devices });
+    for (const [id, state] of Object.entries(readings)) all[id].sim = { state };
+    return {
+      model: "none",
+      location,
+      ...config,
+      links: { bench: { type: "sim" }, ...config.links },
+      devices: all,
+      ...changes,
+    };
+  };
   const farm = {
     clock,
     events,
@@ -51,11 +64,11 @@ export async function startFarm(config = {}, { clock = new SimulatedClock(startM
     /** `readings` are what the sensors show from the start. */
     async boot(readings = {}) {
       store = new Store(new Database(disk), clock);
-      const all = structuredClone({ ...devices, ...config.devices });
-      for (const [id, state] of Object.entries(readings)) all[id].sim = { state };
-      const links = { bench: { type: "sim" }, ...config.links };
-      farm.runtime = await createRuntime({
-        config: { model: "none", location, ...config, links, devices: all },
+      await farm.launch(await readConfig(whole(readings), options.links));
+    },
+    async launch(given: object, site?: object) {
+      farm.runtime = await runtimeFrom(given, {
+        site,
         ...{ clock, storage: { store, latch, close: () => store.flush() }, ...options },
       });
       farm.runtime.on("event", (event) => events.push(event));
@@ -72,6 +85,10 @@ export async function startFarm(config = {}, { clock = new SimulatedClock(startM
       await farm.boot(readings);
       // Outputs are first sent to their boot state.
       await clock.advance(second);
+    },
+    async reload(changes = {}) {
+      const next = await readConfig(whole({}, changes), options.links);
+      await farm.launch(next, await farm.runtime.handOver(next));
     },
     async restart(readings = {}) {
       await farm.runtime.stop();

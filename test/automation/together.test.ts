@@ -118,18 +118,39 @@ test("releasing the emergency stop does not restart it", async () => {
   expect([outputs(farm), farm.starts("heater")]).toEqual(["", 1]);
 });
 
-test("the examples in the docs are a config that runs", async () => {
-  const page = readFileSync(new URL("../../docs/automations.md", import.meta.url), "utf8");
-  const config = Object.assign(
-    {},
-    ...[...page.matchAll(/```yaml\n(.*?)```/gs)].map(([, block]) => parse(block)),
-  );
-  const kinds = { vent: "cover", lawn: "valve", pump: "switch", element: "switch", chiller: "switch" };
-  for (const [id, kind] of Object.entries(kinds)) config.devices[id] = { kind, link: "bench" };
-  for (const id of ["soil", "air", "mash_probe"])
-    config.devices[id] = { kind: "sensor", link: "bench", sim: { state: { value: 20 } } };
-  const farm = await startFarm(config);
-  await farm.clock.advance(24 * hour);
-  expect(farm.logged("intent").map(({ device }) => device)).toEqual(["beds", "pump"]);
-  expect(farm.logged("alert").at(-1).text).toBe("The soil is still at 20%.");
+function configIn(page: string) {
+  const text = readFileSync(new URL(`../../docs/${page}.md`, import.meta.url), "utf8");
+  const config = {};
+  for (const [, block] of text.matchAll(/```yaml\n(.*?)```/gs))
+    for (const [key, value] of Object.entries(parse(block))) config[key] = { ...config[key], ...value };
+  const kinds = {
+    cover: "vent",
+    valve: "lawn beds drip gas_valve",
+    switch: "pump element chiller heater belt fridge",
+    light: "lamp porch",
+    climate: "fermenter",
+    event: "remote",
+    binary_sensor: "motion",
+    sensor: "soil air shed_air co2 mash_probe wort beer",
+  };
+  config.devices ??= {};
+  for (const [kind, ids] of Object.entries(kinds))
+    for (const id of ids.split(" "))
+      config.devices[id] ??= {
+        kind,
+        link: "bench",
+        ...(kind === "sensor" && { sim: { state: { value: 20 } } }),
+        ...(kind === "climate" && { min: 0 }),
+      };
+  return config;
+}
+
+test.each([
+  ["automations", ["beds", "pump"]],
+  ["controllers", ["drip", "gas_valve"]],
+  ["recipes", ["beds", "lawn", "pump"]],
+])("the examples in docs/%s.md are a config that runs", async (page, started) => {
+  const farm = await startFarm(configIn(page));
+  await farm.clock.advance(page === "controllers" ? minute : 24 * hour);
+  expect([...new Set(farm.logged("intent").map(({ device }) => device))].sort()).toEqual(started);
 });

@@ -15,6 +15,7 @@ import {
   idle,
   type Law,
   type Marks,
+  type OutputTraits,
   pidLaw,
   proportionalLaw,
   pulsed,
@@ -187,24 +188,27 @@ export class Controller {
     const { keep, view } = this;
     const tolerance = toleranceOf(view.unit, view.low ?? view.high ?? 0);
     const { deadband = tolerance, cycle: cycleMs, across, method } = keep;
-    const traits = Object.fromEntries(
-      sides.flatMap((side) => {
-        const { device, drive } = outputs.find((output) => output.side === side) ?? {};
-        const restMs = Math.max(device?.safety.minOffMs ?? 0, (side === "lower" && keep.rest) || 0);
-        return keep[side]
-          ? [[side, { isRelay: drive?.isRelay ?? true, restMs, maxOnMs: device?.safety.maxOnMs }]]
-          : [];
-      }),
-    );
+    const { safety, clock, timeline } = this.parts;
+    const traits: Sides<OutputTraits> = {};
+    let working: Side | undefined;
+    for (const side of sides.filter((each) => keep[each])) {
+      const { device, drive } = outputs.find((output) => output.side === side) ?? {};
+      // After a reload or a restart, only its claim says what it was in the middle of.
+      const claim = device && safety.claims.get(device.id, holder);
+      const last =
+        claim?.rank === ranks.reading && claim.lapse !== "paid"
+          ? {
+              isOn: claim.owes !== undefined,
+              sinceMs: clock.monotonicMs() + claim.sinceMs - timeline.nowMs(),
+            }
+          : undefined;
+      if (claim?.rank === ranks.reading) working = side;
+      const restMs = Math.max(device?.safety.minOffMs ?? 0, (side === "lower" && keep.rest) || 0);
+      traits[side] = { isRelay: drive?.isRelay ?? true, restMs, maxOnMs: device?.safety.maxOnMs, last };
+    }
     const tunings = method === "pid" ? this.tunings.of(keep, view.unit) : {};
     const loop = { tolerance, tunings, movedMs: Number.NEGATIVE_INFINITY };
-    if (method === "deadband") {
-      // After a restart within the deadband, only its claim says which way it was going.
-      const working = outputs.find(
-        ({ device }) => this.parts.safety.claims.get(device.id, holder)?.rank === ranks.reading,
-      );
-      return { ...loop, law: deadbandLaw(deadband, traits, working?.side) };
-    }
+    if (method === "deadband") return { ...loop, law: deadbandLaw(deadband, traits, working) };
     const law = across
       ? proportionalLaw(across, keep.raise ? "raise" : "lower")
       : pidLaw({ deadband, tolerance, cycleMs, outputs: traits, tunings });

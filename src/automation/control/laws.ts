@@ -1,7 +1,7 @@
 /** The control laws. They know no device and no clock: readings and times come in, and shares of full output go out. */
 import { secondMs } from "../../core/duration.js";
 import { clamp, Pid, type Tuning } from "./pid.js";
-import { Pulses } from "./pulses.js";
+import { Pulses, type RelayTraits } from "./pulses.js";
 import { Tuner } from "./tuner.js";
 
 export const sides = ["raise", "lower"] as const;
@@ -36,10 +36,8 @@ export interface Law {
   step(moment: Moment): Demand;
 }
 
-export interface OutputTraits {
+export interface OutputTraits extends RelayTraits {
   isRelay: boolean;
-  restMs: number;
-  maxOnMs?: number;
 }
 
 export const idle: Demand = { share: 0, level: 0 };

@@ -3,13 +3,23 @@ import { secondMs } from "../../core/duration.js";
 /** A relay is not worth moving for less. */
 const pulseMinMs = secondMs;
 
+export interface RelayTraits {
+  restMs: number;
+  maxOnMs?: number;
+  /** The pulse or the gap that it is in already, as after a reload. */
+  last?: { isOn: boolean; sinceMs: number };
+}
+
 /** Time-proportioning: turns a share of full output into the on and off of a relay, which starts once in a cycle at most. */
 export class Pulses {
   private startedMs = Number.NEGATIVE_INFINITY;
   private stoppedMs = Number.NEGATIVE_INFINITY;
   private isOn = false;
 
-  constructor(private readonly limits: { restMs: number; maxOnMs?: number }) {}
+  constructor(private readonly limits: RelayTraits) {
+    if (limits.last?.isOn) [this.isOn, this.startedMs] = [true, limits.last.sinceMs];
+    else if (limits.last) this.stoppedMs = limits.last.sinceMs;
+  }
 
   /** The share may change within a pulse. `forMs` is how long the answer stands if it does not. */
   step(nowMs: number, share: number, cycleMs: number): { isOn: boolean; forMs: number } {

@@ -4,9 +4,10 @@ import { BridleError } from "../../core/errors.js";
 import { describeProblems } from "../../core/problems.js";
 import { numeric, text } from "../../core/schemas.js";
 import { defineLink } from "../../devices/link.js";
+import { checkKeep } from "../check.js";
 import { readDefinition } from "../definition.js";
 import type { Configured } from "../shelf.js";
-import { tuningShape } from "./keep.js";
+import { type Keep, tuningShape } from "./keep.js";
 
 const wiring = z.strictObject({
   ...tuningShape,
@@ -21,14 +22,21 @@ export type ThermostatWiring = z.output<typeof wiring>;
 
 export const thermostatIdOf = (dial: string) => `${dial}.thermostat`;
 
+function keepOf(
+  dial: string,
+  { heat, cool, deadband = 0.5, rest = 5 * minuteMs, ...shared }: ThermostatWiring,
+): Keep {
+  return { ...shared, target: dial, raise: heat, lower: cool, deadband, rest };
+}
+
 /** A thermostat is a controller whose target is a dial. */
 export function automationFor(dial: string, name: string, wiring: ThermostatWiring): Configured[string] {
-  const { heat, cool, deadband = 0.5, rest = 5 * minuteMs, ...shared } = wiring;
-  const outline = { sensor: wiring.sensor, target: dial, raise: heat, lower: cool, method: wiring.method };
-  const source = JSON.parse(JSON.stringify({ name, keep: outline }));
+  const keep = keepOf(dial, wiring);
+  const { sensor, target, raise, lower, method } = keep;
+  const source = JSON.parse(JSON.stringify({ name, keep: { sensor, target, raise, lower, method } }));
   const read = readDefinition(source);
   if (!read.ok) throw new BridleError("bad_config", describeProblems(read.problems));
-  return { dial, source, definition: { ...read.value, keep: { ...shared, ...outline, deadband, rest } } };
+  return { dial, source, definition: { ...read.value, keep } };
 }
 
 /** Its devices exist only in Bridle. A command changes what they show, and a controller acts on that. */
@@ -43,6 +51,13 @@ export const thermostatLink = defineLink({
       heat && heat === cool && "heat and cool must be two devices",
       (gains || cycle) && method !== "pid" && "gains and cycle need method: pid",
     ].filter((problem) => typeof problem === "string"),
+  checkNames(id, given, site) {
+    const keys: Record<PropertyKey, string> = { raise: "heat", lower: "cool" };
+    return checkKeep(keepOf(id, given), site).map(({ path: [, key = ""], message }) => ({
+      path: [keys[key] ?? "sensor"],
+      message,
+    }));
+  },
   create: (_options, devices, host) => ({
     start() {
       host.setConnected(true);

@@ -113,7 +113,7 @@ export class Commands {
   }
 
   /** Gives the way to say where a profile's step has its device now. */
-  steer(order: Order, device: Device): (set: State) => void {
+  steer(order: Order, device: Device): (set: State) => Promise<unknown> {
     const { step, run, automation } = order;
     const { safety, nameOf } = this.parts;
     const holding = this.holdings.of(step, pathOf(order), device, automation, run);
@@ -133,7 +133,7 @@ export class Commands {
       safety.claims.get(device.id, holders.override) && safety.roles.mayMove(caller, device);
     if (isOverridden && (run.isPersonal || run.pauses)) safety.keeper.release(device, caller);
     return (set) =>
-      void safety.keeper.hold({ ...terms, kind: "level", rank: ranks.clock, set, owes, run: run.id });
+      safety.keeper.hold({ ...terms, kind: "level", rank: ranks.clock, set, owes, run: run.id });
   }
 
   /** Whether a step started something that a later one is to stop, and a pause or a restart has stopped it meanwhile. */

@@ -50,12 +50,12 @@ export async function ramp(step: Step & DeviceStep, context: StepContext): Promi
     );
     const end = await pace.until(startMs + wholeMs, () => {
       const move = Math.floor(((pace.nowMs() - startMs + 0.5) / wholeMs) * moves);
-      lodge(stateAt(Math.min(move / moves, 1), step, device, slopes));
+      if (move < moves) void lodge(stateAt(move / moves, step, device, slopes));
       return Math.max(Math.round(startMs + ((move + 1) * wholeMs) / moves - pace.nowMs()), 1);
     });
     if (end !== "late") return cutShort();
   }
-  lodge(arrived);
+  const arriving = lodge(arrived);
   if (step.reach && result.phase !== "holding") {
     const { timeout = dayMs } = step;
     const end = await pace.until(enter("reaching", timeout), nearing(step.reach, device, slopes, context));
@@ -64,6 +64,7 @@ export async function ramp(step: Step & DeviceStep, context: StepContext): Promi
   }
   if (step.hold && (await pace.until(enter("holding", step.hold))) !== "late") return cutShort();
   // The claim may end with this step, so the last value must be out first.
+  await arriving;
   await pace.until(pace.nowMs() + minuteMs, () => shows(device, registry.state(device.id), arrived));
   if (pace.signal.aborted) return cancelled;
   // A level goes on holding where it has arrived, and an off ends whatever waited for it.

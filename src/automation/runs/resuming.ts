@@ -11,11 +11,11 @@ const programResumesWithinMs = hourMs;
 /** After a longer pause, the rest of a program would water at a time that nobody chose. */
 export const programPauseMaxMs = 6 * hourMs;
 
-/** A command or a tool was under way. A ramp only states a level, so it is never in doubt. */
+/** A command or a tool was under way. A ramp only states a level, and a queued command has not gone out. */
 export function isInDoubt({ results }: Run, definition: Definition): boolean {
   return stepsOf(definition).some(({ step, path }) => {
-    const status = results[path.join(".")]?.status;
-    const acts = step.kind === "tool" || (step.kind === "device" && !isPaced(step));
+    const { status, phase } = results[path.join(".")] ?? {};
+    const acts = step.kind === "tool" || (step.kind === "device" && !isPaced(step) && phase !== "queued");
     return status === "unknown" || (status === "started" && acts);
   });
 }

@@ -58,11 +58,10 @@ export class Runs {
     this.parts = { ...parts, commands: this.commands, agreed, save, pause };
     // Not in the middle of the gate's work.
     safety.keeper.on("overridden", (claim) => queueMicrotask(() => this.giveWay(claim)));
-    safety.gate.on("outcome", ({ device }, { sweeping }) => {
-      for (const { automation } of sweeping ? [...this.live.values()] : [])
-        if (isProgram(automation.definition) && devicesOf(automation.definition).includes(device))
-          this.abort(automation.id, "Everything was switched off.");
-    });
+    safety.gate.on(
+      "cleared",
+      ({ device }, { sweeping }) => sweeping && queueMicrotask(() => this.sweep(device.id)),
+    );
     safety.approvals.onApproved(questionKind, async ({ id }) => {
       agreed.add(id);
       return { status: "ok", reason: "The automation goes on." };
@@ -126,15 +125,16 @@ export class Runs {
 
   /**
    * Holds a run where it is, and pays what it owes. False if it could not go on from there: a plain run does not
-   * repeat a start, so one that owes an off has to end.
+   * repeat a start, so one that owes an off, or is queued, has to end.
    */
   pause(automation: Automation, by: NonNullable<Run["paused"]>["by"]): boolean {
     const { claims, keeper } = this.parts.safety;
     const { definition, source } = automation;
     const live = this.live.get(automation.id);
     if (!live || isLevel(definition) || isInDoubt(live.run, definition)) return false;
-    if (!keepsItsPlace(definition) && claims.heldBy(holderOf(automation)).some(({ owes }) => owes))
-      return false;
+    const isMidway =
+      claims.heldBy(holderOf(automation)).some(({ owes }) => owes) || this.queued([automation]).length > 0;
+    if (isMidway && !keepsItsPlace(definition)) return false;
     const { run } = live;
     live.controller.abort();
     run.paused = {
@@ -263,6 +263,18 @@ export class Runs {
       status: "running",
       source: definition.resume_within || keepsItsPlace(definition) ? JSON.stringify(source) : undefined,
     };
+  }
+
+  /** After "everything off", no zone may open next. */
+  private sweep(device: string): void {
+    const group = [device, ...this.parts.turnGroups.filter((each) => each.includes(device)).flat()];
+    const ids = [
+      ...[...this.live.values()].flatMap(({ automation: { id, definition } }) =>
+        isProgram(definition) && devicesOf(definition).includes(device) ? id : [],
+      ),
+      ...this.commands.queue.flatMap(({ step, run }) => (group.includes(step.device) ? run.automation : [])),
+    ];
+    for (const id of ids) this.abort(id, "Everything was switched off.");
   }
 
   /** A person has set a profile's device. That ends a single ramp, and pauses anything longer. */

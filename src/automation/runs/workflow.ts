@@ -137,7 +137,16 @@ export class Workflow {
       pace,
       test: (condition: Condition) => this.test(condition),
     };
-    if (step.kind === "device" && !isPaced(step)) return parts.commands.send({ ...context, step });
+    if (step.kind === "device" && !isPaced(step)) {
+      // Until it goes to the gate, a reload can take it up with no doubt.
+      const result = run.results[path] as StepResult;
+      const mark = (phase: StepResult["phase"]) => {
+        result.phase = phase;
+        parts.save(run);
+      };
+      if (parts.commands.ahead(step.device).length > 0) mark("queued");
+      return parts.commands.send({ ...context, step, onSending: () => result.phase && mark(undefined) });
+    }
     // A command's own commit carries the run. Any other step must see to that itself.
     if (!parts.store.flush() && step.kind === "tool") return failed("I cannot write to the disk.");
     if (waitingKinds.includes(step.kind)) this.onWait();
