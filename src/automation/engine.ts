@@ -161,6 +161,8 @@ export class Engine implements WatchListener {
     if (forMs === undefined) this.pauses.clear(id);
     else this.pauses.set({ id, dueMs: this.parts.timeline.nowMs() + forMs, payload: null });
     this.shelf.update(automation, { paused: true, pausedFor });
+    // What a `when` had switched on is judged again at the first reading after the pause.
+    if (this.claims.holdsEdge(automation)) this.shelf.update(automation, { met: false, isBlind: undefined });
     const isDelay = isProgram(automation.definition) && (forMs ?? 0) > programPauseMaxMs;
     const isHeld = !isDelay && this.runs.pause(automation, "asked");
     if (!isHeld) this.standDown(automation, "It was paused.");
@@ -300,6 +302,10 @@ export class Engine implements WatchListener {
     if (isLevel(definition) && definition.once) return void this.fire(automation, { branch: "else" });
     this.claims.lose(automation, subjects);
     if (isLevel(definition)) this.fire(automation, { branch: "else", isBlind: true });
+  }
+
+  endPairs(automation: Automation): void {
+    this.claims.endPairs(automation);
   }
 
   letGo(automation: Automation): void {

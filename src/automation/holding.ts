@@ -154,7 +154,7 @@ export class Holdings {
     const laterOff = active ? offIn(later, device) : undefined;
     if (laterOff) return { once: { ...once, owes: laterOff } };
     const stand = (
-      claim: Pick<StandingClaim, "kind" | "rank" | "owes" | "endedBy">,
+      claim: Pick<StandingClaim, "kind" | "rank" | "owes" | "endedBy" | "keepsOff">,
       wanted = set,
     ): Holding => ({
       standing: {
@@ -172,14 +172,18 @@ export class Holdings {
       if (definition.once) return { once: { ...once, owes } };
       const rank = definition.while ? ranks.reading : ranks.clock;
       const isSameRun = own?.kind && run.id !== undefined && own.run === run.id && active !== false;
-      return stand({ kind: "level", rank, owes }, isSameRun ? { ...own.set, ...set } : set);
+      const keepsOff =
+        definition.while && active === false && !device.safety.essential && !guardsEntry(device)
+          ? true
+          : undefined;
+      return stand({ kind: "level", rank, owes, keepsOff }, isSameRun ? { ...own.set, ...set } : set);
     }
 
     const isOnReading =
       definition.when !== undefined && !isPersonal && device.kind !== "light" && !guardsEntry(device);
     const lasts = isOnReading && state.met === true && !definition.once;
     if (active === false) {
-      if (lasts) return stand({ kind: "level", rank: ranks.cutout });
+      if (lasts) return stand({ kind: "level", rank: ranks.cutout, keepsOff: true });
       const paired = this.endedBy(automation).filter((claim) => claim.device === device.id);
       if (paired.length > 0 && !isOnReading) return { end: paired.map((claim) => claim.holder) };
       return { once: isOnReading ? { ...once, rank: ranks.cutout } : once };

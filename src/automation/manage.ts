@@ -3,6 +3,7 @@ import type { Caller } from "../core/caller.js";
 import { BridleError, messageOf } from "../core/errors.js";
 import { guardsEntry, isActive, powerState } from "../devices/kinds.js";
 import { approvalReason } from "../safety/approval-policy.js";
+import { ranks } from "../safety/claim.js";
 import type { Automations } from "./automations.js";
 import { Refused } from "./calls.js";
 import { approvalNeeded } from "./check.js";
@@ -98,6 +99,8 @@ export class Manager {
       const device = step.kind === "device" ? registry.device(step.device) : undefined;
       if (step.kind !== "device" || !device) return undefined;
       if (path[0] === "else") return state.met ? approvalNeeded(step, device) : undefined;
+      if (safety.claims.get(device.id, holderOf(automation))?.rank === ranks.cutout)
+        return `It is keeping ${device.name} off, so that needs approval.`;
       const keepsOn = device.safety.essential
         ? isActive(device, lastingState(step, device) ?? {}) || step.for
         : safety.claims.get(device.id, holderOf(automation))?.owes;

@@ -107,6 +107,10 @@ export class RuleClaims {
     }
   }
 
+  holdsEdge(automation: Automation): boolean {
+    return this.heldBy(automation).some(({ kind }) => kind === "edge");
+  }
+
   /** It is the off of a pair whose output is running. */
   isAwaited(automation: Automation): boolean {
     return this.holdings.endedBy(automation).length > 0;

@@ -79,6 +79,8 @@ export interface Claim extends Holder {
   lapse?: "dormant" | "paid";
   /** Of an override with no time: it ends at a rule's next edge, or once no rule wants the output. */
   ends?: "edge" | "reason";
+  /** It keeps the output off for a reading's sake, and goes on doing so while that reading is in doubt. */
+  keepsOff?: true;
   /** "Everything off" is meant for it too. */
   yieldsToSweep?: boolean;
   /** A device that holds time is started for this long and renewed halfway, so that it stops if Bridle does. */

@@ -71,7 +71,7 @@ export class Claims {
     for (const [claim, bootId] of storedClaims(parts.store)) {
       const isFromRule = claim.kind && claim.untilMs === undefined && claim.holder !== holders.return;
       // A rule must vouch for its claim afresh, except that what it keeps off stays off meanwhile.
-      if (isFromRule && claim.rank !== ranks.cutout) claim.lapse ??= "dormant";
+      if (isFromRule && !claim.keepsOff) claim.lapse ??= "dormant";
       this.keep(bootId === parts.clock.bootId ? claim : this.afterReboot(claim));
     }
   }

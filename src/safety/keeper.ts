@@ -8,6 +8,7 @@ import type { Device, State } from "../devices/device.js";
 import { isActive } from "../devices/kinds.js";
 import type { Report } from "../devices/registry.js";
 import { Applier, failureOf } from "./applier.js";
+import { approvalReason } from "./approval-policy.js";
 import { book, planBooking } from "./booking.js";
 import { shows } from "./changes.js";
 import {
@@ -126,7 +127,7 @@ export class Keeper extends EventEmitter<{ overridden: [Claim, { sweeping: boole
     for (const claim of this.inOrder(claims.heldBy(holder))) {
       const device = registry.device(claim.device);
       const isEvent = !claim.kind && claim.set;
-      if (isEvent || claim.rank === ranks.cutout || claim.lapse === "paid") continue;
+      if (isEvent || claim.keepsOff || claim.lapse === "paid") continue;
       const pays = device && !device.safety.essential && offOwed(device, claim);
       if (pays || !claim.lapse) claims.put({ ...claim, lapse: pays ? "paid" : "dormant" });
       const override = claims.get(claim.device, holders.override);
@@ -160,7 +161,8 @@ export class Keeper extends EventEmitter<{ overridden: [Claim, { sweeping: boole
           (claim.rank === ranks.person && claim.set),
       );
     for (const claim of inTheWay) {
-      // Only an off is ever paid early.
+      // Only an off is ever paid early, and none that would need approval.
+      if (claim.owes && claim.holder !== holders.return && approvalReason(device, claim.owes)) continue;
       if (claim.holder === holders.return && claim.owes) claims.put({ ...claim, set: undefined });
       else void this.finish(claim, "ended");
     }
@@ -255,7 +257,7 @@ export class Keeper extends EventEmitter<{ overridden: [Claim, { sweeping: boole
     else
       alerts.raise(
         key,
-        `${device.name} was switched off by hand, and "${waiting.by}" needs it. Say "back to automatic" to hand it back.`,
+        `${device.name} was switched off by ${claims.get(device.id, holders.override)?.by}, and "${waiting.by}" needs it. Say "back to automatic" to hand it back.`,
       );
     return lookAgainMs;
   }
@@ -291,7 +293,9 @@ export class Keeper extends EventEmitter<{ overridden: [Claim, { sweeping: boole
     const why = limitInWords(device, cause);
     void guardian.protect(device, owes, { caller, cause, why });
     const advice =
-      spent.map(({ by }) => ` "${by}" waits until you check it and say "back to automatic".`)[0] ?? "";
+      spent
+        .filter(({ rank }) => rank === ranks.reading)
+        .map(({ by }) => ` "${by}" waits until you check it and say "back to automatic".`)[0] ?? "";
     if (why) outputAlerts.cutOff(device, cause, why + advice);
   }
 

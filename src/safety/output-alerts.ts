@@ -1,6 +1,8 @@
 import type { Device } from "../devices/device.js";
 import type { DeviceRegistry } from "../devices/registry.js";
 import type { Alerts } from "../observability/alerts.js";
+import { isSuspension } from "./claim.js";
+import type { Claims } from "./claims.js";
 import type { Interlocks } from "./interlocks.js";
 
 /** The earlier of these tells more, so a `refused` is not raised beside them. */
@@ -8,7 +10,14 @@ const sorts = ["unsafe", "unknown", "cutoff", "refused"] as const;
 
 /** Why an output is not running when it should be: one alert for one fault, until its cause is gone. */
 export class OutputAlerts {
-  constructor(private readonly parts: { alerts: Alerts; interlocks: Interlocks; registry: DeviceRegistry }) {}
+  constructor(
+    private readonly parts: {
+      alerts: Alerts;
+      claims: Claims;
+      interlocks: Interlocks;
+      registry: DeviceRegistry;
+    },
+  ) {}
 
   /** Whether the owner has been told of a fault of this output. */
   stands(deviceId: string): boolean {
@@ -45,8 +54,10 @@ export class OutputAlerts {
     }
   }
 
+  /** A rule that is suspended is still not acting, whoever else has started its output. */
   started({ id, name }: Device): void {
-    for (const sort of ["refused", "cutoff", "unsafe"])
-      this.parts.alerts.clear(`${sort}:${id}`, `${name} is running again.`);
+    const { alerts, claims } = this.parts;
+    const over = claims.of(id).some(isSuspension) ? ["refused", "unsafe"] : ["refused", "cutoff", "unsafe"];
+    for (const sort of over) alerts.clear(`${sort}:${id}`, `${name} is running again.`);
   }
 }

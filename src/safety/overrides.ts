@@ -34,7 +34,7 @@ export function isNeeded(device: Device, claim: Claim): boolean {
 /** The claim that keeps the output off for a reading's sake, if this command would start it. */
 export function cutoutAgainst(device: Device, set: State, claims: Claims): Claim | undefined {
   return claims
-    .inForce(device.id)
+    .ranked(device.id)
     .find((claim) => claim.rank === ranks.cutout && claim.kind && clashes(claim, set));
 }
 
@@ -121,7 +121,7 @@ export function weighOverride(device: Device, claims: Claims, nowMs: number) {
   const matureMs = override.sinceMs + overrideMs;
   const isMature = nowMs >= matureMs;
   const isOver = override.ends === "edge" ? rules.length === 0 : isMature && needing.length === 0;
-  const keepsOff = override.rank === ranks.person && isActive(device, override.set ?? {}) === false;
+  const keepsOff = isActive(device, override.set ?? {}) === false;
   return {
     over: isOver ? override : undefined,
     waiting:

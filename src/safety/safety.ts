@@ -88,7 +88,7 @@ export class Safety {
       outputs,
       claims,
       interlocks,
-      outputAlerts: new OutputAlerts({ ...given, interlocks }),
+      outputAlerts: new OutputAlerts({ ...given, claims, interlocks }),
       queues: new DeviceQueues(),
       runner: new Runner({ ...given, confirmWithinMs: config.commands.confirm_within }),
     };

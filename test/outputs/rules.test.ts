@@ -272,3 +272,75 @@ test("a new rule that can conflict with another says so", async () => {
     [],
   ]);
 });
+
+test("a paused off still ends its pair", async () => {
+  const rig = await startHatchery({
+    low: { when: "sump < 30", do: start("pump") },
+    high: { when: "sump > 80", do: stop("pump") },
+  });
+  await rig.manage("pause", "high");
+  for (const level of [20, 50, 90]) await rig.read("sump", level);
+  expect(rig.sent("pump")).toEqual([on, off]);
+});
+
+test.each(["a lost reading", "a restart"])("what a while keeps off stays off through %s", async (how) => {
+  const window = { between: ["00:00", "12:00"], do: start("pump"), else: stop("pump") };
+  const rig = await startHatchery({
+    window,
+    dry: { while: "sump < 10", do: stop("pump"), else: start("pump") },
+  });
+  await rig.read("sump", 5);
+  await rig.wait("2m");
+  rig.reportsOnConnect = false;
+  await (how === "a restart" ? rig.restart() : rig.read("sump", null));
+  await rig.wait("1h");
+  expect([rig.sent("pump").filter(({ on }) => on).length, rig.standing()]).toEqual([1, ["stale:sump"]]);
+});
+
+test("a suspension's alert outlasts another rule's run", async () => {
+  const rig = await startHatchery(
+    { chill, warm: { at: "01:00", do: start("lamp", { for: "1m" }) } },
+    { lamp: { safety: { max_on: "10m" } } },
+  );
+  await rig.read("shed", 2);
+  await rig.wait("2h");
+  expect([rig.sent("lamp").length, rig.alerts()]).toEqual([4, ["raised cutoff:lamp"]]);
+});
+
+test("neither an earlier approval nor a pause gets round a cut-out", async () => {
+  const rig = await startHatchery({ spillGuard });
+  await rig.change("spill", on);
+  await rig.approve((await rig.set("pump", on)).approvalId);
+  expect((await rig.set("pump", on, { for: "8h" })).status).toBe("needs_approval");
+  expect((await rig.manage("pause", "spillGuard")).approvalId).toBeDefined();
+});
+
+test("handing back does not switch an essential output off", async () => {
+  const rig = await startHatchery({}, { air: { safety: { essential: true } } });
+  await rig.approve((await rig.set("air", on, { for: "8h" })).approvalId);
+  await rig.release("air");
+  expect(rig.isOn("air")).toBe(true);
+});
+
+test("a when that was heating is judged again after a pause", async () => {
+  const rig = await startHatchery({ edge, warm: { when: "shed > 8", do: stop("lamp") } });
+  await rig.read("shed", 2);
+  await rig.manage("pause", "edge");
+  await rig.manage("resume", "edge");
+  await rig.read("shed", 1);
+  expect(rig.sent("lamp").slice(-3)).toEqual([on, off, on]);
+});
+
+test("a when that the clock or the stop has defeated is reported", async () => {
+  const rig = await startHatchery({
+    edge,
+    night: { at: "01:00", do: stop("lamp") },
+    fill: { when: "sump < 30", do: start("pump") },
+  });
+  await rig.read("shed", 2);
+  await rig.wait("2h");
+  expect(rig.standing()).toEqual(["override:lamp"]);
+  await rig.stop();
+  await rig.read("sump", 20);
+  expect(rig.runtime.releaseStop().leftOff).toEqual(["pump"]);
+});

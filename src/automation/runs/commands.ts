@@ -101,9 +101,14 @@ export class Commands {
     const { step, automation } = order;
     const { registry, safety, isMock, turnGroups } = this.parts;
     if (isMock) return mocked;
+    const steered = safety.claims.get(step.device, profileHolderOf(automation));
     safety.claims.drop(step.device, profileHolderOf(automation));
+    if (steered?.owes) safety.claims.put({ ...steered, holder: holderOf(automation), kind: undefined });
     const device = registry.device(step.device);
     const starts = device && isActive(device, changesOf(step, device) as State);
+    // With no reading the keeper has paid the offs, and the claims wait for the next. Only what is essential is started.
+    const isLeft = starts ? !device?.safety.essential : safety.claims.get(step.device, holderOf(automation));
+    if (order.run.isBlind && isLeft) return { status: "ok" };
     if (!starts || !turnGroups.some((group) => group.includes(step.device))) return this.sendInTurn(order);
     this.queue.push(order);
     return this.sendInTurn(order).finally(() => {
@@ -186,6 +191,9 @@ export class Commands {
       const keyed = { ...request, key: order.key + "+".repeat(tries++) };
       // A hook that refuses, fails or hangs must not leave anything running.
       const outcome = await (stops ? safety.gate.submit(keyed) : submitPastHooks(keyed, this.parts));
+      // Its edge will not come again, so the release of the stop must say that it was lost.
+      if (outcome.code === "stopped" && automation.definition.when && !request.forMs && !stops)
+        safety.claims.put({ device: step.device, holder: holders.stopped });
       // Another that was waiting took the turn first.
       if (outcome.code !== "taking_turns" || code === "taking_turns") return this.resultOf(outcome);
     }
@@ -208,17 +216,10 @@ export class Commands {
     return isBlocked ? { ...failed(verdict.reason), isTold: true } : (result ?? { status: "ok" });
   }
 
-  private async end(holders: string[], { step, run }: Order): Promise<StepResult> {
+  private async end(owing: string[], { step }: Order): Promise<StepResult> {
     const { keeper } = this.parts.safety;
-    const device = this.parts.registry.device(step.device);
-    // With no reading the keeper has paid what may be paid, and the claim waits for the next.
-    if (
-      run.isBlind &&
-      isActive(device ?? { kind: "sensor" }, changesOf(step, device as Device) as State) === false
-    )
-      return { status: "ok" };
     const [outcome] = await Promise.all(
-      holders.flatMap((holder) => keeper.end(holder, (claim) => claim.device === step.device)),
+      owing.flatMap((holder) => keeper.end(holder, (claim) => claim.device === step.device)),
     );
     return outcome ? this.resultOf(outcome) : { status: "ok" };
   }

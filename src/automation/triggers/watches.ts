@@ -33,6 +33,8 @@ export interface WatchListener extends TriggerListener {
   vouch(automation: Automation, isNew?: boolean): void;
   /** It can no longer be told. */
   lose(automation: Automation, subjects: string[]): void;
+  /** It is held back, and has come true. The off of a pair is owed all the same. */
+  endPairs(automation: Automation): void;
   /** It is no longer met, and has no `else` to run. */
   letGo(automation: Automation): void;
 }
@@ -204,7 +206,7 @@ export class Watches implements Triggers {
     const { automation, condition } = watch;
     const fire = () => {
       // The edge is kept for the first reading after a pause, or soil that dried during it would stay dry.
-      if (this.listener.isHeldBack(automation)) return;
+      if (this.listener.isHeldBack(automation)) return this.listener.endPairs(automation);
       this.shelf.update(automation, { met: true });
       this.listener.fire(automation, { cause, isPersonal, isOnTime: isLevel(automation.definition) });
     };
