@@ -1,6 +1,6 @@
 /**
  * Replaces the two entry points that tsc wrote with bundles. Node spends most of a start finding and reading
- * hundreds of small files, and an overdue output waits for that.
+ * hundreds of small files, and an overdue output waits for that. Also builds the dashboard.
  */
 import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -50,8 +50,23 @@ const { metafile } = await build({
   metafile: true,
 });
 
+const client = "src/channels/dashboard/client";
+const page = await build({
+  entryPoints: ["index.html", "page.tsx"].map((name) => join(client, name)),
+  outdir: "dist/dashboard",
+  loader: { ".html": "copy" },
+  bundle: true,
+  format: "esm",
+  // Phones stay in use long after their last update.
+  target: ["chrome100", "firefox102", "safari15.4"],
+  minify: true,
+  metafile: true,
+});
+
 const packages = new Set(
-  Object.keys(metafile.inputs).flatMap((path) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []),
+  Object.keys({ ...metafile.inputs, ...page.metafile.inputs }).flatMap(
+    (path) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? [],
+  ),
 );
 const notices = [...packages].sort().map((folder) => {
   const { name, license } = JSON.parse(readFileSync(join(folder, "package.json"), "utf8"));

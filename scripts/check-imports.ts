@@ -16,7 +16,7 @@ const partOf = (path: string) =>
 const problems: string[] = [];
 
 for (const name of readdirSync(root, { recursive: true, encoding: "utf8" }).filter((file) =>
-  file.endsWith(".ts"),
+  /\.tsx?$/.test(file),
 )) {
   const file = join(root, name);
   const source = readFileSync(file, "utf8");

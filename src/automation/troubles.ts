@@ -1,11 +1,10 @@
-import { isMeasurement, kindTraits } from "../devices/kinds.js";
+import { isHazard, isMeasurement, kindTraits } from "../devices/kinds.js";
 import type { Doubt } from "../devices/reading.js";
 import type { Alert } from "../observability/alerts.js";
 import { ranks } from "../safety/claim.js";
 import type { Automations } from "./automations.js";
 import { automationOf } from "./holding.js";
 
-const hazards = ["moisture", "smoke", "gas", "carbon_monoxide", "problem", "safety"];
 const batteryLowPercent = 20;
 
 export type Trouble =
@@ -23,9 +22,8 @@ export function troubles(automations: Automations): Trouble[] {
   const { engine } = automations;
   const found: Trouble[] = safety.emergencyStop.state().latched ? [{ kind: "stopped" }] : [];
   const devices = registry.devices();
-  for (const { id, kind, class: sort = "" } of devices)
-    if (kind === "binary_sensor" && hazards.includes(sort) && registry.state(id).on)
-      found.push({ kind: "tripped", device: id });
+  for (const device of devices)
+    if (isHazard(device) && registry.state(device.id).on) found.push({ kind: "tripped", device: device.id });
   found.push(
     ...alerts.active().map(({ key, text, since }): Trouble => ({ kind: "alert", key, text, since })),
   );

@@ -1,5 +1,7 @@
 import { clearLine, createInterface, cursorTo, type Interface } from "node:readline";
 import { styleText } from "node:util";
+import { ownerLink } from "../channels/dashboard/pairing.js";
+import { httpFeature } from "../channels/http/feature.js";
 import { voiceFeature } from "../channels/voice/feature.js";
 import type { Caller } from "../core/caller.js";
 import { messageOf } from "../core/errors.js";
@@ -26,7 +28,8 @@ const help = `Say what you want, or:
   /devices         list the devices       /approve [ID]   list or approve what is waiting
   stop             end what you started   /deny ID        turn it down
   stop everything  the emergency stop     /resume         release the emergency stop
-  /quit            send running outputs safe, and exit`;
+  /quit            send running outputs safe, and exit
+  /pair            a link and a QR code that sign a browser in to the dashboard`;
 
 /** The prompt of `bridle run`. Lines that are piped in are answered too, one at a time. */
 export class Chat {
@@ -62,8 +65,9 @@ export class Chat {
     this.lines.once("close", () => this.quit());
     const count = runtime.parts.registry.devices().length;
     this.say(
-      `Bridle is running "${runtime.config.name}" with ${count} devices. API: ${url}. Type /help for help.`,
+      `Bridle is running "${runtime.config.name}" with ${count} devices. Dashboard and API: ${url}. Type /help for help.`,
     );
+    void this.answer("/pair");
   }
 
   show(event: LogEvent): void {
@@ -109,7 +113,8 @@ export class Chat {
       if (line.trim() === "") {
         if (this.isOnTerminal && runtime.feature(voiceFeature)?.listen()) this.say("Listening.");
         else this.lines?.prompt();
-      } else
+      } else if (line.trim() === "/pair") this.say(await this.invite(runtime));
+      else
         this.say(
           printable(await (line.startsWith("/") ? this.obey(line, runtime) : this.ask(line, runtime))),
         );
@@ -132,6 +137,14 @@ export class Chat {
     if (latest !== result.runId || safety.emergencyStop.state().count !== heard)
       return `I have dropped "${text}".`;
     return (await runtime.ask({ text, caller, session })).reply;
+  }
+
+  /** Whoever has the link is the owner, so it goes only to a terminal, and never where a log may be kept. */
+  private async invite(runtime: Runtime): Promise<string> {
+    const url = runtime.feature(httpFeature)?.url;
+    if (!this.isOnTerminal || !url)
+      return "A sign-in link is shown only at a terminal. Use: bridle pair NAME";
+    return (await import("./pair.js")).invitation(ownerLink(runtime, url), "owner");
   }
 
   private async obey(line: string, runtime: Runtime): Promise<string> {

@@ -1,5 +1,6 @@
-import { renderANSI } from "uqr";
-import type { PairingOffer } from "../channels/dashboard/routes.js";
+import { styleText } from "node:util";
+import { renderUnicodeCompact } from "uqr";
+import type { PairingLink } from "../channels/dashboard/pairing.js";
 import { BridleError } from "../core/errors.js";
 import { clientFor } from "./client.js";
 import { readOptions, stringOption } from "./options.js";
@@ -13,10 +14,14 @@ export async function pairCommand(args: string[]): Promise<number> {
   const { instance } = await findTarget(values.config);
   if (!instance) throw new BridleError("not_running", "Bridle is not running. Start it with: bridle run");
   const { role = "viewer" } = values;
-  const { url, problem } = await clientFor(instance).post<PairingOffer>("/v1/pairings", { name, role });
-  if (process.stdout.isTTY) console.log(renderANSI(url, { border: 2 }));
-  console.log(
-    `${url}\n${problem ?? "Scan or open it."} It pairs one browser as ${role}, within ten minutes.`,
-  );
+  console.log(invitation(await clientFor(instance).post<PairingLink>("/v1/pairings", { name, role }), role));
   return 0;
+}
+
+/** The link, under its QR code if there is a terminal to draw it on. */
+export function invitation({ url, problem }: PairingLink, role: string): string {
+  const qr = process.stdout.isTTY
+    ? `${styleText(["bgBlack", "whiteBright"], renderUnicodeCompact(url, { border: 2 }))}\n`
+    : "";
+  return `${qr}${url}\n${problem ?? "Scan or open it."} It signs one browser in to the dashboard as ${role}, within ten minutes.`;
 }

@@ -6,6 +6,7 @@ const faults = {
   timeout: "retryable",
   unreachable: "retryable",
   cancelled: "user",
+  expired: "user",
   bad_config: "user",
   bad_input: "user",
   too_large: "user",

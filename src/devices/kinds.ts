@@ -213,6 +213,13 @@ export function guardsEntry({ kind, class: sort = "" }: Pick<Device, "kind" | "c
   return kind === "alarm_control_panel" || (kind === "cover" && /^(garage|gate)/i.test(sort));
 }
 
+const hazards = ["moisture", "smoke", "gas", "carbon_monoxide", "problem", "safety"];
+
+/** A sensor whose "on" is bad news. */
+export function isHazard({ kind, class: sort = "" }: Pick<Device, "kind" | "class">): boolean {
+  return kind === "binary_sensor" && hazards.includes(sort);
+}
+
 /** The value that a word such as "low" stands for in this field. */
 export function namedValue({ named = {} }: Field, word: string): Value | undefined {
   return Object.hasOwn(named, word.toLowerCase()) ? named[word.toLowerCase()] : undefined;

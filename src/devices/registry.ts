@@ -19,8 +19,12 @@ export interface Report {
   source: Source;
 }
 
+export type Labels = Partial<Pick<Device, "name" | "aliases" | "area">>;
+
 interface Entry {
   device: Device;
+  /** As the config or its link describes it, without the owner's labels. */
+  given: Device;
   presence: Presence;
   readings: Map<string, Reading>;
   /** The fields that listeners were last told are good. */
@@ -43,6 +47,7 @@ interface RegistryEvents {
 export class DeviceRegistry extends EventEmitter<RegistryEvents> implements Site {
   version = 0;
   private readonly entries = new Map<string, Entry>();
+  private readonly labels = new Map<string, Labels>();
   private readonly areasById = new Map<string, Area>();
   private readonly areasByName = new Map<string, Area>();
   /** Of each area that only devices name, how many are in it. It goes with the last. */
@@ -147,18 +152,26 @@ export class DeviceRegistry extends EventEmitter<RegistryEvents> implements Site
   }
 
   put(given: Device): void {
-    const device = given.area === undefined ? given : { ...given, area: this.areaIdFor(given.area) };
+    const device = { ...given, ...this.labels.get(given.id) };
+    device.area = device.area ? this.areaIdFor(device.area) : undefined;
     const entry = this.entries.get(device.id);
     this.countIn(device.area, 1);
     this.countIn(entry?.device.area, -1);
-    if (entry) redefine(entry, device);
+    if (entry) redefine(Object.assign(entry, { given }), device);
     else {
       const unheard = { readings: new Map(), good: new Set<string>(), wasLost: false };
-      this.entries.set(device.id, { device, presence: "unavailable", ...unheard });
+      this.entries.set(device.id, { device, given, presence: "unavailable", ...unheard });
     }
     this.version++;
     this.emit("device", device);
     if (entry) this.review(entry);
+  }
+
+  /** They lie over whatever is put, so a new name cannot change a class or a policy. An empty area is none. */
+  label(id: string, labels: Labels): void {
+    this.labels.set(id, labels);
+    const given = this.entries.get(id)?.given;
+    if (given) this.put(given);
   }
 
   remove(id: string): void {

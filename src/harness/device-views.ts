@@ -9,6 +9,7 @@ import type { Parts } from "./parts.js";
 export interface DeviceView {
   id: string;
   name: string;
+  aliases: string[];
   kind: Kind;
   area: string | null;
   available: boolean;
@@ -48,6 +49,7 @@ export function viewOf(
   return {
     id,
     name,
+    aliases: device.aliases,
     kind,
     area: device.area ?? null,
     available: registry.presence(id) !== "unavailable",

@@ -16,6 +16,7 @@ import { Executor } from "../tools/executor.js";
 import { explainTool } from "../tools/explain-tool.js";
 import { releaseTool } from "../tools/release-tool.js";
 import type { Config } from "./config.js";
+import { DeviceLabels } from "./device-labels.js";
 import type { Identities } from "./identity.js";
 import type { Storage } from "./storage.js";
 
@@ -26,6 +27,7 @@ export interface Parts extends EngineParts {
   alerts: Alerts;
   registry: DeviceRegistry;
   links: Links;
+  labels: DeviceLabels;
   safety: Safety;
 }
 
@@ -93,6 +95,7 @@ export function wireParts(
   return {
     ...{ clock, store, timeline, events, log, alerts, redact, registry, links, safety, executor, model },
     site: registry,
+    labels: new DeviceLabels(store, registry, config.devices),
     approvals: safety.approvals,
     sessions: new Sessions(store, clock),
     language: createLanguage(registry),

@@ -15,6 +15,9 @@ const migrations = [
 /** The events that hold what people and models say. */
 const spoken = new Set(["heard", "rephrased", "proposed", "talked", "tool", "turn"]);
 
+/** Bounds the search for a device that seldom moves. */
+const activitySearched = 20_000;
+
 export const levels = ["debug", "info", "warn", "error"] as const;
 export type Level = (typeof levels)[number];
 
@@ -138,6 +141,15 @@ export class EventLog extends EventEmitter<{ event: [LogEvent] }> {
     const sql = `SELECT * FROM events WHERE type IN ('action', 'alert') AND type = 'alert' AND data ->> 'told'
       ORDER BY seq DESC LIMIT ?`;
     return this.store.all<Row>(sql, limit).map(toEvent);
+  }
+
+  /** Commands, alerts, messages and changes that Bridle did not command, newest first. */
+  activity(limit: number, device?: string): StoredEvent[] {
+    this.store.flush();
+    const sql = `SELECT * FROM events WHERE seq > (SELECT max(seq) FROM events) - ${activitySearched}
+      AND (type IN ('action', 'alert') OR type = 'state' AND data ->> 'why' = 'observed')
+      AND (@device IS NULL OR data ->> 'device' = @device) ORDER BY seq DESC LIMIT @limit`;
+    return this.store.all<Row>(sql, { limit, device: device ?? null }).map(toEvent);
   }
 
   /** Actions and alerts outlast traces, since they may still be waiting for a connection. */

@@ -1,9 +1,10 @@
 import type { Caller } from "../core/caller.js";
 import { type Clock, isoTime } from "../core/clock.js";
-import { formatDuration, minuteMs } from "../core/duration.js";
+import { dayMs, minuteMs } from "../core/duration.js";
 import { BridleError } from "../core/errors.js";
 import { newId } from "../core/ids.js";
 import { sameSecret } from "../core/secret.js";
+import { commandInWords } from "../devices/command-words.js";
 import type { Device, State } from "../devices/device.js";
 import type { Alerts } from "../observability/alerts.js";
 import type { Log } from "../observability/event-log.js";
@@ -49,8 +50,16 @@ export type CommandSubject = Pick<CommandRequest, "device" | "forMs"> & { set: S
 /** What came of a decision: the command's outcome, or a sentence from whatever else was approved. */
 export type Decision = CommandOutcome | { status: "ok" | "refused"; reason: string };
 
+/** A request that came to nothing. */
+export interface Declined {
+  id: string;
+  summary: string;
+  reason: string;
+}
+
 type Status = "pending" | "approved" | "denied" | "expired" | "void";
 
+const deniedInWords = "Turned down. Nothing was changed.";
 const closedInWords: Record<Exclude<Status, "pending">, string> = {
   approved: "That request has already been approved, and an approval works once.",
   denied: "That request has already been turned down.",
@@ -118,11 +127,10 @@ export class Approvals {
 
   openForCommand(device: Device, set: State, reason: string, request: CommandRequest): string {
     const { caller, forMs, run, session } = request;
-    const values = Object.entries(set).map(([field, value]) => `${field} = ${value}`);
     return this.open({
       kind: "command",
       subject: { device: device.id, set, forMs } satisfies CommandSubject,
-      summary: `${device.name}: ${values.join(", ")}${forMs ? ` for ${formatDuration(forMs)}` : ""}. ${reason}`,
+      summary: `${device.name}: ${commandInWords(set, forMs, device.fields)}. ${reason}`,
       guardsEntry: guardsEntry(device),
       caller,
       run,
@@ -132,12 +140,30 @@ export class Approvals {
 
   pending(): Approval[] {
     const { count } = this.parts.stopState();
+    const { size } = this.waiting;
     for (const approval of this.waiting.values()) {
       if (approval.stopCount !== count || !this.parts.roles.current(approval.caller))
         this.close(approval, "void");
       else if (this.parts.clock.monotonicMs() > approval.expiresMs) this.close(approval, "expired");
     }
+    if (this.waiting.size < size) this.parts.store.flush();
     return [...this.waiting.values()];
+  }
+
+  /** Its requests of the last day that another turned down or that lapsed, newest first. */
+  declinedOf({ id: caller }: Caller): Declined[] {
+    const { store, clock } = this.parts;
+    const rows = store.all<{ id: string; summary: string; status: Status }>(
+      `SELECT id, request ->> 'summary' AS summary, status FROM approvals
+      WHERE rowid > (SELECT max(rowid) FROM approvals) - ${pendingMax} AND ts_ms > @sinceMs
+        AND request ->> '$.caller.id' = @caller AND request ->> '$.caller.channel' != 'automation'
+        AND decided_by IS NOT @caller ORDER BY rowid DESC`,
+      { caller, sinceMs: clock.wallMs() - dayMs },
+    );
+    return rows.flatMap(({ id, summary, status }) => {
+      if (status === "pending" || status === "approved") return [];
+      return { id, summary, reason: status === "denied" ? deniedInWords : closedInWords[status] };
+    });
   }
 
   /** Why this caller's plain yes would not do, if it would not. */
@@ -164,7 +190,7 @@ export class Approvals {
     if (!approve) {
       this.close(approval, "denied", approver);
       store.flush();
-      return { status: "refused", reason: "Turned down. Nothing was changed." };
+      return { status: "refused", reason: deniedInWords };
     }
     this.checkApprover(id, approver, pin);
     this.close(approval, "approved", approver);

@@ -225,8 +225,19 @@ export class Gate extends EventEmitter<GateEvents> {
   }
 }
 
-function originOf({ caller, key, run, session, forMs, expiresMs, stopCount }: CommandRequest): Origin {
-  return { caller, cause: "request", key, run, session, forMs, expiresMs, stopCount };
+function originOf(request: CommandRequest): Origin {
+  const { caller, key, run, session, forMs, expiresMs, stopCount, claim, holder } = request;
+  return {
+    caller,
+    cause: "request",
+    by: (holder ?? claim)?.by,
+    key,
+    run,
+    session,
+    forMs,
+    expiresMs,
+    stopCount,
+  };
 }
 
 function plainValues({ set }: CommandRequest): State {

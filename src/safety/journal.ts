@@ -29,6 +29,8 @@ export interface Origin
   cause: Cause;
   /** A sentence, where the cause alone does not explain it. */
   why?: string;
+  /** What holds the output, such as a rule, in the owner's words. */
+  by?: string;
 }
 
 export interface JournalEntry {
@@ -95,11 +97,23 @@ export class Journal {
       ),
     );
     const { device, set, status, reason } = outcome;
-    const { caller, cause, why, forMs } = origin;
+    const { caller, cause, why, by, forMs } = origin;
     this.log(
       status === "failed" || status === "unknown" ? "warn" : "info",
       "action",
-      { command: id, device, set, forMs, status, reason, caller: caller.id, role: caller.role, cause, why },
+      {
+        command: id,
+        device,
+        set,
+        forMs,
+        status,
+        reason,
+        caller: caller.id,
+        role: caller.role,
+        cause,
+        why,
+        by,
+      },
       scopeOf(origin),
     );
   }

@@ -4,11 +4,16 @@ import { isoTime } from "../core/clock.js";
 import type { Device, Value } from "../devices/device.js";
 import type { NamedPoint, Selection } from "./history.js";
 import type { Span } from "./point.js";
-import { type DigestParts, digestOf } from "./queries/digest.js";
+import { activity, type DigestParts, digestOf } from "./queries/digest.js";
 
 type Step = Pick<NamedPoint, "tsMs" | "value" | "min" | "max">;
 
-/** Every point, or if there are more than `pointsMax`, that many equal steps with the mean and extremes of each. */
+export type Chart = Awaited<ReturnType<typeof chartOf>>;
+
+/**
+ * Every point, or if there are more than `pointsMax`, that many equal steps with the mean and extremes of each.
+ * Runs and gaps are told apart from the points, so that thinning loses neither.
+ */
 export async function chartOf(
   parts: DigestParts,
   device: Device,
@@ -35,19 +40,37 @@ export async function chartOf(
       max: Math.max(point.max ?? value, step?.max ?? -Infinity),
     });
   };
-  const digest = await digestOf(parts, device, field, span, { signal, onPoint });
+  const [known, runs]: [Span[], Span[]] = [[], []];
+  let isSwitched = false;
+  const extend = (stretches: Span[], { fromMs, toMs }: Span) => {
+    const last = stretches.at(-1);
+    if (last && fromMs - last.toMs < stepMs) last.toMs = Math.max(last.toMs, toMs);
+    else stretches.push({ fromMs, toMs });
+  };
+  const onHeld = ({ value }: NamedPoint, stretch: Span) => {
+    const isActive = activity(device, field, value);
+    isSwitched ||= isActive !== undefined;
+    extend(known, stretch);
+    if (isActive) extend(runs, stretch);
+  };
+  const digest = await digestOf(parts, device, field, span, { signal, onPoint, onHeld });
+  const gaps = [...known, { fromMs: span.toMs }]
+    .map(({ fromMs }, index) => ({ fromMs: known[index - 1]?.toMs ?? span.fromMs, toMs: fromMs }))
+    .filter(({ fromMs, toMs }) => fromMs < toMs);
+  const dated = ({ fromMs, toMs }: Span) => ({ from: isoTime(fromMs), to: isoTime(toMs) });
   const isThinned = all.length > pointsMax;
   const shown = ({ tsMs, value, min, max }: Step) => ({ ts: isoTime(tsMs), value, min, max });
   return {
     device: device.id,
     field,
     unit: device.fields[field]?.unit,
-    from: isoTime(span.fromMs),
-    to: isoTime(span.toMs),
+    ...dated(span),
     stepMs: isThinned ? stepMs : undefined,
     summary: digest.summary,
     before: digest.before && shown(digest.before),
     points: (isThinned ? [...steps.values()] : all).sort((a, b) => a.tsMs - b.tsMs).map(shown),
+    gaps: gaps.map(dated),
+    runs: isSwitched ? runs.map(dated) : undefined,
   };
 }
 

@@ -166,6 +166,7 @@ test("the OpenAPI document holds each route with the schema that checks it", asy
   expect(paths["/v1/devices/{id}"].post.parameters.map(({ name }) => name)).toEqual([
     "id",
     "Idempotency-Key",
+    "Expires-At",
   ]);
 });
 
@@ -193,4 +194,35 @@ test("a pairing code is no token, and expires", async () => {
   expect((await send("GET", "/v1/devices", undefined, { token })).http).toBe(401);
   await clock.advance(11 * 60_000);
   expect((await send("POST", "/v1/pair", {}, { token })).http).toBe(401);
+});
+
+test("only the owner renames a device, and a bad name changes nothing", async () => {
+  const { send } = await serve();
+  const patch = (body, terms?) => send("PATCH", "/v1/devices/mixer", body, terms);
+  expect((await patch({ name: "Mine" }, { token: viewerToken })).http).toBe(403);
+  for (const body of [{ name: " " }, { aliases: Array(21).fill("x") }, { kind: "lock" }])
+    expect((await patch({ area: "attic", ...body })).http).toBe(400);
+  expect((await send("PATCH", "/v1/devices/nothing", { name: "Mine" })).http).toBe(404);
+  expect((await patch({ aliases: "kneader" })).body).toMatchObject({
+    name: "Dough Mixer",
+    aliases: ["kneader"],
+    area: "bakery",
+  });
+});
+
+test("a request that arrives after its Expires-At does nothing, unless it is the stop", async () => {
+  const { url, runtime, clock, sim } = await serve();
+  const post = async (path, expiry) => {
+    const headers = { authorization: `Bearer ${runtime.identities.ownerToken}`, "expires-at": expiry };
+    return (await fetch(url + path, { method: "POST", headers, body: '{"set": {"on": true}}' })).status;
+  };
+  const inMs = (ms) => new Date(clock.wallMs() + ms).toISOString();
+  expect([await post("/v1/devices/mixer", inMs(-1)), await post("/v1/devices/mixer", "5")]).toEqual([
+    410, 400,
+  ]);
+  expect(sim.commandCount).toBe(0);
+  expect([await post("/v1/devices/mixer", inMs(1_000)), await post("/v1/stop", inMs(-1))]).toEqual([
+    200, 200,
+  ]);
+  expect(sim.commandCount).toBeGreaterThan(0);
 });

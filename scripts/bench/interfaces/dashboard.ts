@@ -14,42 +14,48 @@ const helpers = `
     watcher.observe(document, { subtree: true, childList: true, attributes: true, characterData: true });
     look();
   });
-  window.tileOf = (name) => {
-    one("#filter").value = name;
-    one("#filter").oninput();
-    return [...document.querySelectorAll(".tile")].find((tile) => tile.querySelector("h3").textContent === name);
+  window.tileOf = async (name) => {
+    one("[type=search]").value = name;
+    one("[type=search]").dispatchEvent(new Event("input"));
+    await Promise.resolve();
+    return until(() => [...document.querySelectorAll(".tile")].find((tile) => tile.querySelector("h3").textContent === name));
   };`;
 
 export async function dashboard(site: Site, { url }: RunningBridle, browser: Browser): Promise<Way> {
   const page = await browser.newPage();
   await page.addInitScript(helpers);
   await page.goto(url);
-  await page.locator("#token").fill(ownerToken);
+  await page.locator("[name=token]").fill(ownerToken);
   await page.keyboard.press("Enter");
   await page.locator(".tile").first().waitFor();
   const inPage = (source: string) => page.evaluate<string>(`(async () => { ${source} })()`);
   const say = (text: string) =>
     inPage(`
-      one("#text").value = ${JSON.stringify(text)};
-      one("#ask").requestSubmit();
-      const line = one("#chat").lastChild;
-      return until(() => !line.textContent.endsWith("…") && line.textContent);`);
+      await until(() => !one(".chat [type=submit]").disabled);
+      const shown = new Set(document.querySelectorAll(".reply"));
+      one(".chat input").value = ${JSON.stringify(text)};
+      one(".chat form").requestSubmit();
+      const reply = () => one(".reply:last-child[aria-busy=false]");
+      return until(() => !shown.has(reply()) && reply()?.textContent);`);
   return {
     jobs: {
       ...spokenJobs(site, say, "d"),
       set: (index) =>
         inPage(`
-          const button = tileOf("Bay ${bayOf(site, index)} Lamp").querySelector('[aria-pressed="false"]');
+          const button = (await tileOf("Bay ${bayOf(site, index)} Lamp")).querySelector('[aria-pressed="false"]');
           button.click();
           await until(() => button.ariaPressed === "true");`),
       "history of a day": (index) =>
         inPage(`
-          tileOf("Bay ${recordedBayOf(site, index)} Temperature").querySelector("button").click();
-          await until(() => one("dialog[open] .chart") !== null);
-          one("dialog").close();`),
+          (await tileOf("Bay ${recordedBayOf(site, index)} Temperature")).querySelector("a").click();
+          await until(() => one(".plot canvas") !== null);
+          location.replace("#/");
+          await until(() => one(".tile") !== null);`),
       async "open the page"() {
         await page.reload({ waitUntil: "commit" });
-        await inPage(`await until(() => one(".tile") !== null && one("#automations li") !== null);`);
+        await inPage(
+          `await until(() => one(".tile") !== null && ![...document.querySelectorAll(".strip")].some((strip) => strip.textContent === "…"));`,
+        );
       },
     },
     close: () => page.close(),

@@ -1,22 +1,28 @@
-import { networkInterfaces } from "node:os";
 import { z } from "zod";
-import { rights } from "../../core/caller.js";
+import { type Caller, type Right, rights } from "../../core/caller.js";
 import { BridleError } from "../../core/errors.js";
 import { suggest } from "../../core/problems.js";
-import { identifier } from "../../core/schemas.js";
-import { httpFeature } from "../http/feature.js";
+import { identifier, numeric, text } from "../../core/schemas.js";
+import { labelChanges } from "../../harness/device-labels.js";
+import { viewOf } from "../../harness/device-views.js";
+import { historyFeature, timeZoneOf } from "../../harness/telemetry-features.js";
 import { bearerToken } from "../http/guards.js";
 import { defineRoute, type Route } from "../http/route.js";
 import { voiceFeature } from "../voice/feature.js";
+import { type PairingLink, pairingLink } from "./pairing.js";
 
-const loopback = /^(localhost|127\.|\[::1\])/;
+export interface Me extends Caller {
+  rights: Right[];
+  roles: string[];
+  /** The site's. */
+  timeZone: string;
+  voice: boolean;
+  history: boolean;
+}
 
-export interface PairingOffer {
-  url: string;
+export interface PairingOffer extends PairingLink {
   /** The QR code, as an SVG data URL. */
   qr: string;
-  /** Set when a phone could not reach that address. */
-  problem?: string;
 }
 
 export const dashboardRoutes: Route[] = [
@@ -24,23 +30,61 @@ export const dashboardRoutes: Route[] = [
     method: "GET",
     path: "/v1/me",
     summary: "Who this token belongs to, and its rights",
-    handle: ({ runtime, caller }) => ({
+    handle: ({ runtime, caller }): Me => ({
       ...caller,
       rights: rights.filter((right) => runtime.parts.safety.roles.can(caller, right)),
       roles: runtime.config.roleNames,
+      timeZone: timeZoneOf(runtime.config) ?? new Intl.DateTimeFormat().resolvedOptions().timeZone,
       voice: runtime.feature(voiceFeature) !== undefined,
+      history: runtime.feature(historyFeature) !== undefined,
     }),
+  }),
+  defineRoute({
+    method: "DELETE",
+    path: "/v1/me",
+    summary: "Withdraw this token, if it is a paired phone's",
+    handle({ runtime: { identities }, request }) {
+      const paired = identities.pairings.holderOf(bearerToken(request) ?? "");
+      if (paired) identities.pairings.remove(paired.id);
+      return { removed: paired?.id };
+    },
   }),
   defineRoute({
     method: "GET",
     path: "/v1/live",
-    summary: "A stream of JSON lines: devices as they change, and the steps of your turns",
+    summary:
+      "A stream of JSON lines: devices as they change, what needs attention, and the steps of your turns",
     right: "read",
-    async handle({ runtime, caller, request, response }) {
-      const isAllowed = () => runtime.identities.identify(bearerToken(request) ?? "", "http") !== undefined;
+    async handle(request) {
       const { streamLive } = await import("./live.js");
-      if (!response.destroyed) streamLive(runtime, caller, response, isAllowed);
+      if (!request.response.destroyed) streamLive(request);
     },
+  }),
+  defineRoute({
+    method: "PATCH",
+    path: "/v1/devices/:id",
+    summary: "Change a device's name, aliases or area",
+    right: "admin",
+    body: labelChanges,
+    handle({ runtime: { parts }, id, body, caller }) {
+      const device = parts.labels.change(id, body);
+      parts.log("info", "relabelled", { device: id, ...body, caller: caller.id });
+      return viewOf(device, parts);
+    },
+  }),
+  defineRoute({
+    method: "GET",
+    path: "/v1/activity",
+    summary: "The latest commands, changes made at a device, alerts and messages, newest first",
+    right: "read",
+    query: z.strictObject({
+      device: text().optional(),
+      limit: numeric(z.int().min(1).max(1_000)).default(100),
+    }),
+    handle: ({ runtime, query }) =>
+      runtime.parts.events
+        .activity(query.limit, query.device)
+        .map(({ seq, ts, type, data }) => ({ seq, ts, type, data })),
   }),
   defineRoute({
     method: "GET",
@@ -62,27 +106,15 @@ export const dashboardRoutes: Route[] = [
     summary: "A link and a QR code that pair one phone, within ten minutes",
     right: "admin",
     body: z.strictObject({ name: identifier, role: z.string().max(200).default("viewer") }),
-    async handle({ runtime, body: { name, role }, request, caller }): Promise<PairingOffer> {
-      const { roleNames, features } = runtime.config;
+    async handle({ runtime, body: { name, role }, request: { headers }, caller }): Promise<PairingOffer> {
+      const { roleNames } = runtime.config;
       if (!roleNames.includes(role)) throw new BridleError("bad_input", `role: ${suggest(role, roleNames)}`);
       if (role !== caller.role && caller.role !== "owner") {
         throw new BridleError("forbidden", "Only the owner may pair a phone to another role.");
       }
-      const base = new URL(request.headers.origin ?? `http://${request.headers.host}`);
-      const listensEverywhere = ["0.0.0.0", "::"].includes(httpFeature.schema.parse(features.http).host);
-      const lan = Object.values(networkInterfaces())
-        .flat()
-        .find((entry) => entry?.family === "IPv4" && !entry.internal);
-      if (loopback.test(base.host) && listensEverywhere && lan) base.hostname = lan.address;
-      const url = `${base.origin}/#pair=${runtime.identities.pairings.offer(name, role)}`;
+      const link = pairingLink(runtime, headers.origin ?? `http://${headers.host}`, name, role);
       const { renderSVG } = await import("uqr");
-      return {
-        url,
-        qr: `data:image/svg+xml,${encodeURIComponent(renderSVG(url, { border: 3 }))}`,
-        problem: loopback.test(base.host)
-          ? "This link works only on the board itself. For a phone, set http.host to 0.0.0.0."
-          : undefined,
-      };
+      return { ...link, qr: `data:image/svg+xml,${encodeURIComponent(renderSVG(link.url, { border: 3 }))}` };
     },
   }),
   defineRoute({

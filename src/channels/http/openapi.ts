@@ -48,6 +48,7 @@ function operationOf({ method, path, summary, right, body, query }: Route): obje
   const parameters = [
     ...(path.includes(":id") ? [{ name: "id", in: "path", required: true, schema: text }] : []),
     ...(method === "POST" ? [{ name: "Idempotency-Key", in: "header", schema: text }] : []),
+    ...(method === "GET" ? [] : [{ name: "Expires-At", in: "header", schema: text }]),
     ...Object.entries(properties).map(([name, schema]) => ({
       name,
       in: "query",

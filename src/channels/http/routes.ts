@@ -94,9 +94,11 @@ export const routes: Route[] = [
     path: "/v1/alerts/:id",
     summary: "Dismiss a standing alert, by its key",
     right: "resume",
-    handle({ runtime, id }) {
-      if (runtime.parts.alerts.dismiss(id)) return { dismissed: id };
-      throw new BridleError("not_found", `No alert "${id.slice(0, 80)}" stands.`);
+    handle({ runtime: { parts }, id, caller }) {
+      if (!parts.alerts.dismiss(id))
+        throw new BridleError("not_found", `No alert "${id.slice(0, 80)}" stands.`);
+      parts.log("info", "dismissed", { key: id, caller: caller.id });
+      return { dismissed: id };
     },
   }),
   defineRoute({

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { LRUCache } from "lru-cache";
-import type { z } from "zod";
+import { z } from "zod";
 import type { Caller } from "../../core/caller.js";
 import { BridleError, type ErrorCode, messageOf, systemCodeOf, toBridleError } from "../../core/errors.js";
 import { check, describeProblems } from "../../core/problems.js";
@@ -29,6 +29,7 @@ const statuses: Partial<Record<ErrorCode, number>> = {
   forbidden: 403,
   not_found: 404,
   wrong_method: 405,
+  expired: 410,
   too_large: 413,
   busy: 429,
 };
@@ -125,7 +126,10 @@ export class HttpServer {
     }
     if (route.path === "/v1/resume") await this.giveWayToResume();
     else if (route.path !== "/v1/stop") await giveWay();
-    const handle = async () => route.handle({ runtime, caller, id, body, query, key, request, response });
+    const handle = async () => {
+      if (route.path !== "/v1/stop") checkInTime(request, runtime.parts.clock.wallMs());
+      return route.handle({ runtime, caller, id, body, query, key, request, response });
+    };
     if (!key || route.method === "GET" || neverCached.includes(route.path)) return handle();
     const scopedKey = JSON.stringify([caller.id, path, key]);
     const answer = this.answers.get(scopedKey) ?? handle();
@@ -155,6 +159,16 @@ export class HttpServer {
       `${problem} The owner's is BRIDLE_TOKEN, or the file "token" in the data folder.`,
     );
   }
+}
+
+/** A command that hung in the network must not act once its sender has given up and walked away. */
+function checkInTime({ headers }: IncomingMessage, nowMs: number): void {
+  const header = headers["expires-at"];
+  if (header === undefined) return;
+  if (!z.iso.datetime({ offset: true }).safeParse(header).success)
+    throw new BridleError("bad_input", "Expires-At: expected a time such as 2027-03-01T18:00:05Z");
+  if (nowMs > Date.parse(String(header)))
+    throw new BridleError("expired", "That arrived too late, so it was not done.");
 }
 
 const patterns = routes.map((route) => ({

@@ -20,6 +20,9 @@ export interface Sample<T = Value> {
 /** Each gives the share of a point's time for which it held. */
 type Tests = Record<"active" | "resting" | "mark", (point: NamedPoint) => number | undefined>;
 
+/** Told of each stretch for which a point is known to have held. */
+type OnHeld = (point: NamedPoint, stretch: Span) => void;
+
 export class Digest {
   /** The last point before the span, however old. */
   before: NamedPoint | undefined;
@@ -45,7 +48,7 @@ export class Digest {
 
   constructor(
     private readonly span: Span,
-    private readonly rules: { holdsMs: number; gaps: Span[]; tests: Tests },
+    private readonly rules: { holdsMs: number; gaps: Span[]; tests: Tests; onHeld?: OnHeld },
     before?: NamedPoint,
   ) {
     this.before = this.held = before;
@@ -99,6 +102,7 @@ export class Digest {
       if (toMs < fromMs) return;
       knownMs += toMs - fromMs;
       knownUntilMs = toMs;
+      rules.onHeld?.(held, { fromMs, toMs });
     };
     while ((rules.gaps[this.nextGap]?.fromMs ?? Infinity) < held.tsMs) this.nextGap++;
     for (
@@ -160,9 +164,9 @@ export async function digestOf(
   device: Device,
   field: string,
   span: Span,
-  options: { mark?: Mark; signal?: AbortSignal; onPoint?(point: NamedPoint): void } = {},
+  options: { mark?: Mark; signal?: AbortSignal; onPoint?(point: NamedPoint): void; onHeld?: OnHeld } = {},
 ): Promise<Digest> {
-  const { mark, signal, onPoint } = options;
+  const { mark, signal, onPoint, onHeld } = options;
   const subject = { device: device.id, field };
   // A link that knows its device is alive need not hear from it; anything else has gone quiet after a while.
   const isLasting =
@@ -180,7 +184,7 @@ export async function digestOf(
     resting: is(false),
     mark: (point) => mark && sharePast(mark, point),
   };
-  const digest = new Digest(span, { holdsMs, gaps, tests }, before);
+  const digest = new Digest(span, { holdsMs, gaps, tests, onHeld }, before);
   for await (const points of history.points({ ...subject, ...span }, signal)) {
     for (const point of points) {
       digest.add(point);
