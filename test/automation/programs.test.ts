@@ -173,3 +173,11 @@ test("a pump that runs for all the zones stops and starts with a pause", async (
   }
   expect(seen).toEqual(["true 100", "false 0", "true 100", "false 0"]);
 });
+
+test("a person's run of the zone that comes next is given as well as the program's", async () => {
+  const farm = await startProgram();
+  await farm.clock.advance(hour + 4 * minute);
+  await farm.run("berries", "3m");
+  await farm.clock.advance(hour);
+  expect(farm.pours()).toEqual(["orchard 0-10", "berries 10-13", "berries 13-23", "hedge 23-33"]);
+});

@@ -7,6 +7,7 @@ import { withNoise } from "../../scripts/bench/voice/noise.js";
 import { openRoom } from "../../scripts/bench/voice/room.js";
 import { loadPerson, prepareVoiceModels } from "../../scripts/bench/voice/voices.js";
 import { httpFeature } from "../../src/channels/http/feature.js";
+import { automationFeature } from "../../src/harness/automation-feature.js";
 import type { Runtime } from "../../src/harness/runtime.js";
 import { createRuntime } from "../../src/index.js";
 import { defaultModelsFolder } from "../../src/inference/manifest.js";
@@ -114,6 +115,19 @@ describe("in a room", () => {
     await reaches(ending, mark);
     return mark;
   }
+
+  test("a reminder is spoken", async () => {
+    const mark = events.length;
+    const finish = await room.record();
+    const sources = [{ after: "1s", do: { notify: "Feed the horses." } }];
+    const caller = { id: "owner", role: "owner", channel: "terminal" };
+    await runtime
+      .feature(automationFeature)
+      .automations.create({ batch: "feed", sources, now: [] }, { caller });
+    await reaches("speaking", mark);
+    await room.play(silence(3_000));
+    expect(await transcribe(finish())).toMatch(/horses/i);
+  });
 
   test("a command in the same breath moves the device, the reply says so, and its echo is not obeyed", async () => {
     const mark = events.length;

@@ -88,13 +88,25 @@ export class Commands {
 
   /** The devices that take turns with this one and come before it: the one that runs, and those queued ahead. */
   ahead(device: string, own?: Order): string[] {
-    const { registry, turnGroups } = this.parts;
+    const { registry, turnGroups, safety } = this.parts;
     const rivals = turnGroups.flatMap((group) =>
       group.includes(device) ? group.filter((id) => id !== device) : [],
     );
     const isRunning = (id: string) => isActive(registry.device(id) ?? { kind: "sensor" }, registry.state(id));
     const queued = this.queue.slice(0, own && this.queue.indexOf(own)).map(({ step }) => step.device);
-    return [...new Set([...rivals.filter(isRunning), ...queued.filter((id) => rivals.includes(id))])];
+    const others = [...rivals.filter(isRunning), ...queued.filter((id) => rivals.includes(id))];
+    // Two timed runs of one zone at once would give only the longer.
+    const isTaken = (order: Order) =>
+      queued.includes(device) ||
+      safety.claims
+        .of(device)
+        .some(
+          ({ holder, untilMs, set, lapse }) =>
+            holder !== holderOf(order.automation) && untilMs && set && !lapse && isRunning(device),
+        );
+    return [
+      ...new Set(own && (own.step.for || own.step.amount) && isTaken(own) ? [...others, device] : others),
+    ];
   }
 
   async send(order: Order): Promise<StepResult> {
