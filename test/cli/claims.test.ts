@@ -2,7 +2,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { connectPeer, startBroker } from "../support/broker.js";
+import { connectPeer, freePort, startBroker } from "../support/broker.js";
 import { bridleIn } from "../support/cli.js";
 import { scratchFolder } from "../support/folder.js";
 
@@ -57,4 +57,33 @@ test("an output that left the config while Bridle was down is still switched off
   write(config.replace(/ {2}fogger.*\n/, ""));
   await serve();
   expect(last("fogger")).toBe("OFF");
+});
+
+test("with Bridle's own broker, an off that falls due during a reload reaches a relay that reconnects late", async () => {
+  const port = await freePort();
+  const config = (topic: string) => `model: none
+http: { port: 0 }
+links: { own: { type: mqtt, broker: { port: ${port} } } }
+devices:
+  auger: { kind: switch, name: Auger, mqtt: { command_topic: auger/set }, safety: { max_on: 4s } }
+  bin: { kind: sensor, mqtt: { state_topic: ${topic} } }
+`;
+  const folder = scratchFolder({ "bridle.yaml": config("bin/old") });
+  const bridle = bridleIn(folder);
+  const connectRelay = async () => {
+    const relay = await connectPeer(`mqtt://127.0.0.1:${port}`, ["auger/set"]);
+    onTestFinished(() => relay.stop());
+    return relay;
+  };
+  const running = await bridle.serve();
+  await running.logged(({ type, connected }) => type === "link" && connected);
+  await connectRelay();
+  await bridle.run("ask", "turn on the auger");
+  writeFileSync(join(folder, "bridle.yaml"), config("bin/new"));
+  await bridle.run("reload");
+  await running.logged(
+    ({ type, cause, status }) => type === "action" && cause === "max_on" && status === "sent",
+  );
+  const relay = await connectRelay();
+  await expect.poll(() => relay.payloads("auger/set"), { timeout: 30_000 }).toContain("OFF");
 });
