@@ -5,39 +5,27 @@ import type { Cancel } from "../core/clock.js";
 import { minuteMs } from "../core/duration.js";
 import { BridleError } from "../core/errors.js";
 import type { Device, State } from "../devices/device.js";
-import { isActive } from "../devices/kinds.js";
 import type { Report } from "../devices/registry.js";
 import { Applier, failureOf } from "./applier.js";
 import { approvalReason } from "./approval-policy.js";
 import { book, planBooking } from "./booking.js";
 import { shows } from "./changes.js";
-import {
-  type Cause,
-  type Claim,
-  clashes,
-  holders,
-  isSuspension,
-  limitInWords,
-  offOwed,
-  ranks,
-  suspensionOf,
-  wantsOn,
-} from "./claim.js";
+import { type Claim, clashes, holders, isSuspension, offOwed, ranks, wantsOn } from "./claim.js";
 import type { CommandOutcome } from "./command.js";
+import { Debts } from "./debts.js";
 import type { Gate, GateParts } from "./gate.js";
 import { weighOverride } from "./overrides.js";
 
 /** How long links and rules have after a start to bring their devices and vouch for their claims. */
 const startGraceMs = minuteMs;
-/** How long a return waits for a refusal that passes. */
-const returnPatienceMs = 15 * minuteMs;
 const wall: Caller = { id: "someone at the device", role: "owner", channel: "wall" };
 
 export type StandingClaim = Omit<Claim, "sinceMs"> & Required<Pick<Claim, "kind" | "set">>;
 
-/** Works out what each output should be whenever a claim, a reading or a link changes, and pays what is owed. */
+/** Works out what each output should be whenever a claim, a reading or a link changes. */
 export class Keeper extends EventEmitter<{ overridden: [Claim, { sweeping: boolean }]; released: [Device] }> {
   readonly applier: Applier;
+  private readonly debts: Debts;
   private readonly alarms = new Map<string, Cancel>();
   private readonly touched = new Set<string>();
   private startedMs: number | undefined;
@@ -53,6 +41,7 @@ export class Keeper extends EventEmitter<{ overridden: [Claim, { sweeping: boole
       for (const other of [id, ...(rivals.get(id) ?? [])]) this.touch(other);
       for (const dependant of interlocks.dependants(id)) this.touch(dependant.id);
     };
+    this.debts = new Debts(parts);
     this.applier = new Applier(parts, gate, (id) => this.touch(id, true));
     // After a reload the links that it did not touch have stayed in step.
     for (const { device } of claims.all())
@@ -105,8 +94,8 @@ export class Keeper extends EventEmitter<{ overridden: [Claim, { sweeping: boole
       each && JSON.parse(JSON.stringify({ ...each, run: undefined }));
     if (isDeepStrictEqual(asStored(claim), asStored(earlier))) return undefined;
     claims.put(claim);
-    if (isEdge) this.passEdge(device, claim as Claim);
-    if (isEdge && earlier && !isOn) void this.pay(device, earlier, "ended");
+    if (isEdge) this.debts.passEdge(device, claim as Claim);
+    if (isEdge && earlier && !isOn) void this.debts.pay(device, earlier, "ended");
     // A device that was given a time must be told that it no longer applies.
     const wasTimed = claims.of(device.id).some(({ timer, set }) => timer && set);
     if (isEdge && isOn && wasTimed) this.applier.forget(device.id, true);
@@ -116,15 +105,15 @@ export class Keeper extends EventEmitter<{ overridden: [Claim, { sweeping: boole
 
   /** The holder is done with an output, or with all of them: its claims end, and their debts are paid. */
   end(holder: string, which: (claim: Claim) => boolean = () => true): Promise<CommandOutcome>[] {
-    return this.inOrder(this.parts.claims.heldBy(holder).filter(which)).flatMap(
-      (claim) => this.finish(claim, "ended") ?? [],
-    );
+    return this.debts
+      .inOrder(this.parts.claims.heldBy(holder).filter(which))
+      .flatMap((claim) => this.debts.finish(claim, "ended") ?? []);
   }
 
   /** The holder has no reading. Its standing claims wait for one, and meanwhile each off that it owes is paid. */
   lose(holder: string): void {
     const { claims, registry } = this.parts;
-    for (const claim of this.inOrder(claims.heldBy(holder))) {
+    for (const claim of this.debts.inOrder(claims.heldBy(holder))) {
       const device = registry.device(claim.device);
       const isEvent = !claim.kind && claim.set;
       if (isEvent || claim.keepsOff || claim.lapse === "paid") continue;
@@ -134,7 +123,7 @@ export class Keeper extends EventEmitter<{ overridden: [Claim, { sweeping: boole
       // A setting that was to last until the rule's next change cannot wait for one now.
       if (pays && override?.ends === "edge" && wantsOn(device, override))
         claims.drop(claim.device, holders.override);
-      if (pays) void this.pay(device, claim, "ended", `"${claim.by}" has no reading.`);
+      if (pays) void this.debts.pay(device, claim, "ended", `"${claim.by}" has no reading.`);
     }
   }
 
@@ -164,7 +153,7 @@ export class Keeper extends EventEmitter<{ overridden: [Claim, { sweeping: boole
       // Only an off is ever paid early, and none that would need approval.
       if (claim.owes && claim.holder !== holders.return && approvalReason(device, claim.owes)) continue;
       if (claim.holder === holders.return && claim.owes) claims.put({ ...claim, set: undefined });
-      else void this.finish(claim, "ended");
+      else void this.debts.finish(claim, "ended");
     }
     if (inTheWay.some(isSuspension))
       alerts.clear(`cutoff:${device.id}`, `${device.name} has been handed back.`);
@@ -251,7 +240,7 @@ export class Keeper extends EventEmitter<{ overridden: [Claim, { sweeping: boole
   private reviewOverride(device: Device, nowMs: number): number | undefined {
     const { claims, alerts } = this.parts;
     const { over, waiting, lookAgainMs } = weighOverride(device, claims, nowMs);
-    if (over) void this.finish(over, "ended");
+    if (over) void this.debts.finish(over, "ended");
     const key = `override:${device.id}`;
     if (!waiting) alerts.clear(key, `No rule is waiting for ${device.name} any more.`);
     else
@@ -271,7 +260,7 @@ export class Keeper extends EventEmitter<{ overridden: [Claim, { sweeping: boole
         void guardian.protect(device, owes, { caller, cause, why: claim.why, run, session });
     } else if (holder === holders.limit) {
       if (!claims.get(device.id, holders.debt) && !guardian.isStopping(device))
-        this.cutAtLimit(device, claim);
+        this.debts.cutAtLimit(device, claim);
     } else if (holder === holders.unconfirmed) {
       if (registry.presence(device.id) !== "unavailable") claims.drop(device.id, holder);
     } else if (holder === holders.return && claim.kind) {
@@ -279,97 +268,6 @@ export class Keeper extends EventEmitter<{ overridden: [Claim, { sweeping: boole
       const verdict = this.applier.vet(claim);
       if (verdict.kind !== "cleared")
         outputAlerts.refused(device, "failed", `${failureOf(device, claim)} ${verdict.reason}`);
-    } else void this.finish(claim, "timed");
-  }
-
-  /** A rule that ran into `max_on` has most likely lost its sensor or its effect, so it waits for a person. */
-  private cutAtLimit(device: Device, { owes = {}, cause = "max_on", caller }: Claim): void {
-    const { claims, guardian, outputAlerts } = this.parts;
-    const spent =
-      cause === "max_on"
-        ? claims.inForce(device.id).filter((claim) => claim.kind && wantsOn(device, claim))
-        : [];
-    for (const { holder, by } of spent) claims.put({ device: device.id, holder: suspensionOf(holder), by });
-    const why = limitInWords(device, cause);
-    void guardian.protect(device, owes, { caller, cause, why });
-    const advice =
-      spent
-        .filter(({ rank }) => rank === ranks.reading)
-        .map(({ by }) => ` "${by}" waits until you check it and say "back to automatic".`)[0] ?? "";
-    if (why) outputAlerts.cutOff(device, cause, why + advice);
-  }
-
-  private finish(claim: Claim, cause: Cause): Promise<CommandOutcome> | undefined {
-    const { claims, registry } = this.parts;
-    const device = registry.device(claim.device);
-    // The debt waits for its device.
-    if (!device && claim.owes && claim.lapse !== "paid")
-      return void claims.put({ ...claim, set: undefined, kind: undefined, untilMs: 0, cause });
-    claims.drop(claim.device, claim.holder);
-    if (!device) return undefined;
-    if (claim.kind && claim.rank >= ranks.clock) claims.drop(device.id, suspensionOf(claim.holder));
-    if (claim.kind) this.passEdge(device);
-    return this.pay(device, claim, claim.cause ?? cause);
-  }
-
-  /** A rule has begun or stopped wanting the output. */
-  private passEdge(device: Device, begun?: Claim): void {
-    const { claims } = this.parts;
-    const cutsOut =
-      begun?.kind === "level" &&
-      begun.rank <= ranks.reading &&
-      device.kind !== "light" &&
-      isActive(device, begun.set ?? {}) === false;
-    for (const claim of claims.of(device.id)) {
-      // Nobody has been asked whether their run should go on in spite of this.
-      const isCut = cutsOut && claim.rank === ranks.person && wantsOn(device, claim);
-      if (isCut || claim.ends === "edge") void this.finish(claim, "ended");
-    }
-  }
-
-  private pay(device: Device, claim: Claim, cause: Cause, why?: string): Promise<CommandOutcome> | undefined {
-    const { claims, guardian, timeline, stopState } = this.parts;
-    const { owes, holder, run, session } = claim;
-    if (!owes || claim.lapse === "paid") return undefined;
-    const isOff = offOwed(device, claim) !== undefined;
-    const isReturn = holder === holders.return;
-    // A timed setting and the run that it adjusts do not hold the output against each other.
-    const heir = claims.inForce(device.id).find((other) => {
-      const isSameRun =
-        !claim.kind && !other.kind && (other.whileRunning || (isReturn && wantsOn(device, other)));
-      return clashes(other, owes) && !isSameRun;
-    });
-    if (heir && !(isReturn && device.safety.essential)) {
-      if (isOff && (!heir.owes || heir.whileRunning)) claims.put({ ...heir, owes, whileRunning: undefined });
-      return undefined;
-    }
-    // A rule that owes the off starts the output again itself, if it still needs to.
-    if (
-      isReturn &&
-      !claim.whileRunning &&
-      !isOff &&
-      claims.of(device.id).some((other) => other.kind && other.owes && wantsOn(device, other))
-    )
-      return undefined;
-    // Under the stop nothing sets a door closing.
-    if (isOff && !(device.kind === "cover" && stopState().latched)) {
-      const isBeingPaid = claims.get(device.id, holders.debt) && guardian.isStopping(device);
-      return isBeingPaid ? undefined : guardian.protect(device, owes, { cause, why, run, session });
-    }
-    const patienceMs = returnPatienceMs + (device.safety.minOffMs ?? 0);
-    claims.put({
-      ...{ ...claim, holder: holders.return, rank: ranks.none, kind: "level", set: owes, approved: true },
-      ...{ owes: undefined, lapse: undefined, ends: undefined },
-      untilMs: device.safety.essential ? undefined : timeline.nowMs() + patienceMs,
-    });
-    return undefined;
-  }
-
-  /** Each before what it depends on. */
-  private inOrder(claims: Claim[]): Claim[] {
-    const { registry, interlocks } = this.parts;
-    const order = interlocks.dependantsFirst(claims.flatMap(({ device }) => registry.device(device) ?? []));
-    const placeOf = ({ device }: Claim) => order.findIndex(({ id }) => id === device);
-    return claims.toSorted((a, b) => placeOf(a) - placeOf(b));
+    } else void this.debts.finish(claim, "timed");
   }
 }

@@ -174,19 +174,18 @@ export class Safety {
     this.gate.close();
     this.keeper.stop();
     this.cancelBootWindow?.();
-    const owed = (device: Device) => {
+    const moves = new Map<string, State>();
+    for (const device of registry.devices()) {
       const fate = fateOf(device);
-      if (fate === "kept") return undefined;
       const mayRun = outputs.isRunning(device) || isActive(device, registry.state(device.id)) === undefined;
       const safe = fate === "removed" && mayRun ? this.emergencyStop.stopStateOf(device) : undefined;
-      const set = this.owedAtShutdown(device, fate === "removed") ?? safe;
-      for (const claim of set ? claims.of(device.id) : [])
-        if (claim.kind && !claim.untilMs && offOwed(device, claim)) paid.push(claim);
-      return set;
-    };
-    const paid: Claim[] = [];
-    this.emergencyStop.sendSafe(owed, "shutdown", systemCaller);
-    for (const claim of paid) claims.put({ ...claim, lapse: "paid" });
+      const set = fate === "kept" ? undefined : (this.owedAtShutdown(device, fate === "removed") ?? safe);
+      if (!set) continue;
+      moves.set(device.id, set);
+      for (const claim of claims.of(device.id))
+        if (claim.kind && !claim.untilMs && offOwed(device, claim)) claims.put({ ...claim, lapse: "paid" });
+    }
+    this.emergencyStop.sendSafe(({ id }) => moves.get(id), "shutdown", systemCaller);
     const isKept = (id: string) => {
       const device = registry.device(id);
       return device !== undefined && fateOf(device) === "kept";
