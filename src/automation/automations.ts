@@ -100,6 +100,7 @@ export class Automations {
   runnable(id: string, caller: Caller): Automation {
     const automation = this.get(id);
     this.parts.safety.roles.demand(caller, "control");
+    this.demandDevices(devicesOf(automation.definition), caller);
     if (!isLevel(automation.definition) && !automation.definition.keep) return automation;
     throw new Refused({ code: "is_level", id }, `"${id}" runs only while its condition holds.`);
   }

@@ -197,7 +197,11 @@ export class Engine implements WatchListener {
       cursor: undefined,
     });
     this.shelf.add(Object.assign(automation, { source, definition }));
-    if (run) this.runs.takeUp(run, automation);
+    if (run && this.runs.takeUp(run, automation) !== undefined && !isLevel(definition))
+      this.parts.alerts.notice(
+        `automation:${id}`,
+        `The change to "${this.parts.nameOf(automation)}" has ended its run.`,
+      );
     this.arm(automation);
   }
 

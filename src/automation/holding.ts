@@ -185,7 +185,8 @@ export class Holdings {
     if (active === false) {
       if (lasts) return stand({ kind: "level", rank: ranks.cutout, keepsOff: true });
       const paired = this.endedBy(automation).filter((claim) => claim.device === device.id);
-      if (paired.length > 0 && !isOnReading) return { end: paired.map((claim) => claim.holder) };
+      if (paired.length > 0 && !isOnReading && !run.isPersonal)
+        return { end: paired.map((claim) => claim.holder) };
       return { once: isOnReading ? { ...once, rank: ranks.cutout } : once };
     }
     const enders = active && !run.isPersonal ? this.endersOf(device, automation) : [];

@@ -203,7 +203,9 @@ export class Manager {
             paused: true,
             untilMs: call.forMs && parts.timeline.nowMs() + call.forMs,
           });
-        else engine.pause(automation, call.forMs);
+        // A rain delay must not cut a pause for the winter short.
+        else if (call.ids.length === 1 || engine.pauseLeftMs(automation) < (call.forMs ?? Infinity))
+          engine.pause(automation, call.forMs);
         return true;
       case "skip":
         if (some)

@@ -217,3 +217,24 @@ test("a second ramp takes the place of the first, and a window may fade in and o
   }
   expect(seen).toEqual([25, false, 40, 80, 40, false]);
 });
+
+test("switching its device off between two steps pauses it too", async () => {
+  const farm = await startProfile([
+    { device: "vat", set: 18 },
+    { wait: "2d" },
+    { device: "vat", set: 21, over: "1d" },
+  ]);
+  await farm.set("vat", { on: false });
+  await farm.clock.advance(4 * day);
+  expect([farm.dial().on, farm.progress().paused]).toEqual([false, true]);
+});
+
+test("skipping a ramp to closed still closes", async () => {
+  const farm = await startProfile([
+    { device: "pop_hole", set: 100, hold: "1m" },
+    { device: "pop_hole", set: 0, over: "1h" },
+  ]);
+  await farm.clock.advance(10 * minute);
+  await farm.manage("next", "ale");
+  expect(farm.state("pop_hole").position).toBe(0);
+});

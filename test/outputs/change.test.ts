@@ -108,3 +108,15 @@ test("a removed rule can be restored, and acts again", async () => {
   await rig.manage("restore", id);
   expect(rig.sent("lamp")).toEqual([on, off, on]);
 });
+
+test("a controller whose target gives no value says so", async () => {
+  const rig = await startHatchery(
+    { warm: { keep: { sensor: "water", target: "mark", raise: "coil" } } },
+    { mark: { kind: "number", state: { value: 60 } } },
+  );
+  await rig.read("mark", null);
+  expect([rig.sent("coil"), rig.texts()]).toEqual([
+    [on, off],
+    [expect.stringContaining("mark gives no reading")],
+  ]);
+});

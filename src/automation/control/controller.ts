@@ -7,6 +7,7 @@ import { staleAfterDefaultMs } from "../../devices/reading.js";
 import { convert, temperatureUnit } from "../../devices/units.js";
 import { type Claim, ranks } from "../../safety/claim.js";
 import type { AutomationParts } from "../parts.js";
+import { reliableValue } from "../truth.js";
 import { type Drive, driveOf } from "./drive.js";
 import type { Keep } from "./keep.js";
 import {
@@ -133,13 +134,16 @@ export class Controller {
 
   private tellOfBlindness({ by }: ControlTerms, again: () => void): void {
     const { registry, alerts, clock } = this.parts;
-    const probe = registry.locate(this.keep.sensor)?.device;
+    const isProbeHeard = reliableValue(registry, this.keep.sensor) !== undefined;
+    const subject =
+      isProbeHeard && typeof this.keep.target === "string" ? this.keep.target : this.keep.sensor;
+    const probe = registry.locate(subject)?.device;
     const patienceMs = this.patientUntilMs - clock.monotonicMs();
     if (patienceMs > 0) this.cancelAlarm = clock.after(patienceMs, again);
     else if (!alerts.get(`stale:${probe?.id}`))
       alerts.raise(
         `thermostat:${this.id}`,
-        `${by} cannot hold its target. ${probe?.name ?? this.keep.sensor} gives no reading.`,
+        `${by} cannot hold its target. ${probe?.name ?? subject} gives no reading.`,
       );
   }
 
@@ -156,13 +160,16 @@ export class Controller {
     const unit = (level ? dial.fields[level]?.unit : this.keep.unit) ?? probeUnit;
     const value = probe && registry.value(probe.device.id, probe.field);
     const [low, high] = across ?? [mark ?? above, mark ?? below];
-    const isOn = (low ?? high) !== undefined && !(dial && isActive(dial, registry.state(dial.id)) === false);
+    const isSet = (low ?? high) !== undefined;
+    // A thermostat that was never set is off. Any other target that is not known is a reading that has been lost.
+    const isUnknown = !isSet && typeof target === "string" && dial?.kind !== "climate";
+    const isOn = (isSet || isUnknown) && !(dial && isActive(dial, registry.state(dial.id)) === false);
     return {
       isOn,
       unit,
       low,
       high,
-      reading: typeof value === "number" ? convert(value, probeUnit, unit) : undefined,
+      reading: typeof value === "number" && !isUnknown ? convert(value, probeUnit, unit) : undefined,
     };
   }
 

@@ -35,7 +35,13 @@ export async function ramp(step: Step & DeviceStep, context: StepContext): Promi
   result.slopes = slopes;
   const order = { ...context, step };
   const arrived = stateAt(1, step, device, slopes);
-  const cutShort = (): StepResult => (pace.signal.aborted ? cancelled : { status: "skipped", slopes });
+  const plain = { kind: "device", device: device.id, set: arrived, retry: 0 } as const;
+  const cutShort = async (): Promise<StepResult> => {
+    // Skipping a ramp to off skips its time, and not its off.
+    if (!pace.signal.aborted && isActive(device, arrived) === false)
+      await commands.send({ ...order, step: plain });
+    return pace.signal.aborted ? cancelled : { status: "skipped", slopes };
+  };
   const lodge = commands.steer(order, device);
 
   const wholeMs = rampMs(step, slopes);
@@ -69,7 +75,6 @@ export async function ramp(step: Step & DeviceStep, context: StepContext): Promi
   if (pace.signal.aborted) return cancelled;
   // A level goes on holding where it has arrived, and an off ends whatever waited for it.
   const handsOn = isLevel(automation.definition) || isActive(device, arrived) === false;
-  const plain = { kind: "device", device: device.id, set: arrived, retry: 0 } as const;
   return { ...(handsOn ? await commands.send({ ...order, step: plain }) : { status: "ok" }), slopes };
 }
 

@@ -2,6 +2,7 @@ import type { Caller } from "../../core/caller.js";
 import { isoTime } from "../../core/clock.js";
 import { messageOf } from "../../core/errors.js";
 import { newId } from "../../core/ids.js";
+import { isActive } from "../../devices/kinds.js";
 import type { Claim } from "../../safety/claim.js";
 import { startOfDay } from "../calendar.js";
 import { devicesOf, isLevel, isProfile, isProgram, keepsItsPlace, namesIn, stepsOf } from "../definition.js";
@@ -10,6 +11,7 @@ import type { EngineParts } from "../parts.js";
 import { type Progress, progressOf } from "../progress.js";
 import { bookDebtsOf } from "../released.js";
 import type { Automation } from "../shelf.js";
+import type { PlacedStep } from "../step.js";
 import { commandsOf } from "../step.js";
 import { outlookOn } from "../timings.js";
 import type { Firing } from "../triggers/trigger.js";
@@ -58,10 +60,11 @@ export class Runs {
     this.parts = { ...parts, commands: this.commands, agreed, save, pause };
     // Not in the middle of the gate's work.
     safety.keeper.on("overridden", (claim) => queueMicrotask(() => this.giveWay(claim)));
-    safety.gate.on(
-      "cleared",
-      ({ device }, { sweeping }) => sweeping && queueMicrotask(() => this.sweep(device.id)),
-    );
+    safety.gate.on("cleared", ({ device, set }, { sweeping, holder, claim, forMs }) => {
+      if (sweeping) queueMicrotask(() => this.sweep(device.id));
+      const isPersonsOff = !holder && !claim && forMs === undefined && isActive(device, set) === false;
+      if (isPersonsOff) queueMicrotask(() => this.haltProfilesOf(device.id));
+    });
     safety.approvals.onApproved(questionKind, async ({ id }) => {
       agreed.add(id);
       return { status: "ok", reason: "The automation goes on." };
@@ -275,6 +278,16 @@ export class Runs {
       ...this.commands.queue.flatMap(({ step, run }) => (group.includes(step.device) ? run.automation : [])),
     ];
     for (const id of ids) this.abort(id, "Everything was switched off.");
+  }
+
+  /** Also between two of its steps, when it has no claim, a profile must not go on to start what a person has switched off. */
+  private haltProfilesOf(device: string): void {
+    for (const { automation, run } of [...this.live.values()]) {
+      const hasSetIt = ({ step, path }: PlacedStep) =>
+        step.kind === "device" && step.device === device && path.join(".") in run.results;
+      if (!run.paused && isProfile(automation.definition) && stepsOf(automation.definition).some(hasSetIt))
+        this.pause(automation, "halted");
+    }
   }
 
   /** A person has set a profile's device. That ends a single ramp, and pauses anything longer. */
