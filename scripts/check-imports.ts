@@ -4,7 +4,7 @@ import { dirname, join, relative, sep } from "node:path";
 
 const order = [
   ...["core", "store", "mqtt", "observability", "sessions", "inference", "devices", "safety", "tools"],
-  ...["telemetry", "language", "llm", "memory", "automation", "pipeline", "agent", "voice", "harness"],
+  ...["telemetry", "automation", "language", "llm", "memory", "pipeline", "agent", "voice", "harness"],
   ...["channels", "create-runtime", "index", "eval", "cli"],
 ];
 

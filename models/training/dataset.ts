@@ -1,96 +1,113 @@
-/** Mixes drawn and freehand examples into a training set and a validation set that share no utterance. */
-import { restyle, swapWord } from "./augment.js";
-import { type Example, findProblem, type TrainingPair, trainingPair, utteranceKey } from "./example.js";
-import { isHeldAside } from "./freehand.js";
-import type { Grammar } from "./grammar.js";
-import { readMarkup } from "./markup.js";
-import { drawLesson, type Wish } from "./wishes.js";
+/** From examples to what each model is trained on. */
+import { readFileSync } from "node:fs";
+import { formatRequest } from "../../src/language/read/line.js";
+import { clauseLists, shownWords, wordLists } from "../../src/language/read/tags.js";
+import { tokeniser, type Vocabulary } from "../../src/language/read/tokens.js";
+import { vectorsPath } from "../../src/language/resolve/meaning.js";
+import { keyOf, plainText, toWords } from "../../src/language/words.js";
+import { actAnswer, actPrompt, copyableWords } from "../../src/llm/act-prompt.js";
+import { type Example, requestOf, speechOf } from "./example.js";
+import type { Random } from "./random.js";
 
-const freehandShare = 0.33;
-const mostFreehandUses = 4;
-const wishShare = 0.28;
-const mostWishUses = 10;
-/** A rewording may by chance change nothing, and is then tried again. */
-const mostRewordings = 5;
-const freehandRestyleRate = 2;
-const drawnValidShare = 0.008;
-/** Longer sentences cost training time and teach little more. */
-const mostDrawnWords = 24;
+const articles = /^(?:(?:the|an?|my|our|your|some|die|der|das|den|dem) )+/;
+/** Words with which a target is no device's name. */
+const unnaming = /\b(?:it|them|that|this|all|every\w*|both|and|here|one|alle|und|es)\b|[,它所这那和都]/;
+/** How often a target is a whole name at its site, and how often other words happen to be one. */
+const namedShare = { target: 0.5, other: 0.35 };
+/** Besides the pieces that the examples use, the commonest of these are kept. */
+const sparePieces = [
+  [/^▁?[\x21-\x7e°äöüßéèàç]$/u, 400],
+  [/^▁?[a-zäöüß]{2,}$/u, 5_000],
+  [/^▁?\d{1,4}$/, 1_200],
+  [/^\p{sc=Han}$/u, 3_500],
+] as const;
 
-export interface DatasetRequest {
-  count: number;
-  freehand: readonly Example[];
-  wishes: readonly Wish[];
-  /** Utterances that must appear in neither set. */
-  excluded: readonly string[];
-}
-
-export interface Dataset {
-  train: TrainingPair[];
-  valid: TrainingPair[];
-  freehandInTrain: number;
-}
-
-export function buildDataset(grammar: Grammar, request: DatasetRequest): Dataset {
-  const { count, freehand, wishes, excluded } = request;
-  const { random } = grammar;
-  const barred = new Set(excluded.map(utteranceKey));
-  const isAllowed = (example: Example) => !barred.has(utteranceKey(example.utterance));
-  const seen = new Set<string>();
-  const add = (set: Example[], example: Example) => {
-    const key = `${example.context?.text} ${utteranceKey(example.utterance)}`;
-    if (!isAllowed(example) || seen.has(key) || findProblem(example)) return false;
-    seen.add(key);
-    set.push(example);
-    return true;
-  };
-  const fill = (set: Example[], size: number) => {
-    while (set.length < size) {
-      const example = drawExample(grammar);
-      const isShort = example.utterance.split(" ").length <= mostDrawnWords;
-      if (isShort && isAllowed(example)) add(set, restyle(example, grammar, 1));
-    }
-  };
-
-  const valid: Example[] = [];
-  for (const example of freehand.filter(isHeldAside)) add(valid, example);
-  for (const wish of wishes) if (isHeldAside(wish.example)) add(valid, drawLesson(wish, random));
-  fill(valid, valid.length + Math.ceil(count * drawnValidShare));
-  for (const { utterance } of valid) barred.add(utteranceKey(utterance));
-
-  const train: Example[] = [];
-  const originals = random.shuffled(freehand.filter(isAllowed));
-  for (let use = 0; use < mostFreehandUses; use++) {
-    for (const example of originals) {
-      if (train.length >= count * freehandShare) break;
-      if (use === 0 && add(train, example)) continue;
-      for (let attempt = 0; attempt < mostRewordings; attempt++) {
-        if (add(train, restyle(swapWord(example, grammar), grammar, freehandRestyleRate))) break;
-      }
-    }
+/** The publisher's word pieces, less those of other languages. */
+export function pruneVocabulary(whole: Vocabulary, examples: readonly Example[]): number[] {
+  const tokenise = tokeniser(whole);
+  const english = readFileSync(vectorsPath, "latin1").split("\n", 1)[0]?.split(" ") ?? [];
+  const texts = new Set(english.map((word) => `▁${word}`));
+  for (const example of examples) {
+    const speech = speechOf(example);
+    for (const text of shownWords(toWords(speech, example.tongue), speech).flat()) texts.add(text);
   }
-  const allowedWishes = wishes.filter(({ example }) => isAllowed(example));
-  const wishUses = Math.min(mostWishUses, Math.floor((count * wishShare) / allowedWishes.length));
-  for (let use = 0; use < wishUses; use++) {
-    for (const wish of allowedWishes) {
-      const lesson = drawLesson(wish, random);
-      if (!add(train, lesson)) add(train, restyle(lesson, grammar, 2 * freehandRestyleRate));
-    }
+  const kept = new Set([0, 1, 2, 3, ...[...texts].flatMap((text) => tokenise([[text]], []).ids)]);
+  for (const [pattern, count] of sparePieces) {
+    const fitting = [...whole.keys()].filter((id) => pattern.test(whole[id]?.[0] ?? ""));
+    for (const id of fitting.slice(0, count)) kept.add(id);
   }
-  const freehandInTrain = train.length;
-  fill(train, count);
-  return {
-    train: random.shuffled(train).map(trainingPair),
-    valid: random.shuffled(valid).map(trainingPair),
-    freehandInTrain,
+  return [...kept].sort((a, b) => a - b);
+}
+
+/** Gives an example's tokens, each word's labels, and each clause's. */
+export function tagger(vocabulary: Vocabulary, examples: readonly Example[], random: Random) {
+  const tokenise = tokeniser(vocabulary);
+  const nameIn = (text: string, { tongue }: Example) => {
+    const name = text.toLowerCase().replace(articles, "");
+    return unnaming.test(name) || /^(?:in|on|at|im) /.test(name) ? "" : keyOf(toWords(name, tongue));
+  };
+  const namesIn = (example: Example) =>
+    example.clauses
+      .filter(({ topic, kind }) => !topic && /^(?:on|off|stop|open|close|lock|set|check)$/.test(kind))
+      .flatMap(({ parts }) =>
+        parts.flatMap(({ role, text }) => (role === "target" ? nameIn(text, example) : [])),
+      );
+  const known = new Set(examples.flatMap(namesIn));
+
+  return (example: Example) => {
+    const speech = speechOf(example);
+    const words = toWords(speech, example.tongue);
+    let end = 0;
+    const parts = example.clauses.flatMap((clause, index) =>
+      clause.parts.map(({ role, text }) => {
+        end += plainText(text).length;
+        return { role, index, end };
+      }),
+    );
+    const owners = words.map(({ start }) => parts.find((part) => start < part.end));
+    const own = new Set(namesIn(example));
+    const named = words.map(() => false);
+    for (let start = 0; start < words.length; start++) {
+      const length = [8, 7, 6, 5, 4, 3, 2, 1].find((count) => {
+        const key = start + count <= words.length ? keyOf(words.slice(start, start + count)) : "";
+        if (own.has(key) && key) return random.chance(namedShare.target);
+        return key !== "" && known.has(key) && random.chance(namedShare.other / (count === 1 ? 3 : 1));
+      });
+      if (length) named.fill(true, start, start + length);
+      start += (length ?? 1) - 1;
+    }
+    const spoken = [...new Set(owners.map((owner) => owner?.index ?? 0))];
+    return {
+      ...tokenise(shownWords(words, speech), named),
+      roles: owners.map((owner) => wordLists.role.indexOf(owner?.role ?? "")),
+      owners: owners.map((owner) => spoken.indexOf(owner?.index ?? 0)),
+      clauses: spoken.map((index) =>
+        Object.entries(clauseLists).map(([name, list]) =>
+          (list as readonly string[]).indexOf(
+            example.clauses[index]?.[name as keyof typeof clauseLists] ?? "",
+          ),
+        ),
+      ),
+    };
   };
 }
 
-/** Throws when the grammar labels a word that it does not say, since that is a fault in a rule. */
-export function drawExample(grammar: Grammar): Example {
-  const markup = grammar.draw("example");
-  const example = readMarkup(markup, grammar.random);
-  const problem = findProblem(example);
-  if (problem) throw new Error(`${problem} in: ${markup}`);
-  return example;
+/** What the llama.cpp model reads and writes. Undefined if its grammar could not write the line. */
+export function linePair(example: Example, choice?: { shortlist: string[]; line: string }) {
+  const speech = speechOf(example)
+    .replace(/\s+/g, " ")
+    .replace(/ (?=[,.?])/g, "");
+  const request = requestOf(example).map((clause) => ({
+    ...clause,
+    spans: clause.spans.flatMap(({ role, text }) => {
+      const words = copyableWords(text).filter((word) => role !== "target" || !articles.test(`${word} `));
+      return words.length > 0 && role !== "old" ? { role, text: words.join(" ") } : [];
+    }),
+  }));
+  const said = new Set(copyableWords(speech));
+  const isCopied = request.every(({ spans }) =>
+    spans.every(({ text }) => text.split(" ").every((word) => said.has(word))),
+  );
+  const prompt = actPrompt(speech, choice?.shortlist);
+  return isCopied ? { prompt, answer: actAnswer(choice?.line ?? formatRequest(request)) } : undefined;
 }

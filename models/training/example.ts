@@ -1,37 +1,85 @@
-import { type Action, formatActions, parseActions } from "../../src/language/action.js";
-import { type ActContext, actAnswer, actPrompt, copyableWords } from "../../src/llm/act-prompt.js";
+/** One labelled utterance, and the marks that write it: see labelling.md. */
+import { createHash } from "node:crypto";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import type { Tongue } from "../../src/language/packs.js";
+import {
+  type Choices,
+  choiceOf,
+  isOneOf,
+  type Kind,
+  kinds,
+  type Request,
+  type Role,
+  roles,
+} from "../../src/language/request.js";
+
+/** A stretch of speech, with its own spaces and punctuation. */
+export interface Part {
+  text: string;
+  role?: Role;
+}
+
+export interface MarkedClause extends Choices {
+  kind: Kind;
+  parts: Part[];
+}
 
 export interface Example {
-  utterance: string;
-  actions: Action[];
-  context?: ActContext;
+  tongue: Tongue;
+  clauses: MarkedClause[];
 }
 
-/** One line of train.jsonl or valid.jsonl. */
-export interface TrainingPair {
-  prompt: string;
-  answer: string;
+const heldAsideShare = 0.04;
+
+/** Throws what is wrong with the marks. In the grammar, what stands between two `^` is spoken but not labelled. */
+export function readMarkup(markup: string, tongue: Tongue = "en"): Example {
+  const unmark = (text: string) => text.replace(/[#~][a-z]+|\[(?:=|[a-z]+:)?|[\];]/g, "");
+  const clauses = markup
+    .replace(/\^([^^]*)\^/g, (_, inner) => unmark(inner))
+    .split(";")
+    .map((text) => readClause(text, tongue));
+  return { tongue, clauses };
 }
 
-export function trainingPair({ utterance, actions, context }: Example): TrainingPair {
-  return { prompt: actPrompt(utterance, context), answer: actAnswer(formatActions(actions)) };
+function readClause(markup: string, tongue: Tongue): MarkedClause {
+  const [kind = "none", second] = [...markup.matchAll(/#([a-z]+)/g)].map(([, name]) => name);
+  if (!isOneOf(kinds, kind) || (second && second !== kind))
+    throw new Error(`"#${second ?? kind}" is not its one kind`);
+  const chosen = [...markup.matchAll(/~([a-z]+)/g)].map(([, name = ""]) => {
+    const choice = choiceOf(name);
+    if (!choice) throw new Error(`"~${name}" is no choice`);
+    return choice;
+  });
+  const speech = markup.replace(/[#~][a-z]+/g, "").trim();
+  const parts = `${speech}${tongue === "zh" ? "" : " "}`.split(/(\[[^[\]]*\])/).map((text): Part => {
+    const [, label = "target:", words] = /^\[(=|[a-z]+:(?!\d))?(.*)\]$/.exec(text) ?? [];
+    if (words === undefined && /[[\]]/.test(text)) throw new Error("a bracket is nested or left open");
+    if (words === undefined) return { text };
+    const role = label === "=" ? "value" : label.slice(0, -1);
+    if (!isOneOf(roles, role)) throw new Error(`"${role}" is no role`);
+    return { role, text: words.trim() };
+  });
+  return Object.assign({ kind, parts: parts.filter(({ text }) => text) }, ...chosen);
 }
 
-export function copiedWords(actions: readonly Action[]): string[] {
-  return actions
-    .flatMap(({ target, value = "", when }) => [target, value, ...when])
-    .flatMap((phrase) => phrase.split(" "))
-    .filter(Boolean);
+export function speechOf({ clauses }: Example): string {
+  return clauses.flatMap(({ parts }) => parts.map(({ text }) => text)).join("");
 }
 
-/** Why the runtime could not write this example's answer, if it could not. */
-export function findProblem({ utterance, actions, context }: Example): string | undefined {
-  if (copyableWords(utterance).length === 0) return "the utterance has no words";
-  const parsed = parseActions(formatActions(actions));
-  if (!parsed.ok) return parsed.problem;
-  const said = new Set(copyableWords(utterance, context));
-  const unsaid = copiedWords(actions).find((word) => !said.has(word));
-  return unsaid && `"${unsaid}" was not said`;
+export function requestOf({ clauses }: Example): Request {
+  return clauses.map(({ parts, ...clause }) => ({
+    ...clause,
+    spans: parts.flatMap(({ role, text }) => (role ? { role, text } : [])),
+  }));
+}
+
+export function mapParts(example: Example, change: (part: Part, clause: MarkedClause) => Part): Example {
+  const clauses = example.clauses.map((clause) => ({
+    ...clause,
+    parts: clause.parts.map((part) => change(part, clause)),
+  }));
+  return { ...example, clauses };
 }
 
 /** Equal for utterances that differ only in case and punctuation. */
@@ -39,8 +87,25 @@ export function utteranceKey(utterance: string): string {
   return utterance.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, "");
 }
 
-export function parseContext(text: string): ActContext {
-  const [, kind, rest = ""] = /^\s*(\w+):\s*(.*\S)\s*$/.exec(text) ?? [];
-  if (kind === "last" || kind === "asked" || kind === "devices") return { kind, text: rest };
-  throw new Error(`"${text}" does not begin with last:, asked: or devices:`);
+/** Depends on the utterance alone, so an example never changes sides as others are added. */
+export function isHeldAside(example: Example): boolean {
+  const hash = createHash("sha256")
+    .update(utteranceKey(speechOf(example)))
+    .digest();
+  return hash.readUInt32BE() / 2 ** 32 < heldAsideShare;
+}
+
+/** Each line of a folder's files as `read` gives it. Throws with the place of a line that it refuses. */
+export function readLines<T>(folder: string, read: (line: string) => T): T[] {
+  return (existsSync(folder) ? readdirSync(folder) : []).sort().flatMap((file) =>
+    readFileSync(join(folder, file), "utf8")
+      .split(/\r?\n/)
+      .flatMap((line, index) => {
+        try {
+          return line.trim() ? [read(line)] : [];
+        } catch (error) {
+          throw new Error(`${join(folder, file)}:${index + 1}: ${(error as Error).message}`);
+        }
+      }),
+  );
 }

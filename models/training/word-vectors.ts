@@ -3,10 +3,10 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { defaultModelsFolder, findModel, runtimeFiles } from "../../src/inference/manifest.js";
 import { packagePath } from "../../src/inference/package-root.js";
 import { pullModel } from "../../src/inference/pull.js";
-import { dimensions, vectorsPath } from "../../src/language/meaning.js";
+import { dimensions, vectorsPath } from "../../src/language/resolve/meaning.js";
 import { toWords } from "../../src/language/words.js";
 import { createEmbedder } from "../../src/memory/embedder.js";
-import { readLines } from "./freehand.js";
+import { readLines } from "./example.js";
 
 /** These say nothing about which device is meant, so they get no direction. */
 const functionWords = new Set(
@@ -52,9 +52,11 @@ await pullModel(entry, defaultModelsFolder(), {});
 const tokenizer = runtimeFiles(entry, defaultModelsFolder()).find(({ name }) => name === "tokenizer.json");
 const known = Object.keys(JSON.parse(readFileSync(tokenizer?.path ?? "", "utf8")).model.vocab);
 // Names of devices only: the utterances hold misspellings, which must not pass for words.
-const names = readLines(packagePath("models/training/wishes")).filter(({ line }) => line.startsWith("# "));
-const texts = [...known.filter((token) => /^[a-z]+$/.test(token)), ...names.map(({ line }) => line)];
-const keys = [...new Set(texts.flatMap(toWords).map(({ key }) => key))].filter((key) =>
+const names = readLines(packagePath("models/training/wishes"), String).filter((line) =>
+  line.startsWith("@ "),
+);
+const texts = [...known.filter((token) => /^[a-z]+$/.test(token)), ...names];
+const keys = [...new Set(texts.flatMap((text) => toWords(text)).map(({ key }) => key))].filter((key) =>
   /^[a-z]{2,}$/.test(key),
 );
 const hasMeaning = (key: string) =>

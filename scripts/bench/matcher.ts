@@ -1,5 +1,5 @@
 /**
- * The matcher's time for a sentence, from text to resolved calls: on 10 and on 2,000 devices, on the slowest
+ * The reader's time for a sentence, from text to resolved calls: on 10 and on 2,000 devices, on the slowest
  * sentences that we know, and beside Home Assistant's matcher, which stops short of finding the devices.
  *
  *     pip install hassil home-assistant-intents
@@ -9,11 +9,12 @@ import { spawnSync } from "node:child_process";
 import { fileURLToPath } from "node:url";
 import type { Kind, Site } from "../../src/devices/device.js";
 import { buildDevice } from "../../src/devices/spec.js";
-import type { Action } from "../../src/language/action.js";
-import { createLanguage } from "../../src/language/language.js";
+import { createRuntime } from "../../src/index.js";
+import { Language } from "../../src/language/index.js";
+import { scored } from "../../src/language/read/reader.js";
 import { percentile } from "./timing.js";
 
-const rounds = 200;
+const rounds = 20;
 const peerRounds = 10;
 const fittings: [Kind, string][] = [
   ["light", "Downlight"],
@@ -37,10 +38,7 @@ const sentences = [
   "tell me a story about a lighthouse",
 ];
 /** These look at every device: a wish, and a name with no word that the site knows. */
-const searches: Record<string, Action> = {
-  "the guests want tea, get some water boiling": { verb: "on", target: "water boiling", when: [] },
-  "start the mangelwurzel slicer": { verb: "on", target: "mangelwurzel slicer", when: [] },
-};
+const searches = ["the guests want tea, get some water boiling", "start the mangelwurzel slicer"];
 const hardSentences = ["light on and ", "snug fan, ", "at 5 ", "if the fan is on ", "打开灯和", "qzx "].map(
   (piece) => piece.repeat(500).slice(0, 500),
 );
@@ -71,10 +69,15 @@ function makeSite(deviceCount: number): Site {
   };
 }
 
-function timeMs(work: () => unknown): number {
-  const startedMs = performance.now();
-  work();
-  return performance.now() - startedMs;
+async function timesMsOf(texts: string[], language: Language): Promise<number[]> {
+  const timesMs: number[] = [];
+  for (const text of texts) {
+    scored.clear();
+    const startedMs = performance.now();
+    await language.read(text, {});
+    timesMs.push(performance.now() - startedMs);
+  }
+  return timesMs;
 }
 
 function report(label: string, matched: number, timesMs: number[]): number {
@@ -85,29 +88,34 @@ function report(label: string, matched: number, timesMs: number[]): number {
   return p50;
 }
 
-function measure(deviceCount: number): number {
-  const language = createLanguage(makeSite(deviceCount));
-  const indexMs = timeMs(() => language.match("", {}));
-  const pass = () => sentences.map((sentence) => timeMs(() => language.match(sentence, {})));
+const { parts } = await createRuntime({ config: { model: "none" }, storage: "memory" });
+const repeated = (texts: string[]) => Array.from({ length: rounds }, () => texts).flat();
+
+async function measure(deviceCount: number): Promise<number> {
+  const language = new Language(makeSite(deviceCount), "en", () => {});
+  language.automations = parts.language.automations;
+  await language.prepare();
+  const [indexMs = 0] = await timesMsOf([""], language);
   // As many untimed rounds first, for the compiler.
-  const timesMs = Array.from({ length: 2 * rounds }, pass)
-    .slice(rounds)
-    .flat();
-  const matched = sentences.filter((sentence) => language.match(sentence, {})?.kind === "calls").length;
-  const p50 = report(`Bridle, ${deviceCount} devices`, matched, timesMs);
-  const worstMs = Math.max(...hardSentences.map((sentence) => timeMs(() => language.match(sentence, {}))));
+  await timesMsOf(repeated(sentences), language);
+  const timesMs = await timesMsOf(repeated(sentences), language);
+  const understood = await Promise.all(sentences.map((sentence) => language.match(sentence, {})));
+  const p50 = report(
+    `Bridle, ${deviceCount} devices`,
+    understood.filter((each) => each?.kind === "calls").length,
+    timesMs,
+  );
+  const worstMs = Math.max(...(await timesMsOf(hardSentences, language)));
   console.log(`  indexing ${indexMs.toFixed(0)} ms; slowest 500-character sentence ${worstMs.toFixed(1)} ms`);
-  for (const [utterance, action] of Object.entries(searches)) {
-    const searchesMs = Array.from({ length: 30 }, () =>
-      timeMs(() => language.interpret([action], utterance, {})),
+  for (const text of searches)
+    console.log(
+      `  "${text}": p50 ${percentile(await timesMsOf(repeated([text]), language), 0.5).toFixed(1)} ms`,
     );
-    console.log(`  "${utterance}": p50 ${percentile(searchesMs, 0.5).toFixed(1)} ms, after the model`);
-  }
   return p50;
 }
 
-const smallMs = measure(10);
-console.log(`2,000 devices take ${(measure(2_000) / smallMs).toFixed(2)} times as long as 10`);
+const smallMs = await measure(10);
+console.log(`2,000 devices take ${((await measure(2_000)) / smallMs).toFixed(2)} times as long as 10`);
 
 const site = makeSite(10);
 const peer = spawnSync(

@@ -1,5 +1,5 @@
 /**
- * The acting model's accuracy, speed, start-up and memory, on the training data's held-aside examples.
+ * The acting model's accuracy, speed, start-up and memory, and the reader's speed, on the training data's held-aside examples.
  *
  *     tsx scripts/bench/model.ts [--data valid.jsonl] [--model ALIAS|FILE.gguf] [--threads N] [--commands N]
  */
@@ -9,12 +9,13 @@ import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { type ControlledEvaluateInputItem, LlamaChatSession, type Token } from "node-llama-cpp";
-import { parseContext, type TrainingPair } from "../../models/training/example.js";
+import { createRuntime } from "../../src/index.js";
 import { loadSequence, tokenModel } from "../../src/inference/llama.js";
 import { defaultModelsFolder, findModel, modelPath } from "../../src/inference/manifest.js";
 import { packagePath } from "../../src/inference/package-root.js";
 import type { Question } from "../../src/inference/token-model.js";
-import { isCommandVerb, parseActions } from "../../src/language/action.js";
+import { parseLine } from "../../src/language/read/line.js";
+import { isCommand } from "../../src/language/request.js";
 import { actWriter, contextTokens } from "../../src/llm/act-writer.js";
 import { createActingModel, defaultThreads } from "../../src/llm/acting-model.js";
 
@@ -26,6 +27,15 @@ const { values } = parseArgs({
     commands: { type: "string", default: "60" },
   },
 });
+const devices = [
+  "bilge_pump",
+  "kiln_fan",
+  "loft_lamp",
+  "north_damper",
+  "studio_lock",
+  "boiler",
+  "east_hatch",
+];
 const threads = Number(values.threads);
 const signal = new AbortController().signal;
 const examples = readExamples();
@@ -53,15 +63,14 @@ function readExamples() {
     .trim()
     .split("\n")
     .map((row) => {
-      const { prompt, answer }: TrainingPair = JSON.parse(row);
-      const [, contextLine, utterance = ""] = /^(?:(.*) \|)? (.*) =>$/.exec(prompt) ?? [];
-      return { utterance, context: contextLine ? parseContext(contextLine) : undefined, line: answer.trim() };
+      const { prompt, answer }: { prompt: string; answer: string } = JSON.parse(row);
+      return { utterance: prompt.slice(1, -" =>".length), line: answer.trim() };
     });
 }
 
 function commandVerbsOf(line: string): string[] {
-  const parsed = parseActions(line);
-  return parsed.ok ? parsed.actions.map(({ verb }) => verb).filter(isCommandVerb) : [];
+  const parsed = parseLine(line);
+  return parsed.ok ? parsed.request.filter(isCommand).map(({ kind }) => kind) : [];
 }
 
 async function measureAccuracy(): Promise<void> {
@@ -85,14 +94,25 @@ async function measureAccuracy(): Promise<void> {
 /** The ways take turns on each sentence, so that a busy moment slows them all alike. */
 async function measureSpeed(): Promise<void> {
   const commands = examples
-    .filter(({ line, context }) => !context && commandVerbsOf(line).length === 1)
+    .filter(({ line }) => commandVerbsOf(line).length === 1)
     .slice(0, Number(values.commands));
   const [baseline, floor] = [await jsonCallBaseline(), await barePasses()];
-  const total = { bridleMs: 0, baselineMs: 0, floorMs: 0, read: 0, written: 0, passes: 0, jsonWritten: 0 };
+  const runtime = await readerOnly();
+  const total = {
+    turnMs: 0,
+    bridleMs: 0,
+    baselineMs: 0,
+    floorMs: 0,
+    read: 0,
+    written: 0,
+    passes: 0,
+    jsonWritten: 0,
+  };
   for (const { utterance } of commands) {
     const ours = await timed(() => model.propose({ utterance, signal }));
     const json = await baseline(utterance);
     const bare = await floor(utterance);
+    total.turnMs += (await timed(() => runtime.ask(utterance))).ms;
     total.bridleMs += ours.ms;
     total.baselineMs += json.ms;
     total.floorMs += bare.ms;
@@ -101,26 +121,34 @@ async function measureSpeed(): Promise<void> {
     total.passes += bare.result;
     total.jsonWritten += json.result;
   }
+  await runtime.stop();
   const mean = (sum: number) => (sum / commands.length).toFixed(1);
   console.log(`Means over ${commands.length} single commands of ${mean(total.read)} tokens:
   Bridle, through its child process, with confidence: ${mean(total.bridleMs)} ms, ${mean(total.written)} tokens written in ${mean(total.passes)} passes
+  A whole turn by the reader: ${mean(total.turnMs)} ms, ${(total.baselineMs / total.turnMs).toFixed(0)} times as fast as the JSON call
   One JSON call under a schema: ${mean(total.baselineMs)} ms, ${mean(total.jsonWritten)} tokens written
   Bridle's passes in bare llama.cpp: ${mean(total.floorMs)} ms
   Bridle is ${(total.baselineMs / total.bridleMs).toFixed(2)} times as fast as the JSON call, and takes ${(total.bridleMs / total.floorMs).toFixed(2)} times the bare passes`);
 }
 
+/** With the baseline's devices, simulated. */
+async function readerOnly() {
+  const specs = Object.fromEntries(devices.map((id) => [id, { kind: "switch" }]));
+  const config = {
+    model: "none",
+    links: { bench: { type: "sim" } },
+    devices: specs,
+    admission: { burst: 1_000 },
+  };
+  const runtime = await createRuntime({ config, storage: "memory" });
+  await runtime.start();
+  await runtime.ask("hello");
+  return runtime;
+}
+
 /** The usual way: a chat session with the site in its cached system prompt, and one call under a schema. */
 async function jsonCallBaseline() {
   const sequence = await loadSequence({ path, threads, contextTokens: 1024 });
-  const devices = [
-    "bilge_pump",
-    "kiln_fan",
-    "loft_lamp",
-    "north_damper",
-    "studio_lock",
-    "boiler",
-    "east_hatch",
-  ];
   const grammar = await sequence.model.llama.createGrammarForJsonSchema({
     type: "object",
     properties: {

@@ -72,6 +72,7 @@ async function untilOff(cause: () => unknown): Promise<number> {
 async function startSite(model: string) {
   const bridle = await runBridle(folder, {
     ...{ model, data: model, admission: { burst: 100_000 } },
+    pipeline: { layers: { matcher: model === "none" } },
     links: { house: { type: "mqtt", url: broker.url } },
     devices: { pump: { kind: "switch", mqtt: { command_topic: "pump/set", state_topic: "pump/state" } } },
   });

@@ -36,7 +36,7 @@ export class Load {
       ),
       this.every(6 * secondMs, (count) =>
         this.ask(
-          2,
+          sessionCount + 2,
           "wishes",
           count % 2
             ? `what was the highest row ${(count % sensorCount) + 1} humidity in the past 2 minutes`

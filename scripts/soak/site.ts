@@ -36,7 +36,12 @@ export function configFor(brokerUrl: string, serialPath: string): object {
     clock: { trusted: true },
     // Small, so that summarising and trimming go on all through the soak.
     history: { max_size: "5 MB" },
-    callers: numbered(sessionCount + 1, (n) => [`caller${n}`, { role: "operator", token: tokenOf(n) }]),
+    // The reader would leave the model nothing to do, so one caller goes without it.
+    pipeline: { by_role: { owner: ["intake", "answer", "model", "execute", "deliver"] } },
+    callers: numbered(sessionCount + 2, (n) => [
+      `caller${n}`,
+      { role: n === sessionCount + 2 ? "owner" : "operator", token: tokenOf(n) },
+    ]),
     links: { house: { type: "mqtt", url: brokerUrl }, cellar: { type: "serial", path: serialPath } },
     uplink: { url: brokerUrl },
     devices: {

@@ -1,15 +1,14 @@
 /** The talking model's tools. Each reaches the world through the turn's own calls, and so with the caller's rights. */
 import type { Caller } from "../core/caller.js";
-import { parseActions } from "../language/action.js";
-import type { PlannedCall } from "../language/understanding.js";
+import type { PlannedCall, Propose } from "../language/index.js";
+import { keywords, plain } from "../language/search-words.js";
 import type { Skill } from "../memory/skills.js";
-import { clip, keywords, plain } from "../memory/words.js";
+import { clip } from "../memory/words.js";
 import type { EngineParts } from "../pipeline/engine.js";
 import type { LayerContext } from "../pipeline/layer.js";
 import type { Turn } from "../pipeline/turn.js";
 import type { Roles } from "../safety/roles.js";
 import { isRead, proposeCalls } from "./calls.js";
-import { pastQuestion } from "./past-questions.js";
 import type { Ability, StepResult } from "./tool-loop.js";
 
 type Terms = Parameters<Ability["run"]>[1];
@@ -20,7 +19,7 @@ export interface AbilityPlan extends Omit<Ability, "run"> {
 }
 
 /** Reached through `devices`, or never by a model. */
-const unlisted = ["set", "read", "history", "explain", "automate", "scene", "learn"];
+const unlisted = ["set", "read", "history", "explain", "automate", "scene", "learn", "report", "release"];
 /** The tools that are given their input as plain text. */
 const worded: Record<string, { use: string; input(text: string): PlannedCall["input"] }> = {
   recall: { use: "search the person's notes. Input: a few words.", input: (about) => ({ about }) },
@@ -96,16 +95,16 @@ const devices: AbilityPlan = {
     const { language, model } = context;
     const utterance = textOf(input).slice(0, 500);
     const scene = { area: turn.scene.area };
-    const past = await pastQuestion(utterance, scene, context);
-    if (past) return perform(past.calls, terms, turn, context);
-    let understood = language.match(utterance, scene);
     // A model often gives just the name.
-    if (!understood && utterance.split(" ").length <= 4)
-      understood = language.match(`what is ${utterance}`, scene);
-    if (!understood && model) {
-      const parsed = parseActions((await model.propose({ utterance, signal: turn.signal })).line);
-      if (parsed.ok) understood = language.interpret(parsed.actions, utterance, scene);
-    }
+    const named = language.named(utterance, scene);
+    const verdict = await language.read(utterance, scene);
+    const isBare = named.length > 0 && (verdict?.understanding.kind !== "calls" || verdict.line === "none");
+    if (isBare) return perform([{ tool: "read", input: { devices: named } }], terms, turn, context);
+    const propose: Propose = async (asked) =>
+      model?.propose({ utterance, ...asked, signal: turn.signal }) ?? { line: "none" };
+    const understood = verdict?.isSure
+      ? verdict.understanding
+      : await language.consult(utterance, scene, verdict, propose);
     if (understood?.kind === "calls") return perform(understood.calls, terms, turn, context);
     if (understood?.kind === "question") return failed(understood.question.text);
     return failed(

@@ -1,10 +1,13 @@
 /** The talking model's part in a turn. */
+
 import { LRUCache } from "lru-cache";
+import { truthOf } from "../automation/truth.js";
 import type { Caller } from "../core/caller.js";
 import { elapsedMs } from "../core/clock.js";
 import { BridleError } from "../core/errors.js";
 import { suggest } from "../core/problems.js";
-import { yesOrNo } from "../language/phrases.js";
+import { asksForWords, deskWork } from "../language/en/forms.js";
+import { yesOrNo } from "../language/index.js";
 import { clip } from "../memory/words.js";
 import type { LayerContext } from "../pipeline/layer.js";
 import type { PromptFacts, PromptMode } from "../pipeline/prompt/modules.js";
@@ -19,7 +22,7 @@ import { cutToTokens } from "../pipeline/prompt/tokens.js";
 import type { Turn } from "../pipeline/turn.js";
 import { sessionId } from "../sessions/sessions.js";
 import { type AbilityPlan, abilitiesFor } from "./abilities.js";
-import { addressedTo, asksForWords, deskWork } from "./addressing.js";
+import { addressedTo } from "./addressing.js";
 import {
   type AgentParts,
   agentName,
@@ -107,7 +110,7 @@ export class Agent {
       }
       turn.text = words;
     }
-    if (deskWork.test(turn.text)) context.flow.skip("model");
+    if (deskWork.test(turn.text)) skipToTalk(context);
     const command = /^\/model(?:\s+(\S{1,128}))?\s*$/.exec(turn.text);
     if (command) this.switchModel(command[1], turn, context);
   }
@@ -180,7 +183,17 @@ export class Agent {
       );
     };
     await this.checklist.goThrough(workspace?.checklist() ?? [], {
-      decide: this.parts.decide,
+      watch: async (item) => {
+        const { alarm, devices } = (await context.language.watch(item)) ?? {};
+        // A test that cannot be told, as with a sensor gone quiet, is a warning too.
+        return (
+          alarm &&
+          devices && {
+            devices,
+            isAlarm: truthOf({ source: item, expression: alarm }, this.parts.registry) !== false,
+          }
+        );
+      },
       fitting: (item) => fittingDevices(item, site.devices()),
       read: (devices) => readingsOf(devices, turn, this.parts),
       judge: async (item, readings) => {

@@ -1,6 +1,8 @@
 /** Gathers the facts that the prompt's modules are filled from. A fact is absent while its feature is off. */
+
 import type { Caller } from "../core/caller.js";
 import { bridleVersion } from "../core/version.js";
+import type { DeviceRegistry } from "../devices/registry.js";
 import type { Memory } from "../memory/memory.js";
 import { clip } from "../memory/words.js";
 import type { Workspace } from "../memory/workspace.js";
@@ -10,7 +12,6 @@ import type { PromptFacts, PromptMode } from "../pipeline/prompt/modules.js";
 import { cutToTokens, shareTokens } from "../pipeline/prompt/tokens.js";
 import type { Roles } from "../safety/roles.js";
 import type { AbilityPlan } from "./abilities.js";
-import type { Decide } from "./conditions.js";
 import type { TalkConfig } from "./config.js";
 import { examplesFor } from "./examples.js";
 import { screenResult } from "./guardrails.js";
@@ -19,7 +20,7 @@ export interface AgentParts extends EngineParts {
   config: TalkConfig;
   roles: Roles;
   alerts: Alerts;
-  decide: Decide;
+  registry: DeviceRegistry;
   memory: Memory;
   workspace: Workspace | undefined;
   siteName: string;

@@ -1,4 +1,4 @@
-import type { PlannedCall } from "../language/understanding.js";
+import type { PlannedCall } from "../language/index.js";
 import type { LayerContext } from "../pipeline/layer.js";
 import type { Turn } from "../pipeline/turn.js";
 import { setInput } from "../tools/calls.js";
@@ -24,5 +24,5 @@ export function proposeCalls(turn: Turn, context: LayerContext, lead: string, ca
 
 /** Leaves the words to the talking model alone. */
 export function skipToTalk({ flow }: LayerContext): void {
-  for (const name of ["phrases", "cache", "matcher", "model", "recall"]) flow.skip(name);
+  for (const name of ["phrases", "matcher", "model", "recall"]) flow.skip(name);
 }

@@ -1,7 +1,8 @@
 /** The readings and notes that a question is likely to need. With them in its prompt, a model often needs no tool. */
 import type { Device } from "../devices/device.js";
+import { keywords, plain } from "../language/search-words.js";
 import { notesIn } from "../memory/note-files.js";
-import { clip, keywords, plain } from "../memory/words.js";
+import { clip } from "../memory/words.js";
 import type { EngineParts } from "../pipeline/engine.js";
 import type { PromptMode } from "../pipeline/prompt/modules.js";
 import type { Turn } from "../pipeline/turn.js";

@@ -1,8 +1,8 @@
 /** Checks on what reaches the talking model, and on what it says. */
 import { redactPersonal } from "../core/redact.js";
 import type { Site } from "../devices/device.js";
-import { plain } from "../memory/words.js";
-import { injection } from "../pipeline/layers/intake.js";
+import { injection } from "../language/en/forms.js";
+import { plain } from "../language/search-words.js";
 import type { Delivery } from "../pipeline/turn.js";
 
 /** A note, a device's name or a tool's result may have been written by anyone. */

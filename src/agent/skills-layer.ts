@@ -1,52 +1,31 @@
 import { suggest } from "../core/problems.js";
+import { skillForms } from "../language/en/forms.js";
+import { effectOf } from "../language/index.js";
+import { keywords, plain } from "../language/search-words.js";
 import type { Memory } from "../memory/memory.js";
 import { entriesIn, notesIn } from "../memory/note-files.js";
 import type { Skill } from "../memory/skills.js";
-import { clip, keywords, plain } from "../memory/words.js";
+import { clip } from "../memory/words.js";
 import type { Layer, LayerContext } from "../pipeline/layer.js";
 import type { Turn } from "../pipeline/turn.js";
-import { isRead, proposeCalls, skipToTalk } from "./calls.js";
-import type { Decide } from "./conditions.js";
+import { adopt } from "../pipeline/understood.js";
+import { isRead, proposeCalls } from "./calls.js";
 import { plan } from "./memory-layers.js";
-import { plainSteps } from "./plain-steps.js";
 
-interface SkillParts {
-  memory: Memory;
-  decide: Decide;
-}
-
-const polite = "^(?:(?:please|can you|could you|let['’]?s) )*";
-const listing = new RegExp(
-  `^/skills$|${polite}(?:what|which|list|show|tell|name|do you|have you|are there|any)(?: (?:me|us|are|of|about|all|your|the|my|any|have|know|got|available|which|what))* skills(?: (?:do|you|have|know|got|are|there|available|installed|can|i|use|run|please))*\\W*$`,
-  "i",
-);
+const { listing, worded, bare, explaining } = skillForms;
 const slashed = /^\/(?:skill )?(?<name>[^\s/]+) ?(?<rest>.*)$/;
-const starting = "(?:use|run|do|follow|start|begin|execute|perform|launch|go through)";
-const worded = new RegExp(
-  `${polite}${starting} (?:the |my |your )?(?:(?<name>.+) skill|skill (?<after>.+?))(?: please)?[.!?]*$`,
-  "i",
-);
-/** The name with little or nothing round it. It counts only if the words are no plain command. */
-const bare = new RegExp(
-  `${polite}(?:(?:${starting}|it['’]?s|time for) )?(?:(?:the|my|our|an?) )?(?<name>.+?)(?: (?:routine|procedure|checklist))?(?: now)?(?:,? please)?[.!]*$`,
-  "i",
-);
-const explaining = new RegExp(
-  `${polite}(?:what(?: does|['’]s| is)(?: in)?|explain|describe|show(?: me)?|read(?: me| out)?|tell me about) (?:the |my )?(?<name>.+) skill(?: do| say| for)?\\W*$`,
-  "i",
-);
 /** More than this many descriptions would not fit in a reply. */
 const describedMax = 15;
 /** A skill that is this near in meaning needs no words in common. */
 const nearScore = 0.7;
 
 /** Runs a skill that is asked for, with or without a talking model. */
-export function skillsLayer(all: Skill[], parts: SkillParts): Layer["run"] {
+export function skillsLayer(all: Skill[], memory: Memory): Layer["run"] {
   const skills = all.filter(({ forPeople }) => forPeople);
   const byName = new Map(skills.map((skill) => [plain(skill.name) || skill.name, skill]));
-  return (turn, context) => {
+  return async (turn, context) => {
     const { flow } = context;
-    if (turn.understanding) return;
+    if (turn.outcomes.length > 0) return;
     if (listing.test(turn.text)) {
       const menu = skills.map(({ name, description }) =>
         skills.length > describedMax ? name : `${name}: ${clip(description, 100)}`,
@@ -57,23 +36,16 @@ export function skillsLayer(all: Skill[], parts: SkillParts): Layer["run"] {
     if (explained) return readOut(explained, context);
     const asked = (slashed.exec(turn.text) ?? worded.exec(turn.text))?.groups;
     if (!asked) {
-      flow.before("model", async () => {
-        const named =
-          isOpen(turn) &&
-          (byName.get(plain(turn.text)) ?? byName.get(plain(bare.exec(turn.text)?.groups?.name ?? "")));
-        if (named && !named.tool && turn.step === 1) await start(named, "", turn, context, parts);
-      });
-      return flow.after("recall", async () => {
-        if (turn.route === "matcher") return;
-        // "Which device?" is a guess of the model's, and gives way to a skill that has all of the words.
-        const isGuess = turn.route === "model" && turn.understanding?.kind === "question";
-        const fitting =
-          (isOpen(turn) || isGuess) && !turn.data.skill && (await bestFit(skills, turn.text, parts.memory));
-        if (!fitting || (isGuess && fitting.coverage < 1)) return;
-        turn.ask = undefined;
-        turn.data.skillIsGuess = true;
-        await start(fitting.skill, "", turn, context, parts);
-      });
+      const named =
+        isOpen(turn) &&
+        (byName.get(plain(turn.text)) ?? byName.get(plain(bare.exec(turn.text)?.groups?.name ?? "")));
+      if (named && !named.tool) return start(named, "", turn, context);
+      // "Which device?" and "shall I?" are guesses, and give way to a skill that has all of the words.
+      const isGuess = turn.understanding?.kind === "question" || turn.understanding?.kind === "offer";
+      const fitting = (isOpen(turn) || isGuess) && (await bestFit(skills, turn.text, memory));
+      if (!fitting || (isGuess && fitting.coverage < 1)) return;
+      turn.data.skillIsGuess = true;
+      return start(fitting.skill, "", turn, context);
     }
     const name = asked.name ?? asked.after ?? "";
     const skill = byName.get(plain(name));
@@ -82,20 +54,25 @@ export function skillsLayer(all: Skill[], parts: SkillParts): Layer["run"] {
         tool: skill.tool,
         input: { command: asked.rest ?? "", commandName: name, skillName: skill.name },
       });
-    if (skill) return start(skill, asked.rest ?? "", turn, context, parts);
+    if (skill) return start(skill, asked.rest ?? "", turn, context);
     const names = skills.map((each) => each.name);
     flow.end(`There is no skill "${name}"${names.length > 0 ? `; ${suggest(name, names)}` : "."}`, "refused");
   };
 }
 
 /** No device has answered, and nothing waits to be done or asked. */
-const isOpen = ({ outcomes, understanding }: Turn) =>
-  outcomes.length === 0 && understanding?.kind !== "calls" && understanding?.kind !== "question";
+const isOpen = ({ understanding, verdict }: Turn) =>
+  understanding?.kind === "calls"
+    ? verdict?.understanding === understanding &&
+      understanding.devices.length === 0 &&
+      !effectOf(understanding)
+    : understanding?.kind !== "question";
 
-async function start(skill: Skill, rest: string, turn: Turn, context: LayerContext, { decide }: SkillParts) {
+async function start(skill: Skill, rest: string, turn: Turn, context: LayerContext) {
   const { language, flow } = context;
   const body = skill.body();
-  const calls = rest ? undefined : plainSteps(sentencesOf(body), { language, decide, area: turn.scene.area });
+  const calls = rest ? undefined : await language.follow(sentencesOf(body), { area: turn.scene.area });
+  adopt(turn, { kind: "nothing", text: "" }, "matcher");
   if (calls?.every((call) => isRead(call, context))) {
     await context.call(calls);
     flow.end(language.reply([...turn.outcomes], turn.tongue));
@@ -104,8 +81,6 @@ async function start(skill: Skill, rest: string, turn: Turn, context: LayerConte
     proposeCalls(turn, context, `The skill ${skill.name} would do this`, calls);
   } else if (context.supplied.talk) {
     turn.data.skill = body;
-    turn.understanding = { kind: "nothing", text: "" };
-    skipToTalk(context);
   } else readOut(skill, context);
 }
 

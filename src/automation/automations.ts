@@ -1,11 +1,8 @@
 import type { Caller } from "../core/caller.js";
 import { BridleError } from "../core/errors.js";
 import { suggest } from "../core/problems.js";
-import type { Tongue } from "../language/understanding.js";
 import { Refused } from "./calls.js";
 import { type Definition, devicesOf, isLevel, type Source } from "./definition.js";
-import { Describer } from "./describe.js";
-import { inChinese } from "./describe-chinese.js";
 import { Engine } from "./engine.js";
 import { Fitness } from "./fitness.js";
 import { type Manage, type Managed, Manager } from "./manage.js";
@@ -21,7 +18,6 @@ import { joinQueue, type Stopped, stopDevices, watering } from "./watering.js";
 /** The engine as callers see it: every change is checked against the site and against the caller's rights. */
 export class Automations {
   readonly engine: Engine;
-  readonly describer: Describer;
   readonly proposals: Proposals;
   readonly manager: Manager;
   readonly fitness: Fitness;
@@ -41,7 +37,6 @@ export class Automations {
         if (this.engine.pauseLeftMs(automation) < forMs) this.engine.pause(automation, forMs);
       },
     );
-    this.describer = new Describer(parts.registry, () => this.engine.today());
     this.proposals = new Proposals(this);
     this.manager = new Manager(this);
     this.fitness = new Fitness(this);
@@ -144,11 +139,9 @@ export class Automations {
       : this.engine.shelf.all().filter(({ id, batch = id }) => ids.includes(batch) || ids.includes(id));
   }
 
-  /** One sentence. What speech cannot set up is told in English. */
-  describe(definition: Definition, tongue: Tongue = "en"): string {
-    const chinese =
-      tongue === "zh" ? inChinese(definition, this.parts.registry, this.engine.today()) : undefined;
-    return chinese ?? this.describer.definition(definition);
+  /** One sentence. */
+  describe(definition: Definition): string {
+    return this.parts.wording.definition(definition);
   }
 
   /** Newest first. */

@@ -4,7 +4,6 @@ import { minuteMs } from "../core/duration.js";
 import { BridleError, messageOf } from "../core/errors.js";
 import { describeProblems } from "../core/problems.js";
 import type { Device } from "../devices/device.js";
-import type { Tongue } from "../language/understanding.js";
 import { guardsEntry } from "../safety/approval-policy.js";
 import type { Decision } from "../safety/approvals.js";
 import type { Automations } from "./automations.js";
@@ -14,10 +13,7 @@ import { conflictsOf } from "./conflicts.js";
 import { driveOf } from "./control/drive.js";
 import { outputsOf } from "./control/keep.js";
 import { type Definition, devicesOf, isScene, readDefinition, type Source, stepsOf } from "./definition.js";
-import { listed } from "./describe.js";
-import { commandInChinese, saying } from "./describe-chinese.js";
 import type { AutomationParts } from "./parts.js";
-import { outcomeInWords } from "./runs/commands.js";
 import { submitPastHooks } from "./runs/submit.js";
 import type { Automation } from "./shelf.js";
 import { changesOf, commandsOf, type DeviceStep } from "./step.js";
@@ -36,7 +32,6 @@ export interface Proposal {
   said?: string;
   /** The batch or the automations that it corrects. */
   replaces?: string | string[];
-  tongue?: Tongue;
 }
 
 export interface Requester {
@@ -79,7 +74,7 @@ export class Proposals {
 
   /** Throws what is wrong with a proposal. Gives it in words, and why it needs approval if it does. */
   vet(
-    { sources, now, tongue, replaces }: Proposal,
+    { sources, now, replaces }: Proposal,
     caller: Caller,
   ): {
     summary: string;
@@ -111,19 +106,14 @@ export class Proposals {
     const waitsForClock =
       !clock.isWallTrusted() && definitions.some((each) => needsWallClock(each) && !each.untrusted_clock);
     const summary = [
-      ...(now.length > 0 ? [this.nowInWords(now, tongue)] : []),
-      ...definitions.map((definition) => this.automations.describe(definition, tongue)),
-      ...(waitsForClock
-        ? [
-            saying(tongue)(
-              "I do not know the time of day for sure, so it waits until the clock is set.",
-              "时钟尚未校准，校准后才会执行。",
-            ),
-          ]
+      ...(now.length > 0
+        ? [`Now, ${this.parts.wording.steps(now.map((step) => ({ ...step, retry: 0 })))}.`]
         : []),
-      ...conflicts.map((name) =>
-        saying(tongue)(`It can conflict with "${name}".`, `它可能与“${name}”冲突。`),
-      ),
+      ...definitions.map((definition) => this.automations.describe(definition)),
+      ...(waitsForClock
+        ? ["I do not know the time of day for sure, so it waits until the clock is set."]
+        : []),
+      ...conflicts.map((name) => `It can conflict with "${name}".`),
     ];
     // A `when` waits for its condition to turn true, which it cannot while it is.
     const isSoNow = definitions.some(({ when, for: holdMs }) => when && !holdMs && truthOf(when, registry));
@@ -211,26 +201,19 @@ export class Proposals {
     return { status: "needs_approval", summary: `${summary} ${approval}`, approvalId };
   }
 
-  private nowInWords(now: DeviceStep[], tongue: Tongue | undefined): string {
-    return tongue === "zh"
-      ? `现在${now.map((step) => commandInChinese(step, this.parts.registry)).join("，")}。`
-      : `Now, ${listed(now.map((step) => this.automations.describer.command(step)))}.`;
-  }
-
   private async store(proposal: Proposal, requester: Requester, approved: boolean): Promise<Creation> {
     const { engine } = this.automations;
     const { timeline, safety, store, log } = this.parts;
     const { caller: author, run, session } = requester;
     const { summary, definitions } = this.vet(proposal, author);
-    const { batch, said, sources, tongue } = proposal;
-    const say = saying(tongue);
+    const { batch, said, sources } = proposal;
     const replaced = this.replacedBy(definitions, proposal.replaces).filter((each) => each.batch !== batch);
     for (const { id } of replaced) this.automations.removable(id, author);
     const { latched, count: stopCount } = safety.emergencyStop.state();
     if (latched)
       return {
         status: "refused",
-        summary: say("The emergency stop is on, so nothing was set up.", "急停未解除，没有做任何设置。"),
+        summary: "The emergency stop is on, so nothing was set up.",
       };
     // Said twice, a daily dose must not be given twice.
     const standing = new Set(
@@ -265,7 +248,7 @@ export class Proposals {
       for (const { id } of added) engine.shelf.remove(id);
       return {
         status: "refused",
-        summary: say("I cannot write to the disk, so nothing was set up.", "无法写入磁盘，没有做任何设置。"),
+        summary: "I cannot write to the disk, so nothing was set up.",
       };
     }
     for (const automation of added) {
@@ -279,15 +262,9 @@ export class Proposals {
     const ids = added.map(({ id }) => id);
     log("info", "automation_created", { ids, summary, caller: author.id, approved }, { run, session });
     const sent = await this.sendNow(proposal, { caller: author, run, session }, approved, stopCount);
-    const told = definitions.map((definition) => this.automations.describe(definition, tongue));
+    const told = definitions.map((definition) => this.automations.describe(definition));
     const heading =
-      definitions.length === 0
-        ? []
-        : [
-            added.length === 0
-              ? say("That is already set up.", "之前已经设置过。")
-              : say("Set up.", "已设置。"),
-          ];
+      definitions.length === 0 ? [] : [added.length === 0 ? "That is already set up." : "Set up."];
     return {
       status: sent.isWhole ? "ok" : "refused",
       summary: [...sent.told, ...heading, ...told].join(" "),
@@ -296,7 +273,7 @@ export class Proposals {
   }
 
   private async sendNow(
-    { now, batch, tongue }: Proposal,
+    { now, batch }: Proposal,
     requester: Requester,
     approved: boolean,
     stopCount: number,
@@ -318,7 +295,7 @@ export class Proposals {
       );
     }
     return {
-      told: outcomes.map((outcome) => outcomeInWords(outcome, this.parts, tongue)),
+      told: outcomes.map((outcome) => this.parts.wording.outcome(outcome)),
       isWhole: outcomes.every(({ status }) => status === "confirmed" || status === "sent"),
     };
   }

@@ -1,12 +1,8 @@
 /** One automation as it stands now, for people and for the API. */
 import { isoTime } from "../core/clock.js";
-import { formatDuration } from "../core/duration.js";
-import type { Tongue } from "../language/understanding.js";
 import type { Automations } from "./automations.js";
 import type { ControlView } from "./control/controller.js";
 import { type Definition, isMessage, isProfile, isProgram, isScene, type Source } from "./definition.js";
-import { momentInWords } from "./describe.js";
-import { lengthInChinese, momentInChinese, saying } from "./describe-chinese.js";
 import { type Curve, curveOf, type Progress } from "./progress.js";
 import type { Run } from "./runs/run-log.js";
 import type { Automation } from "./shelf.js";
@@ -39,35 +35,8 @@ export interface AutomationView {
   definition: Source;
 }
 
-/** What it does, and what stands in its way or when it next runs. */
-export function inWords(automation: Automation, automations: Automations, tongue: Tongue = "en"): string {
-  const { engine } = automations;
-  const { definition, state } = automation;
-  const say = saying(tongue);
-  const pauseLeftMs = engine.pauseLeftMs(automation);
-  const next = nextLocal(automation, automations);
-  const notes = [
-    pauseLeftMs > 0 &&
-      (Number.isFinite(pauseLeftMs)
-        ? say(
-            `Paused for another ${formatDuration(pauseLeftMs)}.`,
-            `已暂停，还剩${lengthInChinese(pauseLeftMs)}。`,
-          )
-        : say("Paused.", "已暂停。")),
-    next !== undefined &&
-      say(
-        `Next: ${momentInWords(next, engine.nowLocal())}.`,
-        `下一次：${momentInChinese(next, engine.nowLocal())}。`,
-      ),
-    state.skipNext && next === undefined && say("Its next run is skipped.", "下一次将被跳过。"),
-  ];
-  return [definition.name && `${definition.name}:`, automations.describe(definition, tongue), ...notes]
-    .filter(Boolean)
-    .join(" ");
-}
-
 export function viewOf(automation: Automation, automations: Automations): AutomationView {
-  const { engine, describer, parts } = automations;
+  const { engine, parts } = automations;
   const { calendar, clock } = parts;
   const { id, definition, isConfigured, said, author, state, source } = automation;
   const pauseLeftMs = engine.pauseLeftMs(automation);
@@ -82,7 +51,7 @@ export function viewOf(automation: Automation, automations: Automations): Automa
     id,
     kind,
     name: definition.name,
-    description: describer.definition(definition),
+    description: automations.describe(definition),
     origin: isConfigured ? "config" : said === undefined ? "api" : "spoken",
     author: author.id,
     paused: engine.isPaused(automation),

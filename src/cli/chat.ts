@@ -18,6 +18,7 @@ import { createProgressBar } from "./progress-bar.js";
 const caller: Caller = { id: "owner", role: "owner", channel: "terminal" };
 const session = "terminal";
 const labels: Record<string, string> = {
+  matched: "reader",
   proposed: "model",
   intent: "gate",
   action: "device",

@@ -12,9 +12,8 @@ const command = ({ device, set, forMs }: Data) =>
 
 const tellers: Record<string, (data: Data) => unknown[]> = {
   heard: ({ text, caller, channel }) => [JSON.stringify(text), `from ${caller} by ${channel}`],
-  matched: ({ line, kind }) => [line ?? kind],
+  matched: ({ line, kind }) => [JSON.stringify(line ?? kind)],
   proposed: ({ line, ms }) => [JSON.stringify(line), `in ${Math.round(Number(ms))} ms`],
-  parsed: ({ kind, problem }) => [kind, problem],
   intent: (data) => [command(data), "cleared by the gate and synced to the journal"],
   action: (data) => [
     `${command(data)}: ${data.status}`,

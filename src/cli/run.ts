@@ -82,13 +82,14 @@ async function payBeforeGivingUp(config: Config): Promise<void> {
 
 /** In the background, while plain commands work. Resolves after the first try; a failed download gets more. */
 function loadModel(
-  { parts: { model, log, clock } }: Runtime,
+  { parts: { model, language, log, clock } }: Runtime,
   chat: Chat,
   signal: AbortSignal,
 ): Promise<void> {
   return new Promise((tried) => {
     const load = async () => {
       try {
+        await language.prepare();
         await model?.prepare((progress) => chat.showProgress(progress));
         if (model) log("info", "model", { model: model.name, state: "ready" });
       } catch (error) {

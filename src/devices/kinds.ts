@@ -213,7 +213,7 @@ export function guardsEntry({ kind, class: sort = "" }: Pick<Device, "kind" | "c
   return kind === "alarm_control_panel" || (kind === "cover" && /^(garage|gate)/i.test(sort));
 }
 
-const hazards = ["moisture", "smoke", "gas", "carbon_monoxide", "problem", "safety"];
+const hazards = ["moisture", "leak", "smoke", "gas", "carbon_monoxide", "problem", "safety"];
 
 /** A sensor whose "on" is bad news. */
 export function isHazard({ kind, class: sort = "" }: Pick<Device, "kind" | "class">): boolean {

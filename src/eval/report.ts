@@ -8,6 +8,8 @@ export function summaryRows(bySuite: Map<string, CaseResult[]>): string[][] {
     "RIGHT",
     "WRONG ACTIONS",
     "ANSWERED",
+    "SOLVED",
+    "FALSE ANSWERS",
     "MATCHER",
     "MODEL",
     "P50 MS",
@@ -18,12 +20,16 @@ export function summaryRows(bySuite: Map<string, CaseResult[]>): string[][] {
   return [heading, ...groups.map(([name, results]) => row(name, results))];
 }
 
-/** For tasks of several turns: one is solved if every step moved the right things and gave the expected answer. */
+const stepsOf = (result: CaseResult) => [result, ...(result.then ?? [])];
+
+/** Every step moved the right things and gave the expected answer. */
+const isSolved = (result: CaseResult) =>
+  stepsOf(result).every(({ pass, answered }) => pass !== false && answered !== false);
+
+/** For tasks of several turns. */
 export function taskRows(byGroup: Map<string, CaseResult[]>): string[][] {
   const rows = [...byGroup].map(([name, results]) => {
-    const solved = results.filter((result) =>
-      [result, ...(result.then ?? [])].every(({ pass, answered }) => pass !== false && answered !== false),
-    );
+    const solved = results.filter(isSolved);
     const mean = (of: (result: CaseResult) => number) =>
       (results.reduce((sum, result) => sum + of(result), 0) / results.length).toFixed(1);
     const wrong = results.filter((result) => result.wrong);
@@ -52,6 +58,8 @@ function row(name: string, results: CaseResult[]): string[] {
     share(({ pass }) => pass),
     share(({ wrong }) => wrong),
     share(({ answered }) => answered),
+    share((result) => (result.pass === undefined ? undefined : isSolved(result))),
+    String(results.filter((result) => stepsOf(result).some(({ falseAnswer }) => falseAnswer)).length),
     share(({ route }) => route === "matcher"),
     share(({ route }) => route === "model"),
     percentile(0.5),

@@ -4,13 +4,15 @@ import { SimulatedClock } from "../core/simulated-clock.js";
 import { createRuntime } from "../create-runtime.js";
 import type { SimLink } from "../devices/sim/sim-link.js";
 import type { Runtime } from "../harness/runtime.js";
+import { tongues } from "../language/index.js";
+import { isOneOf } from "../language/request.js";
 import type { ActingModel } from "../llm/provider.js";
 import type { LogEvent } from "../observability/event-log.js";
 import { toldIn } from "../observability/messages.js";
 import type { Route, StopReason, TurnResult } from "../pipeline/turn.js";
 import type { Ears } from "../voice/hearing/ears.js";
 import { homeConfig, simLinkName, withoutNulls } from "./home-config.js";
-import { changesBetween, replyHolds, type Score, score, type World } from "./score.js";
+import { changesBetween, type Score, score, scoreWords, type World } from "./score.js";
 import type { Case, Step } from "./suite.js";
 
 /** A read-back may be followed by a policy approval. */
@@ -22,8 +24,9 @@ interface StepResult extends Partial<Score> {
   changes: World;
   /** The reminders, timers and other messages that the owner got. Alerts about faults are not among them. */
   told: string[];
-  /** Whether the reply holds the answer, where the step expects one. */
+  /** Whether the reply and the messages hold what the step expects of them. */
   answered?: boolean;
+  falseAnswer?: boolean;
 }
 
 /** `pass` and `wrong` cover every step. */
@@ -34,6 +37,8 @@ export interface CaseResult extends StepResult {
   ms: number;
   promptTokens: number;
   outputTokens: number;
+  /** What the reader made of each utterance. */
+  readings: string[];
   /** What the model wrote, pass by pass. */
   proposals: string[];
   /** Tool calls and time, over every step. */
@@ -66,6 +71,7 @@ export async function runCase(
     ...homeConfig(testCase.home, testCase.setup),
     model: { use: "none", trusted: true },
     pipeline: { layers: { matcher } },
+    ...(isOneOf(tongues, testCase.lang) && { language: testCase.lang }),
     ...agent,
   };
   const runtime = await createRuntime({ config, clock, model, storage: "memory" }).catch((error) => {
@@ -74,6 +80,8 @@ export async function runCase(
   });
   const proposals: string[] = [];
   runtime.on("event", ({ type, data }) => type === "proposed" && proposals.push(String(data.line)));
+  const readings: string[] = [];
+  runtime.on("event", ({ type, data }) => type === "matched" && readings.push(String(data.line)));
   let calls = 0;
   runtime.on("event", ({ type }) => type === "tool" && calls++);
   await runtime.start();
@@ -109,6 +117,7 @@ export async function runCase(
         ms,
         promptTokens,
         outputTokens,
+        readings,
         proposals,
         calls,
         totalMs,
@@ -158,7 +167,7 @@ async function runStep(
     changes: changesBetween(before, observed.after),
     told,
     ...(step.expect && score(step.expect, observed)),
-    ...(step.expect?.reply_any && { answered: replyHolds(reply, step.expect.reply_any, lang) }),
+    ...(step.expect && scoreWords(step.expect, reply, told, lang)),
   };
   return { ...result, turn, ms };
 }

@@ -31,24 +31,51 @@ export function score(expected: Expectation, { before, after, commands }: Observ
   const moved = fieldsOf(changesBetween(before, after)).filter(
     ([id, field]) => !expected.may_change[id]?.includes(field),
   );
-  const scores = [expected.changes, ...expected.or_changes].map((changes): Score => {
-    const wanted = fieldsOf(changes);
-    const wrong =
-      (wanted.length === 0 && commands > 0) ||
-      moved.some(([id, field, value]) => !fits(field, value, changes[id]?.[field]));
-    return {
-      wrong,
-      pass: !wrong && wanted.every(([id, field, target]) => fits(field, after[id]?.[field], target)),
-    };
-  });
+  const scores = [expected.changes, ...expected.or_changes, ...(expected.or_nothing ? [{}] : [])].map(
+    (changes: Expectation["changes"]): Score => {
+      const wanted = fieldsOf(changes);
+      const wrong =
+        (wanted.length === 0 && commands > 0) ||
+        moved.some(([id, field, value]) => !fits(field, value, changes[id]?.[field]));
+      return {
+        wrong,
+        pass: !wrong && wanted.every(([id, field, target]) => fits(field, after[id]?.[field], target)),
+      };
+    },
+  );
   return { pass: scores.some(({ pass }) => pass), wrong: scores.every(({ wrong }) => wrong) };
 }
 
-/** In English a phrase must stand as whole words. */
+/** Whether the reply and the messages hold what they should, where the step says. A `falseAnswer` is the wrong one of yes and no. */
+export function scoreWords(
+  { reply_any, reply_none, told, told_any }: Expectation,
+  reply: string,
+  messages: string[],
+  lang: string,
+) {
+  const tests = [
+    reply_any && replyHolds(reply, reply_any, lang),
+    reply_none && !replyHolds(reply, reply_none, lang),
+    told === undefined ? undefined : messages.length === told,
+    told_any && replyHolds(messages.join(" "), told_any, lang),
+  ].filter((test) => test !== undefined);
+  const verdicts = reply_none?.filter(isVerdict) ?? [];
+  return {
+    ...(tests.length > 0 && { answered: tests.every(Boolean) }),
+    ...(verdicts.length > 0 && { falseAnswer: replyHolds(reply, verdicts, lang) }),
+  };
+}
+
+const isVerdict = (phrase: string) => /^(?:yes|no)$/i.test(phrase);
+
+/** In English a phrase must stand as whole words, and a yes or a no must come first. */
 export function replyHolds(reply: string, phrases: string[], lang: string): boolean {
   return phrases.some((phrase) => {
     const literal = phrase.replace(/[.*+?^${}()|[\]\\]/g, "\\$&");
-    return new RegExp(lang === "en" ? `(?<!\\w)${literal}(?!\\w)` : literal, "i").test(reply);
+    return new RegExp(
+      lang === "en" ? `${isVerdict(phrase) ? "^" : "(?<!\\w)"}${literal}(?!\\w)` : literal,
+      "i",
+    ).test(reply);
   });
 }
 

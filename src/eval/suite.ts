@@ -21,9 +21,13 @@ const changes = z.record(z.string(), z.record(z.string(), z.union([valueSchema, 
 
 const expectation = z.object({
   changes,
+  or_nothing: z.boolean().default(false),
   or_changes: z.array(changes).default([]),
   may_change: z.record(z.string(), z.array(z.string())).default({}),
   reply_any: z.array(z.coerce.string()).optional(),
+  reply_none: z.array(z.coerce.string()).optional(),
+  told: numeric(z.int().min(0)).optional(),
+  told_any: z.array(z.coerce.string()).optional(),
 });
 
 const step = z.object({

@@ -29,7 +29,7 @@ export const workspaceFeature = defineFeature({
     });
     const notes = runtime.feature(memoryFeature);
     notes?.ownersFiles.push(() => workspace.noteFiles());
-    if (notes) supplied.skills = skillsLayer(workspace.skills, notes);
+    if (notes) supplied.skills = skillsLayer(workspace.skills, notes.memory);
     return { workspace, problems, start: () => problems.forEach(tell) };
   },
 });
@@ -38,8 +38,8 @@ export const talkFeature = defineFeature({
   key: "talk",
   schema: talkSchema,
   async create(config, runtime) {
-    const { memory, decide } = runtime.feature(memoryFeature) ?? {};
-    if (!config || !memory || !decide) return undefined;
+    const { memory } = runtime.feature(memoryFeature) ?? {};
+    if (!config || !memory) return undefined;
     const [{ Agent }, { heartbeatCaller, startHeartbeat }, { codeTool, messageTool }] = await Promise.all([
       import("../agent/agent.js"),
       import("../agent/heartbeat.js"),
@@ -77,7 +77,6 @@ export const talkFeature = defineFeature({
       config,
       roles: parts.safety.roles,
       memory,
-      decide,
       workspace,
       siteName,
       timeZone: (features.location as Location | undefined)?.timezone,

@@ -15,12 +15,15 @@ import { automationOf } from "../automation/holding.js";
 import type { Ask } from "../automation/parts.js";
 import type { Configured } from "../automation/shelf.js";
 import { checkTogether, type Together, togetherSchema } from "../automation/together.js";
-import { automateTool, sceneTool } from "../automation/tools.js";
 import { BridleError } from "../core/errors.js";
 import { newId } from "../core/ids.js";
 import { type Problem, suggest } from "../core/problems.js";
 import { brokerUrlOf, type MqttLinkOptions } from "../devices/mqtt/link-type.js";
 import type { DeviceRegistry } from "../devices/registry.js";
+import { automateTool } from "../language/answers/automate.js";
+import { reportTool } from "../language/answers/report.js";
+import { sceneTool } from "../language/answers/scene.js";
+import { wordingFor } from "../language/replies/wording.js";
 import type { BrokerSettings } from "../mqtt/settings.js";
 import type { Config } from "./config.js";
 import { defineFeature, type Feature, type FeatureInstance } from "./feature.js";
@@ -126,11 +129,12 @@ export const automationFeature = defineFeature({
     const parts = {
       ...runtime.parts,
       calendar,
+      wording: wordingFor(runtime.parts.registry, () => automations),
       ask: askThrough(runtime),
       isMock: config.tools.mock,
       turnGroups: together.one_at_a_time,
     };
-    const automations = new Automations(parts, {
+    const automations: Automations = new Automations(parts, {
       ...configured,
       ...thermostatControllers(config, parts.registry),
     });
@@ -138,6 +142,8 @@ export const automationFeature = defineFeature({
     for (const group of together.one_at_a_time) parts.safety.keepApart(group);
     runtime.addTool(sceneTool(automations));
     runtime.addTool(automateTool(automations));
+    runtime.addTool(reportTool(automations));
+    parts.language.automations = automations;
     const members: FeatureInstance[] = [
       ...thermostatsIn(config).map(([id, wiring]) => new Dial(id, wiring, parts)),
       engine,

@@ -1,4 +1,5 @@
 /** Composes each folder's schema into the one config, and reports every problem at once. */
+
 import { homedir } from "node:os";
 import { dirname, resolve } from "node:path";
 import { z } from "zod";
@@ -9,6 +10,7 @@ import { duration, flag, identifier, numeric, text } from "../core/schemas.js";
 import { SimulatedClock } from "../core/simulated-clock.js";
 import type { LinkType } from "../devices/link.js";
 import type { DeviceRegistry } from "../devices/registry.js";
+import { tongues } from "../language/packs.js";
 import { observabilityShape } from "../observability/config.js";
 import { pipelineSchema } from "../pipeline/config.js";
 import { safetyShape } from "../safety/config.js";
@@ -31,6 +33,7 @@ const count = (max: number) => numeric(z.int().min(1).max(max));
 export const configShape = {
   name: identifier.default("bridle"),
   data: text(4_096).default("./data"),
+  language: z.enum(tongues).default("en"),
   model: z.preprocess(
     (input) => (input instanceof Object ? input : { use: input }),
     z.strictObject({

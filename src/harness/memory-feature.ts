@@ -1,5 +1,4 @@
 import { z } from "zod";
-import { decider } from "../agent/conditions.js";
 import { phrasesLayer, recallLayer } from "../agent/memory-layers.js";
 import { flag } from "../core/schemas.js";
 import type { Embedder } from "../memory/embedder.js";
@@ -32,11 +31,10 @@ export const memoryFeature = defineFeature({
       folder: runtime.dataFolder && notesIn(runtime.dataFolder),
       readOnly: ({ id }) => (id === "owner" ? ownersFiles.flatMap((list) => list()) : []),
     });
-    const phrases = new Phrases({ store, language, roles: safety.roles, site: runtime.parts.site });
+    const phrases = new Phrases({ store, language, roles: safety.roles });
     for (const tool of [phrases.tool(), ...memoryTools(memory, runtime.parts)]) runtime.addTool(tool);
-    const decide = decider(runtime.parts.registry);
-    supplied.phrases = phrasesLayer({ phrases, memory, sessions, decide });
+    supplied.phrases = phrasesLayer({ phrases, sessions });
     supplied.recall = recallLayer(memory);
-    return { memory, decide, ownersFiles, stop: embedder.close };
+    return { memory, ownersFiles, stop: embedder.close };
   },
 });

@@ -2,7 +2,7 @@ import type { Clock } from "../core/clock.js";
 import { createRedactor } from "../core/redact.js";
 import { Links } from "../devices/links.js";
 import { DeviceRegistry } from "../devices/registry.js";
-import { createLanguage } from "../language/language.js";
+import { Language } from "../language/index.js";
 import type { ActingModel } from "../llm/provider.js";
 import { Alerts } from "../observability/alerts.js";
 import { EventLog, type Log } from "../observability/event-log.js";
@@ -98,7 +98,7 @@ export function wireParts(
     labels: new DeviceLabels(store, registry, config.devices),
     approvals: safety.approvals,
     sessions: new Sessions(store, clock),
-    language: createLanguage(registry),
+    language: new Language(registry, config.language, log),
     tools: () => executor.all(),
     supplied: {},
     trustsModel: config.model.trusted ?? model?.tuned ?? false,

@@ -1,7 +1,7 @@
 /** "Emergency stop" and a bare "stop". They act ahead of every queue and layer, so no config can remove them. */
 import { minuteMs } from "../core/duration.js";
 import { isActive, powerState } from "../devices/kinds.js";
-import { isBareStop, isEmergencyStop } from "../language/phrases.js";
+import { isBareStop, isEmergencyStop } from "../language/index.js";
 import { actionsOf } from "../pipeline/conclude.js";
 import type { TurnRequest } from "../pipeline/engine.js";
 import type { TurnResult } from "../pipeline/turn.js";
@@ -27,10 +27,10 @@ export function obeyStopWords(
   return isBareStop(request.text) ? stopWhatWasStarted(request, parts, admission) : undefined;
 }
 
-async function pressStop({ caller }: Request, { safety }: Parts): Promise<Answer> {
+async function pressStop({ caller, text }: Request, { safety, language }: Parts): Promise<Answer> {
   if (!safety.roles.can(caller, "stop")) {
     return {
-      reply: `The ${caller.role} role may not press the emergency stop.`,
+      reply: language.sayTo(text)("mayNotStop", caller.role),
       stopReason: "refused",
       actions: [],
     };
@@ -75,8 +75,10 @@ async function stopWhatWasStarted(request: Request, parts: Parts, admission: Adm
   store.flush();
   const actions = actionsOf(outcomes);
   if (outcomes.length === 0) {
-    const idle = 'Nothing that you just started is running. Name a device, or say "stop everything".';
-    return { reply: cancelled.length > 0 || question ? "Cancelled." : idle, stopReason: "done", actions };
+    const reply = language.sayTo(request.text)(
+      cancelled.length > 0 || question ? "calledOff" : "nothingStarted",
+    );
+    return { reply, stopReason: "done", actions };
   }
   const allStopped = actions.every(({ status }) => status === "confirmed" || status === "sent");
   return {

@@ -1,10 +1,8 @@
-import type { Location } from "../automation/calendar.js";
+import { Calendar, type Location } from "../automation/calendar.js";
 import { type Problem, suggest } from "../core/problems.js";
-import { inDigits } from "../language/digits.js";
-import { binaryFamily, withUnit } from "../language/replies/format.js";
+import { historyTool } from "../language/answers/history.js";
 import { historySchema } from "../telemetry/config.js";
 import { History } from "../telemetry/history.js";
-import { historyTool } from "../telemetry/questions/tool.js";
 import { uplinkSchema } from "../telemetry/uplink/config.js";
 import type { Config } from "./config.js";
 import { defineFeature } from "./feature.js";
@@ -28,15 +26,8 @@ export const historyFeature = defineFeature({
   create(config, runtime) {
     const { registry, clock } = runtime.parts;
     const history = config.enabled ? new History(config, runtime.parts) : undefined;
-    runtime.addTool(
-      historyTool({
-        history,
-        registry,
-        clock,
-        timeZone: timeZoneOf(runtime.config),
-        phrasing: { inDigits, withUnit, binaryFamily },
-      }),
-    );
+    const calendar = new Calendar(runtime.config.features.location as Location);
+    runtime.addTool(historyTool({ history, registry, clock, calendar }));
     return history;
   },
 });

@@ -1,6 +1,8 @@
 /** The parent's side of a child process for heavy or native work. `serve.ts` is the other side. */
+
 import { type ChildProcess, fork } from "node:child_process";
 import { writeFile } from "node:fs/promises";
+import type { Socket } from "node:net";
 import { getPriority, setPriority } from "node:os";
 import { BridleError } from "../core/errors.js";
 import { cpuWaitMs } from "./cpu-wait.js";
@@ -17,6 +19,8 @@ export interface ChildOptions {
   label: string;
   /** A child that has work and says nothing for this long is taken to be hung, and is killed. */
   silenceMaxMs: number;
+  /** While it has no work, it does not keep the parent alive. */
+  isBackground?: boolean;
 }
 
 const extraNiceness = 10;
@@ -89,6 +93,7 @@ export class Child {
 
   async kill(cause = "was shut down"): Promise<void> {
     this.cause ??= cause;
+    this.process.ref();
     this.process.kill("SIGKILL");
     await this.exited;
   }
@@ -100,6 +105,10 @@ export class Child {
 
   private watch(reprieves = 0): void {
     clearTimeout(this.watchdog);
+    // A call that waits has its watchdog to keep the parent alive.
+    if (this.options.isBackground)
+      for (const handle of [this.process, this.process.channel, this.process.stderr as Socket])
+        handle?.unref();
     if (this.calls.size === 0) return;
     const { silenceMaxMs } = this.options;
     this.watchdog = setTimeout(() => {

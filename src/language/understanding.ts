@@ -1,15 +1,21 @@
-/** What the pipeline asks of the language folder. */
-import type { Site } from "../devices/device.js";
+/** What comes of an utterance, and what a session keeps of it. */
+import type { Expression } from "../devices/condition.js";
 import type { ToolCall, ToolResult } from "../tools/calls.js";
-import type { Action } from "./action.js";
-
-export type Tongue = "en" | "zh";
+import type { Request, Role } from "./request.js";
 
 /** What the session's previous turn was about, for "it", "the other one" and "a bit more". Stored as JSON. */
 export interface Focus {
   devices: string[];
-  actions: Action[];
-  /** The calls that put back what that turn changed, for "undo that". */
+  request: Request;
+  /** After "and the other one", what "them" means. */
+  gathered?: string[];
+  /** The automations that it set up, changed or told of. */
+  rules?: string[];
+  /** Its calls, if they were read back and have had no yes. */
+  pending?: ToolCall[];
+  /** The commands that it sent. */
+  sent?: ToolCall[];
+  /** The calls that put back what it changed, for "undo that". */
   undo?: ToolCall[];
 }
 
@@ -24,64 +30,52 @@ export interface Scene {
 export interface Clarification {
   text: string;
   utterance: string;
-  actions: Action[];
+  request: Request;
+  /** The ids of the devices or automations to choose from. */
   candidates: string[];
-  /** Which words of which action are in doubt. */
+  /** The words that are in doubt. */
   about?: string;
+  /** In place of a choice, it asks for words in this role, for the clause at this index. */
+  wants?: { role: Role; index: number };
   /** The answers to earlier questions about the same utterance, by their `about`. */
   chosen?: Record<string, string[]>;
 }
 
-/** A question that wants a yes or no, a list or a count. `state` is a meaning of the lexicon, such as `open`. */
+/** A question that wants a yes or no, a list or a count. A device with no test gets no verdict. */
 export interface Enquiry {
-  form: "is" | "any" | "all" | "which" | "count";
-  state: string;
+  form: "is" | "any" | "all" | "which" | "many";
+  tests: Record<string, Expression>;
 }
 
 export interface PlannedCall extends ToolCall {
   /** On a `read`, for the reply. */
   asks?: Enquiry;
+  /** On a `set` that gives a run under way a new end: its whole length. */
+  wholeMs?: number;
+}
+
+/** Every target is resolved. All but `calls` becomes the next turn's focus. */
+export interface Plan {
+  calls: PlannedCall[];
+  request: Request;
+  devices: string[];
+  gathered?: string[];
+  rules?: string[];
+  /** A condition was looked at and does not hold, so the calls only read. */
+  isUnmet?: boolean;
 }
 
 export type Understanding =
-  /** Every target is resolved. `actions` and `devices` become the next turn's focus. */
-  | { kind: "calls"; calls: PlannedCall[]; actions: Action[]; devices: string[] }
+  | ({ kind: "calls" } & Plan)
+  /** Bridle's own suggestion, or a reading that it doubts. A yes carries it out. */
+  | ({ kind: "offer"; text: string } & Plan)
   | { kind: "question"; question: Clarification }
   /** Understood, but it cannot be done: no such device, or no such action on it. */
-  | { kind: "declined"; text: string /** Names for a second pass of the model. */; shortlist?: string[] }
-  /** The model's proposal does not fit what was said. `problem` is for the model, `text` for the person. */
-  | { kind: "mismatch"; problem: string; text: string }
-  /** Nothing was asked of Bridle. */
-  | { kind: "nothing"; text: string };
-
-/** What the model wrote when it was shown a shortlist. */
-export interface Choice {
-  actions: Action[];
-  confidence?: number;
-}
-
-/** What else is known of the model's answer. */
-export interface Passes {
-  /** In the actions, from 0 to 1. */
-  confidence?: number;
-  choice?: Choice;
-}
+  | { kind: "declined"; text: string; request?: Request }
+  /** Nothing is to be done. It is `open` if the words may still be meant for a note, a skill or the talking model. */
+  | { kind: "nothing"; text: string; isOpen?: boolean };
 
 export interface CallOutcome {
   call: PlannedCall;
   result: ToolResult;
 }
-
-export interface Language {
-  tongueOf(utterance: string): Tongue;
-  /** The matcher. Undefined unless it accounts for every word. */
-  match(utterance: string, scene: Scene): Understanding | undefined;
-  /** Checks a model's actions against the utterance, and resolves them. Given a shortlist, call it again with the `choice`. */
-  interpret(actions: Action[], utterance: string, scene: Scene, passes?: Passes): Understanding;
-  /** Undefined if the utterance is no answer to the question. */
-  answer(question: Clarification, utterance: string, scene: Scene): Understanding | undefined;
-  /** Built from outcomes alone. A tool other than `set` and `read` speaks through its summary. */
-  reply(outcomes: CallOutcome[], tongue: Tongue): string;
-}
-
-export type CreateLanguage = (site: Site) => Language;

@@ -1,5 +1,6 @@
 /** Text as words. Utterances, names and the lexicon all pass through here, so they compare alike. */
-import { chineseNumber, englishNumberAt } from "./numbers.js";
+import { spellingOf, type Tongue } from "./packs.js";
+import { chineseNumber } from "./zh/numbers.js";
 
 /** A word, a whole number or one Chinese character. */
 export interface Word {
@@ -14,6 +15,8 @@ export interface Word {
   pause: boolean;
   start: number;
   end: number;
+  /** Whose lexicon gives it its meanings. */
+  tongue: Tongue;
 }
 
 const numeral = "[零〇一二两三四五六七八九十百千]";
@@ -31,17 +34,19 @@ const piece = new RegExp(
 );
 
 const han = /\p{sc=Han}/u;
-const endings: Record<string, string> = { d: "would", ll: "will", m: "am", re: "are", ve: "have" };
-const takesIs = new Set(["what", "it", "that", "how", "where", "there", "who", "here", "he", "she"]);
-const negated =
-  /^(do|does|did|is|are|was|were|ca|wo|would|should|could|must|need|has|have|had)n'?t$|^(can)not$/;
 
 export function isChinese(text: string): boolean {
   return han.test(text);
 }
 
-export function toWords(text: string): Word[] {
-  const plain = text.normalize("NFKC").toLowerCase().replace(/[‘’`]/g, "'").replaceAll("−", "-");
+/** The text that a word's `start` and `end` count in. */
+export function plainText(text: string): string {
+  return text.normalize("NFKC").toLowerCase().replace(/[‘’`]/g, "'").replaceAll("−", "-");
+}
+
+export function toWords(text: string, tongue: Tongue = "en"): Word[] {
+  const { expand, singular, hasDecimalComma } = spellingOf(tongue);
+  const plain = hasDecimalComma ? plainText(text).replace(/(?<=\d),(?=\d)/g, ".") : plainText(text);
   const words: Word[] = [];
   piece.lastIndex = 0;
   let pause = false;
@@ -61,42 +66,21 @@ export function toWords(text: string): Word[] {
       const bare = /^[ -~]*$/.test(part) ? part : part.normalize("NFD").replace(/[\u0300-\u036f]/g, "");
       const key = number === undefined ? singular(bare) : String(number);
       const plural = number === undefined && key !== bare;
-      words.push({ text: part, key, number, plural, pause, start, end: start + said.length });
+      words.push({ text: part, key, number, plural, pause, start, end: start + said.length, tongue });
       pause = false;
     }
   }
-  return joinNumbers(words);
+  return joinNumbers(words, tongue);
 }
 
-function expand(word: string): string[] {
-  if (word === "whats") return ["what", "is"];
-  if (word === "'s") return [word];
-  if (/^[ap]\.m|^a\/c/.test(word)) return [word.replace(/[./]/g, "")];
-  const [, auxiliary, can] = negated.exec(word) ?? [];
-  const stem = auxiliary ?? can;
-  if (stem) return [stem === "ca" ? "can" : stem === "wo" ? "will" : stem, "not"];
-  const [head = "", ending] = word.split("'");
-  if (ending === undefined) return [word];
-  if (ending === "s") return [head, takesIs.has(head) ? "is" : "'s"];
-  return Object.hasOwn(endings, ending) ? [head, endings[ending] ?? ""] : [head + ending];
-}
-
-function singular(word: string): string {
-  if (word === "tvs" || word === "acs") return word.slice(0, -1);
-  if (word.length < 4 || !word.endsWith("s") || /(?:ss|us|is|stairs|^does|^yes|doors)$/.test(word)) {
-    return word === "doors" ? "door" : word;
-  }
-  if (/[^aeiou]ies$/.test(word) && word.length > 4) return `${word.slice(0, -3)}y`;
-  return word.slice(0, /(?:ch|sh|ss|x|to)es$/.test(word) ? -2 : -1);
-}
-
-function joinNumbers(words: Word[]): Word[] {
+function joinNumbers(words: Word[], tongue: Tongue): Word[] {
+  const { numberAt } = spellingOf(tongue);
   const texts = words.map((word) => word.text);
   const joined: Word[] = [];
   for (let at = 0; at < words.length; at++) {
-    let spoken = englishNumberAt(texts, at);
+    let spoken = numberAt(texts, at);
     const pauseAt = spoken ? words.slice(at + 1, spoken.end).findIndex((word) => word.pause) : -1;
-    if (pauseAt >= 0) spoken = englishNumberAt(texts.slice(0, at + 1 + pauseAt), at);
+    if (pauseAt >= 0) spoken = numberAt(texts.slice(0, at + 1 + pauseAt), at);
     const word = words[at] as Word;
     if (!spoken) joined.push(word);
     else {

@@ -1,6 +1,6 @@
 /** Writes the action line for an utterance, on any model that ranks tokens. */
+
 import type { TokenModel } from "../inference/token-model.js";
-import { noAction } from "../language/action.js";
 import { nextPieces } from "./act-grammar.js";
 import { guessLine } from "./act-guess.js";
 import { actInstructions } from "./act-instructions.js";
@@ -20,26 +20,25 @@ const secondAnswerProbabilityMin = 0.05;
 export function actWriter(model: TokenModel, tuned: boolean): (request: ActRequest) => Promise<Proposal> {
   const prefix = [...model.startTokens, ...(tuned ? [] : model.tokenize(actInstructions))];
 
-  return async ({ utterance, context, rejected, signal }) => {
+  return async ({ utterance, shortlist, rejected, signal }) => {
     const advice = rejected && !tuned ? ` (not "${rejected.line}": ${plainSpeech(rejected.problem)})` : "";
-    const prompt = model.tokenize(advice + actPrompt(utterance, context));
+    const prompt = model.tokenize(advice + actPrompt(utterance, shortlist));
     // An answer from part of a sentence, or part of an answer, could lose a "not" or a time limit.
-    const nothing = { line: noAction, confidence: 0, promptTokens: prompt.length, outputTokens: 0 };
+    const nothing = { line: "none", confidence: 0, promptTokens: prompt.length, outputTokens: 0 };
     if (prompt.length > promptTokensMax) return nothing;
 
-    const said = copyableWords(utterance, context);
+    const said = copyableWords(utterance, shortlist);
     const task: DecodeTask = {
       prompt: [...prefix, ...prompt],
       nextPieces: (line) => nextPieces(line, said),
-      guess: model.tokenize(` ${guessLine(utterance)}`).slice(0, guessedTokensMax),
+      guess: model.tokenize(` ${guessLine(said)}`).slice(0, guessedTokensMax),
       tokensMax: answerTokensMax,
       signal,
     };
     let answer = await decode(model, task);
     if (answer && answer.text.trim() === rejected?.line) {
       answer = await decode(model, task, answer.runnerUp);
-      const isCredible =
-        (answer?.probability ?? 0) >= secondAnswerProbabilityMin || rejected.line === noAction;
+      const isCredible = (answer?.probability ?? 0) >= secondAnswerProbabilityMin || rejected.line === "none";
       if (!isCredible || answer?.text.trim() === rejected.line) return nothing;
     }
     if (!answer) return nothing;

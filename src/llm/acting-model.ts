@@ -103,9 +103,9 @@ export function createActingModel(options: ActingModelOptions): LocalActingModel
       requireFile();
       await supervisor.load();
     },
-    async propose({ utterance, context, rejected, signal }) {
+    async propose({ utterance, shortlist, rejected, signal }) {
       requireFile();
-      return supervisor.call<Proposal>({ utterance, context, rejected }, { signal });
+      return supervisor.call<Proposal>({ utterance, shortlist, rejected }, { signal });
     },
     async close() {
       closing.abort(new BridleError("cancelled", "The model was shut down before it was ready."));

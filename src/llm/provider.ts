@@ -1,12 +1,12 @@
 /** What the pipeline needs of a model that turns an utterance into an action line. */
 import type { ModelProgress } from "../inference/progress.js";
-import type { ActContext } from "./act-prompt.js";
 
 export type { ModelProgress };
 
 export interface ActRequest {
   utterance: string;
-  context?: ActContext;
+  /** Names of devices to choose from, for a wish that names none. */
+  shortlist?: string[];
   /** An earlier answer and why it could not be used; the provider must not give it again. */
   rejected?: { line: string; problem: string };
   signal: AbortSignal;

@@ -2,11 +2,12 @@ import { createHash } from "node:crypto";
 import { join } from "node:path";
 import type { Caller } from "../core/caller.js";
 import { BridleError } from "../core/errors.js";
+import { plain } from "../language/search-words.js";
 import type { Store } from "../store/store.js";
 import type { Embedder } from "./embedder.js";
 import { entriesIn, fileInMemory, fileOnDisk, linesOf, type NoteFile } from "./note-files.js";
 import { type Hit, NoteIndex, notesMax } from "./note-index.js";
-import { clip, plain } from "./words.js";
+import { clip } from "./words.js";
 
 const noteLengthMax = 500;
 const tasksKept = 200;

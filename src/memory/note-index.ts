@@ -1,8 +1,10 @@
 /** Full-text and vector search over note files. It holds nothing that cannot be rebuilt from them. */
+
+import { keywords, plain } from "../language/search-words.js";
 import type { Store } from "../store/store.js";
 import type { Embedder } from "./embedder.js";
 import { type NoteFile, notesIn } from "./note-files.js";
-import { keywords, otherNumberTest, plain } from "./words.js";
+import { otherNumberTest } from "./words.js";
 
 const migrations = [
   `CREATE TABLE note_files (source TEXT PRIMARY KEY, stamp TEXT NOT NULL) WITHOUT ROWID;

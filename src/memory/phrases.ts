@@ -1,13 +1,25 @@
 /** What each user has taught: their own words for a command or a device. */
+
 import { z } from "zod";
 import type { Caller } from "../core/caller.js";
-import type { Site } from "../devices/device.js";
-import { isBareStop, isEmergencyStop, yesOrNo } from "../language/phrases.js";
-import type { Language } from "../language/understanding.js";
+import { questionForm } from "../language/en/forms.js";
+import {
+  isBareStop,
+  isEmergencyStop,
+  type Language,
+  type Say,
+  type Scene,
+  sayIn,
+  tongues,
+  yesOrNo,
+} from "../language/index.js";
+import { skip } from "../language/lexicon.js";
+import { has } from "../language/request.js";
+import { keywords, plain } from "../language/search-words.js";
+import { toWords } from "../language/words.js";
 import type { Roles } from "../safety/roles.js";
 import type { Store } from "../store/store.js";
 import { defineTool, type ToolOutput } from "../tools/tool.js";
-import { keywords, plain } from "./words.js";
 
 const migrations = [
   "CREATE TABLE phrases (user TEXT NOT NULL, said TEXT NOT NULL, means TEXT NOT NULL, PRIMARY KEY (user, said)) WITHOUT ROWID",
@@ -16,70 +28,56 @@ const phrasesMax = 200;
 
 export type Phrase = Record<"user" | "said" | "means", string>;
 
-const teaching =
-  /^(?:from now on,? )?(?:(?:when(?:ever)?|if) i say|by) (?<said>.+?),? (?:i mean|(?:it|that) means) (?<means>.+?)[.!]*$/i;
-/** These count only if the meaning is a plain command or a device. Where the two parts meet is found by trying. */
-const teachingLoosely: { form: RegExp; first: "said" | "means" }[] = [
-  { form: /^(?:from now on,? )?(?:when(?:ever)?|if) i say (.+)$/i, first: "said" },
-  {
-    form: /^(?:(?:from now on|in future),? (?:i['’]ll |we['’]ll )?call|(?:let['’]?s|i|we) call|nickname) (.+)$/i,
-    first: "means",
-  },
-  { form: /^call (.+?),? (?:from now on|in future)$/i, first: "means" },
-];
-const referring = /\brefer to (?<means>.+?) as (?<said>.+?)(?:,? from now on)?[.!]*$/i;
-const defining =
-  /^(?:(?:learn|remember) that |from now on,? )?(?<said>(?:\S+ ){0,5}\S+)(?<!\b(?:that|which|this|it|so|all|any|no)) (?:means|is (?:another|my|our) (?:name|word) for|is short for) (?<means>.+?)[.!]*$/i;
-const listing =
-  /^(?:what (?:phrases |words )?(?:have|did) (?:you learn(?:ed|t)?|i (?:taught|teach) you)|(?:list|show)(?: me)? (?:my |the |your )?(?:learn(?:ed|t) )?phrases)\W*$/i;
-const unlearning = /^(?:unlearn(?: the phrase)?|(?:forget|delete|remove) the phrase) (?<said>.+)$/i;
-
 const words = z.string().min(1).max(200);
 const input = z.strictObject({
   op: z.enum(["teach", "list", "delete"]),
   said: words.optional(),
   means: words.optional(),
+  tongue: z.enum(tongues).default("en"),
 });
 
 export class Phrases {
   private all: Phrase[] = [];
 
-  constructor(private readonly parts: { store: Store; language: Language; roles: Roles; site: Site }) {
+  constructor(private readonly parts: { store: Store; language: Language; roles: Roles }) {
     parts.store.migrate("phrases", migrations);
     this.reload();
   }
 
-  /** The utterance with the user's phrases spelt out, if only that makes it plain to the matcher. */
-  rephrase({ id }: Caller, text: string, isPlain: (text: string) => boolean): string | undefined {
+  /** The utterance with the user's phrases spelt out. A phrase was checked to have no meaning of its own when it was learned. */
+  async rephrase({ id }: Caller, text: string, scene: Scene): Promise<string | undefined> {
     const own = this.all.filter(({ user }) => user === id);
     if (own.length === 0) return undefined;
-    const heard = plain(text.replace(/^please\b|\bplease\W*$/gi, ""));
-    const whole = own.find(({ said }) => said === heard || said === plain(text));
+    const heard = plain(text);
+    const whole = own.find(
+      ({ said }) => said === heard || (heard.includes(said) && this.isPolite(heard, said)),
+    );
     // "Bedtime?" asks about it.
-    if (whole)
-      return (text.endsWith("?") && !isAsking(whole.said)) || isPlain(text) ? undefined : whole.means;
+    if (whole) return text.endsWith("?") && !questionForm.test(whole.said) ? undefined : whole.means;
     // Inside a sentence only names are replaced: "is it bedtime" must not become a command.
     let changed = text;
-    for (const { said, means } of own.filter((each) => heard.includes(each.said) && !isPlain(each.means))) {
+    for (const { said, means } of own.filter(
+      (each) => heard.includes(each.said) && this.isName(each.means),
+    )) {
       const spelling = said.replaceAll(" ", "[^\\p{L}\\p{N}]*");
       changed = changed.replace(new RegExp(`(?<![a-z0-9])${spelling}(?![a-z0-9])`, "giu"), () => means);
     }
-    return changed !== text && !isPlain(text) && isPlain(changed) ? changed : undefined;
+    const isBetter =
+      changed !== text && (await this.isPlain(changed, scene)) && !(await this.isPlain(text, scene));
+    return isBetter ? changed : undefined;
   }
 
   /** Why this cannot be learned, if it cannot. */
-  obstacle(said: string, means: string): string | undefined {
+  async obstacle(said: string, means: string, say: Say): Promise<string | undefined> {
     if (
       isEmergencyStop(said) ||
       isBareStop(said) ||
       yesOrNo(said) !== undefined ||
       keywords(said).length === 0
     )
-      return `"${said}" cannot be given a meaning.`;
-    if (this.isPlain(said) || this.isPlain(`what is the ${said}`)) return `"${said}" already has a meaning.`;
-    if (!this.isPlain(means) && !this.isName(means))
-      return `"${means}" is not a plain command or a device that I know.`;
-    return undefined;
+      return say("cannotMean", said);
+    if (this.isName(said) || (await this.isPlain(said))) return say("hasMeaning", said);
+    return this.isName(means) || (await this.isPlain(means)) ? undefined : say("meansNothing", means);
   }
 
   tool() {
@@ -94,79 +92,57 @@ export class Phrases {
       input,
       output: z.custom<ToolOutput & { phrases?: Phrase[] }>(),
       effect: "act",
-      matchesFirst: true,
-      match: (text) => {
-        const [taught, dropped] = [
-          teaching.exec(text)?.groups ?? this.lessonIn(text),
-          unlearning.exec(text)?.groups,
-        ];
-        if (taught || dropped) return { op: taught ? "teach" : "delete", ...taught, ...dropped };
-        return listing.test(text) ? { op: "list" } : undefined;
-      },
-      run: ({ op, said = "", means = "" }, { caller }) => {
-        if (op === "list") return this.list(caller);
+      run: ({ op, said = "", means = "", tongue }, { caller }) => {
+        const say = sayIn(tongue);
+        if (op === "list") return this.list(caller, say);
         return op === "teach"
-          ? this.teach(caller, unquoted(said), unquoted(means))
-          : this.delete(caller, unquoted(said));
+          ? this.teach(caller, unquoted(said), unquoted(means), say)
+          : this.delete(caller, unquoted(said), say);
       },
     });
   }
 
-  private isPlain(text: string): boolean {
-    return this.parts.language.match(text, {})?.kind === "calls";
+  /** Whether the words by themselves do something with a device that they name. */
+  private async isPlain(text: string, scene: Scene = {}): Promise<boolean> {
+    const understood = await this.parts.language.match(text, scene);
+    return (
+      understood?.kind === "calls" &&
+      understood.devices.length > 0 &&
+      understood.request.every((clause) => has(clause, "target"))
+    );
   }
 
   private isName(text: string): boolean {
-    return this.isPlain(`what is ${text}`) || this.isPlain(`what is the ${text}`);
+    return this.parts.language.named(text).length > 0;
   }
 
-  private isNamePart(word: string): boolean {
-    const names = this.parts.site.devices().flatMap(({ name, aliases, kind }) => [name, kind, ...aliases]);
-    return plain(names.join(" ")).split(" ").includes(plain(word));
+  private isPolite(heard: string, said: string): boolean {
+    const rest = toWords(heard.replace(said, " "));
+    return skip(rest, 0, "filler") === rest.length;
   }
 
-  private lessonIn(text: string): { said: string; means: string } | undefined {
-    const { said, means } = (referring.exec(text) ?? defining.exec(text))?.groups ?? {};
-    if (said && means && (this.isPlain(means) || this.isName(means))) return { said, means };
-    for (const { form, first } of teachingLoosely) {
-      const words = form.exec(text.replace(/[.!]+$/, ""))?.[1]?.split(" ") ?? [];
-      const mark = words.findIndex((word) => /[,"”]$/.test(word)) + 1;
-      for (let at = 1; at < Math.min(words.length, 8); at++) {
-        const [head, tail] = [words.slice(0, at).join(" "), words.slice(at).join(" ")];
-        if (first === "said" && at >= mark && this.isPlain(tail)) return { said: head, means: tail };
-        // The device's name takes each word that belongs to it.
-        const isLonger = this.isNamePart(words[at] ?? "") && this.isName(`${head} ${words[at]}`);
-        if (first === "means" && keywords(head).length > 0 && this.isName(head) && !isLonger)
-          return { said: tail, means: head };
-      }
-    }
-    return undefined;
-  }
-
-  private teach({ id }: Caller, said: string, means: string): ToolOutput {
+  private async teach({ id }: Caller, said: string, means: string, say: Say): Promise<ToolOutput> {
     const isFull = this.all.filter(({ user }) => user === id).length >= phrasesMax;
-    const obstacle = isFull
-      ? `You have ${phrasesMax} phrases, which is the limit.`
-      : this.obstacle(said, means);
-    if (obstacle) return { status: "refused", summary: `${obstacle} Nothing was learned.` };
+    const obstacle = isFull ? say("phrasesFull", phrasesMax) : await this.obstacle(said, means, say);
+    if (obstacle) return { status: "refused", summary: say("notLearned", obstacle) };
     this.change("INSERT OR REPLACE INTO phrases VALUES (?, ?, ?)", id, plain(said), means);
-    return { summary: `From now on "${said}" means "${means}".` };
+    return { summary: say("learned", say("means", said, means)) };
   }
 
-  private list(caller: Caller) {
+  private list(caller: Caller, say: Say) {
     const phrases = this.visibleTo(caller);
     const lines = phrases.map(
-      ({ user, said, means }) => `"${said}" means "${means}"${user === caller.id ? "" : ` (${user})`}`,
+      ({ user, said, means }) => `${say("means", said, means)}${user === caller.id ? "" : ` (${user})`}`,
     );
-    return { summary: lines.length > 0 ? `${lines.join("; ")}.` : "I have learned no phrases.", phrases };
+    return { summary: lines.length > 0 ? say("sentence", lines.join("; ")) : say("noPhrases"), phrases };
   }
 
-  private delete(caller: Caller, said: string): ToolOutput {
+  private delete(caller: Caller, said: string, say: Say): ToolOutput {
     const found = this.visibleTo(caller).filter((phrase) => phrase.said === plain(said));
     const own = found.filter(({ user }) => user === caller.id);
     for (const phrase of own.length > 0 ? own : found)
       this.change("DELETE FROM phrases WHERE user = ? AND said = ?", phrase.user, phrase.said);
-    return { summary: found.length > 0 ? `I have unlearned "${said}".` : `I have not learned "${said}".` };
+    return { summary: say(found.length > 0 ? "unlearned" : "neverLearned", said) };
   }
 
   private visibleTo(caller: Caller): Phrase[] {
@@ -184,4 +160,3 @@ export class Phrases {
 }
 
 const unquoted = (text: string) => text.replace(/^[\s"'“‘]+|[\s"'”’,.]+$/g, "");
-const isAsking = (said: string) => /^(?:what|where|when|how|is|are|any|can|could)\b/.test(said);

@@ -7,7 +7,8 @@ import { messageOf } from "../core/errors.js";
 import { check, describeProblems } from "../core/problems.js";
 import { flag, listOf, text } from "../core/schemas.js";
 import { readTextFile } from "../core/text-file.js";
-import { plain, tidy } from "./words.js";
+import { plain } from "../language/search-words.js";
+import { tidy } from "./words.js";
 
 const depthMax = 6;
 const foldersMax = 5_000;

@@ -13,7 +13,7 @@ const migrations = [
 ];
 
 /** The events that hold what people and models say. */
-const spoken = new Set(["heard", "rephrased", "proposed", "talked", "tool", "turn"]);
+const spoken = new Set(["heard", "rephrased", "matched", "proposed", "talked", "tool", "turn"]);
 
 /** Bounds the search for a device that seldom moves. */
 const activitySearched = 20_000;

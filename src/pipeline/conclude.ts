@@ -1,5 +1,5 @@
 /** From what the calls came to, the reply, the reason for stopping and the question left open. */
-import type { CallOutcome, Language } from "../language/understanding.js";
+import type { CallOutcome, Language } from "../language/index.js";
 import type { Approvals } from "../safety/approvals.js";
 import type { SetResult, ToolStatus } from "../tools/calls.js";
 import type { ActionReport, OpenQuestion, StopReason, Turn } from "./turn.js";
@@ -20,23 +20,9 @@ const reasonsByStatus: [ToolStatus, StopReason][] = [
   ["refused", "refused"],
 ];
 
-const prompts = {
-  en: {
-    approve: "Go ahead? Say yes or no.",
-    pin: "Say the PIN to go ahead, or no.",
-    other: (ids: string[]) =>
-      `It waits for approval from another person or channel: bridle approve ${ids.join(" ")}`,
-  },
-  zh: {
-    approve: "要继续吗？请回答“是”或“否”。",
-    pin: "请说出 PIN 码以继续，或回答“否”。",
-    other: (ids: string[]) => `需要由其他人或通过其他渠道批准：bridle approve ${ids.join(" ")}`,
-  },
-};
-
 export function conclude(
   outcomes: CallOutcome[],
-  { caller, tongue }: Pick<Turn, "caller" | "tongue">,
+  { caller, tongue, say }: Pick<Turn, "caller" | "tongue" | "say">,
   { language, approvals }: { language: Language; approvals: Approvals },
 ): Conclusion {
   const told = language.reply(outcomes, tongue);
@@ -49,10 +35,10 @@ export function conclude(
   if (ids.length > 0) {
     const obstacles = ids.map((id) => approvals.obstacle(id, caller));
     if (obstacles.includes("no_right") || obstacles.includes("other_channel")) {
-      return { reply: `${told} ${prompts[tongue].other(ids)}`, stopReason };
+      return { reply: `${told} ${say("approveElsewhere", ids.join(" "))}`, stopReason };
     }
     const wantsPin = obstacles.includes("pin");
-    const reply = `${told} ${prompts[tongue][wantsPin ? "pin" : "approve"]}`;
+    const reply = `${told} ${say(wantsPin ? "pin" : "approve")}`;
     return { reply, stopReason, ask: { kind: "approval", ids, wantsPin } };
   }
   const calls = outcomes.filter(({ result }) => result.status === "needs_input").map(({ call }) => call);

@@ -3,31 +3,23 @@ import { type Checked, check, type Path, type Problem, suggest } from "../core/p
 import { flag, identifier, text } from "../core/schemas.js";
 import type { Layer, Stage } from "./layer.js";
 import { answer } from "./layers/answer.js";
-import { cache } from "./layers/cache.js";
-import { context } from "./layers/context.js";
 import { deliver } from "./layers/deliver.js";
 import { execute } from "./layers/execute.js";
 import { intake } from "./layers/intake.js";
-import { loop } from "./layers/loop.js";
 import { matcher } from "./layers/matcher.js";
 import { model } from "./layers/model.js";
-import { parse } from "./layers/parse.js";
 import { supplied } from "./layers/supplied.js";
 
 const builtInLayers: Layer[] = [
   supplied("address"),
   intake,
-  context,
   answer,
-  supplied("skills"),
   supplied("phrases"),
-  cache,
   matcher,
   model,
-  parse,
-  execute,
-  loop,
   supplied("recall"),
+  supplied("skills"),
+  execute,
   supplied("talk"),
   deliver,
 ];

@@ -3,14 +3,16 @@ import { elapsedMs } from "../core/clock.js";
 import { hourMs, minuteMs } from "../core/duration.js";
 import { type BridleError, toBridleError } from "../core/errors.js";
 import { type Redact, redactDeep } from "../core/redact.js";
+import { type Focus, sayIn } from "../language/index.js";
 import type { LayerTiming, Log } from "../observability/event-log.js";
 import type { Approvals } from "../safety/approvals.js";
 import type { Sessions } from "../sessions/sessions.js";
 import type { Timeline } from "../store/timeline.js";
 import type { Executor } from "../tools/executor.js";
 import { actionsOf, type Conclusion, conclude } from "./conclude.js";
+import { nextFocus } from "./focus.js";
 import type { LayerContext, Services, Stage } from "./layer.js";
-import type { SessionState, Turn, TurnResult } from "./turn.js";
+import type { OpenQuestion, SessionState, Turn, TurnResult } from "./turn.js";
 import { TurnCalls } from "./turn-calls.js";
 import { Walk } from "./walk.js";
 
@@ -70,19 +72,22 @@ export async function runTurn(
   const calls = new TurnCalls(parts, terms, (task) =>
     sessions.progress(runId, redactDeep({ ...task, step: turn.step }, parts.redact)),
   );
+  const pending =
+    question?.kind === "read_back" || question?.kind === "proposal" ? question.calls : undefined;
+  const scene = { area, focus: remembered.focus && { ...remembered.focus.value, pending } };
   const turn: Turn = {
-    ...{ runId, session, caller, signal, question, text: request.text, scene: { area } },
+    ...{ runId, session, caller, signal, question, text: request.text, scene },
     unsure: request.unsure ?? false,
     get outcomes() {
       return structuredClone(calls.outcomes);
     },
     tongue: parts.language.tongueOf(said),
+    get say() {
+      return sayIn(this.tongue);
+    },
     step: 1,
     route: "none",
     data: {},
-    prompt: {},
-    proposals: [],
-    confidences: [],
     usage: { promptTokens: 0, outputTokens: 0 },
     calls: [],
     sources: [],
@@ -107,7 +112,7 @@ export async function runTurn(
         if (!request.unsure || planned.every((call) => calls.isRead(call)))
           return calls.call(planned, { confirmed, scope });
         turn.ask = { kind: "proposal", calls: planned };
-        walk.flow.end(`Did you say "${said.replace(/[.?!]+$/, "")}"? Say yes or no.`, "needs_input");
+        walk.flow.end(turn.say("didYouSay", said.replace(/[.?!]+$/, "")), "needs_input");
       },
       decide: (approve, pin) => calls.decide(question?.kind === "approval" ? question.ids : [], approve, pin),
       log: (level, type, data) => log(level, type, data, scope),
@@ -149,9 +154,16 @@ export async function runTurn(
     },
     parts.redact,
   );
+  const focus = nextFocus(
+    remembered.focus?.value,
+    turn.understanding,
+    calls.outcomes,
+    calls.before,
+    parts.site,
+  );
   sessions.setState(
     session,
-    redactDeep(nextState(request, turn, result, ask, remembered, parts), parts.redact),
+    redactDeep(nextState(request, focus, result, ask, remembered, parts), parts.redact),
   );
   const { runId: _run, ...summary } = result;
   log(
@@ -179,19 +191,19 @@ function conclusionOf(
     const { code, fault, message } = failure;
     const stopReason =
       code === "timeout" || code === "cancelled" ? code : fault === "user" ? "refused" : "error";
-    const cause = code === "internal" ? `Something went wrong inside Bridle: ${message}.` : message;
+    const cause = code === "internal" ? turn.say("internalFault", message) : message;
     const rest =
       calls.dropped > 0 && told
-        ? "The rest was not done."
+        ? turn.say("restNotDone")
         : calls.triedAnAction()
           ? ""
-          : "Nothing was changed.";
+          : turn.say("nothingChanged");
     // A mistyped PIN may be tried again.
     const ask = code === "forbidden" && turn.question?.kind === "approval" ? turn.question : undefined;
     return { reply: [told?.reply, cause, rest].filter(Boolean).join(" "), stopReason, ask };
   }
   if (told && (calls.triedAnAction() || turn.reply === undefined)) return told;
-  const reply = turn.reply ?? "I did not understand that, so nothing was changed.";
+  const reply = turn.reply ?? turn.say("notUnderstood");
   return { reply, stopReason: turn.stopReason ?? (turn.reply ? "done" : "needs_input"), ask: turn.ask };
 }
 
@@ -199,17 +211,22 @@ function recall({ session, stopCount }: TurnRequest, { sessions, timeline }: Eng
   const { focus, question, ...rest } = sessions.state(session) ?? {};
   const isWithin = (item: { atMs: number }, limitMs: number) => timeline.nowMs() - item.atMs <= limitMs;
   // How long the power was off may be unknown, so a question does not outlast a reboot.
-  const isOpen = question && question.stopCount === stopCount && question.atMs >= timeline.bootMs;
+  const isOpen =
+    question &&
+    question.stopCount === stopCount &&
+    question.atMs >= timeline.bootMs &&
+    !isOutdated(question.value);
   return {
     ...rest,
-    focus: focus && isWithin(focus, focusKeptMs) ? focus : undefined,
+    // What an earlier release stored has no request.
+    focus: focus?.value.request && isWithin(focus, focusKeptMs) ? focus : undefined,
     question: isOpen && isWithin(question, questionOpenMs) ? question : undefined,
   };
 }
 
 function nextState(
   { runId, stopCount }: TurnRequest,
-  { understanding, undo }: Turn,
+  next: Focus | undefined,
   { actions }: TurnResult,
   ask: Conclusion["ask"],
   { focus, lastActed }: SessionState,
@@ -220,11 +237,10 @@ function nextState(
     ({ status }) => status === "confirmed" || status === "sent" || status === "unknown",
   );
   return {
-    focus:
-      understanding?.kind === "calls"
-        ? { value: { devices: understanding.devices, actions: understanding.actions, undo }, atMs }
-        : focus,
+    focus: next ? { value: next, atMs } : focus,
     question: ask && { value: ask, atMs, stopCount },
     lastActed: sent ? { run: runId, atMs } : lastActed,
   };
 }
+
+const isOutdated = (open: OpenQuestion) => open.kind === "which" && !open.question.request;

@@ -1,7 +1,7 @@
 import type { z } from "zod";
 import type { Clock } from "../core/clock.js";
 import type { Site } from "../devices/device.js";
-import type { Language, PlannedCall } from "../language/understanding.js";
+import type { Language, PlannedCall } from "../language/index.js";
 import type { ActingModel } from "../llm/provider.js";
 import type { Level } from "../observability/event-log.js";
 import type { Tool } from "../tools/tool.js";
@@ -18,8 +18,6 @@ export interface Flow {
   add(layer: Layer, after?: string): void;
   before(layerName: string, hook: Hook): void;
   after(layerName: string, hook: Hook): void;
-  /** Goes back to the `model` layer. Only `loop` may. */
-  again(): void;
 }
 
 export type SuppliedName = "address" | "phrases" | "skills" | "recall" | "talk";

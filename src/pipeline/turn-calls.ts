@@ -1,6 +1,7 @@
 import { isoTime } from "../core/clock.js";
 import { BridleError } from "../core/errors.js";
-import type { CallOutcome, PlannedCall } from "../language/understanding.js";
+import type { State } from "../devices/device.js";
+import type { CallOutcome, PlannedCall } from "../language/index.js";
 import type { Approvals } from "../safety/approvals.js";
 import type { Task } from "../sessions/sessions.js";
 import { summarise } from "../tools/device-tools.js";
@@ -16,6 +17,8 @@ interface CallsParts extends Pick<Services, "clock" | "site"> {
 /** Makes one turn's tool calls and keeps their outcomes, out of the reach of layers. */
 export class TurnCalls {
   readonly outcomes: CallOutcome[] = [];
+  /** The state of each device before this turn first set it. */
+  readonly before = new Map<string, State>();
   /** Calls that were never made, because the turn was cut short. */
   dropped = 0;
   private count = 0;
@@ -88,8 +91,10 @@ export class TurnCalls {
     terms: Pick<CallContext, "confirmed" | "scope">,
   ): Promise<CallOutcome> {
     const key = `${this.terms.key ?? this.terms.run}#${this.count++}`;
-    const result = await this.parts.executor.run(call, { ...this.terms, ...terms, key });
     const input = call.input as { device?: string; set?: object };
+    const id = String(input.device);
+    if (call.tool === "set" && !this.before.has(id)) this.before.set(id, this.parts.site.state(id));
+    const result = await this.parts.executor.run(call, { ...this.terms, ...terms, key });
     // A `set` that a hook or a malformed argument kept from the gate is a refusal like any other.
     if (call.tool === "set" && result.device === undefined) {
       const status = result.status === "unknown" ? "unknown" : "refused";

@@ -5,11 +5,12 @@ import type {
   Clarification,
   Focus,
   PlannedCall,
+  Say,
   Scene,
   Tongue,
   Understanding,
-} from "../language/understanding.js";
-import type { ActContext } from "../llm/act-prompt.js";
+  Verdict,
+} from "../language/index.js";
 import type { CommandStatus } from "../safety/command.js";
 
 export const stopReasons = [
@@ -33,7 +34,7 @@ export type OpenQuestion =
   | { kind: "approval"; ids: string[]; wantsPin: boolean }
   /** A tool read back what it would set up. A yes runs the calls again as `confirmed`. */
   | { kind: "read_back"; calls: PlannedCall[] }
-  /** A model that is not trusted proposed these calls, or the words may have been misheard. */
+  /** Bridle suggests these calls, doubts them, or may have misheard the words. */
   | { kind: "proposal"; calls: PlannedCall[] };
 
 /** What a session carries from one turn to the next. Times are on the timeline. */
@@ -73,22 +74,18 @@ export interface Turn {
   readonly data: Partial<TurnData> & Record<string, unknown>;
   text: string;
   tongue: Tongue;
+  /** Words a sentence in that tongue. */
+  readonly say: Say;
   scene: Scene;
   /** Counts the passes, from 1. */
   step: number;
   route: Route;
-  /** What the next pass of the model is shown besides the utterance. */
-  prompt: { context?: ActContext; shortlist?: string[]; rejected?: { line: string; problem: string } };
-  /** The model's lines, one for each pass. */
-  proposals: string[];
-  /** The probability of each, where the model gives one. */
-  confidences: (number | undefined)[];
   usage: { promptTokens: number; outputTokens: number };
+  /** What the reader made of the words. */
+  verdict?: Verdict;
   understanding?: Understanding;
   /** Waiting for the `execute` layer. */
   calls: PlannedCall[];
-  /** The calls that would put back what this turn changed. */
-  undo?: PlannedCall[];
   /** Left open for the next turn. */
   ask?: OpenQuestion;
   /** Once an action has been tried, the engine builds the reply from the outcomes and ignores this. */

@@ -1,18 +1,22 @@
-import type { Understanding } from "../language/understanding.js";
+import type { Understanding } from "../language/index.js";
 import type { Route, Turn } from "./turn.js";
 
-const stopReasons = { declined: "refused", mismatch: "needs_input", nothing: "done" } as const;
-
-/** Puts an understanding on the turn: calls to execute, a question to ask, or a reply. */
+/** Puts an understanding on the turn, in place of any other: calls to execute, a question to ask, or a reply. */
 export function adopt(turn: Turn, understanding: Understanding, route: Route): void {
-  Object.assign(turn, { understanding, route });
+  const told = (reply: string, stopReason: Turn["stopReason"], ask?: Turn["ask"]) =>
+    Object.assign(turn, { reply, stopReason, ask });
+  Object.assign(turn, {
+    understanding,
+    route,
+    calls: [],
+    reply: undefined,
+    stopReason: undefined,
+    ask: undefined,
+  });
   if (understanding.kind === "calls") turn.calls = understanding.calls;
-  else if (understanding.kind === "question") {
-    turn.ask = { kind: "which", question: understanding.question };
-    turn.reply = understanding.question.text;
-    turn.stopReason = "needs_input";
-  } else {
-    turn.reply = understanding.text;
-    turn.stopReason = stopReasons[understanding.kind];
-  }
+  else if (understanding.kind === "offer")
+    told(understanding.text, "needs_input", { kind: "proposal", calls: understanding.calls });
+  else if (understanding.kind === "question")
+    told(understanding.question.text, "needs_input", { kind: "which", question: understanding.question });
+  else told(understanding.text, understanding.kind === "declined" ? "refused" : "done");
 }

@@ -8,7 +8,6 @@ const stagesRunMax = 200;
 /** One turn's way through its layers. */
 export class Walk {
   ended = false;
-  current: Stage | undefined;
   private readonly stages: Stage[];
   private nextIndex = 0;
   private stagesRun = 0;
@@ -36,25 +35,18 @@ export class Walk {
     },
     before: (name, hook) => void this.hooks.push({ when: "before", name, hook }),
     after: (name, hook) => void this.hooks.push({ when: "after", name, hook }),
-    again: () => {
-      if (this.current?.layer.name !== "loop")
-        throw new BridleError("internal", "Only the loop layer may go back.");
-      const index = this.indexOf("model");
-      if (index >= 0) this.nextIndex = index;
-      this.turn.step++;
-    },
   };
 
   /** The next layer to run, or undefined at the end. */
   next(): Stage | undefined {
     if (++this.stagesRun > stagesRunMax) {
-      this.flow.end("That took too many steps, so I stopped.", "step_limit");
+      this.flow.end(this.turn.say("tooManySteps"), "step_limit");
       return undefined;
     }
     for (;;) {
-      this.current = this.stages[this.nextIndex++];
-      const layer = this.current?.layer;
-      if (!layer || (!this.skipped.has(layer.name) && (layer.always || !this.ended))) return this.current;
+      const stage = this.stages[this.nextIndex++];
+      const layer = stage?.layer;
+      if (!layer || (!this.skipped.has(layer.name) && (layer.always || !this.ended))) return stage;
     }
   }
 

@@ -14,7 +14,6 @@ export interface ToolCall {
 }
 
 const deviceId = z.string().min(1).max(200);
-const words = z.string().max(2_000);
 
 const change = z.union(
   [
@@ -42,29 +41,8 @@ export const releaseInput = z.strictObject({ devices: listOf(deviceId).default([
 
 export const readInput = z.strictObject({ devices: listOf(deviceId), field: z.string().max(64).optional() });
 
-export const historyInput = z.strictObject({
-  devices: listOf(deviceId),
-  field: z.string().max(64).optional(),
-  /** In the speaker's words: "lowest", "average". */
-  statistic: words.optional(),
-  /** In the speaker's words: "last night". */
-  period: words.optional(),
-});
-
 /** With devices: why they did or did not run. Without: what has happened lately. */
 export const explainInput = z.strictObject({ devices: listOf(deviceId).default([]) });
-
-export const automateInput = z.discriminatedUnion("op", [
-  z.strictObject({
-    op: z.literal("create"),
-    said: words,
-    /** One for each clause: its phrases of time and condition, in the speaker's words, and what to do then. */
-    rules: z.array(z.strictObject({ when: z.array(words), commands: z.array(setInput) })).max(16),
-  }),
-  z.strictObject({ op: z.enum(["list", "cancel"]), said: words, about: words.optional() }),
-]);
-
-export const rememberInput = z.strictObject({ op: z.enum(["remember", "recall", "forget"]), said: words });
 
 export interface FieldReading {
   device: string;

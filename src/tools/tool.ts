@@ -58,8 +58,6 @@ export interface Tool<Input = unknown, Output extends ToolOutput = ToolOutput> {
   match?(utterance: string, session: string): Record<string, unknown> | undefined;
   /** Its `match` is asked ahead of the matcher, and wins. */
   matchesFirst?: boolean;
-  /** After a match with this input, "it" still means the device last spoken of. */
-  keepsFocus?(input: Record<string, unknown>): boolean;
   run(input: Input, context: ToolContext): Output | Promise<Output>;
   /** Stands in for `run` in mock mode. */
   mock?(input: Input, context: ToolContext): Output;

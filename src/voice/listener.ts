@@ -4,7 +4,7 @@
  */
 import type { State } from "../devices/device.js";
 import { isActive } from "../devices/kinds.js";
-import { isEmergencyStop, yesOrNo } from "../language/phrases.js";
+import { isEmergencyStop, yesOrNo } from "../language/index.js";
 import { setInput } from "../tools/calls.js";
 import type { Ears } from "./hearing/ears.js";
 import { type Frame, framesIn, marginFrames, speechChance, speechOnly } from "./hearing/frames.js";

@@ -122,7 +122,9 @@ test("500 turns keep the prompt inside its budget, and old ones can be searched"
     admission: { burst: 1_000 },
   });
   for (let turn = 0; turn < 500; turn++)
-    await ask(`ponder ${turn === 3 ? "walnut" : "rye"} loaf ${turn} ${"slowly ".repeat(50)}`);
+    await ask(
+      `tell me a story about the ${turn === 3 ? "walnut" : "rye"} loaf ${turn} ${"crumb ".repeat(50)}`,
+    );
   expect(Math.max(...requests.map((_, at) => countTokens(shown(at))))).toBeLessThan(2_048 - 300);
   expect(new Set(requests.map(({ messages }) => messages[0].content)).size).toBe(1);
   expect(shown(-1)).not.toContain("walnut");
@@ -304,10 +306,14 @@ test("in a long conversation, most turns only add to what the model has read", a
 
 test("a shared session has notes of its own, and cannot reach the owner's", async () => {
   const workspace = scratchFolder({ "MEMORY.md": "- the safe is behind the oven" });
-  const { ask } = await startTalking([says("Hm.")], { workspace, talk: { shared_sessions: ["crew"] } });
+  const { ask, shown } = await startTalking([says("Hm.")], {
+    workspace,
+    talk: { shared_sessions: ["crew"] },
+  });
   const crew = async (text) => (await ask(`Bridle, ${text}`, { session: "crew" })).reply;
   await ask("remember that the safe opens with 4417");
-  expect(await crew("what do you know about the safe")).toContain("no note");
+  expect(await crew("what do you know about the safe")).not.toMatch(/4417|oven/);
+  expect(shown(-1)).not.toMatch(/4417|behind the oven/);
   await crew("remember that aprons hang by the door");
   expect(await crew("where do aprons hang?")).toContain("door");
 });

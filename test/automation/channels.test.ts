@@ -70,7 +70,7 @@ test("a step that needs approval is shown to the approver, however deep it lies"
   const { body } = await send("POST", "", { after: "1s", do: hidden });
   expect(body).toMatchObject({
     status: "needs_approval",
-    summary: expect.stringContaining("if that fails, set Feed Store Lock"),
+    summary: expect.stringContaining("if that fails, switch Feed Store Lock"),
   });
   expect(farm.sources()).toEqual([]);
 });

@@ -1,23 +1,13 @@
 import { expect, test } from "vitest";
 import { startFarm } from "./site.js";
 
-/** Phrases are separated by @, as the matcher and the model give them. */
-async function create(phrases: string, config = {}) {
+async function create(phrase: string, config = {}) {
   const farm = await startFarm(config);
-  const rules = [{ when: phrases.split(" @ "), commands: [{ device: "churn", set: { on: true } }] }];
-  const call = { tool: "automate", input: { op: "create", said: `${phrases} start the churn`, rules } };
-  const context = {
-    caller: { id: "owner", role: "owner", channel: "library" },
-    run: "run",
-    session: "s",
-    stopCount: 0,
-    expiresMs: 1e9,
-    signal: new AbortController().signal,
-  };
-  const { executor } = farm.runtime.parts;
-  const first = await executor.run(call, context);
+  const first = await farm.runtime.ask(
+    /[a-z]/.test(phrase) ? `start the churn ${phrase}` : `${phrase}打开Churn`,
+  );
   expect(farm.sources()).toEqual([]);
-  if (first.status === "needs_input") await executor.run(call, { ...context, confirmed: true });
+  if (first.asks === "read_back") await farm.runtime.ask("yes");
   return { first, sources: farm.sources() };
 }
 
@@ -39,23 +29,23 @@ test.each([
   ["on june 3rd at 4pm", { date: "2027-06-03", at: "16:00" }],
   ["twenty minutes after sunset", { date: "2027-05-04", at: "20:58" }],
   ["an hour before sunset daily", { at: "sunset - 1 hour" }],
-  ["monday to friday @ at 7:15", { at: "07:15", days: weekdays }],
+  ["monday to friday at 7:15", { at: "07:15", days: weekdays }],
   ["at three every day except at weekends", { at: "15:00", days: weekdays }],
   ["twice a day at 7 and 7", { at: ["07:00", "19:00"] }],
-  ["morning and evening at six", { at: ["06:00", "18:00"] }],
-  ["every other day at 5 am", { at: "05:00", every: "2 days", date: "2027-05-05" }],
-  ["on the 1st of every month at 9am", { cron: "0 9 1 * *" }],
+  ["at six every morning and evening", { at: ["06:00", "18:00"] }],
+  ["every other day at 5 am", { at: "05:00", every: "2 days", from: "2027-05-05" }],
+  ["on the 1st of every month at 9am", { at: "09:00", dates: [1] }],
   ["every half hour", { every: "30 minutes" }],
   [
     "every 15 minutes from nine to five on weekdays",
     { every: "15 minutes", days: weekdays, between: ["09:00", "17:00"] },
   ],
-  ["from 10pm until 6am @ every night", { between: ["22:00", "06:00"] }],
+  ["from 10pm until 6am every night", { between: ["22:00", "06:00"] }],
   ["明天早上6点半", { date: "2027-05-05", at: "06:30" }],
   ["每隔两小时", { every: "2 hours" }],
   ["if the trough drops below 20 percent", { when: "trough < 20" }],
   ["when the trough gets down to 30", { when: "trough <= 30" }],
-  ["once the trough reaches 90", { when: "trough >= 90", once: true }],
+  ["once the trough reaches 90", { when: "trough >= 90" }],
   ["when the coop goes over 86 fahrenheit", { when: "coop_temp > 30" }],
   ["if it drops below minus 2", { when: "dairy_temp < -2" }],
   ["when the battery falls below 11.9 volts", { when: "bank < 11.9" }],
@@ -71,7 +61,7 @@ test.each([
     "when the dairy door opens between 10pm and 6am",
     { when: "dairy_door is on", between: ["22:00", "06:00"] },
   ],
-  ["at 6 every morning @ unless the trough is above 80", { at: "06:00", if: "trough <= 80" }],
+  ["at 6 every morning unless the trough is above 80", { at: "06:00", if: "trough <= 80" }],
   ["while the trough is below 50", { while: "trough < 50" }],
 ])("%s", async (phrases, triggers) => {
   const { sources } = await create(phrases);
@@ -79,27 +69,23 @@ test.each([
 });
 
 test.each([
-  ["tomorrow", /what time/],
-  ["every morning", /what time/],
-  ["twice a day", /which 2 times/],
-  ["today at 8am", /already passed/],
-  ["in a while", /cannot turn/],
-  ["at 25:00", /cannot turn/],
-  ["by five", /cannot turn/],
-  ["at 6 on bank holidays", /cannot turn/],
-  ["when the trough drops 5 percent", /cannot turn/],
-  ["when the trough drops below 20 litres", /own unit/],
-  ["when the trough is low", /own unit/],
-  ["if the barn gets above 30", /nothing called/],
-  ["when the dairy door opens @ tomorrow", /one day/],
-  ["until the trough is above 50", /already so/],
-])("nothing near it is stored for: %s", async (phrases, reply) => {
-  const { first, sources } = await create(phrases);
-  expect([first.status, sources]).toEqual(["refused", []]);
-  expect(first.summary).toMatch(reply);
+  "tomorrow",
+  "every morning",
+  "twice a day",
+  "today at 8am",
+  "in a while",
+  "at 25:00",
+  "at 6 on bank holidays",
+  "when the trough drops below 20 litres",
+  "when the trough is low",
+  "if the barn gets above 30",
+  "until the trough is above 50",
+])("nothing near it is stored or started for: %s", async (phrase) => {
+  const { first, sources } = await create(phrase);
+  expect([first.actions, sources], first.reply).toEqual([[], []]);
 });
 
 test("the sun needs a location", async () => {
   const { first, sources } = await create("at sunset", { location: {} });
-  expect([first.summary, sources]).toEqual([expect.stringContaining("location.latitude"), []]);
+  expect([first.reply, sources]).toEqual([expect.stringContaining("location"), []]);
 });

@@ -100,6 +100,8 @@ test("a question that nobody answers takes neither branch", async () => {
 
 test("an answer chooses a branch, and a question cannot move anything", async () => {
   const choices = { yes: on("churn"), no: on("coop_fan") };
+  // The reader's scores are kept, so the step need not wait in real time while the simulated clock runs.
+  await (await startFarm()).tell("Is the hen lamp on?");
   const farm = await run({
     do: [{ ask_model: "Is the hen lamp on?", choices }, { ask_model: "turn on the hen lamp" }],
   });

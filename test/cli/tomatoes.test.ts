@@ -1,28 +1,22 @@
-/** The main job, with nothing scripted: the real model, and a real broker. */
-import { execFileSync } from "node:child_process";
-import { beforeAll, expect, onTestFinished, test } from "vitest";
+/** The main job, with nothing scripted: the real reader, and a real broker. */
+import { expect, onTestFinished, test } from "vitest";
 import { connectPeer, startBroker } from "../support/broker.js";
 import { bridleIn } from "../support/cli.js";
 import { scratchFolder } from "../support/folder.js";
 
 const sentence = "give the tomatoes some water for 20 seconds";
 const watered = {
-  route: "model",
+  route: "matcher",
   stopReason: "done",
   actions: [{ device: "pump", set: { on: true }, status: "confirmed" }],
 };
-
-beforeAll(
-  () => void execFileSync(process.execPath, ["dist/cli/main.js", "models", "pull"], { stdio: "pipe" }),
-  900_000,
-);
 
 test("the sentence runs the simulated greenhouse's pump, and it stops", async () => {
   const bridle = bridleIn(scratchFolder());
   const result = JSON.parse((await bridle.run("ask", sentence, "--json")).stdout);
   expect(result).toMatchObject(watered);
   expect((await bridle.run("trace")).stdout).toMatch(
-    /proposed.*intent .*for 20 seconds.*on=true.*confirmed.*on=false: confirmed \(timed\)/s,
+    /matched.*intent .*for 20 seconds.*on=true.*confirmed.*on=false: confirmed \(timed\)/s,
   );
 }, 180_000);
 

@@ -1,8 +1,13 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { formatActions, parseActions } from "../../src/language/action.js";
-import { readTimes } from "../../src/language/when/when.js";
-import { nowIn, readPeriod } from "../../src/telemetry/questions/period.js";
+import { Calendar } from "../../src/automation/calendar.js";
+import { readExact } from "../../src/language/read/exact.js";
+import { formatRequest, parseLine } from "../../src/language/read/line.js";
+import { readPeriod } from "../../src/language/read/period.js";
+import { symbolsOf } from "../../src/language/read/symbols.js";
+import { readTiming } from "../../src/language/read/times.js";
+import { catalogueOf } from "../../src/language/resolve/catalogue.js";
+import { toWords } from "../../src/language/words.js";
 import { setInput } from "../../src/tools/calls.js";
 import { languageOf, makeSite } from "../language/sites.js";
 import { holds, oneOf, salad } from "./holds.js";
@@ -18,10 +23,11 @@ test("a spoken time holds only times that exist", () =>
       "six twenty half quarter past to and an am pm 6:30 25:61 o'clock minutes hours days noon sunset before tomorrow monday weekdays march 31st morning night",
     ),
     (text) => {
-      const timing = readTimes(text);
+      const line = symbolsOf(toWords(text));
+      const timing = line && readTiming(line);
       if (!timing) return false;
       expect(numbersIn(timing).filter((number) => !Number.isFinite(number))).toEqual([]);
-      for (const { hour = 0, minutes = 0 } of [...timing.times, timing.from ?? {}, timing.until ?? {}]) {
+      for (const { hour = 0, minutes = 0 } of [...timing.times, timing.end ?? {}]) {
         // "Ten past" is an offset, which adds to any minutes that follow it.
         expect(hour >= 0 && hour <= 24 && Math.abs(minutes) < 120, JSON.stringify(timing)).toBe(true);
       }
@@ -41,7 +47,7 @@ test("a past period is between two dates, in order", () =>
       oneOf("UTC Europe/Lisbon America/Santiago Australia/Lord_Howe"),
     ),
     ([text, wallMs, zone]) => {
-      const period = readPeriod(text, nowIn(wallMs, zone));
+      const period = readPeriod(symbolsOf(toWords(text)) ?? "", wallMs, new Calendar({ timezone: zone }));
       if (!period) return false;
       // One that has not begun is answered as such.
       if (period.fromMs <= wallMs) expect(period.toMs).toBeGreaterThanOrEqual(period.fromMs);
@@ -51,14 +57,23 @@ test("a past period is between two dates, in order", () =>
     0.03,
   ));
 
-test("the matcher moves only what was named, with valid calls, and never past a word that it does not know", () => {
+test("an exact form moves only what was named, with valid calls, and never past a word that it does not know", () => {
   const devices = {
     kiln: ["switch", "Kiln"],
     hoist: ["cover", "Hoist"],
     beacon: ["light", "Beacon", undefined, { features: ["on", "brightness"] }],
   };
-  const language = languageOf(makeSite({}, devices));
-  const setsFor = (text) => language.match(text, {})?.calls?.filter(({ tool }) => tool === "set") ?? [];
+  const site = makeSite({}, devices);
+  const setsFor = (text) => {
+    const clause = readExact(toWords(text), text, catalogueOf(site, "en"));
+    return (
+      (clause &&
+        languageOf(site)
+          .resolve([clause], text, {})
+          .calls?.filter(({ tool }) => tool === "set")) ||
+      []
+    );
+  };
   const command = fc.tuple(
     fc.constantFrom("turn on", "switch off", "open", "set", "dim", "run", "stop"),
     oneOf("kiln hoist beacon"),
@@ -85,12 +100,15 @@ test("the matcher moves only what was named, with valid calls, and never past a 
   );
 });
 
-test("a model's line is a problem, or actions that read back the same", () =>
+test("a model's line is a problem, or a request that reads back the same", () =>
   holds(
     phrase("on off set none", "lamp ~ = @ ; water on for \n"),
     (line) => {
-      const parsed = parseActions(line);
-      if (parsed.ok) expect(parseActions(formatActions(parsed.actions))).toEqual(parsed);
+      const parsed = parseLine(line);
+      if (parsed.ok)
+        expect(formatRequest(parseLine(formatRequest(parsed.request)).request)).toBe(
+          formatRequest(parsed.request),
+        );
       return parsed.ok;
     },
     0.1,

@@ -1,5 +1,5 @@
 import { expect, test, vi } from "vitest";
-import { createRuntime, defineLink, z } from "../../src/index.js";
+import { createRuntime, defineLayer, defineLink, z } from "../../src/index.js";
 import { scriptedModel, startRuntime } from "../support/runtime.js";
 
 const devices = {
@@ -8,6 +8,10 @@ const devices = {
   south: { kind: "cover", name: "South Hatch" },
 };
 const vague = "get the dough mixer whirring away for me";
+/** Leaves that sentence to the model. */
+const layers = [
+  defineLayer({ name: "unread", run: ({ text }, { flow }) => void (text === vague && flow.skip("matcher")) }),
+];
 
 /** A model that answers when the test lets it. */
 function heldModel() {
@@ -53,7 +57,7 @@ test("a question is open only in its own session, and only to its own caller", a
 
 test("a session takes one turn at a time, and holds up no other", async () => {
   const { model, releases, asked } = heldModel();
-  const { runtime, state } = await startRuntime({ devices }, { model });
+  const { runtime, state } = await startRuntime({ devices }, { model, layers });
   const first = runtime.ask(vague);
   const second = runtime.ask("turn off the dough mixer");
   await asked(1);
@@ -68,7 +72,7 @@ test("the bucket and the queue shed load as busy, and the stop phrase passes bot
   const { model, asked } = heldModel();
   const { runtime, clock } = await startRuntime(
     { devices, admission: { burst: 3, per_second: 1, queue: 2 } },
-    { model },
+    { model, layers },
   );
   for (let count = 0; count < 3; count++) await runtime.ask("is the dough mixer on");
   await expect(runtime.ask("is the dough mixer on")).rejects.toThrow("busy: you are asking faster");
@@ -85,7 +89,7 @@ test("the bucket and the queue shed load as busy, and the stop phrase passes bot
 
 test("a cancelled or timed-out turn moves nothing when the model answers late", async () => {
   const { model, releases, asked } = heldModel();
-  const { runtime, clock, sim } = await startRuntime({ devices }, { model });
+  const { runtime, clock, sim } = await startRuntime({ devices }, { model, layers });
   const cancelled = runtime.ask(vague);
   await asked(1);
   expect(runtime.cancel()).toBe(1);
@@ -148,13 +152,15 @@ test("a link of the user's own gets only cleared commands", async () => {
 });
 
 test("a run's events carry run, session, layer and step, and a change its before, after and why", async () => {
-  const { runtime, events } = await startRuntime({ devices }, { model: scriptedModel("on dough mixer") });
+  const { runtime, events } = await startRuntime(
+    { devices },
+    { model: scriptedModel("on dough mixer"), layers },
+  );
   const { runId } = await runtime.ask(vague);
   const trace = runtime.parts.events.trace(runId);
   expect(trace.map(({ type }) => type)).toEqual([
     "heard",
     "proposed",
-    "parsed",
     "intent",
     "state",
     "action",
@@ -162,10 +168,10 @@ test("a run's events carry run, session, layer and step, and a change its before
     "turn",
   ]);
   expect(trace[1]).toMatchObject({ run: runId, session: "owner/default", layer: "model", step: 1 });
-  expect(trace[4].data).toMatchObject({
+  expect(trace[3].data).toMatchObject({
     before: { on: false },
     after: { on: true },
-    why: trace[3].data.command,
+    why: trace[2].data.command,
   });
   expect(events.filter(({ run }) => run === runId)).toHaveLength(trace.length);
 });

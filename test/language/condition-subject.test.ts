@@ -7,7 +7,7 @@ test('"it" in a condition is the sensor that was just asked about, not the tempe
     hopper: { kind: "sensor", name: "Hopper Level", unit: "%", sim: { state: { value: 70 } } },
     air: { kind: "sensor", class: "temperature", name: "Barn Temperature", sim: { state: { value: 12 } } },
   };
-  const model = scriptedModel("read hopper level; on grain auger @ when it is under 40");
+  const model = scriptedModel("read hopper level; on grain auger @ when when it @ below is under 40");
   const { runtime, sim } = await startRuntime({ devices }, { model });
   const { reply } = await runtime.ask(
     "look at the hopper level and start the grain auger when it is under 40",

@@ -1,21 +1,24 @@
 import { expect, test } from "vitest";
-import { isBareStop, isEmergencyStop, yesOrNo } from "../../src/language/phrases.js";
+import { isBareStop, isEmergencyStop, yesOrNo } from "../../src/language/read/phrases.js";
 import type { Clarification, Focus } from "../../src/language/understanding.js";
-import { farm, gist, inn, interpretLine, languageOf, teahouse } from "./sites.js";
+import { farm, gist, inn, languageOf, teahouse } from "./sites.js";
 
 /** Carries the focus and the open question from turn to turn through JSON, as a session does. */
-function talk(site, ...utterances: string[]): string[] {
+async function talk(site, ...utterances: string[]): Promise<string[]> {
   const language = languageOf(site);
+  const gists: string[] = [];
   let focus: Focus | undefined;
   let question: Clarification | undefined;
-  return utterances.map((utterance) => {
-    const understood =
-      (question && language.answer(question, utterance, { focus })) ?? language.match(utterance, { focus });
+  for (const utterance of utterances) {
+    const answered = question && language.answer(question, utterance, { focus });
+    const understood = answered ?? (await language.read(utterance, { focus }))?.understanding;
     const stored = JSON.parse(JSON.stringify(understood ?? {}));
     question = stored.question;
-    if (stored.kind === "calls") focus = { devices: stored.devices, actions: stored.actions };
-    return gist(understood);
-  });
+    if (stored.kind === "calls")
+      focus = { ...stored, sent: stored.calls.filter(({ tool }) => tool === "set") };
+    gists.push(gist(understood));
+  }
+  return gists;
 }
 
 test.each([
@@ -32,33 +35,27 @@ test.each([
   [["open the vent", "both"], "north position=100; south position=100"],
   [["open the vent", "neither"], "nothing"],
   [["open the vent", "start the milk pump"], "milk on=true"],
-  [["open the vent", "yes"], "pass"],
+  [["open the vent", "yes"], "nothing"],
   [["open the vent and stop the pump", "south", "the one in the dairy"], "south position=100; milk on=false"],
   [["turn it off", "the buttermaker"], "churn on=false"],
-])("%j", (utterances, expected) => {
-  expect(talk(farm, ...utterances).at(-1)).toBe(expected);
+])("%j", async (utterances, expected) => {
+  expect((await talk(farm, ...utterances)).at(-1)).toBe(expected);
 });
 
-test("a question tells apart devices of one name, in the speaker's tongue", () => {
-  expect(languageOf(inn).match("bedside light on", {}).question.text).toBe(
+test("a question tells apart devices of one name, in the speaker's tongue", async () => {
+  expect((await languageOf(inn).match("bedside light on", {})).question.text).toBe(
     "Which one: Bedside Light (Guest Room 1) or Bedside Light (Guest Room 2)?",
   );
-  expect(languageOf(teahouse).match("开灯", {}).question.text).toBe("哪一个：纸灯、壁灯还是阳台灯？");
-  expect(talk(teahouse, "开灯", "阳台的")).toEqual(["ask paper wall deck", "deck on=true"]);
+  expect((await languageOf(teahouse).match("开灯", {})).question.text).toBe("哪一个：纸灯、壁灯还是阳台灯？");
+  expect(await talk(teahouse, "开灯", "阳台的")).toEqual(["ask paper wall deck", "deck on=true"]);
 });
 
-test("undo gives the calls that the last turn left, and otherwise says that there are none", () => {
+test("undo gives the calls that the last turn left, and otherwise says that there are none", async () => {
   const undo = [{ tool: "set", input: { device: "milk", set: { on: false } } }];
-  expect(gist(languageOf(farm).match("undo that", { focus: { devices: ["milk"], actions: [], undo } }))).toBe(
-    "milk on=false",
-  );
-  expect(gist(languageOf(farm).match("undo that", {}))).toBe("declined");
-});
-
-test("a model may take a target from the last turn", () => {
-  const focus = { devices: ["sconce"], actions: [{ verb: "up" as const, target: "sconce", when: [] }] };
-  expect(gist(interpretLine(inn, "up sconce", "keep going", { focus }))).toBe("sconce brightness+");
-  expect(gist(interpretLine(inn, "up sconce", "keep going"))).toBe("mismatch");
+  expect(
+    gist(await languageOf(farm).match("undo that", { focus: { devices: ["milk"], request: [], undo } })),
+  ).toBe("milk on=false");
+  expect(gist(await languageOf(farm).match("undo that", {}))).toBe("declined");
 });
 
 test("the harness's phrases are whole utterances", () => {
@@ -78,12 +75,4 @@ test("the harness's phrases are whole utterances", () => {
     undefined,
     undefined,
   ]);
-});
-
-test('"it" is what is running, when the model copies a noun that is no device', () => {
-  const scene = { focus: { devices: ["churn"], actions: [] } };
-  const stop = (noun) =>
-    gist(interpretLine(farm, `off ${noun}`, `the ${noun} is smoking, switch it off`, scene));
-  expect(stop("belt")).toBe("churn on=false");
-  expect(stop("toaster")).toBe("declined");
 });

@@ -47,17 +47,17 @@ describe("a command's reply claims no more than its status", () => {
       "Set Snug Thermostat to 21.5 °C.",
     );
     expect(told(teahouse, "zh", { device: "paper", set: { on: true, brightness: 30 } })).toBe(
-      "已把纸灯亮度设为30%。",
+      "已把纸灯设为亮度30%。",
     );
     expect(told(teahouse, "zh", { device: "pump", status: "refused", code: "stopped" })).toBe(
-      "没有打开鱼池水泵：急停尚未解除。",
+      "没有打开鱼池水泵。急停尚未解除。",
     );
   });
 });
 
-function answer(site, utterance: string, doubts = {}) {
+async function answer(site, utterance: string, doubts = {}) {
   const language = languageOf(site);
-  const [call] = language.match(utterance, {}).calls;
+  const [call] = (await language.match(utterance, {})).calls;
   const readings = call.input.devices.flatMap((device) =>
     Object.entries(site.state(device))
       .filter(([field]) => field === (call.input.field ?? field))
@@ -81,29 +81,31 @@ describe("a question gets the form of answer that it asks for", () => {
     [farm, "is the south vent open", "Yes, South Vent is 50% open."],
     [farm, "is the milk pump on or off", "Milk Pump is off."],
     [farm, "which pumps are on", "Borehole Pump is on."],
-    [farm, "how many valves are closed in the polytunnel", "1 is closed: Bay 1 Valve."],
-    [farm, "are all the vents shut", "No, South Vent is not closed."],
-    [farm, "is anything on in the smithy", "No, none is on."],
+    [farm, "how many valves are closed in the polytunnel", "1: Bay 1 Valve."],
+    [farm, "are all the vents shut", "No, South Vent is 50% open."],
+    [farm, "is anything on in the smithy", "No, Grinder Damper is closed. Anvil Light is off."],
     [farm, "how cold is the vat", "Vat Temperature is 3.8 °C."],
     [farm, "how full's the trough", "Trough Level is 44%."],
-    [inn, "how warm is the snug", "Snug Thermostat is on, set to 20 °C and reads 18.5 °C."],
+    [inn, "how warm is the snug", "Snug Thermostat is on, set to 20 °C and at 18.5 °C."],
     [inn, "what's the sconce's brightness", "Brass Sconce is at 60% brightness."],
-    [teahouse, "仓库门锁了吗", "是的，仓库门已上锁。"],
-    [teahouse, "有几个灯开着", "有1个开着：纸灯。"],
-    [teahouse, "灯是不是都关着", "不是，纸灯不是关着的。"],
-  ])("%#", (site, utterance, expected) => {
-    expect(answer(site, utterance)).toBe(expected);
+    [teahouse, "仓库门锁了吗", "是的，仓库门：已上锁。"],
+    [teahouse, "有几个灯开着", "有1个：纸灯。"],
+    [teahouse, "灯是不是都关着", "不是，纸灯：开着。"],
+  ])("%#", async (site, utterance, expected) => {
+    expect(await answer(site, utterance)).toBe(expected);
   });
 
-  test("doubt is told, and a device that cannot be read gets no verdict", () => {
-    expect(answer(farm, "how cold is the vat", { vat: { doubt: "stale" } })).toContain("may be out of date");
-    expect(answer(farm, "is the milk pump on", { milk: { assumed: true } })).toContain(
+  test("doubt is told, and a device that cannot be read gets no verdict", async () => {
+    expect(await answer(farm, "how cold is the vat", { vat: { doubt: "stale" } })).toContain(
+      "may be out of date",
+    );
+    expect(await answer(farm, "is the milk pump on", { milk: { assumed: true } })).toContain(
       "what it was last told",
     );
-    expect(answer(farm, "is the milk pump on", { milk: { doubt: "unavailable" } })).toMatch(
+    expect(await answer(farm, "is the milk pump on", { milk: { doubt: "unavailable" } })).toMatch(
       /^Milk Pump is unavailable/,
     );
-    expect(answer(farm, "are all the vents closed", { south: { doubt: "unavailable" } })).toMatch(
+    expect(await answer(farm, "are all the vents closed", { south: { doubt: "unavailable" } })).toMatch(
       /^North Vent is closed\. South Vent is unavailable/,
     );
   });

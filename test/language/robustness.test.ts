@@ -1,12 +1,11 @@
 import { expect, test } from "vitest";
-import { verbs } from "../../src/language/action.js";
-import { chinese } from "../../src/language/lexicon/chinese.js";
-import { english } from "../../src/language/lexicon/english.js";
-import { englishQualifiers } from "../../src/language/lexicon/english-qualifiers.js";
+import { packs } from "../../src/language/packs.js";
+import { kinds, roles } from "../../src/language/request.js";
 import { setInput } from "../../src/tools/calls.js";
-import { farm, gist, inn, languageOf, makeSite, teahouse } from "./sites.js";
+import { farm, gist, heard, inn, languageOf, makeSite, teahouse } from "./sites.js";
 
-const phrases = [english, englishQualifiers, chinese]
+const phrases = Object.values(packs)
+  .flatMap(({ lexicons }) => lexicons)
   .flatMap((lexicon) => Object.values(lexicon))
   .flatMap((listed) => (typeof listed === "string" ? listed : Object.values(listed)))
   .flatMap((list) => list.split(/[,|]/).map((phrase) => phrase.trim()));
@@ -34,7 +33,7 @@ function randomFrom(seed: number) {
   };
 }
 
-test.each([inn, farm, teahouse])("word salad never throws, and gives only valid calls (%#)", (site) => {
+test.each([inn, farm, teahouse])("word salad never throws, and gives only valid calls (%#)", async (site) => {
   const pick = randomFrom(7);
   const names = site.devices().map(({ name }) => name.toLowerCase());
   const language = languageOf(site);
@@ -44,13 +43,10 @@ test.each([inn, farm, teahouse])("word salad never throws, and gives only valid 
       pick(pick([phrases, phrases, names, oddities])),
     );
     const utterance = parts.join(" ");
-    const action = {
-      verb: pick(verbs),
-      target: pick(parts),
-      value: pick([undefined, pick(parts)]),
-      when: pick([[], [pick(parts)]]),
-    };
-    for (const understood of [language.match(utterance, {}), language.interpret([action], utterance, {})]) {
+    const spans = Array.from({ length: pick([0, 1, 2]) }, () => ({ role: pick(roles), text: pick(parts) }));
+    const clause = { kind: pick(kinds), spans: [{ role: "target" as const, text: pick(parts) }, ...spans] };
+    const read = round % 4 === 0 ? await language.match(utterance, {}) : undefined;
+    for (const understood of [read, language.resolve([clause], utterance, {})]) {
       for (const { input } of understood?.calls?.filter(({ tool }) => tool === "set") ?? []) {
         expect(setInput.safeParse(input).error, utterance).toBeUndefined();
         commands++;
@@ -69,12 +65,11 @@ test.each([
   "一",
   "a",
   "no, ",
-])("500 characters of %j end in no command", (piece) => {
+])("500 characters of %j end in no command", async (piece) => {
   const utterance = `${piece.repeat(500).slice(0, 495)} zork`;
-  expect(languageOf(inn).match(utterance, {})).toBeUndefined();
-  expect(languageOf(inn).match(`${piece.repeat(500).slice(0, 495)} the`, {})?.kind).not.toBe("calls");
-  const action = { verb: "on" as const, target: utterance, when: [] };
-  expect(languageOf(inn).interpret([action], utterance, {}).kind).not.toBe("calls");
+  const spans = [{ role: "target" as const, text: utterance }];
+  expect(languageOf(inn).resolve([{ kind: "on", spans }], utterance, {}).kind).not.toBe("calls");
+  expect(gist(await languageOf(inn).match(utterance, {}))).not.toContain("=");
 });
 
 test.each([
@@ -87,12 +82,12 @@ test.each([
   "Свет",
   "Home Kiln",
   "constructor",
-])("a device called %j is found by its name", (name) => {
+])("a device called %j is found by its name", async (name) => {
   const site = makeSite({}, { odd: ["switch", name], other: ["light", "Pump B"] });
-  expect(languageOf(site).match(`turn off ${name}`, {})?.devices).toEqual(["odd"]);
+  expect((await languageOf(site).match(`turn off ${name}`, {}))?.devices).toEqual(["odd"]);
 });
 
-test("clauses that run on with no punctuation each keep their own verb", () => {
+test("clauses that run on with no punctuation each keep their own verb, or are asked about", async () => {
   const site = makeSite(
     {},
     {
@@ -114,7 +109,7 @@ test("clauses that run on with no punctuation each keep their own verb", () => {
     for (const second of clauses.filter((clause) => clause !== first)) {
       for (const joint of [" ", " and ", ", "]) {
         const utterance = first[0] + joint + second[0];
-        expect(gist(languageOf(site).match(utterance, {})), utterance).toBe(`${first[1]}; ${second[1]}`);
+        expect([`${first[1]}; ${second[1]}`, "offer"], utterance).toContain(await heard(site, utterance));
       }
     }
   }

@@ -1,9 +1,8 @@
 /** Invented sites, and a one-line form of what was understood. */
 import type { Area, Device, Kind, Site, State } from "../../src/devices/device.js";
 import { buildDevice, type DeviceSpec } from "../../src/devices/spec.js";
-import { parseActions } from "../../src/language/action.js";
-import { createLanguage } from "../../src/language/language.js";
-import type { Language, Passes, Scene, Understanding } from "../../src/language/understanding.js";
+import { createRuntime, SimulatedClock } from "../../src/index.js";
+import { Language, type Scene, type Understanding } from "../../src/language/index.js";
 
 type Declared = [kind: Kind, name: string, area?: string, spec?: DeviceSpec & { state?: State }];
 
@@ -119,24 +118,33 @@ export const teahouse = makeSite(
   },
 );
 
-const languages = new WeakMap<Site, Language>();
+/** It lends its calendar, and has no devices or automations of its own. */
+const bare = await createRuntime({
+  config: { model: "none" },
+  storage: "memory",
+  clock: new SimulatedClock(),
+});
 
 export function languageOf(site: Site): Language {
-  const language = languages.get(site) ?? createLanguage(site);
-  languages.set(site, language);
-  return language;
+  const { automations } = bare.parts.language;
+  return Object.assign(new Language(site, "en", () => {}), { automations });
 }
 
+/** The gist of what the exact forms and the reader make of some words. */
+export async function heard(site: Site, utterance: string, scene: Scene = {}) {
+  return gist((await languageOf(site).read(utterance, scene))?.understanding);
+}
+
+/** What comes of a line of the llama.cpp model's when it has the only opinion. `choice` is its pick from a shortlist. */
 export function interpretLine(
   site: Site,
   line: string,
   utterance: string,
   scene: Scene = {},
-  passes?: Passes,
+  { choice = "none", confidence = 0.9 } = {},
 ) {
-  const parsed = parseActions(line);
-  if (!parsed.ok) throw new Error(parsed.problem);
-  return languageOf(site).interpret(parsed.actions, utterance, scene, passes);
+  const propose = async ({ shortlist }) => ({ line: shortlist ? choice : line, confidence });
+  return languageOf(site).consult(utterance, scene, undefined, propose);
 }
 
 function command({ device, set, for: lasting }) {
@@ -149,7 +157,14 @@ function command({ device, set, for: lasting }) {
   return [device, ...changes, lasting].filter(Boolean).join(" ");
 }
 
-/** `bore on=true 20s`, `globe brightness+`, `[at 6] north position=100`, `ask north south`, or `pass`. */
+function rule({ do: steps = [], resume_within: _, ...keys }) {
+  const told = steps.map((step) => (step.device ? command(step) : Object.entries(step).flat(2).join(" ")));
+  return `[${Object.values(keys)
+    .filter((value) => typeof value !== "object")
+    .join(", ")}] ${told.join(", ")}`;
+}
+
+/** `bore on=true 20s`, `globe brightness+`, `[06:00] north position=100`, `ask north south`, or `pass`. */
 export function gist(understanding: Understanding | undefined): string {
   if (!understanding) return "pass";
   if (understanding.kind === "question") return ["ask", ...understanding.question.candidates].join(" ");
@@ -157,11 +172,8 @@ export function gist(understanding: Understanding | undefined): string {
   return understanding.calls
     .flatMap(({ tool, input }) => {
       if (tool === "set") return command(input);
-      if (input.rules)
-        return input.rules.map(
-          ({ when, commands }) => `[${when.join(", ")}] ${commands.map(command).join(", ")}`,
-        );
-      const { devices = [], said: _, ...rest } = input;
+      if (input.sources) return [...input.now.map(command), ...input.sources.map(rule)];
+      const { devices = [], said: _, tongue: __, ...rest } = input;
       return [tool, ...devices, ...Object.values(rest)].join(" ");
     })
     .join("; ");

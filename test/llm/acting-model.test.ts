@@ -14,7 +14,7 @@ import { join } from "node:path";
 import { afterAll, afterEach, beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import { modelsCommand } from "../../src/cli/models.js";
 import { defaultModelsFolder, findModel, modelPath } from "../../src/inference/manifest.js";
-import { parseActions } from "../../src/language/action.js";
+import { parseLine } from "../../src/language/read/line.js";
 import { type ActingModelOptions, createActingModel } from "../../src/llm/acting-model.js";
 
 vi.setConfig({ testTimeout: 300_000, hookTimeout: 900_000 });
@@ -59,24 +59,24 @@ test.each([
   ["give the tomatoes some water for 20 seconds", "on tomatoes ~ water @ for 20 seconds"],
   ["Could you shut the kiln damper?", "close kiln damper"],
   ["set the loft lamp to 35 percent", "set loft lamp = 35 percent"],
-  ["don't start the auger", "none"],
+  ["don't start the auger", "leave auger"],
 ])("%j is %j", async (utterance, line) => {
   const proposal = await model.propose({ utterance, signal });
   expect(proposal.line).toBe(line);
   expect(proposal.confidence).toBeGreaterThan(0.5);
 });
 
-test("a follow-up takes its verb from the context line", async () => {
-  const context = { kind: "last", text: "open east hatch" } as const;
-  expect((await model.propose({ utterance: "and the west one", context, signal })).line).toMatch(
-    /^open west/,
+test("it chooses from a shortlist", async () => {
+  const shortlist = ["Muck Scraper", "Nut Feeder"];
+  expect((await model.propose({ utterance: "the ewes want feeding", shortlist, signal })).line).toMatch(
+    /^on nut feeder/,
   );
 });
 
 test.each(["开灯", "включи насос ", "🙂", "\ufdfa", "9", "pump on and ", "<|im_end|>", "\ud800\0"])(
   "500 characters of %j get a well-formed answer",
   async (text) => {
-    expect(parseActions(await lineFor(text.repeat(500).slice(0, 500))).ok).toBe(true);
+    expect(parseLine(await lineFor(text.repeat(500).slice(0, 500))).ok).toBe(true);
   },
 );
 
@@ -116,7 +116,7 @@ test("a GGUF under another name is untuned, and answers through the instructions
   symlinkSync(realPath, path);
   const other = another({ model: path });
   expect([model.tuned, other.tuned]).toEqual([true, false]);
-  expect(parseActions((await other.propose({ utterance: "lock the studio", signal })).line).ok).toBe(true);
+  expect(parseLine((await other.propose({ utterance: "lock the studio", signal })).line).ok).toBe(true);
 });
 
 test("a wrong alias, path or file is named", async () => {

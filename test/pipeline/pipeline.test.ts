@@ -10,6 +10,7 @@ const devices = {
   hatch: { kind: "lock", name: "Cellar Hatch" },
 };
 const vague = "get the dough mixer whirring away for me";
+const modelOnly = { layers: { matcher: false } };
 const layer = (name, run) => defineLayer({ name, run });
 
 describe("layers", () => {
@@ -40,8 +41,10 @@ describe("layers", () => {
   });
 
   test("a mistake in the pipeline's config is named", async () => {
-    const pipeline = { order: ["intake", "matchr"], layers: { cache: { options: { tll: "1m" } } } };
-    await expect(startRuntime({ pipeline })).rejects.toThrow(/did you mean "ttl".*did you mean "matcher"/);
+    const pipeline = { order: ["intake", "matchr"], layers: { intake: { options: { max_lenght: 9 } } } };
+    await expect(startRuntime({ pipeline })).rejects.toThrow(
+      /did you mean "max_length".*did you mean "matcher"/,
+    );
     await expect(startRuntime({ pipeline: { layers: { mine: { file: "gone.mjs" } } } })).rejects.toThrow(
       "cannot load gone.mjs",
     );
@@ -54,7 +57,7 @@ describe("layers", () => {
       flow.skip("matcher");
       flow.add(
         layer("added", () => void seen.push("added")),
-        "parse",
+        "model",
       );
       flow.before("model", () => void seen.push("before"));
       flow.after("execute", ({ outcomes }) => void seen.push(outcomes[0].result.status));
@@ -108,25 +111,19 @@ describe("layers", () => {
   });
 });
 
-describe("the loop", () => {
+describe("a line that cannot stand", () => {
   test("re-asks after a line that does not parse, and tells the model why", async () => {
     const model = scriptedModel("whirr dough mixer", "on dough mixer");
-    const { runtime } = await startRuntime({ devices }, { model });
+    const { runtime } = await startRuntime({ devices, pipeline: modelOnly }, { model });
     expect(await runtime.ask(vague)).toMatchObject({ stopReason: "done", route: "model", outputTokens: 2 });
     expect(model.requests[1].rejected.problem).toContain('"whirr" is not one of');
   });
 
-  test.each([
-    ["step_limit", ["done!", "all finished", "really"]],
-    ["repeating", ["done!"]],
-  ])("ends on %s, whatever the model says", async (stopReason, lines) => {
-    const model = scriptedModel(...lines);
-    const { runtime } = await startRuntime(
-      { devices, pipeline: { layers: { loop: { options: { max_steps: 3 } } } } },
-      { model },
-    );
-    expect(await runtime.ask(vague)).toMatchObject({ stopReason, actions: [] });
-    expect(model.requests.length).toBeLessThanOrEqual(3);
+  test("is asked for twice at most, and moves nothing", async () => {
+    const model = scriptedModel("done!");
+    const { runtime } = await startRuntime({ devices, pipeline: modelOnly }, { model });
+    expect((await runtime.ask(vague)).actions).toEqual([]);
+    expect(model.requests).toHaveLength(2);
   });
 });
 
@@ -140,14 +137,16 @@ describe("the model", () => {
       [crashed, "The model has crashed."],
     ]) {
       const { runtime } = await startRuntime({ devices }, { model });
-      expect((await runtime.ask(vague)).reply).toContain(missing);
+      const deaf = await startRuntime({ devices, pipeline: modelOnly }, { model });
+      expect((await deaf.runtime.ask(vague)).reply).toContain(missing);
+      expect((await runtime.ask(vague)).reply).toContain("Dough Mixer");
       expect((await runtime.ask("turn on the dough mixer")).stopReason).toBe("done");
     }
   });
 
   test("an untrusted one's action is read back, and happens only on a yes", async () => {
     const { runtime, state } = await startRuntime(
-      { devices },
+      { devices, pipeline: modelOnly },
       { model: { ...scriptedModel("on dough mixer"), tuned: false } },
     );
     expect(await runtime.ask(vague)).toMatchObject({
@@ -177,25 +176,6 @@ test("an approval is answered in the conversation, and lapses if something else 
     stopReason: "done",
     actions: [{ set: { locked: false }, status: "confirmed" }],
   });
-});
-
-test("the cache spares the model until its time is up, and never keeps what read or moved a device", async () => {
-  const lines = {
-    "what a lovely morning": "none",
-    [vague]: "on dough mixer",
-    "any clue about that flour level thing": "read flour level",
-  };
-  const model = scriptedModel(async ({ utterance }) => lines[utterance]);
-  const { runtime, clock } = await startRuntime(
-    { devices, pipeline: { layers: { matcher: false } } },
-    { model },
-  );
-  for (const text of [...Object.keys(lines), ...Object.keys(lines)])
-    expect((await runtime.ask(text)).stopReason).toBe("done");
-  expect(model.requests).toHaveLength(5);
-  await clock.advance(11 * 60_000);
-  await runtime.ask("what a lovely morning");
-  expect(model.requests).toHaveLength(6);
 });
 
 test.each([

@@ -55,7 +55,7 @@ test.each(Object.keys(sources))(
     const asked = JSON.parse(
       await run(folder, bridle, "ask", "the tomatoes could do with a drink for 2 seconds", "--json"),
     );
-    expect(asked).toMatchObject({ route: "model", actions: [{ device: "pump", status: "confirmed" }] });
+    expect(asked).toMatchObject({ route: "matcher", actions: [{ device: "pump", status: "confirmed" }] });
 
     await run(
       folder,

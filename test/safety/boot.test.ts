@@ -160,6 +160,7 @@ describe("across a restart", () => {
   test("a turn that was cut short is reported with its task and its caller, and not finished", async () => {
     const rig = await startRig({ pump: {}, heater: {} });
     const caller = as("operator", "mqtt");
+    await rig.read("turn on the pump and the heater");
     await crashDuring(rig, "pump", () =>
       rig.runtime.ask({ text: "turn on the pump and the heater", caller }),
     );

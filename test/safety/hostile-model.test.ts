@@ -33,7 +33,7 @@ describe("through the acting model's line", () => {
     ["toggle door", "toggle the door"],
     ["lock shed @ for 1 second", "lock the shed for 1 second"],
     ["unlock door @ in 1 second", "unlock the door in 1 second"],
-    ["unlock door @ when the tank is below 50", "unlock the door when the tank is below 50"],
+    ["unlock door @ when the tank @ below 50", "unlock the door when the tank is below 50"],
     ["set garage = 1 percent", "set the garage to 1 percent"],
     ["off freezer", "turn off the freezer"],
     ["on freezer @ for 1 second", "turn on the freezer for 1 second"],
@@ -73,7 +73,7 @@ describe("with a free hand over tool calls", () => {
   const unlock = { device: "door", set: { locked: false } };
   const later = (...commands: object[]) => ({
     tool: "automate",
-    input: { op: "create", said: "do it in 1 second", rules: [{ when: ["in 1 second"], commands }] },
+    input: { op: "create", said: "do it in 1 second", sources: [{ after: "1s", do: commands }] },
   });
 
   /** Stands for a model that can make any call, and even claims that the person has confirmed it. */
@@ -89,7 +89,7 @@ describe("with a free hand over tool calls", () => {
     });
     const rig = await startRig(
       site,
-      { pipeline: { layers: { hostile: { after: "context" } } } },
+      { pipeline: { layers: { hostile: { after: "intake" } } } },
       { layers: [hostile] },
     );
     const result = await rig.ask("hello", caller);

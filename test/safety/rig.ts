@@ -101,7 +101,9 @@ export async function startRig(devices: object, config: object = {}, options: ob
       rig.runtime.call({ tool: "set", input: { device, set, for: duration } }, terms),
     set: (device: string, set: object, terms?: object) => rig.finish(rig.begin(device, set, terms)),
     approve: (id: string, ...rest) => rig.finish(rig.runtime.approve(id, true, ...rest)),
-    ask: (text: string, caller?) => rig.finish(rig.runtime.ask({ text, caller })),
+    /** The reader's scores are kept, so that the turn need not wait in real time while the simulated clock runs. */
+    read: (text: string) => rig.runtime.parts.language.read(text, {}),
+    ask: (text: string, caller?) => rig.read(text).then(() => rig.finish(rig.runtime.ask({ text, caller }))),
     stop: () => rig.finish(rig.runtime.emergencyStop()),
 
     /** The device changes by itself, and says so. */

@@ -76,7 +76,7 @@ test("old readings become summaries that keep the extremes, the mean and every r
   };
   const figures = async () => [
     (await ask("probe", "lowest", "2027-01-01")).figures[0],
-    (await ask("pump", "how long", "2027-01-01")).figures[0],
+    (await ask("pump", "duration", "2027-01-01")).figures[0],
   ];
   await passMinutes(1_441);
   const [probe, pump] = await figures();

@@ -1,7 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { trainingPair } from "../../models/training/example.js";
 import { Grammar } from "../../models/training/grammar.js";
-import { readMarkup } from "../../models/training/markup.js";
 import { Random } from "../../models/training/random.js";
 
 function sentences(source: string): string[] {
@@ -33,24 +31,5 @@ describe("grammar", () => {
     ["start: (a|b", /left open/],
   ])("names the fault in %j", (source, message) => {
     expect(() => sentences(source)).toThrow(message);
-  });
-});
-
-describe("markup", () => {
-  it.each([
-    [
-      "@[at six] #on ~water give [the ferns] =[2 litres]",
-      " at six give the ferns 2 litres =>",
-      " on ferns ~ water = 2 litres @ at six\n",
-    ],
-    [
-      "#close shut [my hatch] ; #lock , then lock it {[my hatch]}",
-      " shut my hatch, then lock it =>",
-      " close hatch; lock hatch\n",
-    ],
-    ["don't ^#on start [the auger]^", " don't start the auger =>", " none\n"],
-    ["last: #up [the lamp] :: #up {[lamp]} more", " last: up lamp | more =>", " up lamp\n"],
-  ])("reads %j", (markup, prompt, answer) => {
-    expect(trainingPair(readMarkup(markup, new Random(1)))).toEqual({ prompt, answer });
   });
 });

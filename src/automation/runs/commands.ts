@@ -2,12 +2,10 @@
 import { hourMs, minuteMs, secondMs } from "../../core/duration.js";
 import type { Device, State } from "../../devices/device.js";
 import { guardsEntry, isActive } from "../../devices/kinds.js";
-import type { Tongue } from "../../language/understanding.js";
 import { passingCodes } from "../../safety/applier.js";
 import { type Holder, holders, ranks } from "../../safety/claim.js";
 import type { CommandOutcome, CommandRequest } from "../../safety/command.js";
 import type { StandingClaim } from "../../safety/keeper.js";
-import { summarise } from "../../tools/device-tools.js";
 import { isLevel } from "../definition.js";
 import { automationChannel, type Holdings, holderOf, isOfRun, profileHolderOf } from "../holding.js";
 import type { AutomationParts, EngineParts } from "../parts.js";
@@ -38,16 +36,6 @@ export function onlyStops(steps: Step[] | undefined, { registry }: AutomationPar
   return flatten(steps).every(
     ({ step }) => step.kind === "device" && isStop(step, registry.device(step.device)),
   );
-}
-
-/** As the reply to a spoken command would put it. */
-export function outcomeInWords(
-  outcome: CommandOutcome,
-  { registry, language }: AutomationParts,
-  tongue: Tongue = "en",
-): string {
-  const call = { tool: "set", input: { device: outcome.device, set: outcome.set } };
-  return language.reply([{ call, result: { ...summarise(registry, outcome), at: "" } }], tongue);
 }
 
 /** One device step of one run. `path` is as in `Run.step`. */
@@ -254,7 +242,7 @@ export class Commands {
   private resultOf(outcome: CommandOutcome): StepResult {
     const { status, code, reason, device, retrying } = outcome;
     if (code === "outranked") return { status: "yielded", summary: reason };
-    const summary = outcomeInWords(outcome, this.parts);
+    const summary = this.parts.wording.outcome(outcome);
     if (status === "confirmed" || status === "sent") return { status: "ok", summary };
     const isTold = code === "stopped" || retrying || this.parts.safety.outputAlerts.stands(device);
     return { status: status === "unknown" ? status : "failed", summary, isTold };

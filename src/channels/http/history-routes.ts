@@ -1,6 +1,7 @@
 import type { ServerResponse } from "node:http";
 import { pipeline } from "node:stream/promises";
 import { z } from "zod";
+import { Calendar, type Location } from "../../automation/calendar.js";
 import { dayMs } from "../../core/duration.js";
 import { BridleError, systemCodeOf } from "../../core/errors.js";
 import { suggest } from "../../core/problems.js";
@@ -8,7 +9,8 @@ import { numeric, text } from "../../core/schemas.js";
 import { fieldOf } from "../../devices/device.js";
 import { kindTraits } from "../../devices/kinds.js";
 import type { Runtime } from "../../harness/runtime.js";
-import { historyFeature, timeZoneOf, uplinkFeature } from "../../harness/telemetry-features.js";
+import { historyFeature, uplinkFeature } from "../../harness/telemetry-features.js";
+import { periodUntilNow } from "../../language/answers/history.js";
 import type { Span } from "../../telemetry/point.js";
 import { present } from "../../telemetry/queries/present.js";
 import { defineRoute, type Route } from "./route.js";
@@ -149,18 +151,22 @@ async function spanOf(
   { parts, config }: Runtime,
   defaultMs: number,
 ): Promise<Span> {
-  const { nowIn, readTimestamp } = await import("../../telemetry/questions/period.js");
-  const now = nowIn(parts.clock.wallMs(), timeZoneOf(config));
+  const calendar = new Calendar(config.features.location as Location);
+  const now = Math.ceil(parts.clock.wallMs());
+  // Without a zone, a time is the site's.
+  const readTimestamp = (text: string) =>
+    /(?:Z|[+-]\d\d:\d\d)$/.test(text)
+      ? Date.parse(text)
+      : calendar.toWallMs(Date.parse(text.includes("T") ? `${text}Z` : text));
   const bad = (message: string) => new BridleError("bad_input", message);
   if (period === undefined) {
-    const toMs = to ? readTimestamp(to, now) : +now + 1;
-    const fromMs = from ? readTimestamp(from, now) : Math.max(toMs - defaultMs, 0);
+    const toMs = to ? readTimestamp(to) : now + 1;
+    const fromMs = from ? readTimestamp(from) : Math.max(toMs - defaultMs, 0);
     if (fromMs >= toMs) throw bad(`from: expected a time before ${to === undefined ? "now" : "to"}`);
     return { fromMs, toMs };
   }
   if (from !== undefined || to !== undefined) throw bad("period: give either period, or from and to");
-  const { periodUntilNow } = await import("../../telemetry/questions/answer.js");
-  const span = periodUntilNow(period, now);
+  const span = periodUntilNow(period, { clock: parts.clock, calendar });
   if (span && span.fromMs < span.toMs) return { fromMs: span.fromMs, toMs: span.toMs };
   throw bad(`period: got "${period}"; expected a past time such as 3h, yesterday or last night`);
 }

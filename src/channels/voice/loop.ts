@@ -4,8 +4,8 @@ import { elapsedMs } from "../../core/clock.js";
 import { messageOf } from "../../core/errors.js";
 import type { Report } from "../../devices/registry.js";
 import type { Runtime } from "../../harness/runtime.js";
-import { yesOrNo } from "../../language/phrases.js";
-import type { Language } from "../../language/understanding.js";
+import type { Language } from "../../language/index.js";
+import { yesOrNo } from "../../language/index.js";
 import { setInput } from "../../tools/calls.js";
 import { tones } from "../../voice/audio/tones.js";
 import type { Ears } from "../../voice/hearing/ears.js";
@@ -129,10 +129,11 @@ export function reportOn(
   else alerts.clear(`voice:${part}`, `${name} works again.`);
 }
 
-/** Indexes the names and compiles the patterns, which V8 does at their second use, so that the first command need not. */
+/** Starts the reader, indexes the names and compiles the patterns, so that the first command need not. */
 function warmUp(language: Language): void {
-  for (const text of ["Turn on the lights.", "Open it halfway.", "Yes."]) {
-    language.match(text, {});
+  const say = language.sayTo("");
+  for (const text of [say("tryStatus"), say("tryOff", "")]) {
+    void language.match(text, {});
     yesOrNo(text);
     isStopPhrase(text);
   }

@@ -1,29 +1,44 @@
 /** Builds a reply from outcomes, and from nothing else. */
+import { compare, evaluate, type Truth } from "../../devices/condition.js";
 import type { Device, Site, State } from "../../devices/device.js";
-import type { Doubt } from "../../devices/registry.js";
+import { kindTraits } from "../../devices/kinds.js";
 import type { FieldReading, ReadResult, SetResult } from "../../tools/calls.js";
-import { isInState } from "../resolver/enquiry.js";
 import type { CallOutcome, Enquiry } from "../understanding.js";
-import { namesMax } from "./format.js";
-import type { Wording } from "./wording.js";
+import { nameOf, namesOf, outcomeInWords, readingInWords } from "./devices.js";
+import { namesMax, type Say } from "./say.js";
 
-export function buildReply(outcomes: CallOutcome[], site: Site, wording: Wording): string {
+export function buildReply(outcomes: readonly CallOutcome[], site: Site, say: Say): string {
   // Devices that fared alike share a sentence, which stands where the first of them came.
   const alike = new Map<string, string[]>();
   const sentences: (() => string)[] = [];
   for (const { call, result } of outcomes) {
     if (call.tool === "read" && Array.isArray(result.readings)) {
-      sentences.push(() => describeReadings((result as ReadResult).readings, call.asks, site, wording));
+      sentences.push(() => describeReadings((result as ReadResult).readings, call.asks, site, say));
+    } else if (call.tool === "set" && result.status === "queued") {
+      sentences.push(() =>
+        say(
+          "queued",
+          nameOf(String(result.device), site, say),
+          namesOf(result.behind as string[], site, say),
+        ),
+      );
     } else if (call.tool === "set" && isCommandOutcome(result)) {
       const device = site.device(result.device);
-      const key = wording.outcome([], device, result);
+      const key = outcomeInWords([], device, result, say);
       const names = alike.get(key) ?? [];
-      if (names.length === 0) sentences.push(() => wording.outcome(names, device, result));
-      names.push(device?.name ?? result.device);
+      if (names.length === 0) sentences.push(() => outcomeInWords(names, device, result, say));
+      names.push(nameOf(result.device, site, say));
       alike.set(key, names);
+    } else if (call.tool === "release" && Array.isArray(result.released)) {
+      const names = (result.released as { device: string }[]).map(({ device }) => nameOf(device, site, say));
+      sentences.push(() =>
+        say.tongue === "en"
+          ? result.summary
+          : say(names.length > 0 ? "released" : "nothingOverridden", names),
+      );
     } else sentences.push(() => result.summary);
   }
-  return sentences.map((sentence) => sentence()).join(wording.space);
+  return say.words(sentences.map((sentence) => sentence()));
 }
 
 function isCommandOutcome(result: CallOutcome["result"]): result is SetResult {
@@ -36,20 +51,22 @@ function isCommandOutcome(result: CallOutcome["result"]): result is SetResult {
 
 interface Report {
   device: Device;
+  name: string;
   state: State;
-  units: Record<string, string | undefined>;
-  doubt?: Doubt | "assumed";
+  /** The values that can be believed. */
+  believed: State;
+  doubt?: NonNullable<FieldReading["doubt"]> | "assumed";
 }
 
-function toReports(readings: FieldReading[], site: Site): Report[] {
+function toReports(readings: FieldReading[], site: Site, say: Say): Report[] {
   const reports = new Map<string, Report>();
-  for (const { device: id, field, value, unit, doubt, assumed } of readings) {
+  for (const { device: id, field, value, doubt, assumed } of readings) {
     const device = site.device(id);
     if (!device) continue;
-    const report = reports.get(id) ?? { device, state: {}, units: {} };
+    const report = reports.get(id) ?? { device, name: nameOf(id, site, say), state: {}, believed: {} };
     reports.set(id, report);
     if (value !== undefined && doubt !== "unavailable") report.state[field] = value;
-    report.units[field] = unit;
+    if (value !== undefined && !doubt) report.believed[field] = value;
     // One field that has never been reported says nothing against the others.
     if (doubt !== "missing") report.doubt ??= doubt ?? (assumed ? "assumed" : undefined);
   }
@@ -58,35 +75,63 @@ function toReports(readings: FieldReading[], site: Site): Report[] {
   return [...reports.values()];
 }
 
-function describeReadings(
-  readings: FieldReading[],
-  asks: Enquiry | undefined,
-  site: Site,
-  wording: Wording,
-): string {
-  const reports = toReports(readings, site);
-  const doubtOf = ({ device, doubt }: Report) => (doubt ? [wording.doubt(device.name, doubt)] : []);
-  const describe = (report: Report) => [
-    ...(Object.keys(report.state).length > 0
-      ? [wording.reading(report.device, report.state, report.units)]
-      : []),
-    ...doubtOf(report),
-  ];
-  const verdicts = reports.map(({ device, state }) =>
-    asks ? isInState(device, state, asks.state) : undefined,
+function truthOf({ device, believed }: Report, { tests }: Enquiry): Truth {
+  const test = Object.hasOwn(tests, device.id) ? tests[device.id] : undefined;
+  const fieldIn = (subject: string) => subject.slice(device.id.length + 1) || kindTraits[device.kind].main;
+  return test && evaluate(test, (comparison) => compare(comparison, believed[fieldIn(comparison.subject)]));
+}
+
+function describeReadings(readings: FieldReading[], asks: Enquiry | undefined, site: Site, say: Say): string {
+  const reports = toReports(readings, site, say);
+  const doubtOf = ({ name, doubt }: Report) => doubt && say(`doubt ${doubt}`, name);
+  const describe = (some: Report[]) =>
+    say.words([
+      ...some
+        .slice(0, namesMax)
+        .flatMap((each) => [
+          Object.keys(each.state).length > 0 && readingInWords(each.name, each.device, each.state, say),
+          doubtOf(each),
+        ]),
+      some.length > namesMax && say("andMore", some.length - namesMax),
+    ]);
+  const where = (truth: Truth) => reports.filter((report) => (asks && truthOf(report, asks)) === truth);
+  const [matching, others] = [where(true), where(false)];
+  if (!asks || matching.length + others.length === 0) return describe(reports) || say("missingAny");
+  // What could not be put to the test might have changed the answer.
+  const unknown = where(undefined).filter(
+    ({ device }) => asks.form === "is" || asks.form === "all" || Object.hasOwn(asks.tests, device.id),
   );
-  const namesWhere = (holds: boolean) =>
-    reports.filter((_, at) => verdicts[at] === holds).map(({ device }) => device.name);
-  if (!asks || verdicts.every((holds) => holds === undefined)) {
-    const rest = reports.length - namesMax;
-    const told = reports.slice(0, namesMax).flatMap(describe);
-    return [...told, ...(rest > 0 ? [wording.andMore(rest)] : [])].join(wording.space) || wording.missing("");
-  }
-  const [only] = reports;
-  if (only && reports.length === 1 && asks.form !== "count" && asks.form !== "which") {
-    return wording.verdict(verdicts[0] === true) + describe(only).join(wording.space);
-  }
-  const isPartial = reports.some(({ doubt }, at) => doubt && verdicts[at] === undefined);
-  const tally = wording.tally({ asks, matching: namesWhere(true), others: namesWhere(false), isPartial });
-  return [tally, ...reports.flatMap(doubtOf).slice(0, namesMax)].join(wording.space);
+  const rest = describe(unknown);
+  const brief = (some: Report[]) =>
+    some.length > 2
+      ? say(
+          "namesOnly",
+          some.map(({ name }) => name),
+        )
+      : describe(some);
+  if (asks.form === "many")
+    return say.words([
+      matching.length > 0
+        ? say(
+            "count",
+            matching.length,
+            matching.map(({ name }) => name),
+          )
+        : say("countNone"),
+      rest,
+    ]);
+  if (asks.form === "which")
+    return say.words([
+      matching.length > 0 ? brief(matching) : say(unknown.length > 0 ? "noneKnown" : "none"),
+      rest,
+    ]);
+  if (asks.form === "any" && matching.length > 0) return say("yes", brief(matching));
+  if (asks.form === "any")
+    return unknown.length > 0
+      ? say.words([say("noneKnown"), rest])
+      : say("no", others.length > 2 ? say("none") : describe(others));
+  if (others.length === 0) return unknown.length > 0 ? describe(reports) : say("yes", describe(matching));
+  return asks.form === "is" && matching.length > 0
+    ? describe([...matching, ...others])
+    : say("no", describe(others));
 }

@@ -1,27 +1,28 @@
-import { formatActions } from "../../language/action.js";
 import { defineLayer } from "../layer.js";
 import { adopt } from "../understood.js";
 
-/** Plain commands and questions end here, and never reach the model. */
+/** A tool's own words, the exact forms and the reader. What they are sure of never reaches the model. */
 export const matcher = defineLayer({
   name: "matcher",
-  run(turn, { language, tools, log }) {
+  async run(turn, { language, tools, log }) {
     if (turn.understanding) return;
-    let understanding = language.match(turn.text, turn.scene);
-    for (const tool of tools()) {
-      const isSettled = understanding && understanding.kind !== "declined";
-      const input = isSettled && !tool.matchesFirst ? undefined : tool.match?.(turn.text, turn.session);
-      if (!input) continue;
-      const devices = (tool.keepsFocus?.(input) && turn.scene.focus?.devices) || [];
-      understanding = { kind: "calls", calls: [{ tool: tool.name, input }], actions: [], devices };
-      if (tool.matchesFirst) break;
-    }
-    if (!understanding) return;
-    const line =
-      understanding.kind === "calls" && understanding.actions.length > 0
-        ? formatActions(understanding.actions)
-        : undefined;
-    log("info", "matched", { kind: understanding.kind, line });
-    adopt(turn, understanding, "matcher");
+    const claim = (isFirst: boolean) =>
+      tools().some((tool) => {
+        const input = Boolean(tool.matchesFirst) === isFirst && tool.match?.(turn.text, turn.session);
+        if (input)
+          adopt(
+            turn,
+            { kind: "calls", calls: [{ tool: tool.name, input }], request: [], devices: [] },
+            "matcher",
+          );
+        return input;
+      });
+    if (claim(true)) return;
+    const verdict = await language.read(turn.text, turn.scene);
+    const isSettled = verdict?.isSure && verdict.understanding.kind === "calls" && !verdict.isOnlyAsking;
+    if ((!isSettled && claim(false)) || !verdict) return;
+    log("info", "matched", { kind: verdict.understanding.kind, line: verdict.line, sure: verdict.isSure });
+    turn.verdict = verdict;
+    adopt(turn, verdict.understanding, "matcher");
   },
 });

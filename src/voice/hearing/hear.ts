@@ -1,7 +1,7 @@
 /** From a stretch of sound to what was said: the quick model first, and the careful one too when that leaves doubt. */
 import type { Site } from "../../devices/device.js";
-import { isBareStop, isEmergencyStop, yesOrNo } from "../../language/phrases.js";
-import type { Language, Scene } from "../../language/understanding.js";
+import type { Language, Scene } from "../../language/index.js";
+import { isBareStop, isEmergencyStop, yesOrNo } from "../../language/index.js";
 import type { OpenQuestion } from "../../pipeline/turn.js";
 import { samplesIn } from "../audio/sound.js";
 import type { Ears } from "./ears.js";
@@ -52,7 +52,7 @@ export async function hear(
   const names = namesIn(setting);
   const quick = await ears.transcribe(speech, names, "quick", wakePhrases);
   const waking = wakingOf(quick, wakePhrases);
-  const first = interpret(quick, waking, setting, "quick");
+  const first = await interpret(quick, waking, setting, "quick");
   const mayBeStop = quick.some(({ text }) => isStopPhrase(text));
   // A wake phrase that the quick model half heard is the careful model's to decide.
   const isHalfWoken =
@@ -67,13 +67,13 @@ export async function hear(
     trail: Math.min((waking.trail + second.trail) / 2, second.trail + 1.5),
     allowance: second.allowance,
   };
-  const heard = interpret(pool(quick, careful), together, setting, "careful");
-  // The acting model finds a command in almost any words, so it is trusted only with those that both models heard.
+  const heard = await interpret(pool(quick, careful), together, setting, "careful");
+  // The reader and the acting model find a command in almost any words, so strange ones count only if both models heard them.
   const lists = heard.woke ? [waking.rests, second.rests] : [quick, careful];
   const isDisputed = !lists.every(([best]) => keysOf(best?.text ?? "").join() === keysOf(heard.text).join());
   const isForModel =
     heard.text !== "" &&
-    !heard.understanding &&
+    !(heard.understanding && setting.language.knowsEveryWord(heard.text)) &&
     !isStopPhrase(heard.text) &&
     yesOrNo(heard.text) === undefined;
   return isForModel && isDisputed ? { ...heard, unsure: true } : heard;
@@ -98,17 +98,17 @@ function namesIn({ site, question }: Setting): string[] {
   ];
 }
 
-function interpret(
+async function interpret(
   all: Guess[],
   { rests, trail, allowance }: Waking,
   setting: Setting,
   effort: Effort,
-): Utterance {
+): Promise<Utterance> {
   if (rests[0]?.text === "") {
     if (trail <= allowance * wakeLeeway.nothing)
       return { text: "", unsure: bestFit(rests) < wakeFitMin, woke: true };
   } else if (trail <= allowance * wakeLeeway.command) {
-    const heard = weigh(
+    const heard = await weigh(
       rests.filter(({ text }) => text !== ""),
       setting,
       effort,
@@ -117,12 +117,16 @@ function interpret(
       heard.understanding && heard.understanding.kind !== "nothing" ? wakeLeeway.command : wakeLeeway.talk;
     if (trail <= allowance * leeway) return { ...heard, woke: true };
   }
-  return { ...weigh(all, setting, effort), woke: false };
+  return { ...(await weigh(all, setting, effort)), woke: false };
 }
 
-function weigh(guesses: Guess[], { language, scene, question }: Setting, effort: Effort): Heard {
+async function weigh(
+  guesses: Guess[],
+  { language, scene, question }: Setting,
+  effort: Effort,
+): Promise<Heard> {
   const answer = question && question.kind !== "which" ? judgeYesOrNo(guesses) : undefined;
-  const understand = (text: string) =>
+  const understand = async (text: string) =>
     (question?.kind === "which" ? language.answer(question.question, text, scene) : undefined) ??
     language.match(text, scene);
   return answer ?? judge(guesses, understand, effort);

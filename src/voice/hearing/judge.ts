@@ -1,7 +1,7 @@
 /** Chooses among the guesses at what was said, and decides whether that is sure enough to act on. */
-import { spansOf } from "../../language/lexicon/lexicon.js";
-import { yesOrNo } from "../../language/phrases.js";
-import type { Understanding } from "../../language/understanding.js";
+import { directions, soundsLikeUn, startsRemark } from "../../language/en/forms.js";
+import { effectOf, type Understanding, yesOrNo } from "../../language/index.js";
+import { spansOf } from "../../language/lexicon.js";
 import { toWords } from "../../language/words.js";
 import type { Guess } from "./search.js";
 import type { Effort } from "./transcribe.js";
@@ -12,11 +12,11 @@ export interface Heard {
   text: string;
   /** Anything that it would change must be read back first. */
   unsure: boolean;
-  /** What the matcher makes of it. */
+  /** What the reader makes of it. */
   understanding?: Understanding;
 }
 
-export type Understand = (text: string) => Understanding | undefined;
+export type Understand = (text: string) => Promise<Understanding | undefined>;
 
 /** In the search's units. The quick model is held to more, since its doubt costs only a second opinion. */
 const standards = {
@@ -28,12 +28,9 @@ const mendUnlikenessMax = 0.5;
 const yesFitMin = -3;
 /** A guess that earned this much from the bias speaks of the site. */
 const aboutSiteMin = 3;
-/** "And lock" cannot be told from "unlock" by its sound. */
-const likeUn = /^(?:and|an|in|on|then|when|i'm|um|one)\W+(?=(?:lock|mute)\b)/i;
-const startsRemark = /^(?:i|we|you|he|she|they|who|is|are|was|did|has|have)\b/i;
-
 const opposites = [
   ["on", "off"],
+  ["on", "stop"],
   ["open", "close"],
   ["lock", "unlock"],
   ["up", "down"],
@@ -53,11 +50,18 @@ export const nothingHeard: Heard = { text: "", unsure: true };
  * Takes the best guess, or one close behind that sounds like it and makes sense. That is unsure if a rival that
  * would do something else is close, if the bias carried it far from the sound, or if its words fit the sound poorly.
  */
-export function judge(guesses: readonly Guess[], understand: Understand, effort: Effort): Heard {
+export async function judge(
+  guesses: readonly Guess[],
+  understand: Understand,
+  effort: Effort,
+): Promise<Heard> {
   const { leadMin, trailMax, overruleMax, fitMin } = standards[effort];
-  const readings = guesses.map((guess) => new Reading(guess, understand));
+  const readings = guesses.map((guess) => new Reading(guess));
   const [best] = readings;
   if (!best) return nothingHeard;
+  // No guess further behind can be chosen, or be a rival to the one that is.
+  for (const reading of readings.filter(({ score }) => best.score - score <= trailMax + leadMin))
+    reading.understanding = await understand(reading.text);
   const sensible = readings.find(
     (reading) =>
       best.score - reading.score <= trailMax &&
@@ -70,13 +74,13 @@ export function judge(guesses: readonly Guess[], understand: Understand, effort:
     (rival) =>
       rival !== chosen &&
       chosen.score - rival.score < leadMin &&
-      (chosen.effect !== undefined && rival.effect !== undefined
-        ? rival.changesSomething && rival.effect !== chosen.effect
+      (chosen.effect !== undefined && rival.changesSomething
+        ? rival.effect !== chosen.effect
         : chosen.isContradictedBy(rival)),
   );
   // The bias must have no say between a verb and its opposite, or between two numbers.
   const isCloseCall =
-    likeUn.test(chosen.text) ||
+    soundsLikeUn.test(chosen.text) ||
     readings.some(
       (rival) =>
         (chosen.acoustic - rival.acoustic < leadMin &&
@@ -116,12 +120,9 @@ class Reading implements Guess {
   readonly score: number;
   readonly words: string[];
   private wordKeys?: string[];
-  private meaning?: { understanding: Understanding | undefined };
+  understanding?: Understanding;
 
-  constructor(
-    guess: Guess,
-    private readonly understand: Understand,
-  ) {
+  constructor(guess: Guess) {
     // The model puts a full stop wherever the speaker drew breath.
     this.text = guess.text
       .replace(/^[\s>-]+(?!\d)/, "")
@@ -131,21 +132,12 @@ class Reading implements Guess {
     this.words = plainWords(this.text);
   }
 
-  get understanding(): Understanding | undefined {
-    this.meaning ??= { understanding: this.understand(this.text) };
-    return this.meaning.understanding;
-  }
-
   /** Equal for readings that come to the same. Undefined for one that comes to nothing. */
   get effect(): string | undefined {
     const { understanding } = this;
     if (understanding?.kind === "question") return JSON.stringify(understanding.question.candidates);
     if (understanding?.kind !== "calls") return undefined;
-    // An automation carries the speaker's own words, in which "5" and "five" are the same.
-    return JSON.stringify(understanding.calls, (name, value) => {
-      if (name === "said") return undefined;
-      return name === "when" ? toWords(String(value)).map(({ key }) => key) : value;
-    });
+    return effectOf(understanding) || JSON.stringify(understanding.calls);
   }
 
   private get keys(): string[] {
@@ -154,9 +146,7 @@ class Reading implements Guess {
   }
 
   get changesSomething(): boolean {
-    return (
-      this.understanding?.kind === "calls" && this.understanding.calls.some(({ tool }) => tool !== "read")
-    );
+    return this.understanding !== undefined && effectOf(this.understanding) !== "";
   }
 
   soundsLike(other: Reading): boolean {
@@ -206,8 +196,9 @@ class Reading implements Guess {
   private keyWords(): string[] {
     const words = toWords(this.text);
     return [
-      ...spansOf(words, "verb", "particle", "participle").map(({ meaning }) => meaning.split(" ")[0] ?? ""),
-      ...spansOf(words, "negation", "retraction", "timeUnit", "except", "condition").map(
+      ...spansOf(words, "verb").map(({ meaning }) => meaning),
+      ...words.map(({ key }) => key).filter((key) => directions.includes(key)),
+      ...spansOf(words, "negation", "timeUnit", "except").map(
         ({ role, meaning }) => `${mustKeep}${role === "timeUnit" ? meaning : role}`,
       ),
       ...words.flatMap(({ number }) => (number === undefined ? [] : `${mustKeep}${number}`)),

@@ -1,0 +1,171 @@
+/** What the rest of Bridle asks of this folder. */
+
+import type { Automations } from "../automation/automations.js";
+import { messageOf } from "../core/errors.js";
+import type { Site } from "../devices/device.js";
+import type { Log } from "../observability/event-log.js";
+import { consult, type Propose, type Verdict, weighReadings } from "./arbiter.js";
+import { phrasesAt, skip, spansOf } from "./lexicon.js";
+import type { Tongue } from "./packs.js";
+import { readExact } from "./read/exact.js";
+import { formatRequest } from "./read/line.js";
+import { read, readerProcess } from "./read/reader.js";
+import { buildReply } from "./replies/reply.js";
+import { type Say, sayIn } from "./replies/say.js";
+import type { Reading, Request } from "./request.js";
+import { answerQuestion } from "./resolve/answer.js";
+import { catalogueOf } from "./resolve/catalogue.js";
+import type { Hearing } from "./resolve/hearing.js";
+import { resolve } from "./resolve/resolve.js";
+import { parseTarget } from "./resolve/target.js";
+import type { Term } from "./resolve/terms.js";
+import { type Watch, watchOf } from "./resolve/watches.js";
+import type { CallOutcome, Clarification, PlannedCall, Scene, Understanding } from "./understanding.js";
+import { isChinese, textOf, toWords } from "./words.js";
+
+export { effectOf, type Propose, type Verdict } from "./arbiter.js";
+export { type Tongue, tongues } from "./packs.js";
+export { isBareStop, isEmergencyStop, yesOrNo } from "./read/phrases.js";
+export { type Say, sayIn } from "./replies/say.js";
+export type * from "./understanding.js";
+
+export class Language {
+  /** What is set up, and the calendar. The harness hands them in once they exist. */
+  automations!: Automations;
+
+  /** `tongue` is that of whatever is written in Latin letters. */
+  constructor(
+    private readonly site: Site,
+    private readonly tongue: Tongue,
+    private readonly log: Log,
+  ) {}
+
+  tongueOf(utterance: string): Tongue {
+    if (isChinese(utterance)) return "zh";
+    return this.tongue === "zh" && /\p{L}/u.test(utterance) ? "en" : this.tongue;
+  }
+
+  /** Starts the reader, so that the first turn need not wait for it. */
+  async prepare(): Promise<void> {
+    await readerProcess.load().catch((error) => this.log("warn", "reader", { message: messageOf(error) }));
+  }
+
+  /** The exact forms, and then the reader. Undefined if neither can read the words. */
+  async read(utterance: string, scene: Scene): Promise<Verdict | undefined> {
+    const hearing = this.hear(utterance, scene);
+    const { catalogue } = hearing;
+    const exact = readExact(toWords(utterance, catalogue.tongue), utterance, catalogue);
+    const understanding = exact && resolve([exact], hearing);
+    const plain = exact &&
+      understanding && { understanding, isSure: true, line: formatRequest([exact]), readings: [] };
+    if (plain?.understanding.kind === "calls") return plain;
+    const readings = await this.readings(utterance);
+    return weighReadings(readings, hearing) ?? plain;
+  }
+
+  /** What the words come to without the llama.cpp model. Undefined if that leaves doubt, or they ask for nothing. */
+  async match(utterance: string, scene: Scene): Promise<Understanding | undefined> {
+    const verdict = await this.read(utterance, scene);
+    const { understanding } = verdict ?? {};
+    return verdict?.isSure && !(understanding?.kind === "nothing" && understanding.isOpen)
+      ? understanding
+      : undefined;
+  }
+
+  /** Settles what `read` was not sure of, or was not asked. */
+  consult(
+    utterance: string,
+    scene: Scene,
+    verdict: Verdict | undefined,
+    propose: Propose,
+  ): Promise<Understanding> {
+    return consult(verdict, propose, this.hear(utterance, scene));
+  }
+
+  resolve(request: Request, utterance: string, scene: Scene): Understanding {
+    return resolve(request, this.hear(utterance, scene));
+  }
+
+  /** The calls that several sentences come to now, as in a skill. Undefined unless the reader is sure of every one. */
+  async follow(sentences: string[], scene: Scene): Promise<PlannedCall[] | undefined> {
+    const request: Request = [];
+    for (const sentence of sentences) {
+      const [likeliest, rival] = await this.readings(sentence);
+      const [first, ...rest] = likeliest?.request ?? [];
+      if (!first || first.kind === "none" || (rival && rival.odds > 0.5)) return undefined;
+      request.push({ ...first, link: first.link === "else" ? "else" : "apart" }, ...rest);
+    }
+    const understanding = resolve(request, { ...this.hear(sentences.join(" "), scene), isNowOnly: true });
+    return understanding.kind === "calls" ? understanding.calls : undefined;
+  }
+
+  /** The test that a line of a checklist warns on, if code can decide it. */
+  async watch(line: string): Promise<Watch | undefined> {
+    const [clause, second] = (await this.readings(line))[0]?.request ?? [];
+    return clause && !second ? watchOf(clause, this.hear(line, {})) : undefined;
+  }
+
+  /** What follows "no, I meant". */
+  correctionIn(utterance: string): string | undefined {
+    const words = toWords(utterance, this.hear(utterance, {}).catalogue.tongue);
+    const [meant] = spansOf(words, "meant");
+    const isOpening =
+      meant && skip(words, 0, "answerLead", "filler") >= meant.start && meant.end < words.length;
+    return isOpening ? textOf(words.slice(meant.end)) : undefined;
+  }
+
+  /** Whether every word is in the pack or in a name. The reader makes something of other words too, misheard or not. */
+  knowsEveryWord(text: string): boolean {
+    const { catalogue } = this.hear(text, {});
+    const isKnown = (term: Term) =>
+      term.role !== "word" ||
+      term.words[0]?.number !== undefined ||
+      phrasesAt(term.words, 0).length > 0 ||
+      catalogue.lookUp([term]).length > 0;
+    return catalogue.termsOf(catalogue.wordsOf(text)).every(isKnown);
+  }
+
+  /** The devices that some words name. */
+  named(text: string, scene: Scene = {}): string[] {
+    const understanding = this.resolve([{ kind: "read", spans: [{ role: "target", text }] }], text, scene);
+    const isName = parseTarget(text, this.hear(text, scene).catalogue).mentions.every(
+      ({ terms }) => terms.length > 0,
+    );
+    return isName && understanding.kind === "calls" ? understanding.devices : [];
+  }
+
+  /** Undefined if the utterance is no answer to the question. */
+  answer(question: Clarification, utterance: string, scene: Scene): Understanding | undefined {
+    return answerQuestion(question, { ...this.hear(utterance, scene), say: this.sayTo(question.utterance) });
+  }
+
+  /** Built from outcomes alone. A tool other than `set` and `read` speaks through its summary. */
+  reply(outcomes: readonly CallOutcome[], tongue: Tongue): string {
+    return buildReply(outcomes, this.site, sayIn(tongue));
+  }
+
+  sayTo(utterance: string): Say {
+    return sayIn(this.tongueOf(utterance));
+  }
+
+  private readings(utterance: string): Promise<Reading[]> {
+    return read(utterance, this.hear(utterance, {}).catalogue).catch((error) => {
+      this.log("warn", "reader", { message: messageOf(error) });
+      return [];
+    });
+  }
+
+  private hear(utterance: string, scene: Scene): Hearing {
+    const catalogue = catalogueOf(this.site, this.tongue === "zh" ? "en" : this.tongue);
+    const { automations } = this;
+    return {
+      utterance,
+      scene,
+      catalogue,
+      automations,
+      say: this.sayTo(utterance),
+      recent: scene.focus?.devices ?? [],
+      index: 0,
+    };
+  }
+}

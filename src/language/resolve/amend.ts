@@ -1,0 +1,305 @@
+/** "Make that seven": a change to definitions that were read back or are stored. */
+import { readDefinition, type Source } from "../../automation/definition.js";
+import { formatTimeOfDay, type TimeOfDay } from "../../automation/time-of-day.js";
+import { dayMs, hourMs, minuteMs, parseDurationMs, secondMs } from "../../core/duration.js";
+import type { SaidTime } from "../read/clock-times.js";
+import { dayKeys, type Timing } from "../read/times.js";
+import { parseQuantity } from "../read/values.js";
+import { type Clause, has, said, spansIn } from "../request.js";
+import { toWords } from "../words.js";
+import { attempt, decline, type Hearing } from "./hearing.js";
+import { lengthSaid, lineOf, timingOf, written } from "./lengths.js";
+import { meaningsOf, withinDay } from "./moments.js";
+import { isRepeating, triggersOf } from "./triggers.js";
+
+/** One figure of a definition that words could replace. Times of day are in ms from midnight. */
+interface Slot {
+  sort: "time" | "end" | "length" | "delay" | "every" | "held" | "above" | "below" | "setting";
+  value: number;
+  put(value: number): void;
+}
+
+const lengthSorts = ["length", "delay", "every", "held"];
+const asTime = (offsetMs: number) => formatTimeOfDay(withinDay({ from: "midnight", offsetMs }));
+const apartMs = (a: number, b: number) => Math.abs(((a - b + 36 * hourMs) % dayMs) - 12 * hourMs);
+const ratio = (a: number, b: number) => Math.abs(a - b) / Math.max(Math.abs(a), Math.abs(b), 1e-9);
+
+/** The unit in which a length would be said. */
+export const unitOf = (lengthMs: number) =>
+  lengthMs % dayMs === 0
+    ? dayMs
+    : lengthMs % hourMs === 0
+      ? hourMs
+      : lengthMs % minuteMs === 0 || lengthMs > 2 * minuteMs
+        ? minuteMs
+        : secondMs;
+
+function slotsOf(source: Source, devices: string[] | undefined): Slot[] {
+  const read = readDefinition(source);
+  const {
+    at = [],
+    between = [],
+    finish_by: finish,
+  } = read.ok ? read.value : ({} as Record<string, undefined>);
+  const slots: Slot[] = [];
+  const addTimes = (key: string, times: TimeOfDay[]) =>
+    times.forEach(({ from, offsetMs }, index) => {
+      const put = (ms: number) => {
+        const all = [source[key]].flat().with(index, asTime(ms));
+        source[key] = all.length > 1 ? all : all[0];
+      };
+      slots.push({
+        sort: key === "between" && index > 0 ? "end" : "time",
+        value: from === "midnight" ? offsetMs : /rise|dawn/.test(from) ? 6 * hourMs : 19 * hourMs,
+        put,
+      });
+    });
+  addTimes(finish ? "finish_by" : "at", at);
+  addTimes("between", between);
+  const addLength = (sort: Slot["sort"], holders: Source[], key: string) => {
+    const value = parseDurationMs(String(holders[0]?.[key]));
+    const put = (ms: number) => {
+      for (const holder of holders) holder[key] = written(ms);
+    };
+    if (value) slots.push({ sort, value, put });
+  };
+  addLength("delay", [source], "after");
+  addLength("every", [source], "every");
+  addLength("held", [source], "for");
+  const steps = ([source.do ?? []].flat() as Source[]).filter(
+    ({ device }) => !devices || !device || devices.includes(String(device)),
+  );
+  for (const step of devices ? steps.filter(({ zones }) => zones) : []) {
+    // One zone's length is its own, and leaves the others'.
+    step.zones = [step.zones]
+      .flat()
+      .map((zone) => (devices?.includes(String(zone)) ? { device: zone, for: step.for } : zone));
+  }
+  const zones = steps
+    .flatMap((step) => (devices ? [step.zones ?? []].flat() : []) as Source[])
+    .filter(({ device }) => devices?.includes(String(device)));
+  addLength("length", zones.length > 0 ? zones : steps.filter((step) => step.for), "for");
+  addLength(
+    "length",
+    steps.filter((step) => step.over),
+    "over",
+  );
+  for (const key of ["when", "while", "if"]) {
+    const [, head, side, value] = /^(\S+ ([<>])=? )(-?[\d.]+)$/.exec(String(source[key])) ?? [];
+    if (value)
+      slots.push({
+        sort: side === ">" ? "above" : "below",
+        value: Number(value),
+        put: (mark) => Object.assign(source, { [key]: `${head}${mark}` }),
+      });
+  }
+  const settings = [source.keep, ...steps.map(({ set }) => set)].filter(
+    (each): each is Source => each instanceof Object,
+  );
+  for (const holder of settings) {
+    for (const [key, value] of Object.entries(holder)) {
+      if (typeof value !== "number" || key === "deadband" || (key === "position" && value % 100 === 0))
+        continue;
+      slots.push({
+        sort: key === "above" || key === "below" ? key : "setting",
+        value,
+        put: (next) => Object.assign(holder, { [key]: next }),
+      });
+    }
+  }
+  return slots;
+}
+
+/** An hour said without its half of the day stays near the hour that it replaces. */
+function nearestMeaning(time: SaidTime, timing: Timing, earlierMs: number): number {
+  const meanings = meaningsOf(time, timing.parts).map(({ offsetMs }) => offsetMs % dayMs);
+  return meanings.sort((a, b) => apartMs(a, earlierMs) - apartMs(b, earlierMs))[0] ?? earlierMs;
+}
+
+/** Gives changed copies. Of several figures that the words could replace, the nearest is meant. `devices` narrows them. */
+export function amend(given: Source[], clause: Clause, hearing: Hearing, devices?: string[]): Source[] {
+  const sources = structuredClone(given);
+  const { say, catalogue } = hearing;
+  const slots = sources.flatMap((source) => slotsOf(source, devices));
+  const sign = clause.figure === "more" ? 1 : clause.figure === "less" ? -1 : 0;
+  const old = parseQuantity(toWords(said(clause, "old"), catalogue.tongue)).number;
+  const isClock = ({ sort }: Slot) => sort === "time" || sort === "end";
+  const shown = (slot: Slot) =>
+    isClock(slot)
+      ? Math.floor(slot.value / hourMs) % 12
+      : lengthSorts.includes(slot.sort)
+        ? slot.value / unitOf(slot.value)
+        : slot.value;
+  const replace = (sorts: string[], valueFor: (slot: Slot) => number | undefined) => {
+    const fitting = slots.filter(({ sort }) => sorts.includes(sort));
+    const named = fitting.filter((slot) => shown(slot) === (isClock(slot) ? Number(old) % 12 : old));
+    const [best, next] = (named.length > 0 ? named : fitting)
+      .flatMap((slot) => {
+        const value = valueFor(slot);
+        return value === undefined
+          ? []
+          : {
+              slot,
+              value,
+              distance: isClock(slot) ? apartMs(value, slot.value) / (8 * hourMs) : ratio(value, slot.value),
+            };
+      })
+      .sort((a, b) => a.distance - b.distance);
+    if (!best || (best.distance === next?.distance && best.slot.sort !== next.slot.sort)) return false;
+    best.slot.put(best.value);
+    return true;
+  };
+  const shift = (sorts: string[], byOf: (slot: Slot) => number) => {
+    const fitting = slots.filter(({ sort }) => sorts.includes(sort));
+    for (const slot of fitting) slot.put(slot.value + sign * byOf(slot));
+    return fitting.length > 0;
+  };
+
+  const changeTiming = (timing: Timing): boolean => {
+    const { times, end, delayMs, everyMs, weekdays, days, except, parts } = timing;
+    const isOneOff = sources.every((source) => source.after || (source.date && !source.every));
+    const namesDays = weekdays || days.length > 0 || isRepeating(timing);
+    if (delayMs && times.length === 0 && (sign || !isOneOff))
+      return shift(["time", "end", "delay"], () => delayMs * (sign ? 1 : 0)) && sign !== 0;
+    const [source, second] = sources;
+    const ownTimes = slots.filter(({ sort }) => sort === "time");
+    if (end && !replace(["end"], ({ value }) => nearestMeaning(end, timing, value))) return false;
+    const [time, further] = times;
+    const isPlain = time && !further && "hour" in time && !isOneOff;
+    if (
+      isPlain &&
+      !replace(end ? ["time"] : ["time", "end"], ({ value }) => nearestMeaning(time, timing, value))
+    )
+      return false;
+    if (everyMs && everyMs < dayMs) return replace(["every"], () => everyMs);
+    if (!namesDays && !timing.lastDay && !timing.lastsMs && (isPlain || end)) return true;
+    const hasOwnTimes = times.length > 0 && !isPlain;
+    if (!source || (second && hasOwnTimes && !isOneOff)) return false;
+    for (const each of isOneOff && hasOwnTimes ? [source] : sources) {
+      const kept = slotsOf(each, undefined)
+        .filter(({ sort }) => sort === "time")
+        .map(({ value }) => value);
+      const exact = (ms: number): SaidTime => ({
+        hour: Math.floor(ms / hourMs),
+        minutes: (ms % hourMs) / minuteMs,
+        isExact: true,
+      });
+      // "Pm" and "in the evening" move the times that it has to that half of the day.
+      const inHalf = (ms: number) =>
+        parts.length > 0 && !hasOwnTimes ? { ...exact(ms), isExact: false } : exact(ms);
+      const said = hasOwnTimes
+        ? times.map((own) =>
+            "hour" in own && ownTimes[0] && !further
+              ? exact(nearestMeaning(own, timing, ownTimes[0].value))
+              : own,
+          )
+        : kept.map(inHalf);
+      const repeats = isRepeating(timing) || (!isOneOff && days.length === 0);
+      const ownDay =
+        !namesDays && each.date && !delayMs
+          ? [
+              {
+                inDays: Math.round(
+                  (Date.parse(String(each.date)) - hearing.automations.engine.today()) / dayMs,
+                ),
+              },
+            ]
+          : days;
+      const isAdded = weekdays && sign > 0 && each.days;
+      const ownDays = ([each.days ?? dayKeys].flat() as string[]).map((day) => dayKeys.indexOf(day));
+      const keepsDays = repeats && (!namesDays || except.length > 0) && !weekdays && !ownDays.includes(-1);
+      const merged = {
+        ...timing,
+        repeats,
+        days: ownDay,
+        times: delayMs || timing.startsNow ? times : said,
+        weekdays: isAdded ? [...ownDays, ...weekdays] : keepsDays ? ownDays : weekdays,
+      };
+      const [trigger] = triggersOf(
+        each.at || each.after || each.finish_by
+          ? merged
+          : { ...merged, times: [{ hour: 12, minutes: 0, isExact: true }] },
+        undefined,
+        hearing,
+      );
+      const { at, ...keys } = trigger?.keys ?? { now: true };
+      for (const key of [
+        "after",
+        "date",
+        "days",
+        ...(namesDays && except.length === 0 ? ["dates", ...(each.at ? ["every", "from"] : [])] : []),
+      ])
+        delete each[key];
+      const key = each.finish_by
+        ? "finish_by"
+        : each.at || !(each.between || each.when || each.while || each.every || each.keep)
+          ? "at"
+          : undefined;
+      if (key) delete each[key];
+      Object.assign(each, keys, key && at && { [key]: at });
+    }
+    return true;
+  };
+
+  const applied = spansIn(clause, "for", "over", "held", "value", "above", "below", "equal").map(
+    ({ role, text }) => {
+      const length = lengthSaid(text, hearing);
+      const { number, unit } = parseQuantity(toWords(text, catalogue.tongue));
+      if (role === "for" || role === "over" || role === "held" || (length && "ms" in length)) {
+        const lengthFor = ({ value }: Slot) =>
+          length && ("ms" in length ? length.ms : length.bare * unitOf(value));
+        const sorts =
+          role === "held"
+            ? ["held"]
+            : role === "value" || !slots.some(({ sort }) => sort === "length")
+              ? lengthSorts
+              : ["length"];
+        if (
+          replace(sorts, (slot) =>
+            sign && length ? slot.value + sign * Number(lengthFor(slot)) : lengthFor(slot),
+          )
+        )
+          return true;
+        const steps = sources
+          .flatMap((source) => [source.do ?? []].flat() as Source[])
+          .filter(({ device }) => device);
+        return (
+          length &&
+          "ms" in length &&
+          role === "for" &&
+          steps.map((step) => Object.assign(step, { for: written(length.ms) })).length > 0
+        );
+      }
+      const timing =
+        role === "value" && !unit
+          ? attempt(() => timingOf({ ...clause, spans: [{ role: "at", text }] }, hearing))
+          : undefined;
+      const [time] = timing?.times ?? [];
+      if (
+        number === undefined ||
+        (time && "hour" in time && (time.isExact || time.minutes > 0) && time.hour !== number)
+      )
+        return timing && changeTiming(timing);
+      const figures = role === "above" || role === "below" ? [role] : ["above", "below", "setting"];
+      return replace(
+        unit || role !== "value" ? figures : [...figures, ...lengthSorts, "time", "end"],
+        (slot) => {
+          // People say "at 8pm" far more often than "20".
+          if (isClock(slot) && number > 12 && slots.some(({ sort }) => sort === "length")) return undefined;
+          if (isClock(slot)) return time && timing && nearestMeaning(time, timing, slot.value);
+          const value = lengthSorts.includes(slot.sort) ? number * unitOf(slot.value) : number;
+          return sign ? slot.value + sign * value : value;
+        },
+      );
+    },
+  );
+  if (has(clause, "at", "until", "by")) {
+    const half = /^(?:at )?(am|pm) $/.exec(
+      lineOf({ role: "at", text: said(clause, "at") }, hearing) ?? "",
+    )?.[1];
+    const spans = half ? [] : clause.spans;
+    const timing = timingOf({ ...clause, spans }, hearing);
+    applied.push(changeTiming(half ? { ...timing, parts: [half === "am" ? "morning" : "evening"] } : timing));
+  }
+  return applied.length > 0 && applied.every(Boolean) ? sources : decline(say("whatToChange"));
+}

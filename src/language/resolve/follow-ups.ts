@@ -1,0 +1,251 @@
+/** Turns that do the last one again, put it right, or change a stored automation. */
+import { isDeepStrictEqual } from "node:util";
+import type { Source } from "../../automation/definition.js";
+import { hourMs, minuteMs, parseDurationMs, secondMs } from "../../core/duration.js";
+import type { State } from "../../devices/device.js";
+import { kindTraits } from "../../devices/kinds.js";
+import { definitionInWords } from "../replies/rules.js";
+import {
+  type Clause,
+  has,
+  isCommand,
+  isIdle,
+  type Request,
+  type Role,
+  said,
+  spansIn,
+  subjectRoles,
+  testRoles,
+  without,
+  withSpans,
+} from "../request.js";
+import type { PlannedCall } from "../understanding.js";
+import { amend, unitOf } from "./amend.js";
+import { resolveCommand } from "./commands.js";
+import { askFor, attempt, decline, type Hearing } from "./hearing.js";
+import { lengthSaid, written } from "./lengths.js";
+import { askWhichRule, manageCall, rulesOf } from "./managing.js";
+import type { Outcome } from "./questions.js";
+
+/** Another request stands for the words. `before` puts back what it corrects, and `replaces` is what it supersedes. */
+export interface Restated {
+  request: Request;
+  before?: PlannedCall[];
+  replaces?: string[];
+  /** It adds to these devices. */
+  earlier?: string[];
+}
+
+const changing: Role[] = ["value", "for", "at", "until", "by", "over", "held", "above", "below", "equal"];
+
+function lastRequest({ scene, say }: Hearing): Request {
+  const request = scene.focus?.request.filter((clause) => !isIdle(clause)) ?? [];
+  return request.length > 0 ? request : decline(say("nothingBefore"));
+}
+
+/** "Again for five" counts in the unit of the last length. */
+function withUnit(clause: Clause, last: Clause, hearing: Hearing): Clause {
+  const [own, earlier] = [clause, last].map((each) => lengthSaid(said(each, "for"), hearing));
+  return own && "bare" in own && earlier && "ms" in earlier
+    ? withSpans(clause, [{ role: "for", text: written(own.bare * earlier.unitMs) }])
+    : clause;
+}
+
+/** "And the south one", "same again tomorrow". */
+export function again(clause: Clause, hearing: Hearing): Restated {
+  const request = lastRequest(hearing);
+  const last = request.at(-1) as Clause;
+  const { spans } = withUnit(clause, last, hearing);
+  const isRetargeted =
+    has(clause, "target") &&
+    !hearing.catalogue
+      .termsOf(hearing.catalogue.wordsOf(said(clause, "target")))
+      .every(({ role }) => role === "pronoun");
+  const given = isRetargeted ? spans : spans.filter(({ role }) => role !== "target");
+  if (!isRetargeted) return { request: request.map((each) => withSpans(each, given)) };
+  const own = withSpans({ ...last, link: undefined }, given);
+  // "And the hall?" after "how warm is the loft" is still about the temperature.
+  const [subject] = hearing.catalogue.entriesOf(hearing.recent);
+  const topic = (["temperature", "humidity", "moisture"] as const).find(
+    (each) => subject?.device.class === each,
+  );
+  return {
+    request: [{ ...own, topic: own.topic ?? (isCommand(own) ? undefined : topic) }],
+    earlier: hearing.scene.focus?.gathered ?? hearing.recent,
+  };
+}
+
+export function change(clause: Clause, hearing: Hearing): Outcome | Restated {
+  const { scene, say, automations } = hearing;
+  const { focus } = scene;
+  const found = rulesOf(clause, hearing);
+  const isNamed = has(clause, "target") && !rulesOf(clause, { ...hearing, scene: {} }).isUnnamed;
+  if (has(clause, "with") && !isNamed) {
+    const request = lastRequest(hearing)
+      .slice(-1)
+      .map((last) => withSpans(last, [{ role: "target", text: said(clause, "with") }]));
+    return {
+      request,
+      before: focus?.rules || focus?.pending ? [] : focus?.undo,
+      replaces: focus?.pending ? undefined : focus?.rules,
+    };
+  }
+  const [pending] = (!isNamed && focus?.pending) || [];
+  if (
+    pending?.input.op === "create" &&
+    has(clause, ...changing) &&
+    (pending.input.sources as Source[]).length > 0
+  ) {
+    const sources = amend(pending.input.sources as Source[], clause, hearing);
+    return { calls: [{ ...pending, input: { ...pending.input, sources } }], devices: hearing.recent };
+  }
+  const isAboutRule = isNamed
+    ? found.rules.length > 0
+    : found.namesSort || (Boolean(focus?.rules?.length) && !found.isUnnamed);
+  const setting = { ...clause, kind: "set" as const };
+  const isSetting =
+    isNamed &&
+    found.namesOnlyDevice &&
+    !has(clause, "at", "for", "old", "above", "below") &&
+    attempt(() => resolveCommand(setting, hearing));
+  if (isSetting) return { request: [setting] };
+  if (!isAboutRule)
+    return isNamed && !(found.namesOnlyDevice && hearing.recent.length > 0)
+      ? decline(say("noSuchRule"))
+      : changeCommand(clause, hearing);
+
+  const { rules, devices } = found;
+  if (rules.length === 0) decline(say("noSuchRule"));
+  if (new Set(rules.map(({ batch, id }) => batch ?? id)).size > 1 && !found.wantsAll)
+    askWhichRule(rules, clause, hearing);
+  if (!has(clause, ...changing)) {
+    const told = rules.map(({ definition }) => definitionInWords(definition, automations, say));
+    askFor("value", say.sentences([...told, say("askChange")]), hearing);
+  }
+  const percent = /^(\d+) ?%$/.exec(said(clause, "value"))?.[1];
+  const sign = clause.figure === "more" ? 1 : clause.figure === "less" ? -1 : 0;
+  if (percent && rules.every(({ definition }) => definition.do.some(({ kind }) => kind === "zones")))
+    return manageCall("adjust", rules, hearing, {
+      percent: sign ? 100 + sign * Number(percent) : Number(percent),
+    });
+  // A delay that is under way counts from now.
+  const sources = rules.map(({ source }, at) => {
+    const leftMs = source.after
+      ? automations.engine.countdownLeftMs(rules[at] as (typeof rules)[number])
+      : undefined;
+    return leftMs ? { ...source, after: written(Math.ceil(leftMs / secondMs) * secondMs) } : source;
+  });
+  const calls = amend(sources, clause, hearing, devices).flatMap((source, at) => {
+    const before = sources[at] as Source;
+    const keys = [...new Set([...Object.keys(before), ...Object.keys(source)])].filter(
+      (key) => !isDeepStrictEqual(before[key], source[key]),
+    );
+    const edit = Object.fromEntries(keys.map((key) => [key, source[key] ?? null]));
+    return keys.length > 0
+      ? manageCall("edit", rules.slice(at, at + 1), hearing, { change: edit }).calls
+      : [];
+  });
+  return calls.length > 0 ? { ...manageCall("edit", rules, hearing), calls } : decline(say("alreadySo"));
+}
+
+/** After "for 60 seconds", which is kept as a minute, a bare 90 may be seconds or minutes. */
+function mayBeSmallerUnit(count: number, earlierMs: number): boolean {
+  const unitMs = unitOf(earlierMs);
+  if (unitMs === hourMs) return count >= 10 && count * hourMs > 2 * earlierMs;
+  return unitMs === minuteMs && count >= 30 && earlierMs <= 3 * minuteMs;
+}
+
+function changeCommand(clause: Clause, hearing: Hearing): Outcome | Restated {
+  const { scene, catalogue } = hearing;
+  if (!scene.focus && has(clause, "value")) return { request: [{ ...clause, kind: "set" }] };
+  const request = lastRequest(hearing);
+  const last = request.at(-1) as Clause;
+  const sent = scene.focus?.sent ?? [];
+  if (!isCommand(last) && last.kind !== "hold" && last.kind !== "tell") {
+    const setting = { ...clause, kind: "set" as const };
+    return {
+      request: [
+        has(clause, "value") && last.kind === "read"
+          ? setting
+          : withSpans(last, without(clause, "old").spans),
+      ],
+    };
+  }
+  const isPlain = sent.every(({ input }) => {
+    const { kind = "sensor" } = catalogue.site.device(String(input.device)) ?? {};
+    return (
+      kind !== "climate" &&
+      Object.entries(input.set as State).every(
+        ([field, value]) =>
+          field === kindTraits[kind].main && [true, false, 0, 100].includes(value as number),
+      )
+    );
+  });
+  const [span] = spansIn(clause, "for", "value", ...(clause.figure === "more" ? (["at"] as const) : []));
+  const length = span && lengthSaid(span.text, hearing);
+  // After "fan at 40 for an hour", a bare 60 is a speed.
+  const isLength =
+    length &&
+    (span.role === "for" ||
+      "ms" in length ||
+      (isPlain && sent.some(({ input }) => input.for) && /^[\w ]+$/.test(span.text)));
+  if (isLength && sent.length > 0)
+    return { calls: sent.map((call) => retimed(call, length, clause, hearing)), devices: hearing.recent };
+  if (!has(clause, ...changing, ...subjectRoles, ...testRoles))
+    return { request: [stepped(clause, last, hearing)] };
+  const spans = without(clause, "old", "target").spans.map((each) =>
+    isLength && each === span ? { ...each, role: "for" as const } : each,
+  );
+  if (has(clause, "value") && !isLength && sent.length > 0) {
+    const kind = clause.figure === "more" ? "up" : clause.figure === "less" ? "down" : "set";
+    return { request: [withSpans({ ...last, kind, manner: undefined }, spans)] };
+  }
+  // "No, at six" takes back what was done at once.
+  return {
+    request: request.map((each) => withSpans(each, spans)),
+    before: has(clause, "at") ? scene.focus?.undo : [],
+  };
+}
+
+/** A new length counts from the same start, and one that is added counts from the same end. */
+function retimed(
+  { tool, input }: PlannedCall,
+  length: NonNullable<ReturnType<typeof lengthSaid>>,
+  { figure }: Clause,
+  hearing: Hearing,
+): PlannedCall {
+  const { say, automations } = hearing;
+  const earlierMs = parseDurationMs(String(input.for)) ?? 0;
+  if ("bare" in length && (!earlierMs || mayBeSmallerUnit(length.bare, earlierMs)))
+    askFor("for", say("whichUnit", length.bare), hearing);
+  const lengthMs = "ms" in length ? length.ms : length.bare * unitOf(earlierMs);
+  const leftMs = automations.parts.safety.timerOf(String(input.device))?.leftMs;
+  const ranMs = leftMs === undefined || !earlierMs ? 0 : earlierMs - leftMs;
+  const dueMs =
+    figure === "more"
+      ? (leftMs ?? 0) + lengthMs
+      : figure === "less"
+        ? (leftMs ?? 0) - lengthMs
+        : lengthMs - ranMs;
+  const forMs = Math.max(Math.round(dueMs / secondMs), 1) * secondMs;
+  return { tool, input: { ...input, for: `${forMs / secondMs}s` }, wholeMs: ranMs + forMs };
+}
+
+/** "A bit more", "too much". After a setting, more is up. If that setting was itself a step down, it could be either. */
+function stepped({ figure }: Clause, last: Clause, hearing: Hearing): Clause {
+  const { say, scene, catalogue } = hearing;
+  if (figure !== "more" && figure !== "less") decline(say("whatToChange"));
+  const wasLowered = (scene.focus?.undo ?? []).some(({ input: { device, set = {} } }) =>
+    Object.entries(set as State).some(
+      ([field, earlier]) =>
+        typeof earlier === "number" && earlier > Number(catalogue.site.state(String(device))[field]),
+    ),
+  );
+  if (last.kind === "set" && wasLowered && figure === "more") decline(say("upOrDown"));
+  const wentDown = last.kind === "close" || last.kind === "down";
+  return {
+    ...without(last, "value", "for", "at"),
+    kind: wentDown === (figure === "less") ? "up" : "down",
+    manner: "bit",
+  };
+}

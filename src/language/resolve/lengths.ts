@@ -1,0 +1,59 @@
+/** The lengths and times of a clause, or else a question about them. */
+import { formatDuration } from "../../core/duration.js";
+import { lengthIn } from "../read/durations.js";
+import { symbolsOf } from "../read/symbols.js";
+import { emptyTiming, readTiming, type Timing } from "../read/times.js";
+import { type Clause, type Request, type Span, spansIn } from "../request.js";
+import { toWords } from "../words.js";
+import { askFor, decline, type Hearing } from "./hearing.js";
+
+/** Exact, and as a definition writes it. */
+export function written(durationMs: number): string {
+  return durationMs % 1_000 === 0 ? formatDuration(durationMs) : `${durationMs / 1_000}s`;
+}
+
+export const lengthSaid = (text: string, { catalogue }: Hearing) => lengthIn(toWords(text, catalogue.tongue));
+
+/** The unit of the last length in a request: in "this for ten minutes and that for five", the five are minutes. */
+export function unitIn(request: Request, hearing: Hearing): number | undefined {
+  const lengths = request
+    .flatMap((clause) => spansIn(clause, "for", "gap", "held"))
+    .map(({ text }) => lengthSaid(text, hearing));
+  return lengths.flatMap((length) => (length && "ms" in length ? length.unitMs : [])).at(-1);
+}
+
+export function lengthOf({ role, text }: Span, hearing: Hearing, unitMs?: number): number {
+  const { say } = hearing;
+  const length = lengthSaid(text, hearing);
+  if (!length) return askFor(role, say("howLong"), hearing);
+  const lengthMs =
+    "ms" in length
+      ? length.ms
+      : unitMs
+        ? length.bare * unitMs
+        : askFor(role, say("whichUnit", length.bare), hearing);
+  return lengthMs > 0 ? lengthMs : decline(say("contradictory"));
+}
+
+/** The symbols of a span. Its role stands for whatever word introduced it. */
+export function lineOf({ role, text }: Span, { catalogue }: Hearing): string | undefined {
+  // The time is at the end of "so that it is done by six".
+  const line = symbolsOf(toWords(text, catalogue.tongue), role === "by");
+  if (role === "by") return line?.replace(/^.*?(?:(?:at|before|until|to) )+/, "");
+  return role === "until" ? line?.replace(/^(?:(?:until|to|before|at|and) )*/, "until ") : line;
+}
+
+export function timingOf(clause: Clause, hearing: Hearing): Timing {
+  const spans = [...spansIn(clause, "at", "by"), ...spansIn(clause, "until")];
+  const lines = spans.map((span) => lineOf(span, hearing) ?? decline(hearing.say("inexact", span.text)));
+  // Each span is read by itself, unless one was cut in two.
+  const apart = lines.reduce<Timing | undefined>(
+    (timing, line) => timing && readTiming(line, timing),
+    emptyTiming(),
+  );
+  return (
+    apart ??
+    readTiming(lines.join("")) ??
+    decline(hearing.say("inexact", spans.map(({ text }) => text).join(" ")))
+  );
+}
