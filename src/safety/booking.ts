@@ -125,9 +125,7 @@ function displace(device: Device, set: State, { holder, caller, forMs }: Asked, 
       if (isTouched && (isWithinReach || claim.whileRunning)) change();
       else if (active === false) change({ owes: undefined });
     } else if (!claim.set || (claim.kind && claim.rank !== ranks.person)) continue;
-    else if (claim.lapse) {
-      if (active) change();
-    } else if (!isWithinReach || !overlaps(claim.set, set)) continue;
+    else if (claim.lapse || !isWithinReach || !overlaps(claim.set, set)) continue;
     else if (!offOwed(device, claim) || (claim.holder === holders.override && forMs !== undefined && active))
       change();
     // A new setting does not lift a deadline.
@@ -151,6 +149,9 @@ function bookStart(
   const { id } = device;
   const nowMs = timeline.nowMs();
   changes.set(holders.debt, undefined).set(holders.unconfirmed, undefined);
+  // A run that was interrupted is over once anything starts the output again.
+  for (const { holder, kind, set, lapse } of claims.of(id))
+    if (!kind && set && lapse && !changes.has(holder)) changes.set(holder, undefined);
   if (device.safety.safe === "keep" && isStoppedByDefault(device))
     changes.set(holders.started, { device: id, holder: holders.started, untilMs: nowMs + dayMs });
 

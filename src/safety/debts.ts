@@ -77,7 +77,8 @@ export class Debts {
     const heir = claims.inForce(device.id).find((other) => {
       const isSameRun =
         !claim.kind && !other.kind && (other.whileRunning || (isReturn && wantsOn(device, other)));
-      return clashes(other, owes) && !isSameRun;
+      const isDueReturn = other.holder === holders.return && other.kind !== undefined;
+      return clashes(other, owes) && !isSameRun && !isDueReturn;
     });
     if (heir && !(isReturn && device.safety.essential)) {
       if (isOff && (!heir.owes || heir.whileRunning)) claims.put({ ...heir, owes, whileRunning: undefined });
@@ -93,6 +94,7 @@ export class Debts {
       return undefined;
     // Under the stop nothing sets a door closing.
     if (isOff && !(device.kind === "cover" && stopState().latched)) {
+      claims.cancelReturn(device.id);
       const isBeingPaid = claims.get(device.id, holders.debt) && guardian.isStopping(device);
       return isBeingPaid ? undefined : guardian.protect(device, owes, { cause, why, run, session });
     }

@@ -131,7 +131,7 @@ export class Guardian {
         session,
       });
     if (cause !== "request" && !isActive(device, set)) claims.interruptRuns(device);
-    if (cause === "ended" || cause === "timed" || cause === "shutdown") claims.cancelReturn(device.id);
+    if (cause === "shutdown") claims.cancelReturn(device.id);
     this.onMove(device.id);
     const pursuit = this.pursue(device, move, wasInDoubt, concludeFirstTry);
     this.pursuits.set(pursuit, device.id);

@@ -6,6 +6,8 @@ import { connectPeer, freePort, startBroker } from "../support/broker.js";
 import { bridleIn } from "../support/cli.js";
 import { scratchFolder } from "../support/folder.js";
 
+const patiently = { timeout: 30_000 };
+
 async function startShed(more = "") {
   const broker = await startBroker();
   const peer = await connectPeer(broker.url, ["+/set"]);
@@ -31,6 +33,37 @@ ${more}`;
   const write = (text: string) => writeFileSync(join(folder, "bridle.yaml"), text);
   return { peer, bridle, config, serve, write, last: (id: string) => peer.payloads(`${id}/set`).at(-1) };
 }
+
+test("a frost rule heats through a timed run, a reload and a restart, and yields to an off until it is handed back", async () => {
+  const rule =
+    "automations:\n  frost: { name: Frost guard, while: air < 3, do: { device: heater, set: on }, else: { device: heater, set: off } }\n";
+  const { peer, bridle, config, serve, write, last } = await startShed(rule);
+  const heatsWhenCold = () =>
+    expect.poll(() => peer.publish("air/now", "1").then(() => last("heater")), patiently).toBe("ON");
+  const ask = async (text: string) => (await bridle.run("ask", text)).stdout;
+  const running = await serve();
+  await heatsWhenCold();
+
+  await ask("put the heater on for half an hour");
+  expect((await bridle.run("reload")).stdout).toContain("has not changed");
+  write(config.replace("name: Air", "name: Shed Air"));
+  expect((await bridle.run("reload")).stdout).toContain("has been reloaded");
+  expect(await ask("turn everything off")).toContain("left Heater on");
+  expect(peer.payloads("heater/set")).toEqual(["ON", "ON"]);
+
+  running.child.kill("SIGTERM");
+  await running.exited;
+  expect(last("heater")).toBe("OFF");
+  await serve();
+  await heatsWhenCold();
+
+  expect(await ask("turn off the heater")).toContain("Frost guard");
+  await peer.publish("air/now", "0");
+  expect(await ask("why is the heater off?")).toContain("Frost guard");
+  expect(last("heater")).toBe("OFF");
+  await ask("back to automatic");
+  await expect.poll(() => last("heater"), patiently).toBe("ON");
+}, 120_000);
 
 test.each([
   ["run", 2],

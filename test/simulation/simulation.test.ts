@@ -38,12 +38,19 @@ test("200 days of rules, people and restarts leave nothing on, and let no rule l
   expect(expected.filter((what) => !(tally[what] >= 10))).toEqual([]);
 });
 
+test.each([7_125, 9_598, 9_902])(
+  "a pause or a wall switch across a restart leaves nothing on (seed %i)",
+  async (seed) => {
+    expect(await liveRulesDay(seed)).toBeUndefined();
+  },
+);
+
 /** Each is one edit to a copy of the source. If a line here has moved, point the edit at its new place. */
 const sabotage = [
   {
     rule: "a claim that ends pays its debt",
     of: "rules",
-    edit: ["safety/keeper.ts", "return this.pay(device, claim, claim.cause ?? cause);", "return undefined;"],
+    edit: ["safety/debts.ts", "return this.pay(device, claim, claim.cause ?? cause);", "return undefined;"],
     breaks: /left on/,
   },
   {
