@@ -87,7 +87,7 @@ test("the demo's whole prompt is under 1,200 of SmolLM2's tokens", async () => {
     [says("Hm.")],
     parse(readFileSync("config/greenhouse.yaml", "utf8")),
   );
-  await ask("ponder the greenhouse temperature this morning");
+  await ask("write a poem about the greenhouse temperature this morning");
   const { tokenizerPath } = conversionOf(findModel("default"), defaultModelsFolder());
   const tokenizer = new Tokenizer(JSON.parse(readFileSync(tokenizerPath, "utf8")), {});
   const chat = requests[0].messages.map(({ role, content }) => `<|im_start|>${role}\n${content}<|im_end|>\n`);

@@ -135,7 +135,11 @@ describe("a bare stop", () => {
   });
 
   test("cancels the turn", async () => {
-    const rig = await startRig({ pump: {} }, {}, { model: scriptedModel(() => new Promise(() => {})) });
+    const rig = await startRig(
+      { pump: {} },
+      { pipeline: { layers: { matcher: false } } },
+      { model: scriptedModel(() => new Promise(() => {})) },
+    );
     const turn = rig.runtime.ask("maybe the pump could do its thing");
     await rig.wait("1s");
     await rig.ask("stop");

@@ -14,9 +14,11 @@ const englishNumbers = new Map<string, number>([
 
 /** "nine thirty" is two numbers; "a hundred and twenty one point five" is one. */
 function numberAt(words: readonly string[], start: number): SpokenNumber | undefined {
-  // The "03" of a name is said "zero three".
+  // The "03" of a name is said "zero three". Among other digits, as in a PIN, each stands alone.
+  const isDigit = (word = "") => /^\d/.test(word) || englishNumbers.has(word) || word === "oh";
+  const isApart = !isDigit(words[start - 1]) && !isDigit(words[start + 2]);
   const padded = words[start] === "zero" ? englishNumbers.get(words[start + 1] ?? "") : undefined;
-  if (padded && padded < 10) return { value: padded, end: start + 2 };
+  if (padded && padded < 10 && isApart) return { value: padded, end: start + 2 };
   const whole = scaled(words, start, "thousand", 1_000, (at) =>
     scaled(words, at, "hundred", 100, (from) => belowHundred(words, from)),
   );
