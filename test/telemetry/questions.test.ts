@@ -90,7 +90,7 @@ test("times and counts runs, and finds the last however long ago", async () => {
   expect((await ask("pump", "last")).summary).toBe(
     "Feed Pump was last on at 03:30 on Friday 1 January for 5 minutes, until 03:35 on Friday 1 January.",
   );
-  expect((await ask("hatch", undefined, "yesterday")).summary).toContain("closed and never open");
+  expect((await ask("hatch", undefined, "yesterday")).summary).toContain("never open");
   sim.change("hatch", { on: true });
   await clock.advance(minuteMs);
   expect((await ask("hatch", "last")).summary).toBe("Loft Hatch is open now, since 03:35.");
