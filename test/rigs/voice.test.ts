@@ -187,6 +187,7 @@ describe("in a room", () => {
     expect(since(mark, "voice").filter(({ state }) => state === "answered")).toHaveLength(1);
     expect(since(mark, "heard")).toHaveLength(2);
     runtime.releaseStop();
+    runtime.parts.alerts.dismiss("left_off");
   });
 
   test("an unplugged microphone raises an alert, and is taken up again", async () => {

@@ -40,7 +40,7 @@ export function readPems({ ca, cert, key }: Record<"ca" | "cert" | "key", string
 export function simulatedSensors() {
   const sensors = Array.from({ length: sensorCount }, (_, index) => [
     `sensor_${index}`,
-    { kind: "sensor", unit: "°C", link: "bench" },
+    { kind: "sensor", unit: "Wh", link: "bench" },
   ]);
   return {
     model: "none",
