@@ -24,6 +24,8 @@ export type Role =
   | "meant"
   /** Stands round the subject of a condition: as soon as. */
   | "conditionLead"
+  /** Opens what is to be remembered, and is no part of it: that. */
+  | "noteLead"
   /** What an automation is called: rule, schedule, timer. */
   | "ruleSort"
   /** Names the automations of a topic: watering. */

@@ -24,6 +24,7 @@ export const words: Lexicon = {
   setTo: "eingestellt, gestellt, sollwert, solltemperatur",
   ordinal: { "1": "erste, ersten", "2": "zweite, zweiten", "3": "dritte, dritten", "-1": "letzte, letzten" },
   answerLead: "ich meine, ich meinte, nein, ja, nur",
+  noteLead: "dass",
   conditionLead:
     "wenn, falls, sobald, solange, während, bis, immer, nur, außer, es sei denn, sofern, und, oder, noch, ist, gibt",
   ruleSort: {

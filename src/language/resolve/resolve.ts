@@ -208,10 +208,16 @@ function withIfSo(clause: Clause, at: number, request: Request): Clause {
   return { ...clause, spans: [...without(clause, "if").spans, ...test] };
 }
 
+function noteIn(clause: Clause, { catalogue }: Hearing): string {
+  const note = said(clause, "say");
+  const words = catalogue.wordsOf(note);
+  return skip(words, 0, "noteLead") > 0 ? note.slice(words[1]?.start) : note;
+}
+
 /** The note that the last turn kept, if it did. */
-function noteInFocus({ scene }: Hearing): string | undefined {
-  const [last] = scene.focus?.request ?? [];
-  return last?.kind === "remember" ? said(last, "say") : undefined;
+function noteInFocus(hearing: Hearing): string | undefined {
+  const [last] = hearing.scene.focus?.request ?? [];
+  return last?.kind === "remember" ? noteIn(last, hearing) : undefined;
 }
 
 /** In "call the bilge pump Old Faithful", the new name begins where the device's own ends. */
@@ -346,7 +352,7 @@ function resolveClause(
         : decline(say("noReading"));
     }
     case "remember":
-      return call("remember", { op: kind, said: words || utterance, tongue });
+      return call("remember", { op: kind, said: noteIn(clause, hearing) || words || utterance, tongue });
     case "recall":
       return call("recall", { about: words, tongue });
     case "forget":
