@@ -85,10 +85,17 @@ function tokenGrammar(model: TokenModel, { nextPieces }: DecodeTask): { first: R
   };
   return {
     first: begin([]),
-    advance: (readings, token) =>
-      readings
-        .filter(({ owed }) => owed[0] === token)
-        .flatMap(({ pieces, owed }) => (owed.length > 1 ? { pieces, owed: owed.slice(1) } : begin(pieces))),
+    advance(readings, token) {
+      // Two ways of cutting one text into pieces go on alike, and would double at each repeat.
+      const distinct = new Map(
+        readings
+          .filter(({ owed }) => owed[0] === token)
+          .map((each) => [each.pieces.join("") + each.owed.join(), each]),
+      );
+      return [...distinct.values()].flatMap(({ pieces, owed }) =>
+        owed.length > 1 ? { pieces, owed: owed.slice(1) } : begin(pieces),
+      );
+    },
   };
 }
 

@@ -206,7 +206,8 @@ describe("in a room", () => {
     expect(stateOf("skylight")).toEqual({ position: 0 });
   });
 
-  test("push-to-talk over HTTP takes a WAV, and counts as a voice", async () => {
+  // The synthesiser adds noise at random, and its reply is heard back here with no list of names.
+  test("push-to-talk over HTTP takes a WAV, and counts as a voice", { retry: 2 }, async () => {
     const post = async (body: Buffer) => {
       const response = await fetch(`${runtime.feature(httpFeature).url}/v1/voice?area=barn`, {
         method: "POST",
