@@ -24,7 +24,7 @@ export class Augmenter {
         for (const part of clause.parts) add(this.spans, placeOf(part, clause, example), part.text);
       }
       if (isPlainCommand(example) && speechOf(example).length < 36)
-        add(this.commands, example.tongue, example.clauses[0]);
+        add(this.commands, example.locale, example.clauses[0]);
     }
   }
 
@@ -49,7 +49,7 @@ export class Augmenter {
 
   /** A second device shares the verb and the time of the first. */
   private listed(example: Example): Example {
-    const and = { en: " and ", de: " und ", zh: "和" }[example.tongue];
+    const and = { en: " and ", de: " und ", zh: "和" }[example.locale];
     return mapParts(example, (part, clause) => {
       const isListable = part.role === "target" && isCommand({ ...clause, spans: [] });
       const others = isListable ? this.spans.get(placeOf(part, clause, example) ?? "") : undefined;
@@ -70,7 +70,7 @@ export class Augmenter {
       ...part,
       text: part.text.replace(/[?？]\s*$/, " ").replace(isBare ? /[,.!](?!\d)|[，。]/g : /^$/, ""),
     }));
-    if (example.tongue !== "en") return framed(plain, "", asks ? "?" : "");
+    if (example.locale !== "en") return framed(plain, "", asks ? "?" : "");
     const comma = () => (random.chance(0.4) ? ", " : " ");
     const isSaid = example.clauses.some(
       ({ kind }) => kind === "thanks" || kind === "teach" || kind === "remember",
@@ -84,13 +84,13 @@ export class Augmenter {
 
   private joined(example: Example): Example {
     const { random } = this;
-    const { tongue } = example;
-    const next = random.pick(this.commands.get(tongue) ?? example.clauses);
+    const { locale } = example;
+    const next = random.pick(this.commands.get(locale) ?? example.clauses);
     const joints = { en: ["and ", ", ", ", and ", ""], de: ["und ", ", "], zh: [",", "并", ",再", ""] }[
-      tongue
+      locale
     ];
     return {
-      tongue,
+      locale,
       clauses: [...example.clauses, { ...next, parts: [{ text: random.pick(joints) }, ...next.parts] }],
     };
   }
@@ -122,21 +122,21 @@ function add<T>(lists: Map<string, T[]>, key: string | undefined, item: T | unde
 }
 
 /** Equal for spans that fit each other's sentences: the same kind, role and first word. */
-function placeOf({ role, text }: Part, clause: MarkedClause, { tongue }: Example): string | undefined {
+function placeOf({ role, text }: Part, clause: MarkedClause, { locale }: Example): string | undefined {
   if (!role || !swappedRoles.includes(role)) return undefined;
-  const first = tongue === "zh" ? "" : (/^\D\S* /.exec(text.toLowerCase())?.[0] ?? "");
+  const first = locale === "zh" ? "" : (/^\D\S* /.exec(text.toLowerCase())?.[0] ?? "");
   const isTarget = role === "target";
   // A pronoun, a piece of a target, or the target of a remark says more than its role does.
   const isBound = clause.parts.filter((part) => part.role === role).length > 1 || clause.manner === "hint";
   if (
     isBound ||
-    (isTarget && (text.length < (tongue === "zh" ? 2 : 6) || /\b(?:one|same|last)\b/.test(text)))
+    (isTarget && (text.length < (locale === "zh" ? 2 : 6) || /\b(?:one|same|last)\b/.test(text)))
   )
     return undefined;
   const lead = isTarget && !/^(?:in|on|at|for|of|all|both|im|the|my) $/.test(first) ? "" : first;
   const kind = isTarget || !isCommand({ ...clause, spans: [] }) ? clause.kind : "";
   return [
-    tongue,
+    locale,
     role,
     kind,
     isTarget && [clause.topic, clause.manner === "turn", clause.figure],

@@ -29,7 +29,7 @@ export function pruneVocabulary(whole: Vocabulary, examples: readonly Example[])
   const texts = new Set(english.map((word) => `▁${word}`));
   for (const example of examples) {
     const speech = speechOf(example);
-    for (const text of shownWords(toWords(speech, example.tongue), speech).flat()) texts.add(text);
+    for (const text of shownWords(toWords(speech, example.locale), speech).flat()) texts.add(text);
   }
   const kept = new Set([0, 1, 2, 3, ...[...texts].flatMap((text) => tokenise([[text]], []).ids)]);
   for (const [pattern, count] of sparePieces) {
@@ -42,9 +42,9 @@ export function pruneVocabulary(whole: Vocabulary, examples: readonly Example[])
 /** Gives an example's tokens, each word's labels, and each clause's. */
 export function tagger(vocabulary: Vocabulary, examples: readonly Example[], random: Random) {
   const tokenise = tokeniser(vocabulary);
-  const nameIn = (text: string, { tongue }: Example) => {
+  const nameIn = (text: string, { locale }: Example) => {
     const name = text.toLowerCase().replace(articles, "");
-    return unnaming.test(name) || /^(?:in|on|at|im) /.test(name) ? "" : keyOf(toWords(name, tongue));
+    return unnaming.test(name) || /^(?:in|on|at|im) /.test(name) ? "" : keyOf(toWords(name, locale));
   };
   const namesIn = (example: Example) =>
     example.clauses
@@ -56,7 +56,7 @@ export function tagger(vocabulary: Vocabulary, examples: readonly Example[], ran
 
   return (example: Example) => {
     const speech = speechOf(example);
-    const words = toWords(speech, example.tongue);
+    const words = toWords(speech, example.locale);
     let end = 0;
     const parts = example.clauses.flatMap((clause, index) =>
       clause.parts.map(({ role, text }) => {

@@ -2,7 +2,7 @@
 import { createHash } from "node:crypto";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Tongue } from "../../src/language/packs.js";
+import type { Locale } from "../../src/language/packs.js";
 import {
   type Choices,
   choiceOf,
@@ -26,23 +26,23 @@ export interface MarkedClause extends Choices {
 }
 
 export interface Example {
-  tongue: Tongue;
+  locale: Locale;
   clauses: MarkedClause[];
 }
 
 const heldAsideShare = 0.04;
 
 /** Throws what is wrong with the marks. In the grammar, what stands between two `^` is spoken but not labelled. */
-export function readMarkup(markup: string, tongue: Tongue = "en"): Example {
+export function readMarkup(markup: string, locale: Locale = "en"): Example {
   const unmark = (text: string) => text.replace(/[#~][a-z]+|\[(?:=|[a-z]+:)?|[\];]/g, "");
   const clauses = markup
     .replace(/\^([^^]*)\^/g, (_, inner) => unmark(inner))
     .split(";")
-    .map((text) => readClause(text, tongue));
-  return { tongue, clauses };
+    .map((text) => readClause(text, locale));
+  return { locale, clauses };
 }
 
-function readClause(markup: string, tongue: Tongue): MarkedClause {
+function readClause(markup: string, locale: Locale): MarkedClause {
   const [kind = "none", second] = [...markup.matchAll(/#([a-z]+)/g)].map(([, name]) => name);
   if (!isOneOf(kinds, kind) || (second && second !== kind))
     throw new Error(`"#${second ?? kind}" is not its one kind`);
@@ -52,7 +52,7 @@ function readClause(markup: string, tongue: Tongue): MarkedClause {
     return choice;
   });
   const speech = markup.replace(/[#~][a-z]+/g, "").trim();
-  const parts = `${speech}${tongue === "zh" ? "" : " "}`.split(/(\[[^[\]]*\])/).map((text): Part => {
+  const parts = `${speech}${locale === "zh" ? "" : " "}`.split(/(\[[^[\]]*\])/).map((text): Part => {
     const [, label = "target:", words] = /^\[(=|[a-z]+:(?!\d))?(.*)\]$/.exec(text) ?? [];
     if (words === undefined && /[[\]]/.test(text)) throw new Error("a bracket is nested or left open");
     if (words === undefined) return { text };

@@ -3,7 +3,7 @@ import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
-import { tongues } from "../../src/language/packs.js";
+import { locales } from "../../src/language/packs.js";
 import { clauseLists, wordLists } from "../../src/language/read/tags.js";
 import type { Vocabulary } from "../../src/language/read/tokens.js";
 import { Augmenter } from "./augment.js";
@@ -39,8 +39,8 @@ const hasWords = (example: Example) => utteranceKey(speechOf(example)) !== "";
 
 const wishes = loadWishes(here("wishes"));
 const written = [
-  ...(values.tokenizer ? tongues : (["en"] as const)).flatMap((tongue) =>
-    readLines(here(`examples/${tongue}`), (line) => readMarkup(line, tongue)),
+  ...(values.tokenizer ? locales : (["en"] as const)).flatMap((locale) =>
+    readLines(here(`examples/${locale}`), (line) => readMarkup(line, locale)),
   ),
   ...wishes.map(({ example }) => example),
 ].filter(isAllowed);

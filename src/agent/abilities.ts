@@ -145,7 +145,7 @@ async function perform(
         ? []
         : JSON.stringify(rest),
   );
-  const text = [context.language.reply(outcomes, turn.tongue), ...data.filter((json) => json !== "{}")].join(
+  const text = [context.language.reply(outcomes, turn.locale), ...data.filter((json) => json !== "{}")].join(
     " ",
   );
   return { kind: wentThrough ? "ok" : "failed", text };

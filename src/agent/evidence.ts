@@ -50,7 +50,7 @@ export function fittingDevices(text: string, devices: Device[]): string[] {
 /** In words, as the caller may see them. It is none of the turn's own calls, so no reply to an action repeats it. */
 export async function readingsOf(
   devices: string[],
-  { caller, runId, session, signal, tongue }: Turn,
+  { caller, runId, session, signal, locale }: Turn,
   { executor, language }: EngineParts,
   tool: "read" | "explain" = "read",
 ): Promise<string> {
@@ -58,5 +58,5 @@ export async function readingsOf(
   const call = { tool, input: { devices } };
   const terms = { caller, run: runId, session, signal, expiresMs: Infinity, stopCount: 0 };
   const result = await executor.run(call, terms);
-  return result.status === "ok" ? language.reply([{ call, result }], tongue) : "";
+  return result.status === "ok" ? language.reply([{ call, result }], locale) : "";
 }

@@ -49,7 +49,7 @@ export function phrasesLayer({ phrases, sessions }: PhrasesParts): Layer["run"] 
     const isFresh = last && clock.wallMs() - Date.parse(last.at) <= correctionWithinMs;
     // A question must never come to move something, and a PIN is stored only as a mark.
     if (!isFresh || last.said.length > 80 || last.said.includes("[") || questionForm.test(last.said)) return;
-    // What was understood, or was a refusal, was a slip of the tongue and no phrase.
+    // What was understood, or was a refusal, was a slip of the language and no phrase.
     const earlier = (await language.read(last.said, {}))?.understanding;
     const wasMissed =
       earlier?.kind !== "calls" &&
@@ -61,7 +61,7 @@ export function phrasesLayer({ phrases, sessions }: PhrasesParts): Layer["run"] 
       (await phrases.obstacle(last.said, means, turn.say))
     )
       return;
-    const lesson = { tool: "learn", input: { op: "teach", said: last.said, means, tongue: turn.tongue } };
+    const lesson = { tool: "learn", input: { op: "teach", said: last.said, means, locale: turn.locale } };
     adopt(turn, { ...meant, calls: [...meant.calls, lesson] }, "matcher");
   };
 }
@@ -69,13 +69,13 @@ export function phrasesLayer({ phrases, sessions }: PhrasesParts): Layer["run"] 
 /** Answers from the caller's notes what no device could. With no talking model to ask, the nearest note is better than nothing. */
 export function recallLayer(memory: Memory): Layer["run"] {
   return async (turn, context) => {
-    const { understanding, text, say, tongue } = turn;
+    const { understanding, text, say, locale } = turn;
     const user = memory.userOf(turn);
     const [clause] = (understanding && "request" in understanding && understanding.request) || [];
     // "Forget the fence" is about a note if no automation answers to it and a note does.
     const about = understanding?.kind === "declined" && clause?.kind === "cancel" && said(clause, "target");
     if (about && (await memory.candidates(user, about)).exact)
-      return plan(turn, { tool: "remember", input: { op: "forget", said: about, tongue } });
+      return plan(turn, { tool: "remember", input: { op: "forget", said: about, locale } });
     if (
       !questionForm.test(text) ||
       (understanding && (effectOf(understanding) || understanding.kind === "offer"))
@@ -83,7 +83,7 @@ export function recallLayer(memory: Memory): Layer["run"] {
       return;
     const isRecall = clause?.kind === "recall" && keywords(said(clause, "say")).length > 0;
     const asked = await knownBetter(turn, context, memory);
-    if (asked && !isRecall) return plan(turn, { tool: "recall", input: { about: asked, tongue } });
+    if (asked && !isRecall) return plan(turn, { tool: "recall", input: { about: asked, locale } });
     if (
       isRecall &&
       (await memory.recall(user, said(clause, "say"))).length === 0 &&
@@ -94,7 +94,7 @@ export function recallLayer(memory: Memory): Layer["run"] {
     const hits = await memory.recall(user, text, context.supplied.talk ? scores.whole : scores.faint);
     // What an old task found is no answer to the same question today.
     const best = hits.find(({ source }) => !source.startsWith("tasks/"));
-    if (best && best.score >= scores.sure) plan(turn, { tool: "recall", input: { about: text, tongue } });
+    if (best && best.score >= scores.sure) plan(turn, { tool: "recall", input: { about: text, locale } });
     // A skill may still fit better.
     else if (best)
       adopt(

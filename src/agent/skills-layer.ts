@@ -75,7 +75,7 @@ async function start(skill: Skill, rest: string, turn: Turn, context: LayerConte
   adopt(turn, { kind: "nothing", text: "" }, "matcher");
   if (calls?.every((call) => isRead(call, context))) {
     await context.call(calls);
-    flow.end(language.reply([...turn.outcomes], turn.tongue));
+    flow.end(language.reply([...turn.outcomes], turn.locale));
   } else if (calls) {
     // The prose round the list may say "never", so the steps are read back.
     proposeCalls(turn, context, `The skill ${skill.name} would do this`, calls);

@@ -6,7 +6,7 @@ import type { AgentParts } from "./briefing.js";
 
 /** Only what the tools reported is kept, never the model's prose. */
 export function recordTask(
-  { caller, session, text, outcomes, tongue }: Turn,
+  { caller, session, text, outcomes, locale }: Turn,
   { language, clock, log }: LayerContext,
   { memory, redact }: AgentParts,
 ): void {
@@ -16,7 +16,7 @@ export function recordTask(
     memory.recordTask(
       memory.userOf({ caller, session }),
       redact(
-        `On ${isoTime(clock.wallMs()).slice(0, 10)}, for "${clip(text, 100)}": ${language.reply(fresh, tongue)}`,
+        `On ${isoTime(clock.wallMs()).slice(0, 10)}, for "${clip(text, 100)}": ${language.reply(fresh, locale)}`,
       ),
     );
   } catch (error) {

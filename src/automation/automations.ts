@@ -1,6 +1,7 @@
 import type { Caller } from "../core/caller.js";
 import { BridleError } from "../core/errors.js";
 import { suggest } from "../core/problems.js";
+import type { Automation, Configured } from "./automation-table.js";
 import { Refused } from "./calls.js";
 import { type Definition, devicesOf, isLevel, type Source } from "./definition.js";
 import { Engine } from "./engine.js";
@@ -11,7 +12,6 @@ import { type Creation, type Proposal, Proposals, type Requester } from "./propo
 import type { Run } from "./runs/run-log.js";
 import { hookRefusal } from "./runs/submit.js";
 import { sceneOf } from "./scenes.js";
-import type { Automation, Configured } from "./shelf.js";
 import { formatDate } from "./time-of-day.js";
 import { joinQueue, type Stopped, stopDevices, watering } from "./watering.js";
 
@@ -51,10 +51,10 @@ export class Automations {
 
   /** Throws `not_found`. */
   get(id: string): Automation {
-    const { shelf } = this.engine;
-    const automation = shelf.get(id);
+    const { table } = this.engine;
+    const automation = table.get(id);
     if (automation) return automation;
-    const ids = shelf.all().map((each) => each.id);
+    const ids = table.all().map((each) => each.id);
     throw new BridleError(
       "not_found",
       `There is no automation "${id.slice(0, 80)}"${ids.length ? `; ${suggest(id, ids)}` : "."}`,
@@ -136,7 +136,7 @@ export class Automations {
     const ids = [given].flat();
     return ids.length === 0
       ? []
-      : this.engine.shelf.all().filter(({ id, batch = id }) => ids.includes(batch) || ids.includes(id));
+      : this.engine.table.all().filter(({ id, batch = id }) => ids.includes(batch) || ids.includes(id));
   }
 
   /** One sentence. */

@@ -1,8 +1,8 @@
 import { settleChanges } from "../safety/changes.js";
+import type { Automation } from "./automation-table.js";
 import type { Automations } from "./automations.js";
 import { type Definition, isLevel, isOneOff, subjectsOf } from "./definition.js";
 import { automationOf, byDevice } from "./holding.js";
-import type { Automation } from "./shelf.js";
 import { changesOf } from "./step.js";
 
 const conflictsShownMax = 3;
@@ -27,7 +27,7 @@ export function conflictsOf(
       definition.do.flatMap((step) => {
         if (step.kind !== "device") return [];
         const wishes = wishesOf(definition, step.device);
-        const rivals = (automations.engine.shelf.digest(byDevice).get(step.device) ?? []).filter((other) => {
+        const rivals = (automations.engine.table.digest(byDevice).get(step.device) ?? []).filter((other) => {
           const [own, theirs] = [conditionOf(definition), conditionOf(other.definition)];
           // Two moments on the clock, or two marks on one reading, take turns.
           const takeTurns =

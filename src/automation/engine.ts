@@ -2,6 +2,12 @@ import type { Caller } from "../core/caller.js";
 import { dayMs, minuteMs } from "../core/duration.js";
 import type { CommandOutcome } from "../safety/command.js";
 import { DurableTimers } from "../store/timers.js";
+import {
+  type Automation,
+  type AutomationState,
+  AutomationTable,
+  type Configured,
+} from "./automation-table.js";
 import { startOfDay } from "./calendar.js";
 import { Controllers } from "./control/controllers.js";
 import {
@@ -24,7 +30,6 @@ import { onlyStops } from "./runs/commands.js";
 import { programPauseMaxMs } from "./runs/resuming.js";
 import { Runs, type Started } from "./runs/runs.js";
 import type { WorkflowParts } from "./runs/workflow.js";
-import { type Automation, type AutomationState, type Configured, Shelf } from "./shelf.js";
 import { formatDate } from "./time-of-day.js";
 import { Countdowns } from "./triggers/countdowns.js";
 import { Schedules } from "./triggers/schedules.js";
@@ -37,7 +42,7 @@ const zoneSubjects = (all: Automation[]) =>
 
 /** Joins triggers to runs, and keeps the overrides that stand between them. It checks nobody's rights. */
 export class Engine implements WatchListener {
-  readonly shelf: Shelf;
+  readonly table: AutomationTable;
   readonly runs: Runs;
   readonly watches: Watches;
   readonly leftOuts: LeftOuts;
@@ -55,24 +60,24 @@ export class Engine implements WatchListener {
     configured: Configured,
     pauseFromStep: WorkflowParts["pause"],
   ) {
-    this.shelf = new Shelf(parts, configured);
-    const holdings = new Holdings(parts, this.shelf);
-    this.claims = new RuleClaims(parts, this.shelf, holdings);
+    this.table = new AutomationTable(parts, configured);
+    const holdings = new Holdings(parts, this.table);
+    this.claims = new RuleClaims(parts, this.table, holdings);
     this.runs = new Runs(
       parts,
       holdings,
       pauseFromStep,
       (automation) => automation.state.isSpent && this.spend(automation),
     );
-    this.leftOuts = new LeftOuts(parts, this.shelf, this.runs, () => this.today());
-    this.watches = new Watches(parts, this.shelf, this);
-    this.countdowns = new Countdowns(parts, this.shelf, this);
+    this.leftOuts = new LeftOuts(parts, this.table, this.runs, () => this.today());
+    this.watches = new Watches(parts, this.table, this);
+    this.countdowns = new Countdowns(parts, this.table, this);
     this.controllers = new Controllers(
       parts,
       holdings,
       (automation) => !this.isHeldBack(automation) && !this.outsideItsHours(automation),
     );
-    this.schedules = new Schedules(parts, this.shelf, this, (automation) => {
+    this.schedules = new Schedules(parts, this.table, this, (automation) => {
       this.controllers.review(automation);
       if (isLevel(automation.definition)) this.watches.review(automation);
       else this.claims.vouchForPairs(automation);
@@ -96,7 +101,7 @@ export class Engine implements WatchListener {
     this.hasStarted = true;
     this.dropVoided();
     for (const run of this.runs.log.leftOpen()) {
-      const automation = this.shelf.get(run.automation);
+      const automation = this.table.get(run.automation);
       const obstacle = this.runs.takeUp(run, automation);
       // A level is worked out afresh, and one that has been removed is missed by nobody.
       if (obstacle === undefined || !automation || isLevel(automation.definition)) continue;
@@ -107,7 +112,7 @@ export class Engine implements WatchListener {
     this.controllers.start();
     this.pauses.start();
     this.lifetimes.start();
-    for (const automation of this.shelf.all()) {
+    for (const automation of this.table.all()) {
       this.arm(automation);
       // A restart of the process alone is no boot.
       if (automation.definition.boot && automation.createdMs < this.parts.timeline.bootMs)
@@ -137,7 +142,7 @@ export class Engine implements WatchListener {
   restore(automation: Automation): void {
     const { paused, skipDates, skipNext, leftOut, adjust } = automation.state;
     const restored = { ...automation, state: { paused, skipDates, skipNext, leftOut, adjust } };
-    this.shelf.add(restored);
+    this.table.add(restored);
     this.arm(restored);
   }
 
@@ -146,10 +151,10 @@ export class Engine implements WatchListener {
     for (const triggers of this.triggers) triggers.remove(automation);
     // While it runs, it can still be seen, paused and stopped.
     if ((definition.now || keepsItsPlace(definition)) && this.runs.liveRun(id))
-      return void this.shelf.update(automation, { isSpent: true });
+      return void this.table.update(automation, { isSpent: true });
     this.pauses.clear(automation.id);
     this.lifetimes.clear(automation.id);
-    if (!automation.isConfigured) this.shelf.remove(automation.id);
+    if (!automation.isConfigured) this.table.remove(automation.id);
     if (!isLevel(automation.definition)) this.claims.letGo(automation);
     // One that has just been set off for the last time still takes its steps.
     if (!this.runs.liveRun(automation.id)) this.claims.passOnPairs(automation);
@@ -160,9 +165,9 @@ export class Engine implements WatchListener {
     const { id } = automation;
     if (forMs === undefined) this.pauses.clear(id);
     else this.pauses.set({ id, dueMs: this.parts.timeline.nowMs() + forMs, payload: null });
-    this.shelf.update(automation, { paused: true, pausedFor });
+    this.table.update(automation, { paused: true, pausedFor });
     // What a `when` had switched on is judged again at the first reading after the pause.
-    if (this.claims.holdsEdge(automation)) this.shelf.update(automation, { met: false, isBlind: undefined });
+    if (this.claims.holdsEdge(automation)) this.table.update(automation, { met: false, isBlind: undefined });
     const isDelay = isProgram(automation.definition) && (forMs ?? 0) > programPauseMaxMs;
     const isHeld = !isDelay && this.runs.pause(automation, "asked");
     if (!isHeld) this.standDown(automation, "It was paused.");
@@ -196,7 +201,7 @@ export class Engine implements WatchListener {
       met: state.met || undefined,
       cursor: undefined,
     });
-    this.shelf.add(Object.assign(automation, { source, definition }));
+    this.table.add(Object.assign(automation, { source, definition }));
     if (run && this.runs.takeUp(run, automation) !== undefined && !isLevel(definition))
       this.parts.alerts.notice(
         `automation:${id}`,
@@ -207,7 +212,7 @@ export class Engine implements WatchListener {
 
   /** A seasonal percentage, from the next run on. 100 gives the config's own back. */
   adjust(automation: Automation, percent: number): void {
-    this.shelf.update(automation, { adjust: percent === 100 ? undefined : percent });
+    this.table.update(automation, { adjust: percent === 100 ? undefined : percent });
     this.schedules.add(automation);
   }
 
@@ -218,7 +223,7 @@ export class Engine implements WatchListener {
   /** Whether a rule or a zone rests on this device. A controller tells of its own probe. */
   reliesOn(deviceId: string): boolean {
     const isOfDevice = (subject: string) => this.parts.registry.locate(subject)?.device.id === deviceId;
-    return this.watches.reliesOn(deviceId) || this.shelf.digest(zoneSubjects).some(isOfDevice);
+    return this.watches.reliesOn(deviceId) || this.table.digest(zoneSubjects).some(isOfDevice);
   }
 
   pauseLeftMs({ id, state }: Automation): number {
@@ -236,7 +241,7 @@ export class Engine implements WatchListener {
 
   /** Lifts a pause and every skip. */
   resume(automation: Automation): void {
-    this.shelf.update(automation, { skipDates: undefined, skipNext: undefined, leftOut: undefined });
+    this.table.update(automation, { skipDates: undefined, skipNext: undefined, leftOut: undefined });
     this.runs.leaveOut(automation, () => []);
     this.endPause(automation.id);
     this.runs.resume(automation);
@@ -248,7 +253,7 @@ export class Engine implements WatchListener {
     const dates = [...(automation.state.skipDates ?? []), ...days.map(formatDate)].filter(
       (date) => date >= today,
     );
-    this.shelf.update(automation, days.length > 0 ? { skipDates: [...new Set(dates)] } : { skipNext: true });
+    this.table.update(automation, days.length > 0 ? { skipDates: [...new Set(dates)] } : { skipNext: true });
     this.watches.review(automation);
     this.controllers.review(automation);
   }
@@ -258,7 +263,7 @@ export class Engine implements WatchListener {
     const { skipDates, skipNext } = from.state;
     const leftMs = this.pauseLeftMs(from);
     if (leftMs > 0) this.pause(to, Number.isFinite(leftMs) ? leftMs : undefined);
-    if (skipDates || skipNext) this.shelf.update(to, { skipDates, skipNext });
+    if (skipDates || skipNext) this.table.update(to, { skipDates, skipNext });
   }
 
   isHeldBack(automation: Automation): boolean {
@@ -335,7 +340,7 @@ export class Engine implements WatchListener {
     return startOfDay(this.nowLocal()) + plusDays * dayMs;
   }
 
-  /** For one that is on the shelf. */
+  /** For one that is on the table. */
   arm(automation: Automation): void {
     const { id, createdMs, definition, state } = automation;
     if (definition.now && !state.isSpent) this.fire(automation, { occurrence: "now", isPersonal: true });
@@ -343,7 +348,7 @@ export class Engine implements WatchListener {
     if (definition.ends_after && !this.lifetimes.get(id))
       this.lifetimes.set({ id, dueMs: createdMs + definition.ends_after, payload: null });
     for (const triggers of this.triggers) {
-      if (this.shelf.get(automation.id)) triggers.add(automation);
+      if (this.table.get(automation.id)) triggers.add(automation);
     }
   }
 
@@ -353,7 +358,7 @@ export class Engine implements WatchListener {
     if (this.runs.liveRun(id)?.branch !== "else") this.runs.abort(id, reason);
     if (!isLevel(definition) || !state.met) return;
     const { isBlind } = state;
-    this.shelf.update(automation, { met: false, isBlind: undefined });
+    this.table.update(automation, { met: false, isBlind: undefined });
     if (!isBlind) this.fire(automation, { branch: "else" });
   }
 
@@ -371,13 +376,13 @@ export class Engine implements WatchListener {
     const outside = !isOnTime && this.outsideItsHours(automation);
     if (outside) return outside;
     if (!state.skipNext) return undefined;
-    this.shelf.update(automation, { skipNext: undefined });
+    this.table.update(automation, { skipNext: undefined });
     return "This run was to be skipped.";
   }
 
   /** A run under way finishes, a level that is on is ended, and the off of a pair stays while it is owed. */
   private expire(id: string): void {
-    const automation = this.shelf.get(id);
+    const automation = this.table.get(id);
     if (!automation) this.lifetimes.clear(id);
     else if (isLevel(automation.definition)) this.cancel(automation);
     else if (this.claims.isAwaited(automation))
@@ -386,10 +391,10 @@ export class Engine implements WatchListener {
   }
 
   endPause(id: string): void {
-    const automation = this.shelf.get(id);
+    const automation = this.table.get(id);
     this.pauses.clear(id);
     if (!automation) return;
-    this.shelf.update(automation, { paused: undefined, pausedFor: undefined });
+    this.table.update(automation, { paused: undefined, pausedFor: undefined });
     this.parts.alerts.clear(`paused:${id}`, `"${this.parts.nameOf(automation)}" runs again.`);
     this.watches.inherit(automation);
     this.controllers.review(automation);
@@ -400,7 +405,7 @@ export class Engine implements WatchListener {
   private dropVoided(): void {
     const { safety, alerts } = this.parts;
     const { count } = safety.emergencyStop.state();
-    for (const automation of this.shelf.all()) {
+    for (const automation of this.table.all()) {
       const { definition, stopCount, isConfigured, state } = automation;
       if (isConfigured || !isOneOff(definition) || stopCount === count) continue;
       if (state.isSpent || isMessage(definition)) continue;

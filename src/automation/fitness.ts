@@ -1,8 +1,8 @@
 import type { Caller } from "../core/caller.js";
 import { BridleError } from "../core/errors.js";
+import type { Automation } from "./automation-table.js";
 import type { Automations } from "./automations.js";
 import { devicesOf, namesIn } from "./definition.js";
-import type { Automation } from "./shelf.js";
 
 /** Pauses a stored automation that can no longer do its job, and tells the owner. */
 export class Fitness {
@@ -11,7 +11,7 @@ export class Fitness {
   /** With `isSiteKnown`, every link has had its time to bring its devices, so an id that names nothing is a fault. */
   review(isSiteKnown: boolean): void {
     const { engine, parts } = this.automations;
-    for (const automation of engine.shelf.all()) {
+    for (const automation of engine.table.all()) {
       if (automation.isConfigured) continue;
       const { pausedFor, paused } = automation.state;
       const lostRights = this.lostRights(automation);
@@ -39,7 +39,7 @@ export class Fitness {
     if (missing) throw new BridleError("bad_input", `It cannot run: there is no device "${missing}".`);
     if (!this.lostRights(automation)) return;
     parts.safety.roles.demand(caller, "admin");
-    engine.shelf.add(Object.assign(automation, { author: caller }));
+    engine.table.add(Object.assign(automation, { author: caller }));
   }
 
   private lostRights({ author, definition }: Automation): string | undefined {

@@ -4,10 +4,10 @@ import { guardsEntry, isActive, isWriteOnly } from "../devices/kinds.js";
 import { settleChanges } from "../safety/changes.js";
 import { type Claim, type Holder, ranks } from "../safety/claim.js";
 import type { StandingClaim } from "../safety/keeper.js";
+import type { Automation, AutomationTable } from "./automation-table.js";
 import { isLevel, isOneOff, stepsOf, subjectsOf } from "./definition.js";
 import type { EngineParts } from "./parts.js";
 import type { Run } from "./runs/run-log.js";
-import type { Automation, Shelf } from "./shelf.js";
 import { changesOf, type PlacedStep, type Step } from "./step.js";
 import { hasSlots } from "./triggers/slots.js";
 
@@ -53,7 +53,7 @@ export type Holding = { standing: StandingClaim } | { once: Holder } | { end: st
 export class Holdings {
   constructor(
     private readonly parts: EngineParts,
-    private readonly shelf: Shelf,
+    private readonly table: AutomationTable,
   ) {}
 
   /** The automations that are the other half of `partner` for this device: "on at 6" has "off at 7". */
@@ -65,7 +65,7 @@ export class Holdings {
       (partner.batch !== undefined &&
         other.batch === partner.batch &&
         (isByClock(other) || Boolean(other.definition.when)));
-    return (this.shelf.digest(byDevice).get(device.id) ?? [])
+    return (this.table.digest(byDevice).get(device.id) ?? [])
       .filter(
         (other) => other !== partner && !other.definition.if && !isLevel(other.definition) && isPair(other),
       )
@@ -192,7 +192,7 @@ export class Holdings {
     const enders = active && !run.isPersonal ? this.endersOf(device, automation) : [];
     const pair = enders.length > 0 && {
       endedBy: enders,
-      owes: offIn(this.shelf.get(enders[0] ?? "")?.definition.do, device),
+      owes: offIn(this.table.get(enders[0] ?? "")?.definition.do, device),
     };
     // What a `when` did under the stop must not be replayed by its release.
     if (active && lasts && !emergencyStop.state().latched)

@@ -1,13 +1,13 @@
+import type { Automation, AutomationTable, LeftOut } from "./automation-table.js";
 import type { AutomationParts } from "./parts.js";
 import type { Runs } from "./runs/runs.js";
-import type { Automation, LeftOut, Shelf } from "./shelf.js";
 import { formatDate } from "./time-of-day.js";
 
 /** Single devices that an automation is to leave alone: one zone skipped tomorrow, or paused until its pipe is mended. */
 export class LeftOuts {
   constructor(
     private readonly parts: AutomationParts,
-    private readonly shelf: Shelf,
+    private readonly table: AutomationTable,
     private readonly runs: Runs,
     private readonly today: () => number,
   ) {}
@@ -41,7 +41,7 @@ export class LeftOuts {
       // Its next run is the one under way, if its turn in that is not over.
       else if (!terms.next || !toCome.includes(device)) all.set(device, { ...earlier, ...terms, dates });
     }
-    this.shelf.update(automation, { leftOut: all.size > 0 ? Object.fromEntries(all) : undefined });
+    this.table.update(automation, { leftOut: all.size > 0 ? Object.fromEntries(all) : undefined });
     if (!terms)
       this.runs.leaveOut(automation, (leftOut) => leftOut.filter((device) => !devices.includes(device)));
     else if (this.appliesNow(terms)) this.runs.leaveOut(automation, (leftOut) => [...leftOut, ...devices]);
@@ -52,7 +52,7 @@ export class LeftOuts {
     if (!automation.state.leftOut) return undefined;
     const standing = this.of(automation);
     const kept = standing.map(([device, terms]) => [device, { ...terms, next: undefined }]);
-    this.shelf.update(automation, { leftOut: kept.length > 0 ? Object.fromEntries(kept) : undefined });
+    this.table.update(automation, { leftOut: kept.length > 0 ? Object.fromEntries(kept) : undefined });
     return standing.flatMap(([device, terms]) => (this.appliesNow(terms) ? device : []));
   }
 

@@ -4,6 +4,7 @@ import { BridleError, messageOf } from "../core/errors.js";
 import { guardsEntry, isActive, powerState } from "../devices/kinds.js";
 import { approvalReason } from "../safety/approval-policy.js";
 import { ranks } from "../safety/claim.js";
+import type { Automation } from "./automation-table.js";
 import type { Automations } from "./automations.js";
 import { Refused } from "./calls.js";
 import { approvalNeeded } from "./check.js";
@@ -13,7 +14,6 @@ import { devicesOf, isProgram, type Source, stepsOf, zonesOf } from "./definitio
 import { holderOf, lastingState } from "./holding.js";
 import type { Requester } from "./proposals.js";
 import type { Run } from "./runs/run-log.js";
-import type { Automation } from "./shelf.js";
 import { commandsOf } from "./step.js";
 import { formatDate } from "./time-of-day.js";
 
@@ -136,7 +136,7 @@ export class Manager {
       throw new Refused({ code: "passed" }, "date: that day has passed");
     if (op !== "restore") return ids.map((id) => this.targetOf(call, id, caller));
     roles.demand(caller, "automate");
-    const gone = ids.flatMap((id) => (automations.engine.shelf.get(id) ? [] : (this.removed.get(id) ?? [])));
+    const gone = ids.flatMap((id) => (automations.engine.table.get(id) ? [] : (this.removed.get(id) ?? [])));
     for (const automation of gone) automations.demandOwn(automation, caller);
     return gone;
   }

@@ -6,9 +6,9 @@ import type { CommandOutcome } from "../safety/command.js";
 import type { Safety } from "../safety/safety.js";
 import type { TimerParts } from "../store/timers.js";
 import type { Executor } from "../tools/executor.js";
+import type { Automation } from "./automation-table.js";
 import type { Calendar } from "./calendar.js";
 import type { Definition } from "./definition.js";
-import type { Automation } from "./shelf.js";
 import type { Step } from "./step.js";
 
 /** Puts a question to whatever model there is, and gives its reply. Rejects if there is no answer. */

@@ -6,6 +6,7 @@ import { describeProblems } from "../core/problems.js";
 import type { Device } from "../devices/device.js";
 import { guardsEntry } from "../safety/approval-policy.js";
 import type { Decision } from "../safety/approvals.js";
+import type { Automation } from "./automation-table.js";
 import type { Automations } from "./automations.js";
 import { Refused } from "./calls.js";
 import { approvalNeeded, checkDefinition, commandProblem, type Finding, sunHint, usesSun } from "./check.js";
@@ -15,7 +16,6 @@ import { outputsOf } from "./control/keep.js";
 import { type Definition, devicesOf, isScene, readDefinition, type Source, stepsOf } from "./definition.js";
 import type { AutomationParts } from "./parts.js";
 import { submitPastHooks } from "./runs/submit.js";
-import type { Automation } from "./shelf.js";
 import { changesOf, commandsOf, type DeviceStep } from "./step.js";
 import { needsWallClock } from "./triggers/slots.js";
 import { truthOf } from "./truth.js";
@@ -55,7 +55,7 @@ function demandNone(problems: Finding[]): void {
   if (problems.length > 0) throw new Refused({ code: "invalid", problems }, describeProblems(problems));
 }
 
-/** From a request for new automations to the shelf: checked, approved if need be, stored once. */
+/** From a request for new automations to the table: checked, approved if need be, stored once. */
 export class Proposals {
   private readonly parts: AutomationParts;
 
@@ -86,7 +86,7 @@ export class Proposals {
   } {
     const { registry, safety, clock } = this.parts;
     safety.roles.demand(caller, "automate");
-    if (this.automations.engine.shelf.size + sources.length > automationsMax) {
+    if (this.automations.engine.table.size + sources.length > automationsMax) {
       throw new BridleError("too_large", `There may be at most ${automationsMax} automations.`);
     }
     const checked = sources.map((source) => this.check(source, caller));
@@ -182,7 +182,7 @@ export class Proposals {
     const older =
       candidates.length === 0
         ? []
-        : this.automations.engine.shelf
+        : this.automations.engine.table
             .all()
             .filter((each) => !each.isConfigured && candidates.some((one) => isSame(one, each.definition)));
     return [...new Set([...this.automations.inBatch(replaces), ...older])];
@@ -217,7 +217,7 @@ export class Proposals {
       };
     // Said twice, a daily dose must not be given twice.
     const standing = new Set(
-      engine.shelf
+      engine.table
         .all()
         .filter((each) => !replaced.includes(each))
         .map(({ source }) => JSON.stringify(source)),
@@ -240,12 +240,12 @@ export class Proposals {
         !definition.ends_after;
       // The same request makes the same id, so a repeat of it is known even after it has run.
       const id = `auto-${createHash("sha256").update(`${batch} ${index}`).digest("hex").slice(0, 12)}`;
-      const isRepeat = engine.shelf.get(id) !== undefined || this.automations.runsOf(id, 1).length > 0;
+      const isRepeat = engine.table.get(id) !== undefined || this.automations.runsOf(id, 1).length > 0;
       return isTwin || isRepeat ? [] : [{ id, source, definition, ...terms, state: {} }];
     });
-    for (const automation of added) engine.shelf.add(automation);
+    for (const automation of added) engine.table.add(automation);
     if (!store.flush()) {
-      for (const { id } of added) engine.shelf.remove(id);
+      for (const { id } of added) engine.table.remove(id);
       return {
         status: "refused",
         summary: "I cannot write to the disk, so nothing was set up.",

@@ -1,10 +1,10 @@
 /** What an earlier release stored, in a form that today's code would refuse or overlook. */
 import { parseDurationMs } from "../core/duration.js";
+import type { Automation } from "./automation-table.js";
 import { stepsOf } from "./definition.js";
 import type { Holdings } from "./holding.js";
 import type { AutomationParts } from "./parts.js";
 import type { Run } from "./runs/run-log.js";
-import type { Automation } from "./shelf.js";
 
 const conditionKeys = ["when", "while", "if", "wait_until"];
 const valueWithUnit =

@@ -1,17 +1,17 @@
 import { isActive } from "../devices/kinds.js";
 import { shows } from "../safety/changes.js";
 import { type Claim, ranks, suspensionOf } from "../safety/claim.js";
+import type { Automation, AutomationTable } from "./automation-table.js";
 import { devicesOf, isLevel } from "./definition.js";
 import { automationOf, type Holdings, holderOf, isOfCondition } from "./holding.js";
 import type { EngineParts } from "./parts.js";
-import type { Automation, Shelf } from "./shelf.js";
 import { reliableValue } from "./truth.js";
 
 /** Tells the keeper what becomes of an automation's claims between its runs. */
 export class RuleClaims {
   constructor(
     private readonly parts: EngineParts,
-    private readonly shelf: Shelf,
+    private readonly table: AutomationTable,
     private readonly holdings: Holdings,
   ) {}
 
@@ -53,7 +53,7 @@ export class RuleClaims {
   endAll(automation: Automation, elseIsRunning: boolean): void {
     const holder = holderOf(automation);
     this.keeper.end(holder, (claim) => !elseIsRunning || claim.untilMs !== undefined);
-    if (!this.shelf.get(automation.id)) this.keeper.end(suspensionOf(holder));
+    if (!this.table.get(automation.id)) this.keeper.end(suspensionOf(holder));
     // A paused rule on the clock still comes to its slot. One on a reading is not judged.
     if (automation.definition.when) this.endPairs(automation);
   }
@@ -143,14 +143,14 @@ export class RuleClaims {
     for (const claim of safety.claims.all()) {
       const id = automationOf(claim);
       if (id === undefined || isRunning(id)) continue;
-      const automation = this.shelf.get(id);
+      const automation = this.table.get(id);
       const isOver = claim.endedBy
-        ? !claim.endedBy.some((ender) => this.shelf.get(ender))
+        ? !claim.endedBy.some((ender) => this.table.get(ender))
         : claim.untilMs === undefined && !automation?.state.met && !automation?.definition.keep;
-      if (isOver || this.shelf.leftConfig.has(id)) this.keeper.end(claim.holder, (each) => each === claim);
+      if (isOver || this.table.leftConfig.has(id)) this.keeper.end(claim.holder, (each) => each === claim);
       else if (claim.endedBy && claim.kind === "level" && claim.lapse && !clock.isWallTrusted())
         this.keeper.lose(claim.holder);
     }
-    for (const id of this.shelf.leftConfig) this.keeper.end(suspensionOf(holderOf({ id })));
+    for (const id of this.table.leftConfig) this.keeper.end(suspensionOf(holderOf({ id })));
   }
 }

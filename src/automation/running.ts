@@ -23,7 +23,7 @@ export function running(automations: Automations): Activity[] {
   const { engine, parts } = automations;
   const { registry, safety, clock, timeline } = parts;
   const progressOf = (id = "") => {
-    const automation = engine.shelf.get(id);
+    const automation = engine.table.get(id);
     return automation && engine.runs.progressOf(automation);
   };
   const outputs = registry.devices().flatMap((device): Activity[] => {
@@ -62,7 +62,7 @@ export function running(automations: Automations): Activity[] {
       },
     ];
   });
-  const others = engine.shelf.all().flatMap((each): Activity[] => {
+  const others = engine.table.all().flatMap((each): Activity[] => {
     const progress = progressOf(each.id);
     const leftMs =
       progress?.leftMs ??

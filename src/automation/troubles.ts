@@ -49,7 +49,7 @@ export function troubles(automations: Automations): Trouble[] {
     const untilMs = first?.untilMs && clock.wallMs() + first.untilMs - timeline.nowMs();
     if (rule) found.push({ kind: "override", device: id, automation: automationOf(rule), untilMs });
   }
-  for (const automation of engine.shelf.all())
+  for (const automation of engine.table.all())
     if (engine.isPaused(automation)) found.push({ kind: "paused", automation: automation.id });
   return found;
 }

@@ -1,6 +1,6 @@
+import type { Automation } from "./automation-table.js";
 import type { Automations } from "./automations.js";
 import { isLevel } from "./definition.js";
-import type { Automation } from "./shelf.js";
 import { formatDate } from "./time-of-day.js";
 import { hasSlots, isInWindow, nextBoundary, nextSlot } from "./triggers/slots.js";
 

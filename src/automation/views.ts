@@ -1,11 +1,11 @@
 /** One automation as it stands now, for people and for the API. */
 import { isoTime } from "../core/clock.js";
+import type { Automation } from "./automation-table.js";
 import type { Automations } from "./automations.js";
 import type { ControlView } from "./control/controller.js";
 import { type Definition, isMessage, isProfile, isProgram, isScene, type Source } from "./definition.js";
 import { type Curve, curveOf, type Progress } from "./progress.js";
 import type { Run } from "./runs/run-log.js";
-import type { Automation } from "./shelf.js";
 import { layOut, outlookOn } from "./timings.js";
 import { nextLocal } from "./upcoming.js";
 

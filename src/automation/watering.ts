@@ -6,12 +6,12 @@ import { isActive, powerState } from "../devices/kinds.js";
 import type { DeviceRegistry } from "../devices/registry.js";
 import { ranks } from "../safety/claim.js";
 import type { CommandOutcome, CommandRequest, Queued } from "../safety/command.js";
+import type { Automation } from "./automation-table.js";
 import type { Automations } from "./automations.js";
 import { outputsOf } from "./control/keep.js";
 import { devicesOf, isProgram, stepsOf, subjectsOf } from "./definition.js";
 import type { Requester } from "./proposals.js";
 import { isStop } from "./runs/commands.js";
-import type { Automation } from "./shelf.js";
 import { commandsOf } from "./step.js";
 
 function movesWater({ kind, class: sort, flowMlPerSecond, safety }: Device): boolean {
@@ -44,7 +44,7 @@ export function watering({ engine, parts }: Automations): { ids: string[]; devic
     const subjects = [...subjectsOf(when, level), ...(keep ? [keep.sensor] : [])];
     return !isProgram(definition) && subjects.length > 0 && !subjects.some(isSoil);
   };
-  const all = engine.shelf.all().map((each) => ({ ...each, started: startedBy(each, registry) }));
+  const all = engine.table.all().map((each) => ({ ...each, started: startedBy(each, registry) }));
   const wet = new Set([
     ...registry.devices().flatMap((device) => (movesWater(device) ? device.id : [])),
     ...all.flatMap(({ definition, started }) => (isProgram(definition) && !definition.now ? started : [])),
@@ -88,7 +88,7 @@ export async function stopDevices(
   const isOn = (device: Device) => isActive(device, registry.state(device.id)) === true;
   const devices = ids.flatMap((id) => registry.device(id) ?? []);
   const wereOn = devices.filter(isOn);
-  const busy = engine.shelf
+  const busy = engine.table
     .all()
     .filter(
       ({ id, definition }) =>

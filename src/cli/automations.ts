@@ -62,7 +62,7 @@ async function viewsOf({ instance, config }: Target): Promise<AutomationView[]> 
   const runtime = await runtimeFrom(await config(), {});
   try {
     const automations = runtime.feature(automationFeature)?.automations;
-    return automations?.engine.shelf.all().map((automation) => viewOf(automation, automations)) ?? [];
+    return automations?.engine.table.all().map((automation) => viewOf(automation, automations)) ?? [];
   } finally {
     await runtime.stop();
   }

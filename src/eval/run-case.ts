@@ -4,7 +4,7 @@ import { SimulatedClock } from "../core/simulated-clock.js";
 import { createRuntime } from "../create-runtime.js";
 import type { SimLink } from "../devices/sim/sim-link.js";
 import type { Runtime } from "../harness/runtime.js";
-import { tongues } from "../language/index.js";
+import { locales } from "../language/index.js";
 import { isOneOf } from "../language/request.js";
 import type { ActingModel } from "../llm/provider.js";
 import type { LogEvent } from "../observability/event-log.js";
@@ -13,7 +13,7 @@ import type { Route, StopReason, TurnResult } from "../pipeline/turn.js";
 import type { Ears } from "../voice/hearing/ears.js";
 import { homeConfig, simLinkName, withoutNulls } from "./home-config.js";
 import { changesBetween, type Score, score, scoreWords, type World } from "./score.js";
-import type { Case, Step } from "./suite.js";
+import type { Case, CaseStep } from "./suite.js";
 
 /** A read-back may be followed by a policy approval. */
 const confirmationsMax = 3;
@@ -71,7 +71,7 @@ export async function runCase(
     ...homeConfig(testCase.home, testCase.setup),
     model: { use: "none", trusted: true },
     pipeline: { layers: { matcher } },
-    ...(isOneOf(tongues, testCase.lang) && { language: testCase.lang }),
+    ...(isOneOf(locales, testCase.lang) && { language: testCase.lang }),
     ...agent,
   };
   const runtime = await createRuntime({ config, clock, model, storage: "memory" }).catch((error) => {
@@ -136,7 +136,7 @@ export async function runCase(
 }
 
 async function runStep(
-  step: Step & Pick<Said, "unsure">,
+  step: CaseStep & Pick<Said, "unsure">,
   { area, lang }: Case,
   runtime: Runtime,
   clock: SimulatedClock,
@@ -179,7 +179,7 @@ async function converse(
   area: string | undefined,
 ): Promise<TurnResult> {
   const first = await runtime.ask({ text, unsure, area });
-  const yes = runtime.parts.language.tongueOf(text) === "zh" ? "是" : "yes";
+  const yes = runtime.parts.language.localeOf(text) === "zh" ? "是" : "yes";
   let last = first;
   for (
     let count = 0;

@@ -90,7 +90,7 @@ const homeSchema = z.object({
 });
 
 export type Expectation = z.output<typeof expectation>;
-export type Step = z.output<typeof step>;
+export type CaseStep = z.output<typeof step>;
 export type States = z.output<typeof states>;
 export type Home = z.output<typeof homeSchema>;
 export type Case = Omit<z.output<typeof caseSchema>, "id" | "home"> & {

@@ -1,3 +1,4 @@
+import type { Configured } from "../automation/automation-table.js";
 import { Automations } from "../automation/automations.js";
 import { Calendar, type Location, locationSchema } from "../automation/calendar.js";
 import { checkDefinition, sunHint, usesSun } from "../automation/check.js";
@@ -13,7 +14,6 @@ import { stepsOf } from "../automation/definition.js";
 import { Follower, followerHolderOf } from "../automation/follower.js";
 import { automationOf } from "../automation/holding.js";
 import type { Ask } from "../automation/parts.js";
-import type { Configured } from "../automation/shelf.js";
 import { checkTogether, type Together, togetherSchema } from "../automation/together.js";
 import { BridleError } from "../core/errors.js";
 import { newId } from "../core/ids.js";
@@ -100,7 +100,7 @@ function problemsAcross(configured: Configured, { config }: Runtime, calendar: C
 }
 
 async function messageListeners({ engine, parts }: Automations, config: Config): Promise<FeatureInstance[]> {
-  const listening = engine.shelf.all().filter(({ definition }) => definition.mqtt);
+  const listening = engine.table.all().filter(({ definition }) => definition.mqtt);
   if (listening.length === 0) return [];
   const { listenForMessages } = await import("../automation/triggers/messages.js");
   return Object.keys(config.links).flatMap((link) => {

@@ -10,7 +10,7 @@ import { duration, flag, identifier, numeric, text } from "../core/schemas.js";
 import { SimulatedClock } from "../core/simulated-clock.js";
 import type { LinkType } from "../devices/link.js";
 import type { DeviceRegistry } from "../devices/registry.js";
-import { tongues } from "../language/packs.js";
+import { locales } from "../language/packs.js";
 import { observabilityShape } from "../observability/config.js";
 import { pipelineSchema } from "../pipeline/config.js";
 import { safetyShape } from "../safety/config.js";
@@ -33,7 +33,7 @@ const count = (max: number) => numeric(z.int().min(1).max(max));
 export const configShape = {
   name: identifier.default("bridle"),
   data: text(4_096).default("./data"),
-  language: z.enum(tongues).default("en"),
+  language: z.enum(locales).default("en"),
   model: z.preprocess(
     (input) => (input instanceof Object ? input : { use: input }),
     z.strictObject({

@@ -82,7 +82,7 @@ async function stopWhatWasStarted(request: Request, parts: Parts, admission: Adm
   }
   const allStopped = actions.every(({ status }) => status === "confirmed" || status === "sent");
   return {
-    reply: language.reply(outcomes, language.tongueOf(request.text)),
+    reply: language.reply(outcomes, language.localeOf(request.text)),
     stopReason: allStopped ? "done" : "error",
     actions,
   };

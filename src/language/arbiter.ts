@@ -15,8 +15,8 @@ import {
   subjectRoles,
   timeRoles,
 } from "./request.js";
+import type { SentenceContext } from "./resolve/context.js";
 import { type Look, lookAgain, settleAlone, weighChoice, wordsOutside } from "./resolve/guess.js";
-import type { Hearing } from "./resolve/hearing.js";
 import { offered, resolve } from "./resolve/resolve.js";
 import type { Understanding } from "./understanding.js";
 
@@ -78,12 +78,12 @@ const kindsOf = (request: Request) =>
   request.map(({ kind, manner }) => `${kind} ${manner === "hint"}`).join();
 
 /** Why a reading that would act cannot be trusted, whatever its reader's confidence. */
-function flawIn(request: Request, hearing: Hearing): string | undefined {
+function flawIn(request: Request, context: SentenceContext): string | undefined {
   const commands = request.filter(isCommand);
   if (commands.length === 0) return undefined;
   const rest = wordsOutside(
     request.flatMap(({ spans }) => spans.map(({ text }) => text)),
-    hearing,
+    context,
   );
   const verbs = spansOf(rest, "verb").map(({ meaning }) => meaning);
   const opposed = commands.find(({ kind, manner }) => {
@@ -96,10 +96,10 @@ function flawIn(request: Request, hearing: Hearing): string | undefined {
     );
   });
   if (opposed) return `"${opposed.kind}" is the opposite of what was said`;
-  if (onlyAsks.test(hearing.utterance) && commands.length === request.length)
+  if (onlyAsks.test(context.utterance) && commands.length === request.length)
     return "a question was taken for a command";
   const isCutShort = commands.some((clause) =>
-    mentions(hearing.catalogue.wordsOf(said(clause, "target")).slice(1).slice(-1), "and", "preposition"),
+    mentions(context.catalogue.wordsOf(said(clause, "target")).slice(1).slice(-1), "and", "preposition"),
   );
   if (isCutShort) return "the end of a name was left out";
   const isForbidden = spansOf(rest, "forbid").some(
@@ -116,7 +116,7 @@ function flawIn(request: Request, hearing: Hearing): string | undefined {
 }
 
 /** Whether the second reading leaves out a word of the first's targets that might have been part of a name. */
-function losesName(first: Request, second: Request, { catalogue }: Hearing): boolean {
+function losesName(first: Request, second: Request, { catalogue }: SentenceContext): boolean {
   const wordsIn = (request: Request) =>
     catalogue.wordsOf(request.map((clause) => said(clause, "target")).join(", "));
   const kept = wordsIn(second).map(({ key }) => key);
@@ -125,10 +125,10 @@ function losesName(first: Request, second: Request, { catalogue }: Hearing): boo
   );
 }
 
-export function weighReadings(readings: Reading[], hearing: Hearing): Verdict | undefined {
+export function weighReadings(readings: Reading[], context: SentenceContext): Verdict | undefined {
   const resolved = readings.map((reading) => ({
     ...reading,
-    understanding: resolve(reading.request, hearing),
+    understanding: resolve(reading.request, context),
   }));
   const [likeliest, ...others] = resolved;
   if (!likeliest) return undefined;
@@ -139,7 +139,7 @@ export function weighReadings(readings: Reading[], hearing: Hearing): Verdict | 
     (effectOf(understanding) === "" || kindsOf(request) === kindsOf(likeliest.request));
   const isQuestionToo = (other: Resolved) => other.odds >= rivalOddsMin && isMend(other);
   const isUnflawed = (other: Resolved) =>
-    effectOf(other.understanding) !== "" && !flawIn(other.request, hearing);
+    effectOf(other.understanding) !== "" && !flawIn(other.request, context);
   const isUnresolved =
     likeliest.understanding.kind === "declined" ||
     (likeliest.understanding.kind === "offer" && !likeliest.request.some(({ manner }) => manner === "hint"));
@@ -148,14 +148,14 @@ export function weighReadings(readings: Reading[], hearing: Hearing): Verdict | 
     ? isMend
     : isNothing
       ? isQuestionToo
-      : flawIn(likeliest.request, hearing) && isUnflawed;
+      : flawIn(likeliest.request, context) && isUnflawed;
   const mended = test ? others.find(test) : undefined;
   const { request, understanding: first } = mended ?? likeliest;
   const verdict = { line: formatRequest(request), readings: resolved, isOnlyAsking: effectOf(first) === "" };
-  const look = lookAgain(request, first, hearing);
-  const understanding = (look && settleAlone(look, hearing)) ?? first;
+  const look = lookAgain(request, first, context);
+  const understanding = (look && settleAlone(look, context)) ?? first;
   if (look && understanding === first)
-    return { ...verdict, look, isSure: false, understanding: weighChoice(look, [], 0, hearing) };
+    return { ...verdict, look, isSure: false, understanding: weighChoice(look, [], 0, context) };
 
   const effect = effectOf(understanding);
   const isRival = (other: Resolved) => {
@@ -167,13 +167,13 @@ export function weighReadings(readings: Reading[], hearing: Hearing): Verdict | 
     0,
     ...others.filter((other) => other !== mended && isRival(other)).map((other) => other.odds),
   );
-  const isShortened = mended && losesName(likeliest.request, mended.request, hearing);
-  const isFlawed = effect !== "" && (isShortened || flawIn(request, hearing) !== undefined);
+  const isShortened = mended && losesName(likeliest.request, mended.request, context);
+  const isFlawed = effect !== "" && (isShortened || flawIn(request, context) !== undefined);
   const isActed = understanding.kind !== "calls" || !effect || (!isFlawed && odds < aloneOddsMax);
   return {
     ...verdict,
     isSure: !isFlawed && odds < rivalOddsMin,
-    understanding: isActed ? understanding : offered(understanding, hearing),
+    understanding: isActed ? understanding : offered(understanding, context),
   };
 }
 
@@ -181,18 +181,18 @@ export function weighReadings(readings: Reading[], hearing: Hearing): Verdict | 
 export async function consult(
   verdict: Verdict | undefined,
   propose: Propose,
-  hearing: Hearing,
+  context: SentenceContext,
 ): Promise<Understanding> {
   const choose = async (look: Look) => {
     const { line, confidence = 0 } = await propose({ shortlist: look.candidates.map(({ label }) => label) });
     const parsed = parseLine(line);
-    return weighChoice(look, parsed.ok ? parsed.request : [], confidence, hearing);
+    return weighChoice(look, parsed.ok ? parsed.request : [], confidence, context);
   };
   if (verdict?.look) return choose(verdict.look);
-  const proposal = await checkedProposal(propose, verdict !== undefined, hearing);
-  if (!proposal) return verdict?.understanding ?? { kind: "declined", text: hearing.say("unclear") };
+  const proposal = await checkedProposal(propose, verdict !== undefined, context);
+  if (!proposal) return verdict?.understanding ?? { kind: "declined", text: context.say("unclear") };
   const { request, confidence = 1 } = proposal;
-  const understanding = resolve(request, hearing);
+  const understanding = resolve(request, context);
   const effect = effectOf(understanding);
   if (verdict) {
     const agreed = verdict.readings.find((reading) => effectOf(reading.understanding) === effect);
@@ -201,24 +201,24 @@ export async function consult(
     return own.kind === "calls" &&
       effectOf(own) &&
       (effect || request.every(isIdle) || "calls" in understanding)
-      ? offered(own, hearing)
+      ? offered(own, context)
       : own;
   }
-  const look = lookAgain(request, understanding, hearing);
-  if (look) return settleAlone(look, hearing) ?? choose(look);
+  const look = lookAgain(request, understanding, context);
+  if (look) return settleAlone(look, context) ?? choose(look);
   return understanding.kind === "calls" && effect && confidence < modelConfidenceMin
-    ? offered(understanding, hearing)
+    ? offered(understanding, context)
     : understanding;
 }
 
 /** A model that has the only opinion gets one more try after a line that cannot stand. */
-async function checkedProposal(propose: Propose, isSecond: boolean, hearing: Hearing) {
+async function checkedProposal(propose: Propose, isSecond: boolean, context: SentenceContext) {
   let rejected: { line: string; problem: string } | undefined;
   for (let tries = isSecond ? 1 : 2; tries > 0; tries--) {
     const { line, confidence } = await propose({ rejected });
     const parsed = parseLine(line);
     const problem = parsed.ok
-      ? (inventedIn(parsed.request, hearing) ?? (isSecond ? undefined : flawIn(parsed.request, hearing)))
+      ? (inventedIn(parsed.request, context) ?? (isSecond ? undefined : flawIn(parsed.request, context)))
       : parsed.problem;
     if (parsed.ok && !problem) return { request: parsed.request, confidence };
     rejected = { line, problem: problem ?? "" };
@@ -227,7 +227,7 @@ async function checkedProposal(propose: Propose, isSecond: boolean, hearing: Hea
 }
 
 /** Bridle's own grammar cannot write a word that was not said, but a model that is handed in can. */
-function inventedIn(request: Request, { utterance, catalogue }: Hearing): string | undefined {
+function inventedIn(request: Request, { utterance, catalogue }: SentenceContext): string | undefined {
   const heard = new Set(
     catalogue
       .termsOf(catalogue.wordsOf(utterance))

@@ -6,7 +6,7 @@ import type { Site } from "../devices/device.js";
 import type { Log } from "../observability/event-log.js";
 import { consult, type Propose, type Verdict, weighReadings } from "./arbiter.js";
 import { phrasesAt, skip, spansOf } from "./lexicon.js";
-import type { Tongue } from "./packs.js";
+import type { Locale } from "./packs.js";
 import { readExact } from "./read/exact.js";
 import { formatRequest } from "./read/line.js";
 import { read, readerProcess } from "./read/reader.js";
@@ -15,7 +15,7 @@ import { type Say, sayIn } from "./replies/say.js";
 import type { Reading, Request } from "./request.js";
 import { answerQuestion } from "./resolve/answer.js";
 import { catalogueOf } from "./resolve/catalogue.js";
-import type { Hearing } from "./resolve/hearing.js";
+import type { SentenceContext } from "./resolve/context.js";
 import { resolve } from "./resolve/resolve.js";
 import { parseTarget } from "./resolve/target.js";
 import type { Term } from "./resolve/terms.js";
@@ -24,7 +24,7 @@ import type { CallOutcome, Clarification, PlannedCall, Scene, Understanding } fr
 import { isChinese, textOf, toWords } from "./words.js";
 
 export { effectOf, type Propose, type Verdict } from "./arbiter.js";
-export { type Tongue, tongues } from "./packs.js";
+export { type Locale, locales } from "./packs.js";
 export { isBareStop, isEmergencyStop, yesOrNo } from "./read/phrases.js";
 export { type Say, sayIn } from "./replies/say.js";
 export type * from "./understanding.js";
@@ -33,16 +33,16 @@ export class Language {
   /** What is set up, and the calendar. The harness hands them in once they exist. */
   automations!: Automations;
 
-  /** `tongue` is that of whatever is written in Latin letters. */
+  /** `locale` is that of whatever is written in Latin letters. */
   constructor(
     private readonly site: Site,
-    private readonly tongue: Tongue,
+    private readonly locale: Locale,
     private readonly log: Log,
   ) {}
 
-  tongueOf(utterance: string): Tongue {
+  localeOf(utterance: string): Locale {
     if (isChinese(utterance)) return "zh";
-    return this.tongue === "zh" && /\p{L}/u.test(utterance) ? "en" : this.tongue;
+    return this.locale === "zh" && /\p{L}/u.test(utterance) ? "en" : this.locale;
   }
 
   /** Starts the reader, so that the first turn need not wait for it. */
@@ -52,15 +52,15 @@ export class Language {
 
   /** The exact forms, and then the reader. Undefined if neither can read the words. */
   async read(utterance: string, scene: Scene): Promise<Verdict | undefined> {
-    const hearing = this.hear(utterance, scene);
-    const { catalogue } = hearing;
-    const exact = readExact(toWords(utterance, catalogue.tongue), utterance, catalogue);
-    const understanding = exact && resolve([exact], hearing);
+    const context = this.contextOf(utterance, scene);
+    const { catalogue } = context;
+    const exact = readExact(toWords(utterance, catalogue.locale), utterance, catalogue);
+    const understanding = exact && resolve([exact], context);
     const plain = exact &&
       understanding && { understanding, isSure: true, line: formatRequest([exact]), readings: [] };
     if (plain?.understanding.kind === "calls") return plain;
     const readings = await this.readings(utterance);
-    return weighReadings(readings, hearing) ?? plain;
+    return weighReadings(readings, context) ?? plain;
   }
 
   /** What the words come to without the llama.cpp model. Undefined if that leaves doubt, or they ask for nothing. */
@@ -79,11 +79,11 @@ export class Language {
     verdict: Verdict | undefined,
     propose: Propose,
   ): Promise<Understanding> {
-    return consult(verdict, propose, this.hear(utterance, scene));
+    return consult(verdict, propose, this.contextOf(utterance, scene));
   }
 
   resolve(request: Request, utterance: string, scene: Scene): Understanding {
-    return resolve(request, this.hear(utterance, scene));
+    return resolve(request, this.contextOf(utterance, scene));
   }
 
   /** The calls that several sentences come to now, as in a skill. Undefined unless the reader is sure of every one. */
@@ -95,19 +95,22 @@ export class Language {
       if (!first || first.kind === "none" || (rival && rival.odds > 0.5)) return undefined;
       request.push({ ...first, link: first.link === "else" ? "else" : "apart" }, ...rest);
     }
-    const understanding = resolve(request, { ...this.hear(sentences.join(" "), scene), isNowOnly: true });
+    const understanding = resolve(request, {
+      ...this.contextOf(sentences.join(" "), scene),
+      isNowOnly: true,
+    });
     return understanding.kind === "calls" ? understanding.calls : undefined;
   }
 
   /** The test that a line of a checklist warns on, if code can decide it. */
   async watch(line: string): Promise<Watch | undefined> {
     const [clause, second] = (await this.readings(line))[0]?.request ?? [];
-    return clause && !second ? watchOf(clause, this.hear(line, {})) : undefined;
+    return clause && !second ? watchOf(clause, this.contextOf(line, {})) : undefined;
   }
 
   /** What follows "no, I meant". */
   correctionIn(utterance: string): string | undefined {
-    const words = toWords(utterance, this.hear(utterance, {}).catalogue.tongue);
+    const words = toWords(utterance, this.contextOf(utterance, {}).catalogue.locale);
     const [meant] = spansOf(words, "meant");
     const isOpening =
       meant && skip(words, 0, "answerLead", "filler") >= meant.start && meant.end < words.length;
@@ -116,7 +119,7 @@ export class Language {
 
   /** Whether every word is in the pack or in a name. The reader makes something of other words too, misheard or not. */
   knowsEveryWord(text: string): boolean {
-    const { catalogue } = this.hear(text, {});
+    const { catalogue } = this.contextOf(text, {});
     const isKnown = (term: Term) =>
       term.role !== "word" ||
       term.words[0]?.number !== undefined ||
@@ -128,7 +131,7 @@ export class Language {
   /** The devices that some words name. */
   named(text: string, scene: Scene = {}): string[] {
     const understanding = this.resolve([{ kind: "read", spans: [{ role: "target", text }] }], text, scene);
-    const isName = parseTarget(text, this.hear(text, scene).catalogue).mentions.every(
+    const isName = parseTarget(text, this.contextOf(text, scene).catalogue).mentions.every(
       ({ terms }) => terms.length > 0,
     );
     return isName && understanding.kind === "calls" ? understanding.devices : [];
@@ -136,27 +139,30 @@ export class Language {
 
   /** Undefined if the utterance is no answer to the question. */
   answer(question: Clarification, utterance: string, scene: Scene): Understanding | undefined {
-    return answerQuestion(question, { ...this.hear(utterance, scene), say: this.sayTo(question.utterance) });
+    return answerQuestion(question, {
+      ...this.contextOf(utterance, scene),
+      say: this.sayTo(question.utterance),
+    });
   }
 
   /** Built from outcomes alone. A tool other than `set` and `read` speaks through its summary. */
-  reply(outcomes: readonly CallOutcome[], tongue: Tongue): string {
-    return buildReply(outcomes, this.site, sayIn(tongue));
+  reply(outcomes: readonly CallOutcome[], locale: Locale): string {
+    return buildReply(outcomes, this.site, sayIn(locale));
   }
 
   sayTo(utterance: string): Say {
-    return sayIn(this.tongueOf(utterance));
+    return sayIn(this.localeOf(utterance));
   }
 
   private readings(utterance: string): Promise<Reading[]> {
-    return read(utterance, this.hear(utterance, {}).catalogue).catch((error) => {
+    return read(utterance, this.contextOf(utterance, {}).catalogue).catch((error) => {
       this.log("warn", "reader", { message: messageOf(error) });
       return [];
     });
   }
 
-  private hear(utterance: string, scene: Scene): Hearing {
-    const catalogue = catalogueOf(this.site, this.tongue === "zh" ? "en" : this.tongue);
+  private contextOf(utterance: string, scene: Scene): SentenceContext {
+    const catalogue = catalogueOf(this.site, this.locale === "zh" ? "en" : this.locale);
     const { automations } = this;
     return {
       utterance,

@@ -1,5 +1,5 @@
-/** The meanings of a tongue's words. Each table also has the other packs' phrases, since a name may be in another tongue. */
-import { packs, type Tongue } from "./packs.js";
+/** The meanings of a language's words. Each table also has the other packs' phrases, since a name may be in another language. */
+import { type Locale, packs } from "./packs.js";
 import type { Lexicon, Role } from "./roles.js";
 import { Trie } from "./trie.js";
 import { keyOf, toWords, type Word } from "./words.js";
@@ -16,7 +16,7 @@ interface Table {
   vocabulary: Set<string>;
 }
 
-const tables = new Map<Tongue, Table>();
+const tables = new Map<Locale, Table>();
 
 function entriesOf(lexicon: Lexicon) {
   return (Object.entries(lexicon) as [Role, string | Record<string, string>][]).flatMap(([role, listed]) => {
@@ -28,16 +28,16 @@ function entriesOf(lexicon: Lexicon) {
   });
 }
 
-/** A phrase of the tongue's own hides the same letters in another. */
-function tableOf(tongue: Tongue): Table {
-  const known = tables.get(tongue);
+/** A phrase of the language's own hides the same letters in another. */
+function tableOf(locale: Locale): Table {
+  const known = tables.get(locale);
   if (known) return known;
   const table: Table = { phrases: new Trie(), vocabulary: new Set() };
   const taken = new Set<string>();
-  for (const pack of new Set([packs[tongue], packs.en, packs.zh])) {
+  for (const pack of new Set([packs[locale], packs.en, packs.zh])) {
     const entries = pack.lexicons
       .flatMap(entriesOf)
-      .map(({ text, ...entry }) => ({ ...entry, words: toWords(text, tongue) }))
+      .map(({ text, ...entry }) => ({ ...entry, words: toWords(text, locale) }))
       .filter(({ words }) => !taken.has(keyOf(words)));
     for (const { words, role, meaning } of entries) {
       table.phrases.add(words, { role, meaning });
@@ -45,12 +45,12 @@ function tableOf(tongue: Tongue): Table {
       for (const { key } of words) table.vocabulary.add(key);
     }
   }
-  tables.set(tongue, table);
+  tables.set(locale, table);
   return table;
 }
 
-export function isLexiconWord(key: string, tongue: Tongue = "en"): boolean {
-  return tableOf(tongue).vocabulary.has(key);
+export function isLexiconWord(key: string, locale: Locale = "en"): boolean {
+  return tableOf(locale).vocabulary.has(key);
 }
 
 const seen = new WeakMap<readonly Word[], Phrase[][]>();
@@ -65,7 +65,7 @@ export function phrasesAt(words: readonly Word[], start: number): readonly Phras
   let found = byStart[start];
   if (!found) {
     found = [];
-    for (const { values, end } of tableOf(words[0]?.tongue ?? "en").phrases.at(words, start)) {
+    for (const { values, end } of tableOf(words[0]?.locale ?? "en").phrases.at(words, start)) {
       for (const { role, meaning } of values) found.push({ role, meaning, end });
     }
     byStart[start] = found;

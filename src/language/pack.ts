@@ -1,4 +1,4 @@
-/** Everything that is particular to one tongue. docs/language.md says how to add one. */
+/** Everything that is particular to one language. docs/language.md says how to add one. */
 import type { Replies } from "./en/replies.js";
 import type { Lexicon } from "./roles.js";
 

@@ -4,7 +4,7 @@ import type { Pack, Spelling } from "./pack.js";
 import { zh } from "./zh/pack.js";
 
 export const packs = { en, zh, de } satisfies Record<string, Pack>;
-export type Tongue = keyof typeof packs;
-export const tongues = Object.keys(packs) as Tongue[];
+export type Locale = keyof typeof packs;
+export const locales = Object.keys(packs) as Locale[];
 
-export const spellingOf = (tongue: Tongue): Spelling => packs[tongue].spelling;
+export const spellingOf = (locale: Locale): Spelling => packs[locale].spelling;

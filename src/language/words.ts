@@ -1,5 +1,5 @@
 /** Text as words. Utterances, names and the lexicon all pass through here, so they compare alike. */
-import { spellingOf, type Tongue } from "./packs.js";
+import { type Locale, spellingOf } from "./packs.js";
 import { chineseNumber } from "./zh/numbers.js";
 
 /** A word, a whole number or one Chinese character. */
@@ -16,7 +16,7 @@ export interface Word {
   start: number;
   end: number;
   /** Whose lexicon gives it its meanings. */
-  tongue: Tongue;
+  locale: Locale;
 }
 
 const numeral = "[零〇一二两三四五六七八九十百千]";
@@ -44,8 +44,8 @@ export function plainText(text: string): string {
   return text.normalize("NFKC").toLowerCase().replace(/[‘’`]/g, "'").replaceAll("−", "-");
 }
 
-export function toWords(text: string, tongue: Tongue = "en"): Word[] {
-  const { expand, singular, hasDecimalComma } = spellingOf(tongue);
+export function toWords(text: string, locale: Locale = "en"): Word[] {
+  const { expand, singular, hasDecimalComma } = spellingOf(locale);
   const plain = hasDecimalComma ? plainText(text).replace(/(?<=\d),(?=\d)/g, ".") : plainText(text);
   const words: Word[] = [];
   piece.lastIndex = 0;
@@ -66,15 +66,15 @@ export function toWords(text: string, tongue: Tongue = "en"): Word[] {
       const bare = /^[ -~]*$/.test(part) ? part : part.normalize("NFD").replace(/[\u0300-\u036f]/g, "");
       const key = number === undefined ? singular(bare) : String(number);
       const plural = number === undefined && key !== bare;
-      words.push({ text: part, key, number, plural, pause, start, end: start + said.length, tongue });
+      words.push({ text: part, key, number, plural, pause, start, end: start + said.length, locale });
       pause = false;
     }
   }
-  return joinNumbers(words, tongue);
+  return joinNumbers(words, locale);
 }
 
-function joinNumbers(words: Word[], tongue: Tongue): Word[] {
-  const { numberAt } = spellingOf(tongue);
+function joinNumbers(words: Word[], locale: Locale): Word[] {
+  const { numberAt } = spellingOf(locale);
   const texts = words.map((word) => word.text);
   const joined: Word[] = [];
   for (let at = 0; at < words.length; at++) {

@@ -7,10 +7,10 @@ import {
   isBareStop,
   isEmergencyStop,
   type Language,
+  locales,
   type Say,
   type Scene,
   sayIn,
-  tongues,
   yesOrNo,
 } from "../language/index.js";
 import { skip } from "../language/lexicon.js";
@@ -33,7 +33,7 @@ const input = z.strictObject({
   op: z.enum(["teach", "list", "delete"]),
   said: words.optional(),
   means: words.optional(),
-  tongue: z.enum(tongues).default("en"),
+  locale: z.enum(locales).default("en"),
 });
 
 export class Phrases {
@@ -92,8 +92,8 @@ export class Phrases {
       input,
       output: z.custom<ToolOutput & { phrases?: Phrase[] }>(),
       effect: "act",
-      run: ({ op, said = "", means = "", tongue }, { caller }) => {
-        const say = sayIn(tongue);
+      run: ({ op, said = "", means = "", locale }, { caller }) => {
+        const say = sayIn(locale);
         if (op === "list") return this.list(caller, say);
         return op === "teach"
           ? this.teach(caller, unquoted(said), unquoted(means), say)

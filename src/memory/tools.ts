@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Redact } from "../core/redact.js";
-import { effectOf, type Language, type Say, sayIn, tongues } from "../language/index.js";
+import { effectOf, type Language, locales, type Say, sayIn } from "../language/index.js";
 import { keywords } from "../language/search-words.js";
 import { defineTool, type ToolOutput } from "../tools/tool.js";
 import type { Memory, User } from "./memory.js";
@@ -10,12 +10,12 @@ type Answer = ToolOutput & { notes?: string[] };
 
 const listedMax = 10;
 const words = z.string().max(2_000);
-const tongue = z.enum(tongues).default("en");
+const locale = z.enum(locales).default("en");
 const input = z.strictObject({
   op: z.enum(["remember", "forget"]),
   said: words,
   which: z.enum(["all", "last"]).optional(),
-  tongue,
+  locale,
 });
 
 const quoted = (notes: string[], say: Say, lengthMax = 500) =>
@@ -73,7 +73,7 @@ export function memoryTools(memory: Memory, { redact, language }: { redact: Reda
       right: "read",
       timeoutMs: "none",
       async run(call, context): Promise<Answer> {
-        const [user, say] = [memory.userOf(context), sayIn(call.tongue)];
+        const [user, say] = [memory.userOf(context), sayIn(call.locale)];
         if (call.op === "forget") return forget(memory, user, call, context.confirmed ?? false, say);
         const note = redact(call.said);
         if (keywords(note).length === 0) return { status: "refused", summary: say("whatToKeep") };
@@ -96,11 +96,11 @@ export function memoryTools(memory: Memory, { redact, language }: { redact: Reda
         whenNot: "For a device's readings: use read or history.",
         example: { about: "the hose" },
       },
-      input: z.strictObject({ about: words.default(""), tongue }),
+      input: z.strictObject({ about: words.default(""), locale }),
       output,
       effect: "read",
       timeoutMs: "none",
-      run: (call, context) => recall(memory, memory.userOf(context), call.about, sayIn(call.tongue)),
+      run: (call, context) => recall(memory, memory.userOf(context), call.about, sayIn(call.locale)),
     }),
   ];
 }

@@ -22,10 +22,10 @@ const reasonsByStatus: [ToolStatus, StopReason][] = [
 
 export function conclude(
   outcomes: CallOutcome[],
-  { caller, tongue, say }: Pick<Turn, "caller" | "tongue" | "say">,
+  { caller, locale, say }: Pick<Turn, "caller" | "locale" | "say">,
   { language, approvals }: { language: Language; approvals: Approvals },
 ): Conclusion {
-  const told = language.reply(outcomes, tongue);
+  const told = language.reply(outcomes, locale);
   const stopReason =
     reasonsByStatus.find(([status]) => outcomes.some(({ result }) => result.status === status))?.[1] ??
     "done";

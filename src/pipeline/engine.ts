@@ -81,9 +81,9 @@ export async function runTurn(
     get outcomes() {
       return structuredClone(calls.outcomes);
     },
-    tongue: parts.language.tongueOf(said),
+    locale: parts.language.localeOf(said),
     get say() {
-      return sayIn(this.tongue);
+      return sayIn(this.locale);
     },
     step: 1,
     route: "none",

@@ -4,10 +4,10 @@ import type {
   CallOutcome,
   Clarification,
   Focus,
+  Locale,
   PlannedCall,
   Say,
   Scene,
-  Tongue,
   Understanding,
   Verdict,
 } from "../language/index.js";
@@ -73,8 +73,8 @@ export interface Turn {
   readonly outcomes: readonly CallOutcome[];
   readonly data: Partial<TurnData> & Record<string, unknown>;
   text: string;
-  tongue: Tongue;
-  /** Words a sentence in that tongue. */
+  locale: Locale;
+  /** Words a sentence in that language. */
   readonly say: Say;
   scene: Scene;
   /** Counts the passes, from 1. */

@@ -2,7 +2,7 @@
 import { parseDecimal, parseFlag } from "../core/schemas.js";
 import { type Device, type Field, fieldOf, type State, type Value } from "../devices/device.js";
 import { implications, isActive, kindTraits, namedValue } from "../devices/kinds.js";
-import type { Change, RefusalCode, Step } from "./command.js";
+import type { Change, RefusalCode, RelativeChange } from "./command.js";
 
 export interface Refusal {
   kind: "refused";
@@ -97,7 +97,7 @@ function relative(
   return typeof base === "boolean" ? !base : "toggled";
 }
 
-function stepFrom(base: number, { min, max, unit }: Field, { by, loose }: Step): number {
+function stepFrom(base: number, { min, max, unit }: Field, { by, loose }: RelativeChange): number {
   const value = Number((base + by).toPrecision(12));
   if (!loose) return value;
   // "Dimmer" and "quieter" never mean off.

@@ -3,9 +3,9 @@ import type { State, Value } from "../devices/device.js";
 import type { Claim, Holder } from "./claim.js";
 
 /** A value, or a change that the gate turns into one at the head of the device's queue. */
-export type Change = Value | { toggle: true } | Step;
+export type Change = Value | { toggle: true } | RelativeChange;
 
-export interface Step {
+export interface RelativeChange {
   by: number;
   /** For "a bit more", where no amount was said: the step ends at the edge of the range, and short of zero. */
   loose?: boolean;

@@ -13,7 +13,7 @@ import { type Clearance, type JudgeParts, judge, type Verdict } from "./judge.js
 import { overrideInWords } from "./overrides.js";
 import { issuePermit } from "./runner.js";
 
-/** A run that the device's own policy refused is worth an alert. A slip of the tongue is not. */
+/** A run that the device's own policy refused is worth an alert. A slip of the language is not. */
 const limitCodes: RefusalCode[] = ["max_on", "max_per_day", "min_off"];
 
 const queueFull = refuse("busy", "Too many commands are waiting for that device. Try again.");

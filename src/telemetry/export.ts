@@ -6,7 +6,7 @@ import type { NamedPoint, Selection } from "./history.js";
 import type { Span } from "./point.js";
 import { activity, type DigestParts, digestOf } from "./queries/digest.js";
 
-type Step = Pick<NamedPoint, "tsMs" | "value" | "min" | "max">;
+type ExportedPoint = Pick<NamedPoint, "tsMs" | "value" | "min" | "max">;
 
 export type Chart = Awaited<ReturnType<typeof chartOf>>;
 
@@ -22,8 +22,8 @@ export async function chartOf(
   { pointsMax, signal }: { pointsMax: number; signal?: AbortSignal },
 ) {
   const stepMs = Math.ceil((span.toMs - span.fromMs) / pointsMax);
-  const all: Step[] = [];
-  const steps = new Map<number, Step & { count: number }>();
+  const all: ExportedPoint[] = [];
+  const steps = new Map<number, ExportedPoint & { count: number }>();
   const onPoint = (point: NamedPoint) => {
     if (all.length <= pointsMax) all.push(point);
     const tsMs = point.tsMs - ((point.tsMs - span.fromMs) % stepMs);
@@ -59,7 +59,7 @@ export async function chartOf(
     .filter(({ fromMs, toMs }) => fromMs < toMs);
   const dated = ({ fromMs, toMs }: Span) => ({ from: isoTime(fromMs), to: isoTime(toMs) });
   const isThinned = all.length > pointsMax;
-  const shown = ({ tsMs, value, min, max }: Step) => ({ ts: isoTime(tsMs), value, min, max });
+  const shown = ({ tsMs, value, min, max }: ExportedPoint) => ({ ts: isoTime(tsMs), value, min, max });
   return {
     device: device.id,
     field,

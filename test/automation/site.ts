@@ -135,7 +135,7 @@ export async function startFarm(config = {}, { clock = new SimulatedClock(startM
     /** How often the gate has started a device. */
     starts: (id: string) =>
       farm.logged("intent").filter(({ device, set }) => device === id && (set.on || set.position)).length,
-    sources: () => farm.automations.engine.shelf.all().map(({ source }) => source),
+    sources: () => farm.automations.engine.table.all().map(({ source }) => source),
   };
   await farm.boot();
   return farm;

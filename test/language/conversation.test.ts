@@ -42,7 +42,7 @@ test.each([
   expect((await talk(farm, ...utterances)).at(-1)).toBe(expected);
 });
 
-test("a question tells apart devices of one name, in the speaker's tongue", async () => {
+test("a question tells apart devices of one name, in the speaker's locale", async () => {
   expect((await languageOf(inn).match("bedside light on", {})).question.text).toBe(
     "Which one: Bedside Light (Guest Room 1) or Bedside Light (Guest Room 2)?",
   );

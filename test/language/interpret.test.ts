@@ -55,8 +55,8 @@ describe("a reading that has a rival", () => {
     odds,
     request: [{ kind, spans: [{ role: "target" as const, text: "north vent" }] }],
   });
-  const hearing = languageOf(farm).hear(utterance, {});
-  const verdictAt = (odds: number) => weighReadings([reading("open", 1), reading("close", odds)], hearing);
+  const context = languageOf(farm).contextOf(utterance, {});
+  const verdictAt = (odds: number) => weighReadings([reading("open", 1), reading("close", odds)], context);
 
   test("is acted on if the rival is remote, and offered if it is close and no model can help", () => {
     expect(
@@ -73,7 +73,7 @@ describe("a reading that has a rival", () => {
     ["close north vent", "north position=0"],
     ["none", "offer"],
   ])("is settled by the model's %j", async (line, expected) => {
-    expect(gist(await consult(verdictAt(0.8), async () => ({ line }), hearing))).toBe(expected);
+    expect(gist(await consult(verdictAt(0.8), async () => ({ line }), context))).toBe(expected);
   });
 });
 

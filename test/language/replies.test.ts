@@ -1,12 +1,12 @@
 import { describe, expect, test } from "vitest";
 import { farm, inn, languageOf, teahouse } from "./sites.js";
 
-function told(site, tongue, ...results) {
+function told(site, locale, ...results) {
   const outcomes = results.map((result) => ({
     call: { tool: "set", input: {} },
     result: { summary: "", at: "", status: "confirmed", set: { on: true }, ...result },
   }));
-  return languageOf(site).reply(outcomes, tongue);
+  return languageOf(site).reply(outcomes, locale);
 }
 
 describe("a command's reply claims no more than its status", () => {
@@ -71,7 +71,7 @@ async function answer(site, utterance: string, doubts = {}) {
   );
   return language.reply(
     [{ call, result: { status: "ok", summary: "", at: "", readings } }],
-    language.tongueOf(utterance),
+    language.localeOf(utterance),
   );
 }
 

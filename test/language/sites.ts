@@ -173,7 +173,7 @@ export function gist(understanding: Understanding | undefined): string {
     .flatMap(({ tool, input }) => {
       if (tool === "set") return command(input);
       if (input.sources) return [...input.now.map(command), ...input.sources.map(rule)];
-      const { devices = [], said: _, tongue: __, ...rest } = input;
+      const { devices = [], said: _, locale: __, ...rest } = input;
       return [tool, ...devices, ...Object.values(rest)].join(" ");
     })
     .join("; ");

@@ -113,7 +113,7 @@ test.each([
   expect(sim.commandCount).toBe(0);
 });
 
-test("a correction is obeyed and learned, but a slip of the tongue is not learned", async () => {
+test("a correction is obeyed and learned, but a slip of the locale is not learned", async () => {
   const { say, state, runtime } = await start({}, { model: scriptedModel("none") });
   await say("smoky again");
   expect(await say("no, I meant turn on the oven hood")).toContain('From now on "smoky again" means');

@@ -51,7 +51,7 @@ export async function startHatchery(automations = {}, more = {}, config = {}) {
         all().create({ batch: JSON.stringify(source), sources: [source], now: [] }, { caller }),
       );
       return made.approvalId
-        ? rig.approve(made.approvalId).then(() => all().engine.shelf.all().at(-1).id)
+        ? rig.approve(made.approvalId).then(() => all().engine.table.all().at(-1).id)
         : made.ids[0];
     },
   });

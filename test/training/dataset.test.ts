@@ -6,11 +6,11 @@ import { loadGrammar } from "../../models/training/grammar.js";
 import { Random } from "../../models/training/random.js";
 import { loadWishes } from "../../models/training/wishes.js";
 import { packagePath } from "../../src/inference/package-root.js";
-import { tongues } from "../../src/language/packs.js";
+import { locales } from "../../src/language/packs.js";
 import { kinds } from "../../src/language/request.js";
 
-const examplesIn = (tongue) =>
-  readLines(packagePath(`models/training/examples/${tongue}`), (line) => readMarkup(line, tongue));
+const examplesIn = (locale) =>
+  readLines(packagePath(`models/training/examples/${locale}`), (line) => readMarkup(line, locale));
 
 test.each([
   [
@@ -35,8 +35,8 @@ test.each(["#explode [the pump]", "#on ~fire [the pump]", "#on [whence: the pump
   },
 );
 
-test.each(tongues)("the examples in %s are well formed, and show every kind", (tongue) => {
-  const shown = new Set(examplesIn(tongue).flatMap(({ clauses }) => clauses.map(({ kind }) => kind)));
+test.each(locales)("the examples in %s are well formed, and show every kind", (locale) => {
+  const shown = new Set(examplesIn(locale).flatMap(({ clauses }) => clauses.map(({ kind }) => kind)));
   expect(kinds.filter((kind) => !shown.has(kind))).toEqual([]);
 });
 

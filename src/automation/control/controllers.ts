@@ -1,9 +1,9 @@
 import type { Device } from "../../devices/device.js";
 import type { Report } from "../../devices/registry.js";
 import type { CommandOutcome, CommandRequest } from "../../safety/command.js";
+import type { Automation } from "../automation-table.js";
 import { automationChannel, type Holdings, holderOf } from "../holding.js";
 import type { EngineParts } from "../parts.js";
-import type { Automation } from "../shelf.js";
 import type { Triggers } from "../triggers/trigger.js";
 import { Controller, type ControlView } from "./controller.js";
 import { outputsOf } from "./keep.js";

@@ -1,7 +1,7 @@
 import { DurableTimers, type Timer } from "../../store/timers.js";
+import type { Automation, AutomationTable } from "../automation-table.js";
 import { type Definition, graceOf } from "../definition.js";
 import type { AutomationParts } from "../parts.js";
-import type { Automation, Shelf } from "../shelf.js";
 import { hasSlots } from "./slots.js";
 import type { TriggerListener, Triggers } from "./trigger.js";
 
@@ -17,7 +17,7 @@ export class Countdowns implements Triggers {
 
   constructor(
     private readonly parts: AutomationParts,
-    private readonly shelf: Shelf,
+    private readonly table: AutomationTable,
     private readonly listener: TriggerListener,
   ) {
     this.timers = new DurableTimers(parts, {
@@ -52,7 +52,7 @@ export class Countdowns implements Triggers {
   }
 
   private onDue({ id, dueMs, payload }: Timer<{ periodMs: number }>): void {
-    const automation = this.shelf.get(id);
+    const automation = this.table.get(id);
     if (!automation) return void this.timers.clear(id);
     const { every } = automation.definition;
     const lateMs = Math.max(this.parts.timeline.nowMs() - dueMs, 0);

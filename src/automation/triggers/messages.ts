@@ -1,8 +1,8 @@
 import { BrokerConnection } from "../../mqtt/connection.js";
 import type { BrokerSettings } from "../../mqtt/settings.js";
 import { matchesFilter } from "../../mqtt/topics.js";
+import type { Automation } from "../automation-table.js";
 import type { AutomationParts } from "../parts.js";
-import type { Automation } from "../shelf.js";
 import type { TriggerListener } from "./trigger.js";
 
 const payloadBytesMax = 4_096;

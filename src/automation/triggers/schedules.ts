@@ -1,9 +1,9 @@
 import { type Cancel, every } from "../../core/clock.js";
 import { dayMs, minuteMs, secondMs } from "../../core/duration.js";
+import type { Automation, AutomationTable } from "../automation-table.js";
 import { startOfDay } from "../calendar.js";
 import { graceOf, isLevel } from "../definition.js";
 import type { AutomationParts } from "../parts.js";
-import type { Automation, Shelf } from "../shelf.js";
 import { lengthMs, outlookOn } from "../timings.js";
 import { hasSlots, needsWallClock, nextBoundary, nextSlot, occurrenceAt } from "./slots.js";
 import type { TriggerListener, Triggers } from "./trigger.js";
@@ -23,7 +23,7 @@ export class Schedules implements Triggers {
 
   constructor(
     private readonly parts: AutomationParts,
-    private readonly shelf: Shelf,
+    private readonly table: AutomationTable,
     private readonly listener: TriggerListener,
     /** Called for a level at each of its edges, and for any other once its slots are up to date. */
     private readonly onBoundary: (automation: Automation) => void,
@@ -114,7 +114,7 @@ export class Schedules implements Triggers {
       // A moment may have come between its read-back and the yes.
       const isMoment = !automation.isConfigured && definition.date !== undefined && !definition.every;
       const leadMs = calendar.toWallMs(nowLocal) - this.startOf(automation, nowLocal);
-      this.shelf.update(automation, { cursor: isMoment ? nowLocal - definition.grace : nowLocal + leadMs });
+      this.table.update(automation, { cursor: isMoment ? nowLocal - definition.grace : nowLocal + leadMs });
     }
     const due: { slot: number; wallMs: number }[] = [];
     let hasMore = false;
@@ -127,7 +127,7 @@ export class Schedules implements Triggers {
       next = nextSlot(leaps ? Math.max(next, nowLocal - definition.grace) : next, definition, calendar);
     }
     if (due.length > 0) {
-      this.shelf.update(automation, { cursor: due.at(-1)?.slot });
+      this.table.update(automation, { cursor: due.at(-1)?.slot });
       const latest = due.reduce((best, each) => (each.wallMs >= best.wallMs ? each : best));
       const fired = nowMs - latest.wallMs <= graceOf(definition) ? latest : undefined;
       const missed = due.filter((each) => each !== fired).map(({ slot }) => occurrenceAt(slot));

@@ -1,4 +1,4 @@
-import type { Automation } from "../shelf.js";
+import type { Automation } from "../automation-table.js";
 
 /** One reason to run. */
 export interface Firing {

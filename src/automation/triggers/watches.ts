@@ -4,9 +4,9 @@ import { type Condition, compare, evaluate, type Truth } from "../../devices/con
 import type { Device } from "../../devices/device.js";
 import { kindTraits } from "../../devices/kinds.js";
 import type { Report } from "../../devices/registry.js";
+import type { Automation, AutomationTable } from "../automation-table.js";
 import { devicesOf, isLevel, subjectsOf } from "../definition.js";
 import type { AutomationParts } from "../parts.js";
-import type { Automation, Shelf } from "../shelf.js";
 import { loosened, truthNow, truthOf } from "../truth.js";
 import { isInWindow, needsWallClock } from "./slots.js";
 import type { TriggerListener, Triggers } from "./trigger.js";
@@ -55,7 +55,7 @@ export class Watches implements Triggers {
 
   constructor(
     private readonly parts: AutomationParts,
-    private readonly shelf: Shelf,
+    private readonly table: AutomationTable,
     private readonly listener: WatchListener,
   ) {}
 
@@ -143,11 +143,11 @@ export class Watches implements Triggers {
     if (truth) {
       if (!mayVouch || !(watch.isInherited || isBlind) || this.listener.isHeldBack(automation)) return;
       watch.isInherited = false;
-      if (isBlind) this.shelf.update(automation, { isBlind: undefined });
+      if (isBlind) this.table.update(automation, { isBlind: undefined });
       this.listener.vouch(automation);
     } else if (!isBlind && !(this.cancelGrace && (watch.isInherited || !met))) {
       if (isLevel(automation.definition)) this.stopCounting(watch);
-      if (met) this.shelf.update(automation, { isBlind: true });
+      if (met) this.table.update(automation, { isBlind: true });
       this.listener.lose(automation, subjects);
     }
   }
@@ -185,7 +185,7 @@ export class Watches implements Triggers {
     // With `for`, the edge is the end of the wait, which is still to come.
     if (met && automation.definition.for) this.meet(watch);
     else if (met !== undefined) {
-      this.shelf.update(automation, { met });
+      this.table.update(automation, { met });
       if (met && !this.listener.isHeldBack(automation)) this.listener.vouch(automation, true);
     }
   }
@@ -207,7 +207,7 @@ export class Watches implements Triggers {
     const fire = () => {
       // The edge is kept for the first reading after a pause, or soil that dried during it would stay dry.
       if (this.listener.isHeldBack(automation)) return this.listener.endPairs(automation);
-      this.shelf.update(automation, { met: true });
+      this.table.update(automation, { met: true });
       this.listener.fire(automation, { cause, isPersonal, isOnTime: isLevel(automation.definition) });
     };
     if (!automation.definition.for || !condition) return void fire();
@@ -221,7 +221,7 @@ export class Watches implements Triggers {
     this.stopCounting(watch);
     watch.isInherited = false;
     if (watch.automation.state.met !== false)
-      this.shelf.update(watch.automation, { met: false, isBlind: undefined });
+      this.table.update(watch.automation, { met: false, isBlind: undefined });
   }
 
   private stopCounting(watch: Watch): void {

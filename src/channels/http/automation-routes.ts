@@ -32,7 +32,7 @@ function manage({ runtime, id, caller }: RouteRequest<unknown, unknown>, call: M
   const { approvalId, reason } = automations.manage(call, { caller });
   if (approvalId) return { status: "needs_approval", approvalId, summary: reason };
   // One that was only there for its run goes with it.
-  const automation = automations.engine.shelf.get(id);
+  const automation = automations.engine.table.get(id);
   return automation ? viewOf(automation, automations) : { cancelled: id };
 }
 
@@ -97,7 +97,7 @@ export const automationRoutes: Route[] = [
     right: "read",
     handle({ runtime }) {
       const automations = automationsOf(runtime);
-      return automations.engine.shelf.all().map((automation) => viewOf(automation, automations));
+      return automations.engine.table.all().map((automation) => viewOf(automation, automations));
     },
   }),
   defineRoute({

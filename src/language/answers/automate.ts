@@ -1,11 +1,11 @@
 /** The tool that sets automations up and changes them. Whatever is stored, changed or removed is read back first. */
 
 import { z } from "zod";
+import type { Automation } from "../../automation/automation-table.js";
 import type { Automations } from "../../automation/automations.js";
 import { Refused } from "../../automation/calls.js";
 import { isOneOff, readDefinition, type Source } from "../../automation/definition.js";
 import type { Manage } from "../../automation/manage.js";
-import type { Automation } from "../../automation/shelf.js";
 import type { DeviceStep } from "../../automation/step.js";
 import { BridleError } from "../../core/errors.js";
 import { newId } from "../../core/ids.js";
@@ -13,7 +13,7 @@ import { describeProblems } from "../../core/problems.js";
 import { listOf } from "../../core/schemas.js";
 import { setInput, type ToolCall } from "../../tools/calls.js";
 import { type CallContext, defineTool, type ToolOutput } from "../../tools/tool.js";
-import { tongues } from "../packs.js";
+import { locales } from "../packs.js";
 import { namesOf } from "../replies/devices.js";
 import { commandInWords, definitionInWords } from "../replies/rules.js";
 import { type Say, sayIn } from "../replies/say.js";
@@ -22,7 +22,7 @@ import { inBrief, standingInWords } from "./standing.js";
 
 const ids = listOf(z.string().max(200));
 const source = z.record(z.string(), z.unknown());
-export const tongue = z.enum(tongues).default("en");
+export const locale = z.enum(locales).default("en");
 
 const input = z.discriminatedUnion("op", [
   z.strictObject({
@@ -33,9 +33,9 @@ const input = z.discriminatedUnion("op", [
     now: z.array(setInput).default([]),
     said: z.string().max(2_000).optional(),
     replaces: ids.optional(),
-    tongue,
+    locale,
   }),
-  z.strictObject({ op: z.literal("stopDevices"), devices: ids, tongue }),
+  z.strictObject({ op: z.literal("stopDevices"), devices: ids, locale }),
   z.strictObject({
     op: z.enum(["run", "pause", "resume", "skip", "next", "stop", "adjust", "edit", "remove", "restore"]),
     ids,
@@ -46,7 +46,7 @@ const input = z.discriminatedUnion("op", [
     change: source.optional(),
     /** No word chose among them, so it is read back. */
     isSweeping: z.boolean().optional(),
-    tongue,
+    locale,
   }),
 ]);
 
@@ -71,7 +71,7 @@ export function automateTool(automations: Automations) {
     right: "automate",
     timeoutMs: "none",
     async run(call, context): Promise<Answer> {
-      const say = sayIn(call.tongue);
+      const say = sayIn(call.locale);
       try {
         if (call.op === "create") return await create(call, context, automations, say);
         return await (call.op === "stopDevices"
@@ -145,8 +145,8 @@ async function create(
     };
   }
   const { status, summary, ids: rules = [], approvalId } = await automations.create(proposal, context);
-  const undo = [{ tool: "automate", input: { op: "remove", ids: rules, tongue: say.tongue } }];
-  if (status !== "ok" || say.tongue === "en")
+  const undo = [{ tool: "automate", input: { op: "remove", ids: rules, locale: say.locale } }];
+  if (status !== "ok" || say.locale === "en")
     return { status, summary, approvalId, ...(rules.length > 0 && { rules, undo }) };
   return {
     summary: say.sentences([say(rules.length > 0 ? "setUp" : "alreadySetUp"), first, ...told]),
@@ -175,7 +175,7 @@ async function stopDevices(
 }
 
 function manage(call: Managing, context: CallContext, automations: Automations, say: Say): Answer {
-  const { tongue, isSweeping, ...terms } = call;
+  const { locale, isSweeping, ...terms } = call;
   const { op, devices, days, forMs, change } = terms;
   const { engine, parts } = automations;
   const list = op === "restore" ? [] : call.ids.map((id) => automations.get(id));
@@ -223,7 +223,7 @@ function manage(call: Managing, context: CallContext, automations: Automations, 
   if (approvalId)
     return {
       status: "needs_approval",
-      summary: (tongue === "en" && reason) || say.sentences([before, say("thatNeedsApproval")]),
+      summary: (locale === "en" && reason) || say.sentences([before, say("thatNeedsApproval")]),
       approvalId,
     };
   if (changed.length === 0 && op !== "run")
@@ -256,6 +256,6 @@ function manage(call: Managing, context: CallContext, automations: Automations, 
   return {
     summary,
     rules: op === "edit" ? batches : changed,
-    undo: undone.map((each) => ({ tool: "automate", input: { ...each, tongue } })),
+    undo: undone.map((each) => ({ tool: "automate", input: { ...each, locale } })),
   };
 }

@@ -10,14 +10,14 @@ import type { History } from "../../telemetry/history.js";
 import type { Figures } from "../../telemetry/queries/past.js";
 import type { Spell, Spells } from "../../telemetry/queries/spells.js";
 import { defineTool, type ToolOutput } from "../../tools/tool.js";
-import type { Tongue } from "../packs.js";
+import type { Locale } from "../packs.js";
 import { type Period, readPeriod } from "../read/period.js";
 import { symbolsOf } from "../read/symbols.js";
 import { nameOf, statesOf } from "../replies/devices.js";
 import { type Say, sayIn } from "../replies/say.js";
 import { pastMoment } from "../replies/times.js";
 import { toWords } from "../words.js";
-import { tongue } from "./automate.js";
+import { locale } from "./automate.js";
 
 const toldMax = 6;
 const words = z.string().max(120);
@@ -35,7 +35,7 @@ const input = z.strictObject({
   below: numeric(z.number()).optional(),
   /** On, open or unlocked, or the opposite. */
   state: z.enum(["active", "resting"]).optional(),
-  tongue,
+  locale,
 });
 type Call = z.output<typeof input>;
 
@@ -50,7 +50,7 @@ export interface HistoryParts {
 export function periodUntilNow(
   said: string,
   { clock, calendar }: Pick<HistoryParts, "clock" | "calendar">,
-  spoken: Tongue = "en",
+  spoken: Locale = "en",
 ): Period | undefined {
   const nowMs = Math.ceil(clock.wallMs());
   const line = symbolsOf(toWords(said, spoken === "zh" ? "en" : spoken));
@@ -78,7 +78,7 @@ export function historyTool(parts: HistoryParts) {
     effect: "read",
     // It ends when the turn does.
     timeoutMs: "none",
-    run: (call, { signal }) => answer(call, parts, sayIn(call.tongue), signal),
+    run: (call, { signal }) => answer(call, parts, sayIn(call.locale), signal),
   });
 }
 
@@ -90,7 +90,7 @@ async function answer(call: Call, { history, ...parts }: HistoryParts, say: Say,
   const isEver = statistic === "last" && !call.period;
   const usual = { fromMs: isEver ? 0 : nowMs - dayMs, toMs: nowMs + 1 };
   const [span, against] = [call.period, call.against].map((said) =>
-    said ? periodUntilNow(said, parts, say.tongue) : undefined,
+    said ? periodUntilNow(said, parts, say.locale) : undefined,
   );
   const unread = (!span && call.period) || (!against && call.against);
   if (unread) return { summary: say("whichPeriod", unread), figures: [] };

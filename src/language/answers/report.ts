@@ -13,7 +13,7 @@ import { nameOf, namesOf, statesOf } from "../replies/devices.js";
 import { definitionInWords } from "../replies/rules.js";
 import { type Say, sayIn } from "../replies/say.js";
 import { clockFace, dateInWords, momentInWords } from "../replies/times.js";
-import { tongue } from "./automate.js";
+import { locale } from "./automate.js";
 import { byNextRun, inBrief, lastRunInWords, progressInWords, standingInWords } from "./standing.js";
 
 const id = z.string().max(200);
@@ -24,7 +24,7 @@ const input = z.strictObject({
   devices: listOf(id).optional(),
   subjects: z.array(z.strictObject({ device: id, field: id.optional() })).default([]),
   statistic: z.string().max(20).optional(),
-  tongue,
+  locale,
 });
 
 type Teller = (call: z.output<typeof input>, automations: Automations, say: Say) => string;
@@ -39,7 +39,7 @@ const timersInWords: Teller = ({ devices }, { parts: { safety, registry } }, say
 };
 
 const rulesIn = ({ ids }: z.output<typeof input>, automations: Automations) =>
-  byNextRun(ids ? automations.inBatch(ids) : automations.engine.shelf.all(), automations);
+  byNextRun(ids ? automations.inBatch(ids) : automations.engine.table.all(), automations);
 
 function troubleInWords(trouble: Trouble, automations: Automations, say: Say): string {
   const name = "device" in trouble ? nameOf(trouble.device, automations.parts.registry, say) : "";
@@ -188,6 +188,6 @@ export function reportTool(automations: Automations) {
     input,
     output: z.custom<ToolOutput>(),
     effect: "read",
-    run: (call) => ({ summary: tellers[call.about](call, automations, sayIn(call.tongue)) }),
+    run: (call) => ({ summary: tellers[call.about](call, automations, sayIn(call.locale)) }),
   });
 }

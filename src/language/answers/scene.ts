@@ -1,13 +1,13 @@
 /** The tool that runs an automation when its phrase is said. */
 import { z } from "zod";
+import type { Automation } from "../../automation/automation-table.js";
 import type { Automations } from "../../automation/automations.js";
-import type { Automation } from "../../automation/shelf.js";
 import { runNow } from "../../automation/tools.js";
 import { defineTool, type ToolOutput } from "../../tools/tool.js";
 import { phraseAt, skip } from "../lexicon.js";
 import { sayIn } from "../replies/say.js";
 import { isChinese, toWords, type Word } from "../words.js";
-import { tongue } from "./automate.js";
+import { locale } from "./automate.js";
 
 /** Without spaces, so that "goodnight" is "good night". */
 const spellingOf = (words: Word[]) => words.map(({ text }) => text).join("");
@@ -31,13 +31,13 @@ export function sceneTool(automations: Automations) {
       whenNot: "To set one up: use automate.",
       example: { id: "feed_mode" },
     },
-    input: z.strictObject({ id: z.string().max(200), tongue }),
+    input: z.strictObject({ id: z.string().max(200), locale }),
     output: z.custom<ToolOutput>(),
     effect: "act",
     timeoutMs: "none",
     matchesFirst: true,
     match(utterance) {
-      const ids = automations.engine.shelf.digest(idsByPhrase);
+      const ids = automations.engine.table.digest(idsByPhrase);
       if (ids.size === 0 || utterance.length > 200) return undefined;
       const all = toWords(utterance);
       const words = all.filter(
@@ -48,11 +48,11 @@ export function sceneTool(automations: Automations) {
       const id = [all, words, named].map((each) => ids.get(spellingOf(each))).find(Boolean);
       // "Feed mode?" asks about it.
       return id && !(all.length <= 2 && /[?？]\s*$/.test(utterance))
-        ? { id, ...(isChinese(utterance) && { tongue: "zh" }) }
+        ? { id, ...(isChinese(utterance) && { locale: "zh" }) }
         : undefined;
     },
     async run(call, context): Promise<ToolOutput> {
-      const say = sayIn(call.tongue);
+      const say = sayIn(call.locale);
       const run = await runNow(call.id, context, automations);
       if (!run) return { summary: say("alreadyRun") };
       const told = Object.values(run.results).flatMap(({ status, summary }) =>

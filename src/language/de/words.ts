@@ -1,4 +1,4 @@
-/** German. Meanings are the English lexicon's, so either tongue finds a device named in the other. */
+/** German. Meanings are the English lexicon's, so either language finds a device named in the other. */
 import type { Lexicon } from "../roles.js";
 
 export const words: Lexicon = {

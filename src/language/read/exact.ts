@@ -48,7 +48,7 @@ export function readExact(
       verb &&
       !kind &&
       !words[at]?.plural &&
-      (!isAfter || /^(?:on|off)$/.test(verb.meaning) || words[0]?.tongue !== "en");
+      (!isAfter || /^(?:on|off)$/.test(verb.meaning) || words[0]?.locale !== "en");
     if (at === name.start) at = name.end;
     else if (length) {
       spans.push({ role: "for", text: textOf(words.slice(at, length.end)) });

@@ -26,7 +26,7 @@ export const scored = new LRUCache<string, Float32Array[]>({ max: 64 });
 
 /** Likeliest first. None if the utterance is too long. Rejects if the reader cannot run. */
 export async function read(utterance: string, catalogue: Catalogue): Promise<Reading[]> {
-  const words = toWords(utterance, catalogue.tongue);
+  const words = toWords(utterance, catalogue.locale);
   if (words.length === 0 || words.length > wordsMax) return [];
   const respelt = catalogue.speller.respell(words);
   const rangeOf = (first?: Word, last?: Word) => ({

@@ -1,5 +1,5 @@
 /**
- * A span of time as a line of symbols that belong to no tongue, each with a space after it:
+ * A span of time as a line of symbols that belong to no language, each with a space after it:
  *
  *     6  6:30  3rd   a number, a clock face, an ordinal       #60000  a length in ms     u60000  a unit with no number
  *     d1  d-1        so many days from today                  w12345  days of the week   m3      a month
@@ -20,8 +20,8 @@ export function symbolsOf(words: readonly Word[], isLenient = false): string | u
     symbols.push(next?.symbol ?? "");
     at = next?.end ?? at + 1;
   }
-  const tongue = words.some(({ text }) => isChinese(text)) ? "zh" : (words[0]?.tongue ?? "en");
-  const line = packs[tongue].timeOrder.reduce(
+  const locale = words.some(({ text }) => isChinese(text)) ? "zh" : (words[0]?.locale ?? "en");
+  const line = packs[locale].timeOrder.reduce(
     (text, [pattern, order]) => text.replace(pattern, order),
     symbols.filter(Boolean).join(" "),
   );

@@ -88,7 +88,7 @@ export function outcomeInWords(
     askedMs === undefined ? text : say("lasting", text, say.duration(askedMs));
   // The gate words its reasons in English, and they hold the figures.
   const reason =
-    say.tongue === "en" || !code
+    say.locale === "en" || !code
       ? outcome.reason
       : say.words([say("because", say.term(code)), outcome.reason && `(${outcome.reason})`]);
   const limit = hold?.limit && say("limitEnds", say.duration(hold.forMs));
@@ -105,7 +105,7 @@ export function outcomeInWords(
     failed: () => [say("failed", change(false)), reason],
     unknown: () => [say("unknown", change(false)), reason],
     refused: () => (code === "held" ? [say("leftOn", names)] : [say("refused", change(false)), reason]),
-    needs_approval: () => [(say.tongue === "en" && reason) || say("needsApproval", change(false))],
+    needs_approval: () => [(say.locale === "en" && reason) || say("needsApproval", change(false))],
   }[status]();
   return say.sentences([...told, retrying && say("retrying")]);
 }

@@ -32,7 +32,7 @@ export function buildReply(outcomes: readonly CallOutcome[], site: Site, say: Sa
     } else if (call.tool === "release" && Array.isArray(result.released)) {
       const names = (result.released as { device: string }[]).map(({ device }) => nameOf(device, site, say));
       sentences.push(() =>
-        say.tongue === "en"
+        say.locale === "en"
           ? result.summary
           : say(names.length > 0 ? "released" : "nothingOverridden", names),
       );

@@ -5,7 +5,7 @@
 import { dayMs, formatDuration, hourMs, minuteMs, secondMs } from "../../core/duration.js";
 import type { Value } from "../../devices/device.js";
 import type { Sentence } from "../en/replies.js";
-import { packs, type Tongue } from "../packs.js";
+import { type Locale, packs } from "../packs.js";
 
 /** Longer lists are cut short, since a reply may be spoken. */
 export const namesMax = 6;
@@ -15,7 +15,7 @@ type Parts = readonly (string | false | 0 | undefined)[];
 
 export interface Say {
   (key: Sentence, ...args: Argument[]): string;
-  tongue: Tongue;
+  locale: Locale;
   /** The pack's word for a field, a value or a state, or else the word itself. */
   term(word: string): string;
   list(items: readonly string[]): string;
@@ -32,8 +32,8 @@ export interface Say {
 export const capitalised = (text: string) => text.charAt(0).toUpperCase() + text.slice(1);
 const present = (parts: Parts) => parts.filter((part): part is string => Boolean(part));
 
-export function sayIn(tongue: Tongue): Say {
-  const { sentences, terms, joints } = packs[tongue].replies;
+export function sayIn(locale: Locale): Say {
+  const { sentences, terms, joints } = packs[locale].replies;
   const joined = (items: readonly string[], last: string) =>
     items.length < 2 ? items.join("") : items.slice(0, -1).join(joints.item) + last + items.at(-1);
   const fill = (key: Sentence, ...args: Argument[]): string =>
@@ -49,7 +49,7 @@ export function sayIn(tongue: Tongue): Say {
       );
     });
   const say: Say = Object.assign(fill, {
-    tongue,
+    locale,
     term: (word: string) =>
       Object.hasOwn(terms, word) ? (terms[word] as string) : word.replaceAll("_", " "),
     list: (items: readonly string[]) => joined(items, joints.and),
@@ -78,7 +78,7 @@ const lengthUnits = [
 
 /** The config's own way of writing a length is English. */
 function lengthIn(lengthMs: number, say: Say): string {
-  if (say.tongue === "en") return formatDuration(lengthMs);
+  if (say.locale === "en") return formatDuration(lengthMs);
   const rounded = Math.round(lengthMs / 100) * 100;
   const parts = lengthUnits.map(([key, unitMs], at) => {
     const count = (rounded % (lengthUnits[at - 1]?.[1] ?? Number.POSITIVE_INFINITY)) / unitMs;

@@ -7,7 +7,7 @@ import { dayKeys, type Timing } from "../read/times.js";
 import { parseQuantity } from "../read/values.js";
 import { type Clause, has, said, spansIn } from "../request.js";
 import { toWords } from "../words.js";
-import { attempt, decline, type Hearing } from "./hearing.js";
+import { attempt, decline, type SentenceContext } from "./context.js";
 import { lengthSaid, lineOf, timingOf, written } from "./lengths.js";
 import { meaningsOf, withinDay } from "./moments.js";
 import { isRepeating, triggersOf } from "./triggers.js";
@@ -117,12 +117,17 @@ function nearestMeaning(time: SaidTime, timing: Timing, earlierMs: number): numb
 }
 
 /** Gives changed copies. Of several figures that the words could replace, the nearest is meant. `devices` narrows them. */
-export function amend(given: Source[], clause: Clause, hearing: Hearing, devices?: string[]): Source[] {
+export function amend(
+  given: Source[],
+  clause: Clause,
+  context: SentenceContext,
+  devices?: string[],
+): Source[] {
   const sources = structuredClone(given);
-  const { say, catalogue } = hearing;
+  const { say, catalogue } = context;
   const slots = sources.flatMap((source) => slotsOf(source, devices));
   const sign = clause.figure === "more" ? 1 : clause.figure === "less" ? -1 : 0;
-  const old = parseQuantity(toWords(said(clause, "old"), catalogue.tongue)).number;
+  const old = parseQuantity(toWords(said(clause, "old"), catalogue.locale)).number;
   const isClock = ({ sort }: Slot) => sort === "time" || sort === "end";
   const shown = (slot: Slot) =>
     isClock(slot)
@@ -200,7 +205,7 @@ export function amend(given: Source[], clause: Clause, hearing: Hearing, devices
           ? [
               {
                 inDays: Math.round(
-                  (Date.parse(String(each.date)) - hearing.automations.engine.today()) / dayMs,
+                  (Date.parse(String(each.date)) - context.automations.engine.today()) / dayMs,
                 ),
               },
             ]
@@ -220,7 +225,7 @@ export function amend(given: Source[], clause: Clause, hearing: Hearing, devices
           ? merged
           : { ...merged, times: [{ hour: 12, minutes: 0, isExact: true }] },
         undefined,
-        hearing,
+        context,
       );
       const { at, ...keys } = trigger?.keys ?? { now: true };
       for (const key of [
@@ -243,8 +248,8 @@ export function amend(given: Source[], clause: Clause, hearing: Hearing, devices
 
   const applied = spansIn(clause, "for", "over", "held", "value", "above", "below", "equal").map(
     ({ role, text }) => {
-      const length = lengthSaid(text, hearing);
-      const { number, unit } = parseQuantity(toWords(text, catalogue.tongue));
+      const length = lengthSaid(text, context);
+      const { number, unit } = parseQuantity(toWords(text, catalogue.locale));
       if (role === "for" || role === "over" || role === "held" || (length && "ms" in length)) {
         const lengthFor = ({ value }: Slot) =>
           length && ("ms" in length ? length.ms : length.bare * unitOf(value));
@@ -272,7 +277,7 @@ export function amend(given: Source[], clause: Clause, hearing: Hearing, devices
       }
       const timing =
         role === "value" && !unit
-          ? attempt(() => timingOf({ ...clause, spans: [{ role: "at", text }] }, hearing))
+          ? attempt(() => timingOf({ ...clause, spans: [{ role: "at", text }] }, context))
           : undefined;
       const [time] = timing?.times ?? [];
       if (
@@ -295,10 +300,10 @@ export function amend(given: Source[], clause: Clause, hearing: Hearing, devices
   );
   if (has(clause, "at", "until", "by")) {
     const half = /^(?:at )?(am|pm) $/.exec(
-      lineOf({ role: "at", text: said(clause, "at") }, hearing) ?? "",
+      lineOf({ role: "at", text: said(clause, "at") }, context) ?? "",
     )?.[1];
     const spans = half ? [] : clause.spans;
-    const timing = timingOf({ ...clause, spans }, hearing);
+    const timing = timingOf({ ...clause, spans }, context);
     applied.push(changeTiming(half ? { ...timing, parts: [half === "am" ? "morning" : "evening"] } : timing));
   }
   return applied.length > 0 && applied.every(Boolean) ? sources : decline(say("whatToChange"));

@@ -7,33 +7,33 @@ import { quantitiesIn } from "../read/values.js";
 import { type Clause, type Role, said, withSpans } from "../request.js";
 import type { Clarification, Understanding } from "../understanding.js";
 import { textOf, toWords, type Word } from "../words.js";
+import type { SentenceContext } from "./context.js";
 import { type Entry, Fit, fitOf } from "./entry.js";
 import { find } from "./find.js";
 import { findRules } from "./find-rules.js";
-import type { Hearing } from "./hearing.js";
 import { resolve } from "./resolve.js";
 import { type Mention, parseTarget } from "./target.js";
 
 const answerWordsMax = 12;
 
 /** Undefined if the utterance is no answer to the question. */
-export function answerQuestion(question: Clarification, reply: Hearing): Understanding | undefined {
+export function answerQuestion(question: Clarification, reply: SentenceContext): Understanding | undefined {
   const { utterance, request, candidates, about = "", wants } = question;
   const agreed = yesOrNo(reply.utterance);
   if (agreed === false) return { kind: "nothing", text: reply.say("dismissed") };
-  const all = toWords(reply.utterance, reply.catalogue.tongue);
+  const all = toWords(reply.utterance, reply.catalogue.locale);
   const words = all.filter(
     (_, at) => at >= skip(all, 0, "filler", "answerLead") && skip(all, at, "filler") < all.length,
   );
-  const hearing = { ...reply, utterance, chosen: question.chosen };
+  const context = { ...reply, utterance, chosen: question.chosen };
   if (words.length > answerWordsMax) return undefined;
   if (wants) {
     const clause = request[wants.index];
     const filled = clause && withAnswer(clause, wants.role, words, reply);
-    return filled && resolve(request.with(wants.index, filled), hearing);
+    return filled && resolve(request.with(wants.index, filled), context);
   }
   const picked = agreed ? (candidates.length === 1 ? candidates : undefined) : pick(candidates, words, reply);
-  return picked && resolve(request, { ...hearing, chosen: { ...question.chosen, [about]: picked } });
+  return picked && resolve(request, { ...context, chosen: { ...question.chosen, [about]: picked } });
 }
 
 /** It is an answer only if it holds nothing but the sort of thing that was asked for. */
@@ -41,7 +41,7 @@ function withAnswer(
   clause: Clause,
   role: Role,
   words: Word[],
-  { catalogue, utterance }: Hearing,
+  { catalogue, utterance }: SentenceContext,
 ): Clause | undefined {
   const text = textOf(words);
   const earlier = said(clause, role);
@@ -55,15 +55,15 @@ function withAnswer(
   if (role === "at")
     return withSpans(clause, [{ role, text: clause.kind === "history" ? text : `${earlier} ${text}` }]);
   // "Minutes" finishes "for twenty".
-  const length = lengthIn(toWords(earlier || said(clause, "value"), catalogue.tongue));
+  const length = lengthIn(toWords(earlier || said(clause, "value"), catalogue.locale));
   const isUnit =
     length && "bare" in length && words.every(({ number }) => number === undefined) && words.length === 1;
   const spans = clause.spans.filter((span) => clause.kind !== "change" || span.role !== "value");
   return withSpans({ ...clause, spans }, [{ role, text: isUnit ? `${length.bare} ${text}` : text }]);
 }
 
-function pick(ids: string[], words: Word[], hearing: Hearing): string[] | undefined {
-  const { catalogue, automations } = hearing;
+function pick(ids: string[], words: Word[], context: SentenceContext): string[] | undefined {
+  const { catalogue, automations } = context;
   const candidates = catalogue.entriesOf(ids);
   const { mentions, exceptions } = parseTarget(textOf(words), catalogue);
   const byPlace = ({ terms }: Mention) => {
@@ -79,7 +79,7 @@ function pick(ids: string[], words: Word[], hearing: Hearing): string[] | undefi
       const placed = byPlace(mention);
       const { rules, isUnnamed } = findRules(
         { kind: "list", spans: [{ role: "target", text: said.said }] },
-        hearing,
+        context,
         automations.inBatch(ids),
       );
       return placed

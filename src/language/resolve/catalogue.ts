@@ -2,7 +2,7 @@
 
 import type { Area, Site } from "../../devices/device.js";
 import { phraseAt } from "../lexicon.js";
-import type { Tongue } from "../packs.js";
+import type { Locale } from "../packs.js";
 import { Trie } from "../trie.js";
 import { toWords, type Word } from "../words.js";
 import { buildEntry, type Entry, fitOf, whereaboutsOf } from "./entry.js";
@@ -25,9 +25,9 @@ export class Catalogue {
 
   constructor(
     readonly site: Site,
-    readonly tongue: Tongue,
+    readonly locale: Locale,
   ) {
-    this.speller = new Speller(this.vocabulary, this.numbered, tongue);
+    this.speller = new Speller(this.vocabulary, this.numbered, locale);
     this.version = site.version;
     this.#areas = new Map(site.areas().map((area) => [area.id, area]));
     const floors = this.#addFloors();
@@ -37,13 +37,13 @@ export class Catalogue {
     const whereabouts = new Map(
       [...this.#areas].map(([id, area]) => [
         id,
-        whereaboutsOf(area, floors.get(area.floor ?? "") ?? [], tongue),
+        whereaboutsOf(area, floors.get(area.floor ?? "") ?? [], locale),
       ]),
     );
     for (const device of site.devices()) {
       if (device.hidden) continue;
-      const where = whereabouts.get(device.area ?? "") ?? whereaboutsOf(undefined, [], tongue);
-      this.#add(buildEntry(device, where, this.places, tongue));
+      const where = whereabouts.get(device.area ?? "") ?? whereaboutsOf(undefined, [], locale);
+      this.#add(buildEntry(device, where, this.places, locale));
     }
   }
 
@@ -73,7 +73,7 @@ export class Catalogue {
 
   /** With misspelt and misheard words read as the site's own. */
   wordsOf(text: string): Word[] {
-    return this.speller.respell(toWords(text, this.tongue));
+    return this.speller.respell(toWords(text, this.locale));
   }
 
   entriesOf(ids: readonly string[]): Entry[] {
@@ -106,11 +106,11 @@ export class Catalogue {
       this.labels.add(words, entry);
       this.#learn(words);
     }
-    this.#learn(toWords(`${device.class ?? ""}, ${device.purpose ?? ""}`, this.tongue));
+    this.#learn(toWords(`${device.class ?? ""}, ${device.purpose ?? ""}`, this.locale));
   }
 
   #addPlace(name: string, handle: string): void {
-    const words = toWords(name, this.tongue);
+    const words = toWords(name, this.locale);
     if (words.length > 0) this.places.add(words, handle);
     this.#learn(words);
   }
@@ -125,14 +125,14 @@ export class Catalogue {
   /** Gives each floor its handles: its own, its storey, and upstairs or downstairs by its rank. */
   #addFloors(): Map<string, string[]> {
     const names = new Set([...this.#areas.values()].flatMap((area) => area.floor ?? []));
-    const storeys = new Map([...names].map((name) => [name, storeyOf(name, this.tongue)]));
+    const storeys = new Map([...names].map((name) => [name, storeyOf(name, this.locale)]));
     const ranks = [...storeys.values()].map(Number).filter((rank) => !Number.isNaN(rank));
     const said = new Set(storeys.values());
     const handles = new Map<string, string[]>();
     for (const [name, storey] of storeys) {
       const handle = areaHandle(`floor ${name}`);
       // A floor called "First" is the first floor, and "first" alone is not it.
-      const isBare = storey !== undefined && storeyOfWords(toWords(name, this.tongue)) === undefined;
+      const isBare = storey !== undefined && storeyOfWords(toWords(name, this.locale)) === undefined;
       this.#addPlace(isBare ? `${name} floor` : name, handle);
       const isLowest = Number(storey) === Math.min(...ranks) && !said.has("downstairs");
       const side = Number.isNaN(Number(storey)) ? [] : [isLowest ? "downstairs" : "upstairs"];
@@ -147,17 +147,17 @@ export class Catalogue {
 const catalogues = new WeakMap<Site, Catalogue>();
 
 /** Built once for each version of the site. */
-export function catalogueOf(site: Site, tongue: Tongue): Catalogue {
+export function catalogueOf(site: Site, locale: Locale): Catalogue {
   const known = catalogues.get(site);
   const catalogue =
-    known?.version === site.version && known.tongue === tongue ? known : new Catalogue(site, tongue);
+    known?.version === site.version && known.locale === locale ? known : new Catalogue(site, locale);
   catalogues.set(site, catalogue);
   return catalogue;
 }
 
-function storeyOf(floor: string, tongue: Tongue): string | undefined {
+function storeyOf(floor: string, locale: Locale): string | undefined {
   const spellings = [floor, `${floor} floor`, `floor ${floor}`];
-  return spellings.map((text) => storeyOfWords(toWords(text, tongue))).find(Boolean);
+  return spellings.map((text) => storeyOfWords(toWords(text, locale))).find(Boolean);
 }
 
 function storeyOfWords(words: Word[]): string | undefined {

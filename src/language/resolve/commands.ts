@@ -8,10 +8,10 @@ import { mentions, spansOf } from "../lexicon.js";
 import { parseQuantity, type Quantity, volumeMlOf } from "../read/values.js";
 import { type Clause, type CommandKind, has, said, spansIn, without } from "../request.js";
 import { isChinese } from "../words.js";
+import { attempt, decline, type SentenceContext } from "./context.js";
 import { type Located, locate } from "./devices.js";
 import { couldServe, type Entry, Fit, isMovable, isNamedBy, plays } from "./entry.js";
 import type { Search } from "./find.js";
-import { attempt, decline, type Hearing } from "./hearing.js";
 import { type Order, settingFor } from "./settings.js";
 import { parseTarget, type Target } from "./target.js";
 import { isPlace, sense } from "./terms.js";
@@ -33,7 +33,7 @@ const likelyPlayers: Partial<Record<CommandKind, Search["likely"]>> = {
 const playing = [(state: State) => state.playback === "playing", (state: State) => state.on !== false];
 
 /** Pieces of a target are one name, unless they only make sense as a list. The device to do it with outranks it. */
-export function targetOf(clause: Clause, { catalogue, utterance, index }: Hearing): Target {
+export function targetOf(clause: Clause, { catalogue, utterance, index }: SentenceContext): Target {
   const pieces = spansIn(clause, has(clause, "with") ? "with" : "target").map(({ text }) => text);
   // In "volume up in the den", the verb parts the property from the rest.
   const [opening] = spansOf(catalogue.wordsOf(utterance).slice(0, 1), "property");
@@ -47,21 +47,21 @@ export function targetOf(clause: Clause, { catalogue, utterance, index }: Hearin
 }
 
 /** `watched` is what the clause's condition is about, which tells its place and what "it" means. */
-export function resolveCommand(clause: Clause, hearing: Hearing, watched: Entry[] = []): Command[] {
-  const { catalogue, say } = hearing;
+export function resolveCommand(clause: Clause, context: SentenceContext, watched: Entry[] = []): Command[] {
+  const { catalogue, say } = context;
   const given = has(clause, "value") ? parseQuantity(catalogue.wordsOf(said(clause, "value"))) : undefined;
   const volumeMl = given && volumeMlOf(given);
   const isAmount = given?.unit === "amount" || (volumeMl !== undefined && clause.kind !== "set");
   if (isAmount) {
-    return resolveCommand(without(clause, "value"), hearing, watched).map((command) => {
+    return resolveCommand(without(clause, "value"), context, watched).map((command) => {
       const device = catalogue.site.device(command.device);
       const forMs =
         device && volumeMl && isActive(device, command.set as State) && pouringMs(device, volumeMl);
       return forMs && !has(clause, "for") ? { ...command, forMs } : decline(say("amount"));
     });
   }
-  const target = targetOf(clause, hearing);
-  const order = orderOf(clause, target, given, hearing);
+  const target = targetOf(clause, context);
+  const order = orderOf(clause, target, given, context);
   const settingOf = ({ device, named }: Entry) => {
     // In the name "Sound Machine", sound is no property.
     const isName = order.property !== undefined && named.has(sense(order.property));
@@ -72,7 +72,7 @@ export function resolveCommand(clause: Clause, hearing: Hearing, watched: Entry[
     );
   };
   // In Chinese, to open is also to turn on.
-  const isZh = isChinese(hearing.utterance);
+  const isZh = isChinese(context.utterance);
   const suits = (entry: Entry) => {
     const setting = settingOf(entry);
     const isLock = entry.device.kind === "lock";
@@ -83,14 +83,14 @@ export function resolveCommand(clause: Clause, hearing: Hearing, watched: Entry[
   };
   const [subject, other] = watched.filter((entry) => target.mentions[0]?.terms.length || suits(entry));
   const isThem = mentions(catalogue.wordsOf(said(clause, "target")), "them");
-  const recent = (isThem && hearing.index === 0 && hearing.scene.focus?.gathered) || hearing.recent;
+  const recent = (isThem && context.index === 0 && context.scene.focus?.gathered) || context.recent;
   const search = {
     catalogue,
     suits,
-    area: hearing.scene.area ?? watched[0]?.device.area,
+    area: context.scene.area ?? watched[0]?.device.area,
     recent: subject && !other && target.mentions[0]?.pronoun ? [subject.device.id] : recent,
     likely:
-      order.verb === "set" && hearing.scene.area === undefined ? [] : (likelyPlayers[order.verb] ?? playing),
+      order.verb === "set" && context.scene.area === undefined ? [] : (likelyPlayers[order.verb] ?? playing),
     reading: false,
   };
   const located = locate(
@@ -98,17 +98,17 @@ export function resolveCommand(clause: Clause, hearing: Hearing, watched: Entry[
     { kind: order.verb, topic: clause.topic },
     order.quantity,
     search,
-    chosenIn(hearing),
+    chosenIn(context),
   );
-  const instead = withoutThermostat(clause, located, target, hearing);
+  const instead = withoutThermostat(clause, located, target, context);
   if (instead) return instead;
-  const entries = settled(located, clause, hearing);
-  if (!hearing.chosen && !clause.topic && !target.property && !given) doubtLights(target, entries, hearing);
+  const entries = settled(located, clause, context);
+  if (!context.chosen && !clause.topic && !target.property && !given) doubtLights(target, entries, context);
 
   // "I smell gas" names the valve too, so only a plain order opens one.
   const isOrdered =
     !clause.topic &&
-    spansOf(catalogue.wordsOf(hearing.utterance), "verb").some(({ meaning }) => meaning === clause.kind);
+    spansOf(catalogue.wordsOf(context.utterance), "verb").some(({ meaning }) => meaning === clause.kind);
   const opensGas =
     ["on", "open", "up"].includes(order.verb) && entries.some(({ device }) => device.class === "gas");
   if (opensGas && !isOrdered) decline(say("unclear"));
@@ -143,11 +143,16 @@ export function resolveCommand(clause: Clause, hearing: Hearing, watched: Entry[
         ]
       : [];
   });
-  if (commands.length === 0) settled({ kind: "unable", entries }, clause, hearing);
+  if (commands.length === 0) settled({ kind: "unable", entries }, clause, context);
   return commands;
 }
 
-function orderOf(clause: Clause, target: Target, given: Quantity | undefined, { say }: Hearing): Order {
+function orderOf(
+  clause: Clause,
+  target: Target,
+  given: Quantity | undefined,
+  { say }: SentenceContext,
+): Order {
   const { kind, topic, manner } = clause;
   const isStep = kind === "up" || kind === "down";
   if (given && !isStep && !["set", "on", "open", "close"].includes(kind)) decline(say("unclear"));
@@ -173,7 +178,7 @@ function orderOf(clause: Clause, target: Target, given: Quantity | undefined, { 
 }
 
 /** With no thermostat, warmer is a heater on and cooler is a fan on. A cooler also does more than a heater turned down. */
-function withoutThermostat(clause: Clause, located: Located, target: Target, hearing: Hearing) {
+function withoutThermostat(clause: Clause, located: Located, target: Target, context: SentenceContext) {
   if (clause.topic !== "temperature" || has(clause, "value") || !["up", "down"].includes(clause.kind))
     return undefined;
   const isHeaterOnly =
@@ -184,14 +189,14 @@ function withoutThermostat(clause: Clause, located: Located, target: Target, hea
     target.mentions.every(({ terms }) => terms.every(isPlace));
   if (!isHeaterOnly && (located.kind !== "missing" || located.mention?.head)) return undefined;
   const switched = (topic: "heat" | "cool" | "air") =>
-    attempt(() => resolveCommand({ ...clause, kind: "on", topic }, hearing));
+    attempt(() => resolveCommand({ ...clause, kind: "on", topic }, context));
   return clause.kind === "up" ? switched("heat") : (switched("cool") ?? switched("air"));
 }
 
 const isLight = ({ is }: Entry) => is.has(sense("light")) || is.has(sense("lamp"));
 
 /** A place usually stands for its lights. The sauna, though, is not started by lighting it. */
-function doubtLights({ mentions: [mention] }: Target, found: Entry[], hearing: Hearing): void {
+function doubtLights({ mentions: [mention] }: Target, found: Entry[], context: SentenceContext): void {
   const terms = mention?.terms ?? [];
   const isCalledLight = ({ is }: Entry) =>
     terms.some(({ handles }) => handles.some((handle) => is.has(handle)));
@@ -204,11 +209,11 @@ function doubtLights({ mentions: [mention] }: Target, found: Entry[], hearing: H
     return;
   if (terms.some(({ role }) => role === "sort" || role === "thing")) return;
   const isPlaceOnly = terms.every(({ handles }) => handles.some((handle) => found[0]?.placed.has(handle)));
-  const there = hearing.catalogue.lookUp(terms).filter(isMovable);
+  const there = context.catalogue.lookUp(terms).filter(isMovable);
   const machines = there.filter((entry) => entry.device.kind === "switch" && !isLight(entry));
   const isPlant =
     isPlaceOnly &&
     machines.length > found.length &&
     !terms.some((term) => plays(term, "room") || plays(term, "storey"));
-  if (isPlant || terms.some((term) => plays(term, "thing"))) askWhich(there, mention.said, hearing);
+  if (isPlant || terms.some((term) => plays(term, "thing"))) askWhich(there, mention.said, context);
 }

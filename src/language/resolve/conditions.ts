@@ -3,9 +3,9 @@ import type { Expression, Operator } from "../../devices/condition.js";
 import { skip } from "../lexicon.js";
 import { type Clause, isOneOf, type Span, subjectRoles, testRoles } from "../request.js";
 import { textOf, toWords } from "../words.js";
+import { decline, type SentenceContext } from "./context.js";
 import { type Entry, Fit } from "./entry.js";
 import { prefer } from "./find.js";
-import { decline, type Hearing } from "./hearing.js";
 import { lengthOf } from "./lengths.js";
 import { findSubjects, isOwnTest, narrowed, testFor } from "./subjects.js";
 import { parseTarget } from "./target.js";
@@ -22,8 +22,8 @@ export interface SaidCondition {
 
 const isSubject = ({ role }: Span) => isOneOf(subjectRoles, role);
 
-/** Conditions with the same lead are joined into one. `hearing.recent` is what "it" means. */
-export function conditionsOf(clause: Clause, hearing: Hearing): SaidCondition[] {
+/** Conditions with the same lead are joined into one. `context.recent` is what "it" means. */
+export function conditionsOf(clause: Clause, context: SentenceContext): SaidCondition[] {
   const groups: Span[][] = [];
   const spans = clause.spans.filter(
     (each) => isSubject(each) || each.role === "held" || isOneOf(testRoles, each.role),
@@ -34,7 +34,7 @@ export function conditionsOf(clause: Clause, hearing: Hearing): SaidCondition[] 
     const isParted =
       last?.length === 1 ||
       (!isOneOf(testRoles, spans[at + 1]?.role) &&
-        toWords(last?.[0]?.text ?? "", hearing.catalogue.tongue).every((_, index, words) =>
+        toWords(last?.[0]?.text ?? "", context.catalogue.locale).every((_, index, words) =>
           isAround(words, index),
         ));
     if (isParted && last?.[0]?.role === span.role && isSubject(span))
@@ -46,15 +46,15 @@ export function conditionsOf(clause: Clause, hearing: Hearing): SaidCondition[] 
   const conditions: SaidCondition[] = [];
   for (const [subject, ...rest] of groups as [Span, ...Span[]][]) {
     const before = conditions.at(-1);
-    const recent = before?.entries.map(({ device }) => device.id) ?? hearing.recent;
+    const recent = before?.entries.map(({ device }) => device.id) ?? context.recent;
     const { test, entries } = conditionFor(
       subject,
       rest.filter(({ role }) => role !== "held"),
       clause,
-      { ...hearing, recent },
+      { ...context, recent },
     );
     const held = rest.find(({ role }) => role === "held");
-    const heldMs = held && lengthOf(held, hearing);
+    const heldMs = held && lengthOf(held, context);
     if (before && (subject.role === "or" || subject.role === before.lead)) {
       before.test = joined(subject.role === "or" ? "or" : "and", [before.test, test]);
       before.entries = [...before.entries, ...entries];
@@ -70,16 +70,16 @@ export function conditionsOf(clause: Clause, hearing: Hearing): SaidCondition[] 
   return conditions;
 }
 
-function conditionFor(subject: Span, tests: Span[], clause: Clause, hearing: Hearing) {
-  const { catalogue, say } = hearing;
-  const words = toWords(subject.text, catalogue.tongue);
+function conditionFor(subject: Span, tests: Span[], clause: Clause, context: SentenceContext) {
+  const { catalogue, say } = context;
+  const words = toWords(subject.text, catalogue.locale);
   const named = words.filter((_, at) => !isAround(words, at));
   const target = parseTarget(textOf(named), catalogue);
   const asked = { property: target.property, isAwaited: true };
   // "If there is a leak" has no test.
   const spans: Span[] = tests.length > 0 ? tests : [{ role: "on", text: "" }];
   const testOf = ({ device }: Entry) => {
-    const each = spans.map((span) => testFor(device, span, hearing, asked));
+    const each = spans.map((span) => testFor(device, span, context, asked));
     const known = each.filter((test) => test !== undefined);
     return known.length < each.length ? undefined : joined(isEitherSide(known) ? "or" : "and", known);
   };
@@ -91,8 +91,8 @@ function conditionFor(subject: Span, tests: Span[], clause: Clause, hearing: Hea
     return testOf(entry) && (isOwn || tests.length > 0) ? (isOwn ? Fit.strict : Fit.loose) : Fit.none;
   };
   const [mention] = target.mentions;
-  const recent = catalogue.entriesOf(hearing.recent);
-  const area = hearing.scene.area ?? recent[0]?.device.area;
+  const recent = catalogue.entriesOf(context.recent);
+  const area = context.scene.area ?? recent[0]?.device.area;
   // With no subject of its own, a figure is about what is measured beside the device.
   const isLoose =
     mention?.terms.length === 0 &&
@@ -109,9 +109,9 @@ function conditionFor(subject: Span, tests: Span[], clause: Clause, hearing: Hea
     spans.some(({ role }) => ["high", "low", "is", "ready"].includes(role));
   if (isVague) decline(say("inexact", text));
   const found =
-    hearing.chosen?.[mention?.said ?? ""] === undefined && isLoose && isFigure
+    context.chosen?.[mention?.said ?? ""] === undefined && isLoose && isFigure
       ? beside()
-      : findSubjects(target, { kind: clause.kind, spans: [] }, { ...hearing, scene: { area } }, { suits });
+      : findSubjects(target, { kind: clause.kind, spans: [] }, { ...context, scene: { area } }, { suits });
   // A place that is occupied, or empty, is so by its sensor.
   const isOfPlace = !mention?.head && !mention?.plural && !mention?.all && target.mentions.length === 1;
   const entries = isFigure
@@ -123,7 +123,7 @@ function conditionFor(subject: Span, tests: Span[], clause: Clause, hearing: Hea
     mention?.all ||
     mention?.plural ||
     entries.every(({ device }) => device.kind === "binary_sensor" && tests.length === 0);
-  if (entries.length > 1 && !isSet) askWhich(entries, mention?.said ?? "", hearing);
+  if (entries.length > 1 && !isSet) askWhich(entries, mention?.said ?? "", context);
   const operands = entries.flatMap((entry) => testOf(entry) ?? decline(say("inexact", text)));
   const isEither =
     named.some((_, at) => skip(named, at, "either") > at) || !(mention?.all || target.mentions.length > 1);

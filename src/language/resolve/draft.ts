@@ -8,7 +8,7 @@ import { emptyTiming, type Timing } from "../read/times.js";
 import { has } from "../request.js";
 import type { Command } from "./commands.js";
 import { joined, negated, type SaidCondition, sourceOf } from "./conditions.js";
-import { decline, type Hearing } from "./hearing.js";
+import { decline, type SentenceContext } from "./context.js";
 import { timingOf, written } from "./lengths.js";
 import { isStaged, opposites, starts, stepOf, stepsOf, type Task } from "./steps.js";
 import { isRepeating, limitsOf, type Start, triggersOf } from "./triggers.js";
@@ -42,10 +42,10 @@ export class Draft {
     tasks: Task[],
     private readonly unitMs: number | undefined,
     private readonly isNowOnly: boolean,
-    private hearing: Hearing,
+    private context: SentenceContext,
   ) {
     for (const chain of shared(this.chainsOf(tasks))) {
-      this.hearing = { ...hearing, index: chain.tasks[0].index };
+      this.context = { ...context, index: chain.tasks[0].index };
       this.plan(chain);
     }
   }
@@ -53,7 +53,7 @@ export class Draft {
   private chainsOf(tasks: Task[]): Chain[] {
     const chains: Chain[] = [];
     for (const task of tasks) {
-      const timing = timingOf(task.clause, { ...this.hearing, index: task.index });
+      const timing = timingOf(task.clause, { ...this.context, index: task.index });
       const chain = chains.at(-1);
       const last = chain?.tasks.at(-1);
       const { delayMs, ...rest } = timing;
@@ -65,7 +65,7 @@ export class Draft {
       const hasOwnRule = task.conditions.some(({ lead }) => lead !== "till");
       const isEnd =
         task.commands.length > 0 &&
-        task.commands.every((command) => starts(command, this.hearing) === false && !command.forMs);
+        task.commands.every((command) => starts(command, this.context) === false && !command.forMs);
       if (isEnd && last?.keys?.after && isUntimed(timing) && devicesOf(task) === devicesOf(last)) continue;
       const follows =
         task.clause.link === "then" ||
@@ -87,7 +87,7 @@ export class Draft {
         !delayMs &&
         devicesOf(task) === devicesOf(last) &&
         !has(last.clause, "over") &&
-        last.commands.every((command) => starts(command, this.hearing))
+        last.commands.every((command) => starts(command, this.context))
       )
         continue;
       if (!isUntimed(rest)) chain.timing = rest;
@@ -120,33 +120,33 @@ export class Draft {
   }
 
   private planClock(chain: Chain): void {
-    const { hearing } = this;
+    const { context } = this;
     const { tasks, timing, conditions } = chain;
     const [first] = tasks;
     const { commands } = first;
-    if (conditions.some(({ heldMs }) => heldMs)) decline(hearing.say("timeOrCondition"));
+    if (conditions.some(({ heldMs }) => heldMs)) decline(context.say("timeOrCondition"));
     const till = conditions.find(({ lead }) => lead === "till");
-    if (till && timing.everyMs) decline(hearing.say("unlessNotUntil"));
-    const isEnd = commands.length > 0 && commands.every((command) => starts(command, hearing) === false);
+    if (till && timing.everyMs) decline(context.say("unlessNotUntil"));
+    const isEnd = commands.length > 0 && commands.every((command) => starts(command, context) === false);
     const earlier = isEnd && this.lastStart?.devices === devicesOf(first) ? this.lastStart : undefined;
     const guard = guardOf(conditions);
-    for (const { keys, lengthMs, isWindow, ...start } of triggersOf(timing, earlier, hearing)) {
+    for (const { keys, lengthMs, isWindow, ...start } of triggersOf(timing, earlier, context)) {
       if (lengthMs && commands.some(({ forMs }) => forMs && forMs !== lengthMs))
-        decline(hearing.say("lengthOrEnd"));
+        decline(context.say("lengthOrEnd"));
       if (timing.everyMs && commands.some(({ forMs = 0 }) => forMs >= Number(timing.everyMs)))
-        decline(hearing.say("runTooLong"));
+        decline(context.say("runTooLong"));
       const timed = lengthMs ? commands.map((command) => ({ ...command, forMs: lengthMs })) : commands;
       const own: Chain = { ...chain, tasks: [{ ...first, commands: timed }, ...tasks.slice(1)] };
       const isDue = !keys || timing.startsNow;
       if (isDue && (!guard || this.holds(guard, conditions, till !== undefined))) this.startNow(own, till);
       if (!keys) continue;
       const guarded = { ...keys, ...(guard && { if: sourceOf(guard) }) };
-      if (has(first.clause, "by")) this.keep(finishing(guarded, own, hearing), own);
+      if (has(first.clause, "by")) this.keep(finishing(guarded, own, context), own);
       else if (isWindow && guard) this.keepLevel({ ...keys, while: sourceOf(guard) }, own);
       else if (isWindow) this.keepLevel(keys, own);
       // An end that comes late is better than none.
       else this.keep({ ...guarded, ...(isEnd && !isRepeating(timing) && { grace: "1 day" }) }, own);
-      const isStart = commands.length > 0 && commands.every((command) => starts(command, hearing));
+      const isStart = commands.length > 0 && commands.every((command) => starts(command, context));
       this.lastStart = isStart ? { ...start, devices: devicesOf(first) } : undefined;
     }
   }
@@ -172,14 +172,14 @@ export class Draft {
 
   /** "If it is above 30" is looked at now, and stays as a rule if it is about a sensor. */
   private planRule(chain: Chain, waited: SaidCondition | undefined): void {
-    const { hearing } = this;
+    const { context } = this;
     const { tasks, timing, conditions } = chain;
     const [first] = tasks;
     const main = waited ?? conditions.find(({ lead }) => lead === "if");
     const till = conditions.find(({ lead }) => lead === "till");
     const others = conditions.filter((other) => other !== main && other !== till);
-    if (others.some(({ heldMs }) => heldMs)) decline(hearing.say("oneWait"));
-    const limits = limitsOf(timing, hearing);
+    if (others.some(({ heldMs }) => heldMs)) decline(context.say("oneWait"));
+    const limits = limitsOf(timing, context);
     const whole = guardOf([...(main ? [main] : []), ...others]) as Expression;
     const isStanding = Boolean(timing.repeats) || Object.keys(limits).length > 0;
     if (!waited && !isStanding && !main?.heldMs) {
@@ -188,20 +188,20 @@ export class Draft {
       );
       const staysOn = isOfSensors && !this.isNowOnly;
       const isSo = staysOn
-        ? truthOf({ source: "", expression: whole }, hearing.automations.parts.registry)
+        ? truthOf({ source: "", expression: whole }, context.automations.parts.registry)
         : this.holds(whole, conditions);
       if (isSo && !till) this.startNow({ ...chain, conditions: [] }, undefined);
       if (isSo && till && !staysOn) this.startNow(chain, till);
       if (!staysOn) return;
     }
-    if (!main) decline(hearing.say("whatTime"));
+    if (!main) decline(context.say("whatTime"));
     const held = main.heldMs && { for: written(main.heldMs) };
     if (main.lead === "while") {
       this.keepLevel({ while: sourceOf(whole), ...held, ...limits }, chain);
       return;
     }
     // "Run it, but stop if ..." is about that run alone.
-    const ends = first.commands.filter((command) => starts(command, hearing) === false);
+    const ends = first.commands.filter((command) => starts(command, context) === false);
     const run = this.now.find(({ device }) => ends.some((command) => command.device === device));
     const guard = guardOf(others);
     const once = (first.clause.manner === "once" || run) && !timing.repeats && { once: true };
@@ -221,12 +221,12 @@ export class Draft {
     const steps = tasks.map((task) => (isPair ? { ...task, conditions: [] } : task));
     this.keep(keys, { ...chain, tasks: [...wait, ...steps] as Chain["tasks"] });
     if (isPair)
-      this.sources.push({ when: sourceOf(till.test), do: opposites(first.commands, hearing).map(stepOf) });
+      this.sources.push({ when: sourceOf(till.test), do: opposites(first.commands, context).map(stepOf) });
   }
 
   /** Looks now. A reading that cannot be believed decides nothing. */
   private holds(test: Expression, conditions: SaidCondition[], isEnd = false): boolean {
-    const { automations, say } = this.hearing;
+    const { automations, say } = this.context;
     this.lastTruth =
       truthOf({ source: "", expression: test }, automations.parts.registry) ?? decline(say("noReading"));
     if (isEnd && !this.lastTruth) decline(say("alreadySo"));
@@ -235,16 +235,16 @@ export class Draft {
   }
 
   private keep(keys: Source, { tasks }: Chain): void {
-    const { hearing, unitMs } = this;
+    const { context, unitMs } = this;
     const steps = tasks.flatMap((task, at) => {
       const till = task.conditions.find(({ lead }) => lead === "till");
       if (!till || keys.while)
         return stepsOf(task, tasks.slice(at + 1).find(({ steps }) => !steps) ?? tasks[at + 1], unitMs, {
-          ...hearing,
+          ...context,
           index: task.index,
         });
       const limitMs = ({ device }: Command) =>
-        Math.min(hearing.catalogue.site.device(device)?.safety.maxOnMs ?? runMaxMs, runMaxMs);
+        Math.min(context.catalogue.site.device(device)?.safety.maxOnMs ?? runMaxMs, runMaxMs);
       const commands = task.commands.map((command) => ({
         ...command,
         forMs: command.forMs ?? limitMs(command),
@@ -253,7 +253,7 @@ export class Draft {
       return [
         ...commands.map(stepOf),
         { wait_until: sourceOf(till.test), timeout },
-        ...opposites(commands, hearing).map(stepOf),
+        ...opposites(commands, context).map(stepOf),
       ];
     });
     const waits = steps.some((step) => "wait" in step);
@@ -266,10 +266,10 @@ export class Draft {
   }
 
   private keepLevel(keys: Source, chain: Chain): void {
-    if (chain.tasks.length > 1 || isStaged(chain.tasks[0])) decline(this.hearing.say("twoRules"));
+    if (chain.tasks.length > 1 || isStaged(chain.tasks[0])) decline(this.context.say("twoRules"));
     this.keep(keys, chain);
     Object.assign(this.sources.at(-1) ?? {}, {
-      else: opposites(chain.tasks[0].commands, this.hearing).map(stepOf),
+      else: opposites(chain.tasks[0].commands, this.context).map(stepOf),
     });
   }
 }
@@ -283,7 +283,7 @@ function guardOf(conditions: SaidCondition[]): Expression | undefined {
 }
 
 /** A time to be finished by is no time to start. */
-function finishing({ at, ...keys }: Source, { tasks: [first] }: Chain, { say }: Hearing): Source {
+function finishing({ at, ...keys }: Source, { tasks: [first] }: Chain, { say }: SentenceContext): Source {
   const hasLength = has(first.clause, "over") || first.commands.every(({ forMs }) => forMs);
   return typeof at === "string" && hasLength ? { finish_by: at, ...keys } : decline(say("finishNeedsLength"));
 }

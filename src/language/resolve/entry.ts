@@ -3,7 +3,7 @@
 import type { Area, Device } from "../../devices/device.js";
 import { temperatureUnit } from "../../devices/units.js";
 import { isLexiconWord, phraseAt, phrasesAt } from "../lexicon.js";
-import type { Tongue } from "../packs.js";
+import type { Locale } from "../packs.js";
 import type { Topic } from "../request.js";
 import type { Role } from "../roles.js";
 import type { Trie } from "../trie.js";
@@ -59,10 +59,10 @@ export const couldServe = ({ is, maybe }: Entry, topic: Topic) =>
 
 export const isMovable = ({ device }: Entry) => Object.values(device.fields).some(({ settable }) => settable);
 
-export function whereaboutsOf(area: Area | undefined, floorHandles: string[], tongue: Tongue): Whereabouts {
+export function whereaboutsOf(area: Area | undefined, floorHandles: string[], locale: Locale): Whereabouts {
   const placed = new Set(area ? [areaHandle(area.id), ...floorHandles] : []);
   for (const name of area ? [area.name, ...area.aliases] : []) {
-    for (const term of toTerms(toWords(name, tongue)).filter(isContent)) {
+    for (const term of toTerms(toWords(name, locale)).filter(isContent)) {
       const isBoundNumber = term.words[0]?.number !== undefined && term.handles.length > 1;
       for (const handle of [...term.handles.slice(isBoundNumber ? 1 : 0), ...partsOf(term)])
         placed.add(handle);
@@ -84,11 +84,11 @@ export function buildEntry(
   device: Device,
   { placed, implied }: Whereabouts,
   places: Trie<string>,
-  tongue: Tongue,
+  locale: Locale,
 ): Entry {
   const termsOf = (words: Word[]) => toTerms(words).filter(isContent);
   const labels = [device.name, ...device.aliases]
-    .map((name) => toWords(name, tongue))
+    .map((name) => toWords(name, locale))
     .filter((words) => words.length > 0)
     .map((words) => ({ words, terms: labelTerms(words).map((term) => asNamed(term, device)) }));
   const named = new Set(
@@ -108,7 +108,7 @@ export function buildEntry(
   // A lock is taken for a door's, unless it is named for something else that locks.
   if (labels.some(({ terms }) => terms.some((term) => plays(term, "container"))) && !named.has(sense("door")))
     is.delete(sense("door"));
-  const purpose = termsOf(toWords(device.purpose ?? "", tongue));
+  const purpose = termsOf(toWords(device.purpose ?? "", locale));
   const has = new Set([...classTerms, ...purpose].flatMap((term) => term.handles));
   for (const field of Object.keys(device.fields)) {
     const properties = Object.hasOwn(propertiesOfField, field) ? propertiesOfField[field] : undefined;
@@ -149,11 +149,11 @@ function labelTerms(words: Word[]): Term[] {
 
 /** A forehatch is a hatch. */
 function nounEnding({ role, meaning, words }: Term): string[] {
-  const tongue = words[0]?.tongue;
+  const locale = words[0]?.locale;
   if (role !== "word") return [];
   for (let cut = 3; cut <= meaning.length - 4; cut++) {
     const ending = meaning.slice(cut);
-    const [term] = isLexiconWord(ending, tongue) ? toTerms(toWords(ending, tongue)) : [];
+    const [term] = isLexiconWord(ending, locale) ? toTerms(toWords(ending, locale)) : [];
     if (term && isNoun(term)) return term.handles;
   }
   return [];

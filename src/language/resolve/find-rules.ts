@@ -1,12 +1,13 @@
 /** Which automations some words mean: "the morning watering", "the rule for the fan". */
+
+import type { Automation } from "../../automation/automation-table.js";
 import { type Definition, devicesOf, isOneOff, subjectsOf } from "../../automation/definition.js";
-import type { Automation } from "../../automation/shelf.js";
 import { hourMs } from "../../core/duration.js";
 import { phraseAt, spansOf } from "../lexicon.js";
 import { type Clause, said, type Topic } from "../request.js";
 import { toWords, type Word } from "../words.js";
+import type { SentenceContext } from "./context.js";
 import { type Entry, fitOf, topicHandle } from "./entry.js";
-import type { Hearing } from "./hearing.js";
 import { parseTarget } from "./target.js";
 import { isContent, rootOf, type Term, toTerms } from "./terms.js";
 
@@ -42,10 +43,10 @@ export interface FoundRules {
 
 export function findRules(
   clause: Clause,
-  hearing: Hearing,
-  among = hearing.automations.engine.shelf.all().filter(({ dial }) => !dial),
+  context: SentenceContext,
+  among = context.automations.engine.table.all().filter(({ dial }) => !dial),
 ): FoundRules {
-  const { catalogue, automations } = hearing;
+  const { catalogue, automations } = context;
   const text = said(clause, "target");
   const words = catalogue.wordsOf(text);
   const sorts = spansOf(words, "ruleSort");
@@ -90,7 +91,7 @@ export function findRules(
       withSaid && JSON.stringify([source.keep, source.when]),
     ];
     const handles = new Set(
-      toTerms(toWords(own.filter(Boolean).join(" "), catalogue.tongue)).flatMap((term) => [
+      toTerms(toWords(own.filter(Boolean).join(" "), catalogue.locale)).flatMap((term) => [
         ...term.handles,
         rootOf(term),
         ...term.words.map(({ key }) => key),

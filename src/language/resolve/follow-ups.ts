@@ -22,7 +22,7 @@ import {
 import type { PlannedCall } from "../understanding.js";
 import { amend, unitOf } from "./amend.js";
 import { resolveCommand } from "./commands.js";
-import { askFor, attempt, decline, type Hearing } from "./hearing.js";
+import { askFor, attempt, decline, type SentenceContext } from "./context.js";
 import { lengthSaid, written } from "./lengths.js";
 import { askWhichRule, manageCall, rulesOf } from "./managing.js";
 import type { Outcome } from "./questions.js";
@@ -38,50 +38,50 @@ export interface Restated {
 
 const changing: Role[] = ["value", "for", "at", "until", "by", "over", "held", "above", "below", "equal"];
 
-function lastRequest({ scene, say }: Hearing): Request {
+function lastRequest({ scene, say }: SentenceContext): Request {
   const request = scene.focus?.request.filter((clause) => !isIdle(clause)) ?? [];
   return request.length > 0 ? request : decline(say("nothingBefore"));
 }
 
 /** "Again for five" counts in the unit of the last length. */
-function withUnit(clause: Clause, last: Clause, hearing: Hearing): Clause {
-  const [own, earlier] = [clause, last].map((each) => lengthSaid(said(each, "for"), hearing));
+function withUnit(clause: Clause, last: Clause, context: SentenceContext): Clause {
+  const [own, earlier] = [clause, last].map((each) => lengthSaid(said(each, "for"), context));
   return own && "bare" in own && earlier && "ms" in earlier
     ? withSpans(clause, [{ role: "for", text: written(own.bare * earlier.unitMs) }])
     : clause;
 }
 
 /** "And the south one", "same again tomorrow". */
-export function again(clause: Clause, hearing: Hearing): Restated {
-  const request = lastRequest(hearing);
+export function again(clause: Clause, context: SentenceContext): Restated {
+  const request = lastRequest(context);
   const last = request.at(-1) as Clause;
-  const { spans } = withUnit(clause, last, hearing);
+  const { spans } = withUnit(clause, last, context);
   const isRetargeted =
     has(clause, "target") &&
-    !hearing.catalogue
-      .termsOf(hearing.catalogue.wordsOf(said(clause, "target")))
+    !context.catalogue
+      .termsOf(context.catalogue.wordsOf(said(clause, "target")))
       .every(({ role }) => role === "pronoun");
   const given = isRetargeted ? spans : spans.filter(({ role }) => role !== "target");
   if (!isRetargeted) return { request: request.map((each) => withSpans(each, given)) };
   const own = withSpans({ ...last, link: undefined }, given);
   // "And the hall?" after "how warm is the loft" is still about the temperature.
-  const [subject] = hearing.catalogue.entriesOf(hearing.recent);
+  const [subject] = context.catalogue.entriesOf(context.recent);
   const topic = (["temperature", "humidity", "moisture"] as const).find(
     (each) => subject?.device.class === each,
   );
   return {
     request: [{ ...own, topic: own.topic ?? (isCommand(own) ? undefined : topic) }],
-    earlier: hearing.scene.focus?.gathered ?? hearing.recent,
+    earlier: context.scene.focus?.gathered ?? context.recent,
   };
 }
 
-export function change(clause: Clause, hearing: Hearing): Outcome | Restated {
-  const { scene, say, automations } = hearing;
+export function change(clause: Clause, context: SentenceContext): Outcome | Restated {
+  const { scene, say, automations } = context;
   const { focus } = scene;
-  const found = rulesOf(clause, hearing);
-  const isNamed = has(clause, "target") && !rulesOf(clause, { ...hearing, scene: {} }).isUnnamed;
+  const found = rulesOf(clause, context);
+  const isNamed = has(clause, "target") && !rulesOf(clause, { ...context, scene: {} }).isUnnamed;
   if (has(clause, "with") && !isNamed) {
-    const request = lastRequest(hearing)
+    const request = lastRequest(context)
       .slice(-1)
       .map((last) => withSpans(last, [{ role: "target", text: said(clause, "with") }]));
     return {
@@ -96,8 +96,8 @@ export function change(clause: Clause, hearing: Hearing): Outcome | Restated {
     has(clause, ...changing) &&
     (pending.input.sources as Source[]).length > 0
   ) {
-    const sources = amend(pending.input.sources as Source[], clause, hearing);
-    return { calls: [{ ...pending, input: { ...pending.input, sources } }], devices: hearing.recent };
+    const sources = amend(pending.input.sources as Source[], clause, context);
+    return { calls: [{ ...pending, input: { ...pending.input, sources } }], devices: context.recent };
   }
   const isAboutRule = isNamed
     ? found.rules.length > 0
@@ -107,25 +107,25 @@ export function change(clause: Clause, hearing: Hearing): Outcome | Restated {
     isNamed &&
     found.namesOnlyDevice &&
     !has(clause, "at", "for", "old", "above", "below") &&
-    attempt(() => resolveCommand(setting, hearing));
+    attempt(() => resolveCommand(setting, context));
   if (isSetting) return { request: [setting] };
   if (!isAboutRule)
-    return isNamed && !(found.namesOnlyDevice && hearing.recent.length > 0)
+    return isNamed && !(found.namesOnlyDevice && context.recent.length > 0)
       ? decline(say("noSuchRule"))
-      : changeCommand(clause, hearing);
+      : changeCommand(clause, context);
 
   const { rules, devices } = found;
   if (rules.length === 0) decline(say("noSuchRule"));
   if (new Set(rules.map(({ batch, id }) => batch ?? id)).size > 1 && !found.wantsAll)
-    askWhichRule(rules, clause, hearing);
+    askWhichRule(rules, clause, context);
   if (!has(clause, ...changing)) {
     const told = rules.map(({ definition }) => definitionInWords(definition, automations, say));
-    askFor("value", say.sentences([...told, say("askChange")]), hearing);
+    askFor("value", say.sentences([...told, say("askChange")]), context);
   }
   const percent = /^(\d+) ?%$/.exec(said(clause, "value"))?.[1];
   const sign = clause.figure === "more" ? 1 : clause.figure === "less" ? -1 : 0;
   if (percent && rules.every(({ definition }) => definition.do.some(({ kind }) => kind === "zones")))
-    return manageCall("adjust", rules, hearing, {
+    return manageCall("adjust", rules, context, {
       percent: sign ? 100 + sign * Number(percent) : Number(percent),
     });
   // A delay that is under way counts from now.
@@ -135,17 +135,17 @@ export function change(clause: Clause, hearing: Hearing): Outcome | Restated {
       : undefined;
     return leftMs ? { ...source, after: written(Math.ceil(leftMs / secondMs) * secondMs) } : source;
   });
-  const calls = amend(sources, clause, hearing, devices).flatMap((source, at) => {
+  const calls = amend(sources, clause, context, devices).flatMap((source, at) => {
     const before = sources[at] as Source;
     const keys = [...new Set([...Object.keys(before), ...Object.keys(source)])].filter(
       (key) => !isDeepStrictEqual(before[key], source[key]),
     );
     const edit = Object.fromEntries(keys.map((key) => [key, source[key] ?? null]));
     return keys.length > 0
-      ? manageCall("edit", rules.slice(at, at + 1), hearing, { change: edit }).calls
+      ? manageCall("edit", rules.slice(at, at + 1), context, { change: edit }).calls
       : [];
   });
-  return calls.length > 0 ? { ...manageCall("edit", rules, hearing), calls } : decline(say("alreadySo"));
+  return calls.length > 0 ? { ...manageCall("edit", rules, context), calls } : decline(say("alreadySo"));
 }
 
 /** After "for 60 seconds", which is kept as a minute, a bare 90 may be seconds or minutes. */
@@ -155,10 +155,10 @@ function mayBeSmallerUnit(count: number, earlierMs: number): boolean {
   return unitMs === minuteMs && count >= 30 && earlierMs <= 3 * minuteMs;
 }
 
-function changeCommand(clause: Clause, hearing: Hearing): Outcome | Restated {
-  const { scene, catalogue } = hearing;
+function changeCommand(clause: Clause, context: SentenceContext): Outcome | Restated {
+  const { scene, catalogue } = context;
   if (!scene.focus && has(clause, "value")) return { request: [{ ...clause, kind: "set" }] };
-  const request = lastRequest(hearing);
+  const request = lastRequest(context);
   const last = request.at(-1) as Clause;
   const sent = scene.focus?.sent ?? [];
   if (!isCommand(last) && last.kind !== "hold" && last.kind !== "tell") {
@@ -182,7 +182,7 @@ function changeCommand(clause: Clause, hearing: Hearing): Outcome | Restated {
     );
   });
   const [span] = spansIn(clause, "for", "value", ...(clause.figure === "more" ? (["at"] as const) : []));
-  const length = span && lengthSaid(span.text, hearing);
+  const length = span && lengthSaid(span.text, context);
   // After "fan at 40 for an hour", a bare 60 is a speed.
   const isLength =
     length &&
@@ -190,9 +190,9 @@ function changeCommand(clause: Clause, hearing: Hearing): Outcome | Restated {
       "ms" in length ||
       (isPlain && sent.some(({ input }) => input.for) && /^[\w ]+$/.test(span.text)));
   if (isLength && sent.length > 0)
-    return { calls: sent.map((call) => retimed(call, length, clause, hearing)), devices: hearing.recent };
+    return { calls: sent.map((call) => retimed(call, length, clause, context)), devices: context.recent };
   if (!has(clause, ...changing, ...subjectRoles, ...testRoles))
-    return { request: [stepped(clause, last, hearing)] };
+    return { request: [stepped(clause, last, context)] };
   const spans = without(clause, "old", "target").spans.map((each) =>
     isLength && each === span ? { ...each, role: "for" as const } : each,
   );
@@ -212,12 +212,12 @@ function retimed(
   { tool, input }: PlannedCall,
   length: NonNullable<ReturnType<typeof lengthSaid>>,
   { figure }: Clause,
-  hearing: Hearing,
+  context: SentenceContext,
 ): PlannedCall {
-  const { say, automations } = hearing;
+  const { say, automations } = context;
   const earlierMs = parseDurationMs(String(input.for)) ?? 0;
   if ("bare" in length && (!earlierMs || mayBeSmallerUnit(length.bare, earlierMs)))
-    askFor("for", say("whichUnit", length.bare), hearing);
+    askFor("for", say("whichUnit", length.bare), context);
   const lengthMs = "ms" in length ? length.ms : length.bare * unitOf(earlierMs);
   const leftMs = automations.parts.safety.timerOf(String(input.device))?.leftMs;
   const ranMs = leftMs === undefined || !earlierMs ? 0 : earlierMs - leftMs;
@@ -232,8 +232,8 @@ function retimed(
 }
 
 /** "A bit more", "too much". After a setting, more is up. If that setting was itself a step down, it could be either. */
-function stepped({ figure }: Clause, last: Clause, hearing: Hearing): Clause {
-  const { say, scene, catalogue } = hearing;
+function stepped({ figure }: Clause, last: Clause, context: SentenceContext): Clause {
+  const { say, scene, catalogue } = context;
   if (figure !== "more" && figure !== "less") decline(say("whatToChange"));
   const wasLowered = (scene.focus?.undo ?? []).some(({ input: { device, set = {} } }) =>
     Object.entries(set as State).some(

@@ -16,8 +16,8 @@ import {
 import type { Understanding } from "../understanding.js";
 import { keyOf, toWords, type Word } from "../words.js";
 import { targetOf } from "./commands.js";
+import type { SentenceContext } from "./context.js";
 import { couldServe, type Entry, fitOf, plays } from "./entry.js";
-import type { Hearing } from "./hearing.js";
 import { offered, resolve } from "./resolve.js";
 import { type Candidate, rankDevices } from "./shortlist.js";
 import { parseTarget } from "./target.js";
@@ -42,7 +42,7 @@ export interface Look {
 }
 
 /** The words of the utterance that are in none of these spans. */
-export function wordsOutside(texts: string[], { utterance, catalogue }: Hearing): Word[] {
+export function wordsOutside(texts: string[], { utterance, catalogue }: SentenceContext): Word[] {
   const words = catalogue.wordsOf(utterance);
   for (const own of texts.map((text) => catalogue.wordsOf(text))) {
     const start = words.findIndex((_, at) => keyOf(words.slice(at, at + own.length)) === keyOf(own));
@@ -53,16 +53,20 @@ export function wordsOutside(texts: string[], { utterance, catalogue }: Hearing)
 }
 
 /** Undefined if the first understanding stands. */
-export function lookAgain([wish, second]: Request, first: Understanding, hearing: Hearing): Look | undefined {
-  if (!wish || second || !isWish(wish, first, hearing)) return undefined;
+export function lookAgain(
+  [wish, second]: Request,
+  first: Understanding,
+  context: SentenceContext,
+): Look | undefined {
+  if (!wish || second || !isWish(wish, first, context)) return undefined;
   const ruledOut = spansIn(wish, "not", "old", ...subjectRoles).map(({ text }) => text);
-  const ranked = rankDevices(wish, wordsOutside(ruledOut, hearing), hearing);
+  const ranked = rankDevices(wish, wordsOutside(ruledOut, context), context);
   const found = ranked.filter(({ entry }) => "devices" in first && first.devices.includes(entry.device.id));
   const [[best], [own]] = [ranked, found];
   if (!best || best.score < scoreMin.listed) return undefined;
   const isOneOfMany = best.isNamed && found.length > 1 && found.slice(1).every(({ isNamed }) => !isNamed);
   const isFoundBest = own !== undefined && own.score > best.score - leadMin.withModel && !isOneOfMany;
-  if (isFoundBest && ((wish.topic && couldServe(own.entry, wish.topic)) || isFounded(wish, own, hearing)))
+  if (isFoundBest && ((wish.topic && couldServe(own.entry, wish.topic)) || isFounded(wish, own, context)))
     return undefined;
   const listed = ranked.filter(
     ({ score }) => score >= Math.max(scoreMin.listed, best.score + leadMin.listed),
@@ -77,16 +81,16 @@ export function lookAgain([wish, second]: Request, first: Understanding, hearing
 }
 
 /** A device that was asked for by name must not become another, and a choice between namesakes is the speaker's. */
-function isWish(clause: Clause, first: Understanding, hearing: Hearing): boolean {
+function isWish(clause: Clause, first: Understanding, context: SentenceContext): boolean {
   const {
     mentions: [mention, second],
     exceptions,
-  } = targetOf(clause, hearing);
+  } = targetOf(clause, context);
   if (!isCommand(clause) || !mention || second || exceptions.length > 0 || mention.all) return false;
   if (first.kind === "question" && first.question.wants) return false;
   const rest = wordsOutside(
     clause.spans.map(({ text }) => text),
-    hearing,
+    context,
   );
   if ("calls" in first) {
     const isUnnamed = mention.terms.every(
@@ -95,7 +99,7 @@ function isWish(clause: Clause, first: Understanding, hearing: Hearing): boolean
     const isHousehold = clause.topic
       ? ["light", "volume", "temperature", "clean", "speed"].includes(clause.topic)
       : !mentions(rest, "need", "cue");
-    const followsUp = hearing.scene.focus !== undefined && mention.terms.length === 0;
+    const followsUp = context.scene.focus !== undefined && mention.terms.length === 0;
     const isOneOfMany = clause.topic !== undefined && mention.terms.length === 0 && first.devices.length > 1;
     const isManaging = first.calls.some(({ input }) => input.op && input.op !== "create");
     if (
@@ -113,13 +117,13 @@ function isWish(clause: Clause, first: Understanding, hearing: Hearing): boolean
 }
 
 /** What can be done without the model: a device that stands so far out that it need not be asked. */
-export function settleAlone(look: Look, hearing: Hearing): Understanding | undefined {
+export function settleAlone(look: Look, context: SentenceContext): Understanding | undefined {
   const {
     wish,
     candidates: [best],
   } = look;
   if (!best || best.score < scoreMin.alone || leadOf(best, look) < leadMin.alone) return undefined;
-  return isFounded(wish, best, hearing) ? resolveFor(wish, best, hearing) : undefined;
+  return isFounded(wish, best, context) ? resolveFor(wish, best, context) : undefined;
 }
 
 /** What comes of the model's choice from the shortlist, or of there being none. */
@@ -127,15 +131,15 @@ export function weighChoice(
   look: Look,
   [chosen, second]: Request,
   confidence: number,
-  hearing: Hearing,
+  context: SentenceContext,
 ): Understanding {
   const { wish, first, candidates } = look;
   const named = keyOf(toWords(chosen ? said(chosen, "target") : ""));
   const candidate = candidates.find(({ label }) => keyOf(toWords(label)) === named);
   const kind = chosen && isCommand(chosen) && !said(wish, "value") ? chosen.kind : wish.kind;
   const understanding =
-    chosen && !second && candidate && resolveFor({ ...wish, kind, topic: undefined }, candidate, hearing);
-  if (!understanding) return fallbackFor(look, hearing);
+    chosen && !second && candidate && resolveFor({ ...wish, kind, topic: undefined }, candidate, context);
+  if (!understanding) return fallbackFor(look, context);
   const lead = leadOf(candidate, look);
   const isSure =
     lead >= leadMin.withModel &&
@@ -143,26 +147,26 @@ export function weighChoice(
     candidate.score >= scoreMin.acting &&
     confidence >= confidenceMin;
   const isFirstToo = "devices" in first && first.devices.join() === candidate.entry.device.id;
-  if ((isSure || isFirstToo) && agree(wish, kind) && isFounded(wish, candidate, hearing))
+  if ((isSure || isFirstToo) && agree(wish, kind) && isFounded(wish, candidate, context))
     return isFirstToo ? first : understanding;
   const choices = first.kind === "question" ? first.question.candidates : [];
   if (choices.length > 1 && choices.includes(candidate.entry.device.id)) return first;
   const isLikely = lead > leadMin.offered && (candidate.isNamed || candidate.serves || lead > 0);
-  return isLikely ? asOffer(understanding, hearing) : fallbackFor(look, hearing);
+  return isLikely ? asOffer(understanding, context) : fallbackFor(look, context);
 }
 
-const asOffer = (understanding: Understanding, hearing: Hearing) =>
-  understanding.kind === "calls" ? offered(understanding, hearing) : understanding;
+const asOffer = (understanding: Understanding, context: SentenceContext) =>
+  understanding.kind === "calls" ? offered(understanding, context) : understanding;
 
 /** The best device is put to the speaker if their words point to it. */
-function fallbackFor(look: Look, hearing: Hearing): Understanding {
+function fallbackFor(look: Look, context: SentenceContext): Understanding {
   const {
     wish,
     first,
     candidates: [best],
   } = look;
-  const isPointedAt = best && leadOf(best, look) >= leadMin.withModel && isFounded(wish, best, hearing);
-  return asOffer((isPointedAt && resolveFor(wish, best, hearing)) || first, hearing);
+  const isPointedAt = best && leadOf(best, look) >= leadMin.withModel && isFounded(wish, best, context);
+  return asOffer((isPointedAt && resolveFor(wish, best, context)) || first, context);
 }
 
 /** Both want more, or both less. More shade is a blind closed, and less heat a cooler started. */
@@ -172,19 +176,19 @@ function agree({ kind, topic }: Clause, chosen: Kind): boolean {
 }
 
 /** Whether the speaker's own words point to the device, and none points away. */
-function isFounded(wish: Clause, { entry, isNamed, serves }: Candidate, hearing: Hearing): boolean {
+function isFounded(wish: Clause, { entry, isNamed, serves }: Candidate, context: SentenceContext): boolean {
   // A low pH is not brought up by the pH Down Pump.
-  const spoken = [wish.kind, ...hearing.catalogue.wordsOf(hearing.utterance).map(({ key }) => key)];
+  const spoken = [wish.kind, ...context.catalogue.wordsOf(context.utterance).map(({ key }) => key)];
   const own = entry.labels.flatMap(({ words }) => words.map(({ key }) => key));
   const isContrary = [
     ["up", "down"],
     ["down", "up"],
   ].some(([way = "", other = ""]) => spoken.includes(way) && !spoken.includes(other) && own.includes(other));
-  return (serves || isNamed) && !isContrary && !namesAnother(wish, entry, hearing);
+  return (serves || isNamed) && !isContrary && !namesAnother(wish, entry, context);
 }
 
 /** "The seat heater" is not the only heater that there is. */
-function namesAnother(wish: Clause, entry: Entry, { catalogue }: Hearing): boolean {
+function namesAnother(wish: Clause, entry: Entry, { catalogue }: SentenceContext): boolean {
   const { head, terms = [] } = parseTarget(said(wish, "target"), catalogue).mentions[0] ?? {};
   const isStranger = (term: (typeof terms)[number]) => term.role !== "weak" && fitOf(entry, term) === 0;
   if (!head)
@@ -200,10 +204,14 @@ function namesAnother(wish: Clause, entry: Entry, { catalogue }: Hearing): boole
 }
 
 /** The calls for that wish on that device, if it can do it. */
-function resolveFor(wish: Clause, { entry, label }: Candidate, hearing: Hearing): Understanding | undefined {
-  const about = parseTarget(label, hearing.catalogue).mentions[0]?.said ?? label;
+function resolveFor(
+  wish: Clause,
+  { entry, label }: Candidate,
+  context: SentenceContext,
+): Understanding | undefined {
+  const about = parseTarget(label, context.catalogue).mentions[0]?.said ?? label;
   const named = withSpans(wish, [{ role: "target", text: label }]);
-  const understanding = resolve([named], { ...hearing, chosen: { [about]: [entry.device.id] } });
+  const understanding = resolve([named], { ...context, chosen: { [about]: [entry.device.id] } });
   return "calls" in understanding || understanding.kind === "question" ? understanding : undefined;
 }
 

@@ -5,8 +5,8 @@ import { inUnitOf, quantitiesIn } from "../read/values.js";
 import { type Clause, has, type Role, said, type Topic, without } from "../request.js";
 import { toWords } from "../words.js";
 import { resolveCommand, targetOf } from "./commands.js";
+import { askFor, attempt, decline, type SentenceContext } from "./context.js";
 import { type Entry, Fit, fitOf, isMovable, topicHandle } from "./entry.js";
-import { askFor, attempt, decline, type Hearing } from "./hearing.js";
 import { lengthOf, timingOf, written } from "./lengths.js";
 import { jobsOf } from "./shortlist.js";
 import { figureField, findSubjects, isAbout, measures, narrowed } from "./subjects.js";
@@ -29,15 +29,15 @@ const movers: Record<string, Record<Way, string[]>> = {
 /** Undefined if the words only give a device its own setting: "keep the thermostat at 20". */
 export function resolveHold(
   clause: Clause,
-  hearing: Hearing,
+  context: SentenceContext,
 ): { source: Source; devices: string[] } | undefined {
-  const { catalogue, say } = hearing;
+  const { catalogue, say } = context;
   const plain = without(clause, "with");
   const isBounded = has(clause, "above", "below");
   const asSetting = () =>
-    attempt(() => resolveCommand({ ...plain, kind: "set", topic: clause.topic }, hearing));
+    attempt(() => resolveCommand({ ...plain, kind: "set", topic: clause.topic }, context));
   const isDial = (id: string) => !["light", "media_player"].includes(catalogue.site.device(id)?.kind ?? "");
-  const target = targetOf(plain, hearing);
+  const target = targetOf(plain, context);
   if (
     !isBounded &&
     !has(clause, "with") &&
@@ -45,18 +45,18 @@ export function resolveHold(
   )
     return undefined;
   const markIn = (role: Role) =>
-    quantitiesIn(toWords(said(clause, role), catalogue.tongue)).filter(({ number }) => number !== undefined);
+    quantitiesIn(toWords(said(clause, role), catalogue.locale)).filter(({ number }) => number !== undefined);
   const marks = [...markIn("above"), ...markIn("below"), ...markIn("value")];
   if (marks.length === 0)
-    askFor(has(clause, "below") ? "below" : isBounded ? "above" : "value", say("toWhat"), hearing);
+    askFor(has(clause, "below") ? "below" : isBounded ? "above" : "value", say("toWhat"), context);
   const unitOf = ({ device }: Entry) => device.fields[figureField(device, target.property) ?? ""]?.unit;
   const suits = (entry: Entry) =>
     measures(entry) && marks.every((mark) => inUnitOf(unitOf(entry), mark) !== undefined)
       ? Fit.strict
       : Fit.none;
-  const found = narrowed(findSubjects(target, clause, hearing, { suits }), target);
+  const found = narrowed(findSubjects(target, clause, context, { suits }), target);
   const [sensor, other] = found;
-  if (!sensor || other) return askWhich(found, target.mentions[0]?.said ?? "", hearing);
+  if (!sensor || other) return askWhich(found, target.mentions[0]?.said ?? "", context);
   const [above, below, value] = (["above", "below", "value"] as const).map((role) => {
     const [mark] = role === "below" && markIn("above").length > 1 ? markIn("above").slice(1) : markIn(role);
     return mark && inUnitOf(unitOf(sensor), mark);
@@ -66,7 +66,7 @@ export function resolveHold(
     (way) => !isBounded || (way === "raise" ? above : below) !== undefined,
   );
   const outputs = ways.flatMap((way) => {
-    const output = outputFor(sensor, way, clause, ways.length > 1, hearing);
+    const output = outputFor(sensor, way, clause, ways.length > 1, context);
     return output ? [[way, output.device.id] as const] : [];
   });
   if (outputs.length === 0)
@@ -80,11 +80,11 @@ export function resolveHold(
     ...Object.fromEntries(outputs),
   };
   const lasting = has(clause, "for") && {
-    ends_after: written(lengthOf({ role: "for", text: said(clause, "for") }, hearing)),
+    ends_after: written(lengthOf({ role: "for", text: said(clause, "for") }, context)),
   };
   if (has(clause, "if", "when", "unless", "while", "till")) decline(say("twoRules"));
   const source = JSON.parse(
-    JSON.stringify({ keep, ...limitsOf(timingOf(clause, hearing), hearing), ...lasting }),
+    JSON.stringify({ keep, ...limitsOf(timingOf(clause, context), context), ...lasting }),
   );
   return { source, devices: outputs.map(([, id]) => id) };
 }
@@ -95,9 +95,9 @@ function outputFor(
   way: Way,
   clause: Clause,
   hasBothWays: boolean,
-  hearing: Hearing,
+  context: SentenceContext,
 ): Entry | undefined {
-  const { catalogue } = hearing;
+  const { catalogue } = context;
   const quantity = (["temperature", "humidity", "moisture"] as const).find((topic) => isAbout(sensor, topic));
   const jobs =
     (movers[quantity ?? sensor.device.class ?? ""] ?? movers[isAbout(sensor, "level") ? "level" : ""])?.[
@@ -113,14 +113,14 @@ function outputFor(
     const [named] = catalogue.entriesOf(
       resolveCommand(
         { kind: "on", topic: undefined, spans: clause.spans.filter(({ role }) => role === "with") },
-        hearing,
+        context,
       ).map(({ device }) => device),
     );
     return named && (!hasBothWays || jobRank(named) > 0 || (way === "raise" && jobs.length === 0))
       ? named
       : undefined;
   }
-  const [chosen] = chosenIn(hearing)(way) ?? [];
+  const [chosen] = chosenIn(context)(way) ?? [];
   if (chosen) return chosen;
   const own = [...sensor.labels.flatMap(({ terms }) => terms), ...sensor.purpose].filter(
     (term) =>
@@ -147,5 +147,5 @@ function outputFor(
     });
   const top = Math.max(1, ...scored.map(({ score }) => score));
   const best = scored.filter(({ score }) => score === top).map(({ entry }) => entry);
-  return best.length > 1 ? askWhich(best, way, hearing) : best[0];
+  return best.length > 1 ? askWhich(best, way, context) : best[0];
 }

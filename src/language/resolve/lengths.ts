@@ -5,47 +5,48 @@ import { symbolsOf } from "../read/symbols.js";
 import { emptyTiming, readTiming, type Timing } from "../read/times.js";
 import { type Clause, type Request, type Span, spansIn } from "../request.js";
 import { toWords } from "../words.js";
-import { askFor, decline, type Hearing } from "./hearing.js";
+import { askFor, decline, type SentenceContext } from "./context.js";
 
 /** Exact, and as a definition writes it. */
 export function written(durationMs: number): string {
   return durationMs % 1_000 === 0 ? formatDuration(durationMs) : `${durationMs / 1_000}s`;
 }
 
-export const lengthSaid = (text: string, { catalogue }: Hearing) => lengthIn(toWords(text, catalogue.tongue));
+export const lengthSaid = (text: string, { catalogue }: SentenceContext) =>
+  lengthIn(toWords(text, catalogue.locale));
 
 /** The unit of the last length in a request: in "this for ten minutes and that for five", the five are minutes. */
-export function unitIn(request: Request, hearing: Hearing): number | undefined {
+export function unitIn(request: Request, context: SentenceContext): number | undefined {
   const lengths = request
     .flatMap((clause) => spansIn(clause, "for", "gap", "held"))
-    .map(({ text }) => lengthSaid(text, hearing));
+    .map(({ text }) => lengthSaid(text, context));
   return lengths.flatMap((length) => (length && "ms" in length ? length.unitMs : [])).at(-1);
 }
 
-export function lengthOf({ role, text }: Span, hearing: Hearing, unitMs?: number): number {
-  const { say } = hearing;
-  const length = lengthSaid(text, hearing);
-  if (!length) return askFor(role, say("howLong"), hearing);
+export function lengthOf({ role, text }: Span, context: SentenceContext, unitMs?: number): number {
+  const { say } = context;
+  const length = lengthSaid(text, context);
+  if (!length) return askFor(role, say("howLong"), context);
   const lengthMs =
     "ms" in length
       ? length.ms
       : unitMs
         ? length.bare * unitMs
-        : askFor(role, say("whichUnit", length.bare), hearing);
+        : askFor(role, say("whichUnit", length.bare), context);
   return lengthMs > 0 ? lengthMs : decline(say("contradictory"));
 }
 
 /** The symbols of a span. Its role stands for whatever word introduced it. */
-export function lineOf({ role, text }: Span, { catalogue }: Hearing): string | undefined {
+export function lineOf({ role, text }: Span, { catalogue }: SentenceContext): string | undefined {
   // The time is at the end of "so that it is done by six".
-  const line = symbolsOf(toWords(text, catalogue.tongue), role === "by");
+  const line = symbolsOf(toWords(text, catalogue.locale), role === "by");
   if (role === "by") return line?.replace(/^.*?(?:(?:at|before|until|to) )+/, "");
   return role === "until" ? line?.replace(/^(?:(?:until|to|before|at|and) )*/, "until ") : line;
 }
 
-export function timingOf(clause: Clause, hearing: Hearing): Timing {
+export function timingOf(clause: Clause, context: SentenceContext): Timing {
   const spans = [...spansIn(clause, "at", "by"), ...spansIn(clause, "until")];
-  const lines = spans.map((span) => lineOf(span, hearing) ?? decline(hearing.say("inexact", span.text)));
+  const lines = spans.map((span) => lineOf(span, context) ?? decline(context.say("inexact", span.text)));
   // Each span is read by itself, unless one was cut in two.
   const apart = lines.reduce<Timing | undefined>(
     (timing, line) => timing && readTiming(line, timing),
@@ -54,6 +55,6 @@ export function timingOf(clause: Clause, hearing: Hearing): Timing {
   return (
     apart ??
     readTiming(lines.join("")) ??
-    decline(hearing.say("inexact", spans.map(({ text }) => text).join(" ")))
+    decline(context.say("inexact", spans.map(({ text }) => text).join(" ")))
   );
 }

@@ -1,9 +1,9 @@
 /** Running, skipping, pausing, resuming and removing automations. Only what was named changes. */
 
+import type { Automation } from "../../automation/automation-table.js";
 import { startOfDay } from "../../automation/calendar.js";
 import { devicesOf, isOneOff } from "../../automation/definition.js";
 import { onlyStops } from "../../automation/runs/commands.js";
-import type { Automation } from "../../automation/shelf.js";
 import { dayMs } from "../../core/duration.js";
 import { guardsEntry, isActive, powerState } from "../../devices/kinds.js";
 import { ranks } from "../../safety/claim.js";
@@ -13,8 +13,8 @@ import { type Clause, has, said, spansIn, without } from "../request.js";
 import type { PlannedCall } from "../understanding.js";
 import { toWords } from "../words.js";
 import { resolveCommand } from "./commands.js";
+import { ask, askFor, attempt, decline, type SentenceContext } from "./context.js";
 import { type FoundRules, findRules } from "./find-rules.js";
-import { ask, askFor, attempt, decline, type Hearing } from "./hearing.js";
 import { lengthOf, timingOf } from "./lengths.js";
 import { comingDays, meaningsOf, momentOf, msUntil, namedDays, nowLocal } from "./moments.js";
 import type { Outcome } from "./questions.js";
@@ -23,16 +23,21 @@ const toldMax = 4;
 const idsOf = (rules: Automation[]) => rules.map(({ id }) => id);
 const isOneBatch = (rules: Automation[]) => new Set(rules.map(({ batch, id }) => batch ?? id)).size === 1;
 
-export function manageCall(op: string, rules: Automation[], hearing: Hearing, terms: object = {}): Outcome {
-  const input = JSON.parse(JSON.stringify({ op, ids: idsOf(rules), ...terms, tongue: hearing.say.tongue }));
+export function manageCall(
+  op: string,
+  rules: Automation[],
+  context: SentenceContext,
+  terms: object = {},
+): Outcome {
+  const input = JSON.parse(JSON.stringify({ op, ids: idsOf(rules), ...terms, locale: context.say.locale }));
   const devices = [...new Set(rules.flatMap(({ definition }) => devicesOf(definition)))];
   return { calls: [{ tool: "automate", input }], devices, rules: idsOf(rules) };
 }
 
 /** The automations that a clause is about: those that it names, or else "that". */
-export function rulesOf(clause: Clause, hearing: Hearing): FoundRules {
-  const { automations, scene, chosen } = hearing;
-  const found = findRules(clause, hearing);
+export function rulesOf(clause: Clause, context: SentenceContext): FoundRules {
+  const { automations, scene, chosen } = context;
+  const found = findRules(clause, context);
   const picked = chosen?.[said(clause, "target")];
   if (picked) return { ...found, rules: automations.inBatch(picked), wantsAll: true, namesOnlyDevice: false };
   const that = automations.inBatch(scene.focus?.rules);
@@ -44,30 +49,30 @@ export function rulesOf(clause: Clause, hearing: Hearing): FoundRules {
   return isThat ? { ...found, rules: that, isUnnamed: false, wantsAll: true } : found;
 }
 
-export function askWhichRule(rules: Automation[], clause: Clause, hearing: Hearing): never {
-  const { say, automations } = hearing;
+export function askWhichRule(rules: Automation[], clause: Clause, context: SentenceContext): never {
+  const { say, automations } = context;
   const told = rules
     .slice(0, toldMax)
     .map(({ definition }) => definitionInWords(definition, automations, say));
-  return ask(say.sentences([say("whichRule"), ...told]), hearing, {
+  return ask(say.sentences([say("whichRule"), ...told]), context, {
     candidates: idsOf(rules),
     about: said(clause, "target"),
   });
 }
 
 /** The same words as a command to a device, if they are one. */
-function asCommand(clause: Clause, kind: Clause["kind"], hearing: Hearing): Clause | undefined {
+function asCommand(clause: Clause, kind: Clause["kind"], context: SentenceContext): Clause | undefined {
   const command = { ...clause, kind };
-  return attempt(() => resolveCommand(command, hearing)) && command;
+  return attempt(() => resolveCommand(command, context)) && command;
 }
 
 /** Gives a clause instead where the words turn out to be about a device. */
-export function resolveManaging(clause: Clause, hearing: Hearing): Outcome | Clause {
-  const { say, automations, catalogue } = hearing;
-  const found = rulesOf(clause, hearing);
+export function resolveManaging(clause: Clause, context: SentenceContext): Outcome | Clause {
+  const { say, automations, catalogue } = context;
+  const found = rulesOf(clause, context);
   const { rules, devices } = found;
   const none = () => decline(say("noSuchRule"));
-  if (clause.kind === "cancel") return removal(clause, found, hearing);
+  if (clause.kind === "cancel") return removal(clause, found, context);
   if (clause.kind === "run") {
     const runnable = rules.filter(
       ({ definition }) =>
@@ -79,24 +84,24 @@ export function resolveManaging(clause: Clause, hearing: Hearing): Outcome | Cla
     const isDevice =
       !found.namesSort && (found.namesOnlyDevice || has(clause, "for") || runnable.length === 0);
     const command =
-      isDevice && (has(clause, "for") || runnable.length === 0) && asCommand(clause, "on", hearing);
+      isDevice && (has(clause, "for") || runnable.length === 0) && asCommand(clause, "on", context);
     if (command) return command;
     if (has(clause, "at", "for")) decline(say("unclear"));
     if (runnable.length === 0) none();
     // The same steps at two times of day are run once.
     const distinct = [...new Map(runnable.map((each) => [JSON.stringify(each.source.do), each])).values()];
-    if (distinct.length > 1 && !found.wantsAll) askWhichRule(distinct, clause, hearing);
-    return manageCall("run", distinct, hearing, { devices });
+    if (distinct.length > 1 && !found.wantsAll) askWhichRule(distinct, clause, context);
+    return manageCall("run", distinct, context, { devices });
   }
   if (clause.kind === "resume") {
     const held = rules.filter((each) => automations.isHeldBack(each));
-    if (held.length > 0) return manageCall("resume", held, hearing, { devices });
+    if (held.length > 0) return manageCall("resume", held, context, { devices });
     const moved = rules.flatMap(({ definition }) => devicesOf(definition));
     const isOverridden = catalogue
       .entriesOf(moved)
       .some(({ device }) => automations.parts.safety.controlOf(device)?.rank === ranks.person);
     if (isOverridden) return { calls: [{ tool: "release", input: { devices: moved } }], devices: moved };
-    const played = attempt(() => resolveCommand({ ...clause, kind: "play" }, hearing));
+    const played = attempt(() => resolveCommand({ ...clause, kind: "play" }, context));
     const isPlayer = played?.every(({ device }) => catalogue.site.device(device)?.kind === "media_player");
     return isPlayer && !found.namesSort ? { ...clause, kind: "play" } : decline(say("nothingPaused"));
   }
@@ -112,12 +117,12 @@ export function resolveManaging(clause: Clause, hearing: Hearing): Outcome | Cla
     const isBare =
       !found.namesSort &&
       (isSkip ? !has(clause, "at", "for", "until") : found.namesOnlyDevice || found.isUnnamed);
-    return (isBare && asCommand(clause, isSkip ? "next" : "pause", hearing)) || none();
+    return (isBare && asCommand(clause, isSkip ? "next" : "pause", context)) || none();
   }
   const isSweeping = found.isUnnamed && !isOneBatch(touched);
   const terms = { devices, ...(isSweeping && { isSweeping }) };
   const isLength = has(clause, "for", "until");
-  const days = isLength ? undefined : daysOf(clause, hearing);
+  const days = isLength ? undefined : daysOf(clause, context);
   if (isSkip && !isLength) {
     const isUnderWay = !days && touched.every(({ id }) => automations.engine.runs.liveRun(id));
     const due = touched.filter(
@@ -125,22 +130,22 @@ export function resolveManaging(clause: Clause, hearing: Hearing): Outcome | Cla
     );
     return due.length === 0
       ? none()
-      : manageCall(isUnderWay ? "next" : "skip", due, hearing, isUnderWay ? {} : { ...terms, days });
+      : manageCall(isUnderWay ? "next" : "skip", due, context, isUnderWay ? {} : { ...terms, days });
   }
   return days
-    ? manageCall("skip", touched, hearing, { ...terms, days })
-    : manageCall("pause", touched, hearing, { ...terms, forMs: pauseMs(clause, hearing) });
+    ? manageCall("skip", touched, context, { ...terms, days })
+    : manageCall("pause", touched, context, { ...terms, forMs: pauseMs(clause, context) });
 }
 
 /** The local days that "today and tomorrow" names. They may stand in the target: "tomorrow's watering". */
-function daysOf(clause: Clause, hearing: Hearing): number[] | undefined {
-  const now = nowLocal(hearing);
+function daysOf(clause: Clause, context: SentenceContext): number[] | undefined {
+  const now = nowLocal(context);
   if (!has(clause, "at")) {
     const [, inDays] =
-      /\bd(\d) /.exec(symbolsOf(toWords(said(clause, "target"), hearing.catalogue.tongue), true) ?? "") ?? [];
+      /\bd(\d) /.exec(symbolsOf(toWords(said(clause, "target"), context.catalogue.locale), true) ?? "") ?? [];
     return inDays ? [startOfDay(now) + Number(inDays) * dayMs] : undefined;
   }
-  const timing = timingOf(clause, hearing);
+  const timing = timingOf(clause, context);
   const lastMs = timing.lastDay
     ? (comingDays(timing.lastDay, now)[0] ?? 0) + dayMs - startOfDay(now)
     : timing.lastsMs;
@@ -151,55 +156,55 @@ function daysOf(clause: Clause, hearing: Hearing): number[] | undefined {
     ? days
     : timing.startsNow || timing.times.length + timing.parts.length > 0
       ? undefined
-      : askFor("at", hearing.say("whichDay"), hearing);
+      : askFor("at", context.say("whichDay"), context);
 }
 
 /** How long "for three days" or "until Monday" is from now. */
-function pauseMs(clause: Clause, hearing: Hearing): number | undefined {
+function pauseMs(clause: Clause, context: SentenceContext): number | undefined {
   const [length] = spansIn(clause, "for");
-  const exact = length && attempt(() => lengthOf(length, hearing));
+  const exact = length && attempt(() => lengthOf(length, context));
   if (exact || !has(clause, "for", "until")) return exact;
   const spans = spansIn(clause, "for", "until").map(({ text }) => ({ role: "until" as const, text }));
-  const timing = attempt(() => timingOf({ ...clause, spans }, hearing));
-  const now = nowLocal(hearing);
+  const timing = attempt(() => timingOf({ ...clause, spans }, context));
+  const now = nowLocal(context);
   const days = timing?.lastDay && comingDays(timing.lastDay, now);
-  if (timing?.end) return msUntil(momentOf(meaningsOf(timing.end, []), days, now, hearing), hearing);
+  if (timing?.end) return msUntil(momentOf(meaningsOf(timing.end, []), days, now, context), context);
   // "For today" takes the day in, and "until Monday" does not.
   const end = days
     ?.map((day) => day + (length || (day === startOfDay(now) && days.length === 1) ? dayMs : 0))
     .find((day) => day > now);
-  return end ? msUntil(end, hearing) : (timing?.lastsMs ?? askFor("for", hearing.say("howLong"), hearing));
+  return end ? msUntil(end, context) : (timing?.lastsMs ?? askFor("for", context.say("howLong"), context));
 }
 
 /** A removal is read back by its tool. Words that may only be about a device get a question of doubt first. */
-function removal(clause: Clause, found: FoundRules, hearing: Hearing): Outcome | Clause {
-  const { say, scene, automations } = hearing;
+function removal(clause: Clause, found: FoundRules, context: SentenceContext): Outcome | Clause {
+  const { say, scene, automations } = context;
   const { rules } = found;
   if (has(clause, "at", "until", "for") && !rules.every(({ definition }) => isOneOff(definition))) {
-    const timing = attempt(() => timingOf(clause, hearing));
+    const timing = attempt(() => timingOf(clause, context));
     if (!timing || (timing.times.length === 0 && !timing.repeats))
-      return resolveManaging({ ...clause, kind: "skip" }, hearing);
+      return resolveManaging({ ...clause, kind: "skip" }, context);
   }
   if (scene.focus?.pending && found.isUnnamed && !found.namesSort) decline(say("leftAlone"));
-  const endings = found.isUnnamed && !found.namesSort && !found.wantsAll ? endingsOf(hearing) : [];
-  if (endings.length > 0) return { calls: endings, devices: hearing.recent };
+  const endings = found.isUnnamed && !found.namesSort && !found.wantsAll ? endingsOf(context) : [];
+  if (endings.length > 0) return { calls: endings, devices: context.recent };
   const pending = rules.filter(({ definition }) => isOneOff(definition));
   if (found.namesOnlyDevice && pending.length === 0) {
-    const stop = asCommand(without(clause, "at"), "stop", hearing);
+    const stop = asCommand(without(clause, "at"), "stop", context);
     const isRunning =
-      stop && resolveCommand(stop, hearing).some(({ device }) => automations.parts.safety.timerOf(device));
+      stop && resolveCommand(stop, context).some(({ device }) => automations.parts.safety.timerOf(device));
     if (stop && (isRunning || rules.length === 0)) return stop;
-    if (rules.length > 0) askWhichRule(rules, clause, hearing);
+    if (rules.length > 0) askWhichRule(rules, clause, context);
   }
   const meant = found.namesOnlyDevice ? pending : rules;
   if (meant.length === 0) decline(say("noSuchRule"));
   if ((!isOneBatch(meant) && !found.wantsAll) || (found.isUnnamed && !found.namesSort && !found.wantsAll))
-    askWhichRule(meant, clause, hearing);
-  return manageCall("remove", meant, hearing, { devices: found.devices });
+    askWhichRule(meant, clause, context);
+  return manageCall("remove", meant, context, { devices: found.devices });
 }
 
 /** What ends the runs that the last turn started. Closing a vent or a door would be a new movement. */
-export function endingsOf({ scene, catalogue, automations }: Hearing): PlannedCall[] {
+export function endingsOf({ scene, catalogue, automations }: SentenceContext): PlannedCall[] {
   return (scene.focus?.sent ?? []).flatMap(({ input }) => {
     const device = catalogue.site.device(String(input.device));
     const isRunning =

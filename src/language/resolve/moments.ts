@@ -5,12 +5,12 @@ import { dayMs, hourMs, minuteMs } from "../../core/duration.js";
 import type { PartOfDay, SaidDay, SaidTime } from "../read/clock-times.js";
 import { isDate } from "../read/period.js";
 import type { Timing } from "../read/times.js";
-import { decline, type Hearing } from "./hearing.js";
+import { decline, type SentenceContext } from "./context.js";
 
-export const nowLocal = ({ automations }: Hearing) => automations.engine.nowLocal();
+export const nowLocal = ({ automations }: SentenceContext) => automations.engine.nowLocal();
 
 /** In whole seconds. */
-export function msUntil(local: number, { automations: { parts } }: Hearing): number {
+export function msUntil(local: number, { automations: { parts } }: SentenceContext): number {
   return Math.ceil((parts.calendar.toWallMs(local) - parts.clock.wallMs()) / 1_000) * 1_000;
 }
 
@@ -83,7 +83,7 @@ export function momentOf(
   meanings: TimeOfDay[],
   days: number[] | undefined,
   afterLocal: number,
-  { automations, say }: Hearing,
+  { automations, say }: SentenceContext,
 ): number {
   const { calendar } = automations.parts;
   if (meanings[0]?.from !== "midnight" && !calendar.knowsSun) decline(say("noSun"));

@@ -9,8 +9,8 @@ import type { Enquiry, PlannedCall } from "../understanding.js";
 import { toWords } from "../words.js";
 import { targetOf } from "./commands.js";
 import { joined } from "./conditions.js";
+import { askFor, attempt, type SentenceContext } from "./context.js";
 import { type Entry, Fit, isMovable, isNamedBy } from "./entry.js";
-import { askFor, attempt, type Hearing } from "./hearing.js";
 import { figureField, findSubjects, isAbout, isOwnTest, measures, narrowed, testFor } from "./subjects.js";
 import type { Target } from "./target.js";
 
@@ -25,11 +25,11 @@ const testsIn = (clause: Clause) => spansIn(clause, ...testRoles);
 const isFigure = ({ role }: Span) => ["above", "below", "equal"].includes(role);
 
 /** A question may name its subject as a condition does: "tell me if the gate is open". */
-function subjectTarget(clause: Clause, hearing: Hearing): Target {
+function subjectTarget(clause: Clause, context: SentenceContext): Target {
   const spans = clause.spans.map((span) =>
     span.role === "if" && !has(clause, "target") ? { ...span, role: "target" as const } : span,
   );
-  const target = targetOf({ ...clause, spans }, hearing);
+  const target = targetOf({ ...clause, spans }, context);
   // "The three tanks" is all of them, and not the third.
   for (const mention of target.mentions) {
     const isCounted =
@@ -47,25 +47,25 @@ function fieldAsked({ property }: Target, entries: Entry[]): { field?: string } 
   return field && entries.every(({ device }) => Object.hasOwn(device.fields, field)) ? { field } : {};
 }
 
-export function resolveRead(clause: Clause, hearing: Hearing): Outcome {
-  const target = subjectTarget(clause, hearing);
+export function resolveRead(clause: Clause, context: SentenceContext): Outcome {
+  const target = subjectTarget(clause, context);
   const suits = (entry: Entry) => (!clause.topic || measures(entry) ? Fit.strict : Fit.loose);
-  const entries = findSubjects(target, clause, hearing, { suits });
+  const entries = findSubjects(target, clause, context, { suits });
   const devices = idsOf(entries);
   return { calls: [{ tool: "read", input: { devices, ...fieldAsked(target, entries) } }], devices };
 }
 
 /** A yes or no comes only from a typed test on the very thing that was asked about. */
-export function resolveCheck(clause: Clause, hearing: Hearing): Outcome {
-  const target = subjectTarget(clause, hearing);
+export function resolveCheck(clause: Clause, context: SentenceContext): Outcome {
+  const target = subjectTarget(clause, context);
   const spans = testsIn(clause);
   const asked = isOneOf(["any", "all", "which", "many"] as const, clause.figure) ? clause.figure : "is";
-  const words = hearing.catalogue.wordsOf(said(clause, "target"));
+  const words = context.catalogue.wordsOf(said(clause, "target"));
   const form = asked === "any" && mentions(words, "all") && !mentions(words, "either") ? "all" : asked;
   // "Is there a leak" has no test.
   const tests: Span[] = spans.length > 0 ? spans : [{ role: "on", text: "" }];
   const testOf = ({ device }: Entry): Expression | undefined => {
-    const each = tests.map((span) => testFor(device, span, hearing, { property: target.property }));
+    const each = tests.map((span) => testFor(device, span, context, { property: target.property }));
     const isAsked = spans.length > 0 || (device.kind === "binary_sensor" && form !== "is");
     return isAsked && each.every((test) => test !== undefined) ? joined("and", each) : undefined;
   };
@@ -76,7 +76,7 @@ export function resolveCheck(clause: Clause, hearing: Hearing): Outcome {
   };
   if (tests.some(({ role }) => role.endsWith("locked")))
     for (const mention of target.mentions) mention.all ||= mention.plural;
-  const found = findSubjects(target, clause, hearing, { suits, isSurvey: form !== "is" });
+  const found = findSubjects(target, clause, context, { suits, isSurvey: form !== "is" });
   const entries = tests.some(isFigure) && form === "is" ? narrowed(found, target) : found;
   const asks: Enquiry = {
     form: form === "is" && target.mentions.length > 1 ? "all" : form,
@@ -93,19 +93,19 @@ function subjectsOf(entries: Entry[], { property }: Target) {
   return entries.map(({ device }) => ({ device: device.id, field: figureField(device, property) }));
 }
 
-export function resolveCompare(given: Clause, hearing: Hearing): Outcome {
+export function resolveCompare(given: Clause, context: SentenceContext): Outcome {
   // "And the wettest now?" is among the same devices.
-  const [last] = hearing.scene.focus?.request ?? [];
-  const isUnnamed = subjectTarget(given, hearing).mentions.every(({ terms }) => terms.length === 0);
+  const [last] = context.scene.focus?.request ?? [];
+  const isUnnamed = subjectTarget(given, context).mentions.every(({ terms }) => terms.length === 0);
   const isAlike =
     [last?.topic, given.topic].every((topic) => topic === "moisture" || topic === "humidity") ||
     (given.topic ?? last?.topic) === last?.topic;
   const clause = last?.kind === "compare" && isUnnamed && isAlike ? { ...last, figure: given.figure } : given;
-  const target = subjectTarget(clause, hearing);
+  const target = subjectTarget(clause, context);
   const suits = (entry: Entry) =>
     measures(entry) ? Fit.strict : clause.topic || !target.property ? Fit.none : Fit.loose;
   const look = (each: Target) => {
-    const found = findSubjects(each, clause, hearing, { suits, isSurvey: true });
+    const found = findSubjects(each, clause, context, { suits, isSurvey: true });
     // The vats are not all that stands in the Vat Room.
     const called = found.filter((entry) =>
       each.mentions.some(({ plural, terms }) => plural && terms.every((term) => isNamedBy(entry, term))),
@@ -120,20 +120,20 @@ export function resolveCompare(given: Clause, hearing: Hearing): Outcome {
   const named = each.length >= Math.max(2, target.mentions.length) ? each : undefined;
   // "Which room is coldest" compares whatever measures that.
   const isLoose = clause.topic && !named && target.mentions.length === 1 && !target.mentions[0]?.plural;
-  const entries = isLoose ? look(targetOf({ ...clause, spans: [] }, hearing)) : (named ?? look(target));
+  const entries = isLoose ? look(targetOf({ ...clause, spans: [] }, context)) : (named ?? look(target));
   const input = {
     about: "compare",
     statistic: clause.figure,
     subjects: subjectsOf(entries, target),
-    tongue: hearing.say.tongue,
+    locale: context.say.locale,
   };
   return { calls: [{ tool: "report", input }], devices: idsOf(entries) };
 }
 
-export function resolveHistory(clause: Clause, hearing: Hearing): Outcome {
-  const { automations, say, catalogue } = hearing;
+export function resolveHistory(clause: Clause, context: SentenceContext): Outcome {
+  const { automations, say, catalogue } = context;
   const { figure: statistic } = clause;
-  const target = subjectTarget(clause, hearing);
+  const target = subjectTarget(clause, context);
   const [test] = testsIn(clause);
   const wantsFigure = test ? isFigure(test) : isOneOf(["lowest", "highest", "mean", "trend"], statistic);
   const isVolume =
@@ -144,7 +144,7 @@ export function resolveHistory(clause: Clause, hearing: Hearing): Outcome {
     if (statistic === "total")
       return isAbout(entry, "water") || (!isVolume && measures(entry)) ? Fit.strict : Fit.loose;
     if (test && !wantsFigure)
-      return isOwnTest(entry, test) && testFor(entry.device, test, hearing) ? Fit.strict : Fit.loose;
+      return isOwnTest(entry, test) && testFor(entry.device, test, context) ? Fit.strict : Fit.loose;
     return measures(entry) === wantsFigure || !statistic ? Fit.strict : Fit.loose;
   };
   // The water is what is counted, and no part of a name.
@@ -153,14 +153,14 @@ export function resolveHistory(clause: Clause, hearing: Hearing): Outcome {
     if (!mention.literal) Object.assign(mention, { terms, all: mention.all || terms.length === 0 });
   }
   const topic = isVolume ? "water" : clause.topic;
-  const look = (asked: Clause) => findSubjects(target, asked, hearing, { suits });
+  const look = (asked: Clause) => findSubjects(target, asked, context, { suits });
   const found = attempt(() => look({ ...clause, topic })) ?? look({ ...clause, topic: undefined });
   const entries = wantsFigure ? narrowed(found, target) : found;
   const periodIn = (...roles: Role[]) => {
     const text = spansIn(clause, ...roles)
       .map((span) => span.text)
       .join(" ");
-    const line = symbolsOf(toWords(text, catalogue.tongue));
+    const line = symbolsOf(toWords(text, catalogue.locale));
     const { clock, calendar } = automations.parts;
     const isKnown =
       !text || line === "" || (line !== undefined && readPeriod(line, clock.wallMs(), calendar));
@@ -168,13 +168,13 @@ export function resolveHistory(clause: Clause, hearing: Hearing): Outcome {
       ? line
         ? text
         : undefined
-      : askFor(roles[0] ?? "at", say("whichPeriod", text.slice(0, 120)), hearing);
+      : askFor(roles[0] ?? "at", say("whichPeriod", text.slice(0, 120)), context);
   };
-  const ever = catalogue.wordsOf(hearing.utterance).find((word) => symbolsOf([word]) === "ever ")?.text;
+  const ever = catalogue.wordsOf(context.utterance).find((word) => symbolsOf([word]) === "ever ")?.text;
   const [first] = entries;
   const mark =
     test && first && isFigure(test)
-      ? testFor(first.device, test, hearing, { property: target.property, isAwaited: true })
+      ? testFor(first.device, test, context, { property: target.property, isAwaited: true })
       : undefined;
   const field =
     first && (wantsFigure || target.property) ? figureField(first.device, target.property) : undefined;
@@ -187,17 +187,17 @@ export function resolveHistory(clause: Clause, hearing: Hearing): Outcome {
     ...(mark?.kind === "compare" && { [mark.operator.startsWith(">") ? "above" : "below"]: mark.value }),
     ...(test && isOneOf(["on", "open", "unlocked"], test.role) && { state: "active" }),
     ...(test && isOneOf(["off", "closed", "locked"], test.role) && { state: "resting" }),
-    tongue: say.tongue,
+    locale: say.locale,
   };
   return { calls: [{ tool: "history", input: JSON.parse(JSON.stringify(input)) }], devices: input.devices };
 }
 
-export function resolveWhy(clause: Clause, hearing: Hearing): Outcome {
+export function resolveWhy(clause: Clause, context: SentenceContext): Outcome {
   const suits = (entry: Entry) => (isMovable(entry) ? Fit.strict : Fit.loose);
-  const target = subjectTarget(clause, hearing);
-  const isUnnamed = !said(clause, "target") && hearing.recent.length === 0;
+  const target = subjectTarget(clause, context);
+  const isUnnamed = !said(clause, "target") && context.recent.length === 0;
   const devices = isUnnamed
     ? []
-    : idsOf(findSubjects(target, { ...clause, topic: undefined }, hearing, { suits }));
+    : idsOf(findSubjects(target, { ...clause, topic: undefined }, context, { suits }));
   return { calls: [{ tool: "explain", input: { devices } }], devices };
 }

@@ -24,11 +24,11 @@ import {
 import type { PlannedCall, Understanding } from "../understanding.js";
 import { type Command, resolveCommand, targetOf } from "./commands.js";
 import { conditionsOf } from "./conditions.js";
+import { askFor, attempt, decline, type SentenceContext, Unsettled } from "./context.js";
 import { Draft } from "./draft.js";
 import type { Entry } from "./entry.js";
 import { findRules } from "./find-rules.js";
 import { again, change, type Restated } from "./follow-ups.js";
-import { askFor, attempt, decline, type Hearing, Unsettled } from "./hearing.js";
 import { resolveHold } from "./holding.js";
 import { lengthOf, timingOf, unitIn, written } from "./lengths.js";
 import { endingsOf, manageCall, resolveManaging, rulesOf } from "./managing.js";
@@ -46,12 +46,12 @@ import { isRepeating } from "./triggers.js";
 
 const clausesMax = 16;
 
-export function resolve(request: Request, hearing: Hearing): Understanding {
+export function resolve(request: Request, context: SentenceContext): Understanding {
   try {
-    return plan({ request }, hearing);
+    return plan({ request }, context);
   } catch (thrown) {
     if (!(thrown instanceof Unsettled)) throw thrown;
-    return offerRest(request, thrown, hearing) ?? thrown.understanding;
+    return offerRest(request, thrown, context) ?? thrown.understanding;
   }
 }
 
@@ -59,34 +59,34 @@ export function resolve(request: Request, hearing: Hearing): Understanding {
 function offerRest(
   whole: Request,
   { understanding }: Unsettled,
-  hearing: Hearing,
+  context: SentenceContext,
 ): Understanding | undefined {
   const request = whole.flatMap((clause) => {
-    const { mentions: listed } = targetOf(clause, hearing);
+    const { mentions: listed } = targetOf(clause, context);
     return listed.length < 2 || has(clause, "not") || clause.manner
       ? clause
       : listed.map(({ said: text }) => withSpans(clause, [{ role: "target", text }]));
   });
   if (understanding.kind !== "declined" || request.length < 2 || !request.every(isCommand)) return undefined;
-  if (understanding.text === hearing.say("contradictory")) return undefined;
-  const rest = request.filter((clause) => attempt(() => plan({ request: [clause] }, hearing)));
+  if (understanding.text === context.say("contradictory")) return undefined;
+  const rest = request.filter((clause) => attempt(() => plan({ request: [clause] }, context)));
   const isApart = request.every((clause) =>
     clause.spans.every(({ role }) => ["target", "value", "for", "not"].includes(role)),
   );
   const planned =
     isApart && rest.length > 0 && rest.length < request.length
-      ? attempt(() => plan({ request: rest }, hearing))
+      ? attempt(() => plan({ request: rest }, context))
       : undefined;
-  return planned?.kind === "calls" ? offered(planned, hearing, understanding.text) : undefined;
+  return planned?.kind === "calls" ? offered(planned, context, understanding.text) : undefined;
 }
 
 /** Puts calls to the speaker in place of making them. */
 export function offered(
   planned: Understanding & { kind: "calls" },
-  hearing: Hearing,
+  context: SentenceContext,
   opening = "",
 ): Understanding {
-  const { say, catalogue, utterance } = hearing;
+  const { say, catalogue, utterance } = context;
   // These are read back by their tool, which asks the same thing better.
   if (
     !opening &&
@@ -102,7 +102,10 @@ export function offered(
   return { ...planned, kind: "offer", text: say.sentences([opening, question]) };
 }
 
-function plan({ request: whole, before = [], replaces, earlier }: Restated, given: Hearing): Understanding {
+function plan(
+  { request: whole, before = [], replaces, earlier }: Restated,
+  given: SentenceContext,
+): Understanding {
   const { say } = given;
   if (whole.length > clausesMax) decline(say("tooMuch"));
   const request = whole.filter((clause) => !isIdle(clause)).map(withIfSo);
@@ -127,9 +130,9 @@ function plan({ request: whole, before = [], replaces, earlier }: Restated, give
   const unitMs = unitIn(request, given) ?? unitIn(given.scene.focus?.request ?? [], given);
   try {
     for (const [index, clause] of request.entries()) {
-      const hearing = { ...given, recent, index };
+      const context = { ...given, recent, index };
       if (has(clause, "odd")) decline(say("odd", said(clause, "odd")));
-      const resolved = resolveClause(clause, tasks, unitMs, hearing);
+      const resolved = resolveClause(clause, tasks, unitMs, context);
       if ("request" in resolved)
         return plan({ ...resolved, request: request.toSpliced(index, 1, ...resolved.request) }, given);
       if ("commands" in resolved) tasks.push(resolved);
@@ -152,7 +155,7 @@ function plan({ request: whole, before = [], replaces, earlier }: Restated, give
       now: now.map(inputOf),
       said: given.utterance,
       ...(replaces && { replaces }),
-      tongue: say.tongue,
+      locale: say.locale,
     };
     const moves =
       sources.length > 0
@@ -208,20 +211,20 @@ function withIfSo(clause: Clause, at: number, request: Request): Clause {
   return { ...clause, spans: [...without(clause, "if").spans, ...test] };
 }
 
-function noteIn(clause: Clause, { catalogue }: Hearing): string {
+function noteIn(clause: Clause, { catalogue }: SentenceContext): string {
   const note = said(clause, "say");
   const words = catalogue.wordsOf(note);
   return skip(words, 0, "noteLead") > 0 ? note.slice(words[1]?.start) : note;
 }
 
 /** The note that the last turn kept, if it did. */
-function noteInFocus(hearing: Hearing): string | undefined {
-  const [last] = hearing.scene.focus?.request ?? [];
-  return last?.kind === "remember" ? noteIn(last, hearing) : undefined;
+function noteInFocus(context: SentenceContext): string | undefined {
+  const [last] = context.scene.focus?.request ?? [];
+  return last?.kind === "remember" ? noteIn(last, context) : undefined;
 }
 
 /** In "call the bilge pump Old Faithful", the new name begins where the device's own ends. */
-function taught(clause: Clause, { catalogue }: Hearing): { said: string; means: string } {
+function taught(clause: Clause, { catalogue }: SentenceContext): { said: string; means: string } {
   const [phrase, means] = [said(clause, "say"), said(clause, "means")];
   const words = catalogue.wordsOf(means);
   const [name] = namesIn(words, catalogue);
@@ -232,8 +235,8 @@ function taught(clause: Clause, { catalogue }: Hearing): { said: string; means: 
     : { said: phrase, means };
 }
 
-function idle(request: Request, hearing: Hearing): Understanding {
-  const { say } = hearing;
+function idle(request: Request, context: SentenceContext): Understanding {
+  const { say } = context;
   const left = request.find(({ kind }) => kind === "leave");
   if (!left)
     return {
@@ -242,13 +245,13 @@ function idle(request: Request, hearing: Hearing): Understanding {
       isOpen: true,
     };
   // "Don't turn it on" and "never mind" call off what was to happen once.
-  const { rules, isUnnamed } = rulesOf(left, hearing);
+  const { rules, isUnnamed } = rulesOf(left, context);
   const isPending =
     rules.length === 1 &&
     !isUnnamed &&
     rules.every(({ definition }) => isOneOff(definition) && !definition.now);
   return isPending
-    ? { kind: "calls", request, ...manageCall("remove", rules, hearing) }
+    ? { kind: "calls", request, ...manageCall("remove", rules, context) }
     : { kind: "nothing", text: say("leftAlone") };
 }
 
@@ -258,51 +261,51 @@ function resolveClause(
   clause: Clause,
   earlier: Task[],
   unitMs: number | undefined,
-  hearing: Hearing,
+  context: SentenceContext,
 ): Resolved {
-  const { say, scene, utterance } = hearing;
+  const { say, scene, utterance } = context;
   const { kind } = clause;
-  const { tongue } = say;
+  const { locale } = say;
   const call = (tool: string, input: PlannedCall["input"], devices: string[] = []) => ({
     calls: [{ tool, input }],
     devices,
   });
   const words = said(clause, "say") || said(clause, "target");
   if (isCommand(clause))
-    return asAutomation(clause, hearing) ?? commandTask(clause, earlier, unitMs, hearing);
+    return asAutomation(clause, context) ?? commandTask(clause, earlier, unitMs, context);
   switch (kind) {
     case "hold":
-      return resolveHold(clause, hearing) ?? { request: [{ ...clause, kind: "set" }] };
+      return resolveHold(clause, context) ?? { request: [{ ...clause, kind: "set" }] };
     case "tell":
-      return tellingTask(clause, hearing);
+      return tellingTask(clause, context);
     case "again":
-      return again(clause, hearing);
+      return again(clause, context);
     case "change":
-      return change(clause, hearing);
+      return change(clause, context);
     case "undo":
       return scene.focus?.undo?.length
-        ? { calls: scene.focus.undo, devices: hearing.recent }
+        ? { calls: scene.focus.undo, devices: context.recent }
         : decline(say("nothingToUndo"));
     case "read":
-      return resolveRead(clause, hearing);
+      return resolveRead(clause, context);
     case "check":
-      return resolveCheck(clause, hearing);
+      return resolveCheck(clause, context);
     case "compare": {
       // "Is it cooler than an hour ago" gets both readings.
       const [then] = spansIn(clause, "than", "at");
-      if (!then) return resolveCompare(clause, hearing);
+      if (!then) return resolveCompare(clause, context);
       const subject = { ...clause, figure: undefined, spans: spansIn(clause, "target") };
       const past = withSpans({ ...subject, kind: "history" }, [{ ...then, role: "at" }]);
       return { request: [{ ...subject, kind: "read" }, past] };
     }
     case "history":
-      return resolveHistory(clause, hearing);
+      return resolveHistory(clause, context);
     case "why":
       return (
-        attempt(() => resolveWhy(clause, hearing)) ??
-        (rulesOf(clause, hearing).rules.length > 0
+        attempt(() => resolveWhy(clause, context)) ??
+        (rulesOf(clause, context).rules.length > 0
           ? { request: [{ ...clause, kind: "list" }] }
-          : resolveWhy(clause, hearing))
+          : resolveWhy(clause, context))
       );
     case "recap":
       return call("explain", { devices: [] });
@@ -310,13 +313,13 @@ function resolveClause(
     case "running":
     case "help":
     case "time":
-      return call("report", { about: kind, tongue });
+      return call("report", { about: kind, locale });
     case "list":
     case "due": {
-      const found = kind === "due" ? rulesOf(clause, hearing) : findRules(clause, hearing);
+      const found = kind === "due" ? rulesOf(clause, context) : findRules(clause, context);
       const ids = found.rules.map(({ id }) => id);
-      const named = has(clause, "target") ? attempt(() => resolveRead(clause, hearing))?.devices : undefined;
-      const input = { about: kind, tongue, ids, devices: named ?? (found.isUnnamed ? undefined : []) };
+      const named = has(clause, "target") ? attempt(() => resolveRead(clause, context))?.devices : undefined;
+      const input = { about: kind, locale, ids, devices: named ?? (found.isUnnamed ? undefined : []) };
       return {
         ...call("report", JSON.parse(JSON.stringify(input)), named),
         rules: new Set(found.rules.map(({ batch, id }) => batch ?? id)).size === 1 ? ids : [],
@@ -324,11 +327,11 @@ function resolveClause(
     }
     case "release": {
       const named = attempt(() =>
-        resolveCommand({ ...clause, kind: "toggle", spans: spansIn(clause, "target") }, hearing),
+        resolveCommand({ ...clause, kind: "toggle", spans: spansIn(clause, "target") }, context),
       )?.map(({ device }) => device);
-      const { rules, isUnnamed } = findRules(clause, hearing);
-      const held = rules.filter((each) => !isUnnamed && hearing.automations.isHeldBack(each));
-      if (held.length > 0) return manageCall("resume", held, hearing);
+      const { rules, isUnnamed } = findRules(clause, context);
+      const held = rules.filter((each) => !isUnnamed && context.automations.isHeldBack(each));
+      if (held.length > 0) return manageCall("resume", held, context);
       const devices = isUnnamed
         ? []
         : [...new Set([...(named ?? []), ...rules.flatMap(({ definition }) => devicesOf(definition))])];
@@ -337,55 +340,55 @@ function resolveClause(
     }
     case "save": {
       const scope = has(clause, "target") ? clause : { ...clause, spans: [] };
-      const lights = [...hearing.catalogue.entries.values()].filter(
+      const lights = [...context.catalogue.entries.values()].filter(
         ({ device }) => device.kind === "light" && (!scene.area || device.area === scene.area),
       );
       const devices =
-        attempt(() => resolveCommand({ ...scope, kind: "toggle" }, hearing))?.map(({ device }) => device) ??
+        attempt(() => resolveCommand({ ...scope, kind: "toggle" }, context))?.map(({ device }) => device) ??
         lights.map(({ device }) => device.id);
-      const name = said(clause, "say") || askFor("say", say("whatName"), hearing);
+      const name = said(clause, "say") || askFor("say", say("whatName"), context);
       const isKnown = devices.some(
-        (id) => Object.keys(hearing.automations.parts.registry.state(id)).length > 0,
+        (id) => Object.keys(context.automations.parts.registry.state(id)).length > 0,
       );
       return isKnown
-        ? { source: hearing.automations.sceneOf(name, devices), devices }
+        ? { source: context.automations.sceneOf(name, devices), devices }
         : decline(say("noReading"));
     }
     case "remember":
-      return call("remember", { op: kind, said: noteIn(clause, hearing) || words || utterance, tongue });
+      return call("remember", { op: kind, said: noteIn(clause, context) || words || utterance, locale });
     case "recall":
-      return call("recall", { about: words, tongue });
+      return call("recall", { about: words, locale });
     case "forget":
-      if (has(clause, "target") && findRules(clause, hearing).rules.length > 0)
+      if (has(clause, "target") && findRules(clause, context).rules.length > 0)
         return { request: [{ kind: "cancel", spans: spansIn(clause, "target") }] };
       if (isOneOf(["all", "last"], clause.figure))
-        return call("remember", { op: kind, said: words, tongue, which: clause.figure });
-      if (!words && !noteInFocus(hearing)) return { request: [{ kind: "cancel", spans: [] }] };
-      return call("remember", { op: kind, said: words || noteInFocus(hearing), tongue });
+        return call("remember", { op: kind, said: words, locale, which: clause.figure });
+      if (!words && !noteInFocus(context)) return { request: [{ kind: "cancel", spans: [] }] };
+      return call("remember", { op: kind, said: words || noteInFocus(context), locale });
     case "teach":
       return spansIn(clause, "say").length === 1 && spansIn(clause, "means").length === 1
-        ? call("learn", { op: "teach", ...taught(clause, hearing), tongue })
+        ? call("learn", { op: "teach", ...taught(clause, context), locale })
         : decline(say("unclear"));
     case "unlearn":
-      return words ? call("learn", { op: "delete", said: words, tongue }) : decline(say("unclear"));
+      return words ? call("learn", { op: "delete", said: words, locale }) : decline(say("unclear"));
     case "phrases":
-      return call("learn", { op: "list", tongue });
+      return call("learn", { op: "list", locale });
     default: {
-      const isOfNote = kind === "cancel" && noteInFocus(hearing) && findRules(clause, hearing).isUnnamed;
+      const isOfNote = kind === "cancel" && noteInFocus(context) && findRules(clause, context).isUnnamed;
       if (isOfNote) return { request: [{ kind: "forget", spans: [] }] };
-      const resolved = resolveManaging(clause, hearing);
+      const resolved = resolveManaging(clause, context);
       return "kind" in resolved ? { request: [resolved] } : resolved;
     }
   }
 }
 
 /** "Stop watering", "turn off the frost rule" and "start movie night" are about automations. */
-function asAutomation(clause: Clause, hearing: Hearing): Outcome | Restated | undefined {
-  const { automations, catalogue } = hearing;
+function asAutomation(clause: Clause, context: SentenceContext): Outcome | Restated | undefined {
+  const { automations, catalogue } = context;
   const { kind } = clause;
   if (!["on", "off", "stop", "pause", "play"].includes(kind)) return undefined;
   const isAtOnce = without(clause, "target", "old").spans.length === 0;
-  const terms = targetOf(clause, hearing).mentions.flatMap((mention) =>
+  const terms = targetOf(clause, context).mentions.flatMap((mention) =>
     mention.terms.filter(({ role }) => role !== "weak"),
   );
   const isWatering =
@@ -397,22 +400,22 @@ function asAutomation(clause: Clause, hearing: Hearing): Outcome | Restated | un
   if (isWatering && isEnding && isAtOnce) {
     const { devices } = automations.watering();
     return {
-      calls: [{ tool: "automate", input: { op: "stopDevices", devices, tongue: hearing.say.tongue } }],
+      calls: [{ tool: "automate", input: { op: "stopDevices", devices, locale: context.say.locale } }],
       devices,
     };
   }
-  const endings = kind === "stop" && isAtOnce && terms.length === 0 ? endingsOf(hearing) : [];
-  if (endings.length > 0) return { calls: endings, devices: hearing.recent };
+  const endings = kind === "stop" && isAtOnce && terms.length === 0 ? endingsOf(context) : [];
+  if (endings.length > 0) return { calls: endings, devices: context.recent };
   // A plain command must not pay for a search of every automation.
-  const isDevice = attempt(() => resolveCommand(clause, hearing)) !== undefined;
-  if (automations.engine.shelf.size === 0 || (isDevice && !isWatering && !has(clause, "at")))
+  const isDevice = attempt(() => resolveCommand(clause, context)) !== undefined;
+  if (automations.engine.table.size === 0 || (isDevice && !isWatering && !has(clause, "at")))
     return undefined;
-  const found = rulesOf(clause, hearing);
+  const found = rulesOf(clause, context);
   if (found.rules.length === 0 || (terms.length === 0 && !isWatering)) return undefined;
   // "Stop watering the beds every morning" is about the schedule.
-  const timing = kind === "stop" ? attempt(() => timingOf(clause, hearing)) : undefined;
+  const timing = kind === "stop" ? attempt(() => timingOf(clause, context)) : undefined;
   if (timing && isRepeating(timing) && timing.times.length === 0)
-    return manageCall("remove", found.rules, hearing, { devices: found.devices });
+    return manageCall("remove", found.rules, context, { devices: found.devices });
   if (isWatering && (kind === "pause" || kind === "play" || isEnding))
     return { request: [{ ...clause, kind: kind === "play" ? "resume" : "suspend" }] };
   if (isWatering && isAtOnce && !isDevice) return { request: [{ ...clause, kind: "run" }] };
@@ -425,7 +428,7 @@ function asAutomation(clause: Clause, hearing: Hearing): Outcome | Restated | un
     return manageCall(
       underWay.every(({ definition }) => definition.after) ? "remove" : "stop",
       underWay,
-      hearing,
+      context,
     );
   const isHeld = found.rules.some((each) => automations.isHeldBack(each));
   return {
@@ -438,24 +441,29 @@ function asAutomation(clause: Clause, hearing: Hearing): Outcome | Restated | un
   };
 }
 
-function commandTask(clause: Clause, earlier: Task[], unitMs: number | undefined, hearing: Hearing): Task {
-  const { say, index, catalogue, automations } = hearing;
+function commandTask(
+  clause: Clause,
+  earlier: Task[],
+  unitMs: number | undefined,
+  context: SentenceContext,
+): Task {
+  const { say, index, catalogue, automations } = context;
   // The subject of "if it is running, stop the pump" is the pump.
-  const moved = attempt(() => resolveCommand(clause, hearing));
+  const moved = attempt(() => resolveCommand(clause, context));
   const watched = earlier
     .at(-1)
     ?.conditions.at(-1)
     ?.entries.map(({ device }) => device.id);
-  const isAboutRead = hearing.index > earlier.length;
+  const isAboutRead = context.index > earlier.length;
   const isFigure = has(clause, "above", "below", "equal", "high", "low");
   const recent = isAboutRead
-    ? hearing.recent
+    ? context.recent
     : isFigure && watched
       ? watched
-      : (moved?.map(({ device }) => device) ?? hearing.recent);
-  const conditions = conditionsOf(clause, { ...hearing, recent });
+      : (moved?.map(({ device }) => device) ?? context.recent);
+  const conditions = conditionsOf(clause, { ...context, recent });
   const commands =
-    conditions.length === 0 && moved ? moved : resolveCommand(clause, hearing, conditions[0]?.entries);
+    conditions.length === 0 && moved ? moved : resolveCommand(clause, context, conditions[0]?.entries);
   // "And again at nine" is the same run.
   const before = earlier.at(-1)?.clause;
   const isRepeat =
@@ -467,9 +475,9 @@ function commandTask(clause: Clause, earlier: Task[], unitMs: number | undefined
     opening &&
     !clause.link &&
     !has(clause, ...timeRoles) &&
-    commands.every((command) => starts(command, hearing));
+    commands.every((command) => starts(command, context));
   const [length, second] = spansIn(before && (isRepeat || isUnder) ? before : clause, "for");
-  const lengths = [length, second].flatMap((span) => (span ? lengthOf(span, hearing, unitMs) : []));
+  const lengths = [length, second].flatMap((span) => (span ? lengthOf(span, context, unitMs) : []));
   if (lengths.length > 1 && lengths.length !== commands.length) decline(say("oneLength"));
   const isExtra = length && mentions(catalogue.wordsOf(length.text), "extra");
   const isUnbounded = ({ device }: Entry) =>
@@ -486,7 +494,7 @@ function commandTask(clause: Clause, earlier: Task[], unitMs: number | undefined
     return {
       clause: without(clause, "for"),
       index,
-      commands: opposites(commands, hearing),
+      commands: opposites(commands, context),
       conditions,
       keys: { after: written(lengths[0]) },
     };
@@ -503,8 +511,8 @@ function commandTask(clause: Clause, earlier: Task[], unitMs: number | undefined
   const isWater = () =>
     clause.topic === "water" || timed.some(({ device }) => automations.watering().devices.includes(device));
   if (clause.manner === "bit" && clause.kind === "on" && isOpenEnded && isWater())
-    askFor("for", say("howLong"), hearing);
-  if (clause.manner === "slowly" && !isStaged(task)) askFor("over", say("overHowLong"), hearing);
+    askFor("for", say("howLong"), context);
+  if (clause.manner === "slowly" && !isStaged(task)) askFor("over", say("overHowLong"), context);
   const isNeedless =
     clause.manner === "hint" &&
     timed.every((command) => {
@@ -512,7 +520,7 @@ function commandTask(clause: Clause, earlier: Task[], unitMs: number | undefined
       return (
         device &&
         Object.keys(command.set).length === 1 &&
-        starts(command, hearing) === isActive(device, catalogue.site.state(device.id))
+        starts(command, context) === isActive(device, catalogue.site.state(device.id))
       );
     });
   if (isNeedless) decline(say("nothingMore"));

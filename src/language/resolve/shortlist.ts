@@ -5,8 +5,8 @@ import { phrasesAt } from "../lexicon.js";
 import { type Clause, choices, said } from "../request.js";
 import type { Role } from "../roles.js";
 import { toWords, type Word } from "../words.js";
+import type { SentenceContext } from "./context.js";
 import { type Entry, isMovable, isNamedBy, plays, topicHandle } from "./entry.js";
-import type { Hearing } from "./hearing.js";
 import { closeness, vectorOf } from "./meaning.js";
 import { isContent, rootOf, type Term } from "./terms.js";
 import { isDeclaredForElse, topicsCued } from "./wishes.js";
@@ -56,7 +56,11 @@ const kindsOfVerb: Partial<Record<Clause["kind"], Kind[]>> = {
 };
 
 /** Best first. `words` leaves out what the speaker ruled out. */
-export function rankDevices(action: Clause, words: Word[], { catalogue, scene }: Hearing): Candidate[] {
+export function rankDevices(
+  action: Clause,
+  words: Word[],
+  { catalogue, scene }: SentenceContext,
+): Candidate[] {
   const terms = catalogue
     .termsOf(words)
     .filter((term) => isContent(term) && term.role !== "weak" && !plays(term, "turn"));

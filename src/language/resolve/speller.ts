@@ -3,7 +3,7 @@
 import { distance } from "fastest-levenshtein";
 import { soundOf } from "../en/sounds.js";
 import { isLexiconWord, phraseAt } from "../lexicon.js";
-import { spellingOf, type Tongue } from "../packs.js";
+import { type Locale, spellingOf } from "../packs.js";
 import { merge, type Word } from "../words.js";
 
 const wordLengthMax = 32;
@@ -15,7 +15,7 @@ export class Speller {
   constructor(
     private readonly vocabulary: ReadonlySet<string>,
     private readonly numbered: ReadonlySet<string>,
-    private readonly tongue: Tongue,
+    private readonly locale: Locale,
   ) {}
 
   /** Changes keys only: each word keeps the text that was said. */
@@ -32,7 +32,7 @@ export class Speller {
   }
 
   #isKnown(key: string): boolean {
-    return this.vocabulary.has(key) || isLexiconWord(key, this.tongue);
+    return this.vocabulary.has(key) || isLexiconWord(key, this.locale);
   }
 
   /** "wave maker" and "u v", unless the site uses each part by itself. */
@@ -100,7 +100,7 @@ export class Speller {
 
   /** The first of two words that were run together. Where such words are usual, any two known ones make one. */
   #stemOf(first: string, second: string): string | undefined {
-    const { joints } = spellingOf(this.tongue);
+    const { joints } = spellingOf(this.locale);
     if (!joints) return this.vocabulary.has(first) && this.vocabulary.has(second) ? first : undefined;
     const stems = joints.flatMap((joint) =>
       first.endsWith(joint) ? first.slice(0, first.length - joint.length) : [],

@@ -10,7 +10,7 @@ import { type Clause, said, spansIn } from "../request.js";
 import { toWords } from "../words.js";
 import type { Command } from "./commands.js";
 import type { SaidCondition } from "./conditions.js";
-import { askFor, decline, type Hearing } from "./hearing.js";
+import { askFor, decline, type SentenceContext } from "./context.js";
 import { lengthOf, written } from "./lengths.js";
 import { levelField } from "./settings.js";
 
@@ -31,23 +31,23 @@ export function stepOf({ device, set, forMs }: Command): Source {
 }
 
 /** Whether a command starts its device or ends its run. Undefined for one that only adjusts it. */
-export function starts({ device: id, set }: Command, { catalogue }: Hearing): boolean | undefined {
+export function starts({ device: id, set }: Command, { catalogue }: SentenceContext): boolean | undefined {
   const device = catalogue.site.device(id);
   if (!device || Object.values(set).some((change) => typeof change === "object")) return undefined;
   return isActive(device, set as State) ?? (device.kind === "light" || device.kind === "fan" || undefined);
 }
 
-export function opposites(commands: Command[], hearing: Hearing): Command[] {
+export function opposites(commands: Command[], context: SentenceContext): Command[] {
   return commands.map((command) => {
-    const device = hearing.catalogue.site.device(command.device);
-    const isStart = starts(command, hearing);
+    const device = context.catalogue.site.device(command.device);
+    const isStart = starts(command, context);
     const set = device && isStart !== undefined && powerState(device, isStart ? "off" : "on");
-    return set ? { device: command.device, set } : decline(hearing.say("twoRules"));
+    return set ? { device: command.device, set } : decline(context.say("twoRules"));
   });
 }
 
 /** It sets nothing but the device's own on. */
-function isPlainStart({ device: id, set }: Command, { catalogue }: Hearing): boolean {
+function isPlainStart({ device: id, set }: Command, { catalogue }: SentenceContext): boolean {
   const device = catalogue.site.device(id);
   return (
     device !== undefined &&
@@ -68,29 +68,29 @@ export function stepsOf(
   task: Task,
   next: Task | undefined,
   unitMs: number | undefined,
-  hearing: Hearing,
+  context: SentenceContext,
 ): Source[] {
   const { clause, commands, steps } = task;
-  const { say } = hearing;
+  const { say } = context;
   if (steps) return steps;
   const [gap, over] = [spansIn(clause, "gap")[0], spansIn(clause, "over")[0]];
   const forMs = commands[0]?.forMs;
-  if (over) return ramp(commands, over.text, next !== undefined, hearing);
+  if (over) return ramp(commands, over.text, next !== undefined, context);
   const times = said(clause, "times");
   const count = times
-    ? (countIn(toWords(times, hearing.catalogue.tongue)) ?? decline(say("inexact", times)))
+    ? (countIn(toWords(times, context.catalogue.locale)) ?? decline(say("inexact", times)))
     : undefined;
-  const isRun = commands.every((command) => isPlainStart(command, hearing));
+  const isRun = commands.every((command) => isPlainStart(command, context));
   const isInTurn = clause.manner === "turn" && commands.length > 1;
   if (gap || (count ?? 1) > 1 || isInTurn) {
-    const apart = gap && isInTurn && !count && { wait: written(lengthOf(gap, hearing, unitMs)) };
+    const apart = gap && isInTurn && !count && { wait: written(lengthOf(gap, context, unitMs)) };
     if (!forMs && apart) return commands.flatMap((command) => [apart, stepOf(command)]).slice(1);
-    if (!forMs) return askFor("for", say("howLong"), hearing);
-    if (gap && !count && !isInTurn) return askFor("times", say("howManyTimes"), hearing);
+    if (!forMs) return askFor("for", say("howLong"), context);
+    if (gap && !count && !isInTurn) return askFor("times", say("howManyTimes"), context);
     const restMs = gap
-      ? lengthOf(gap, hearing, unitMs)
+      ? lengthOf(gap, context, unitMs)
       : (count ?? 1) > 1 && !isInTurn
-        ? askFor("gap", say("howLongBetween"), hearing)
+        ? askFor("gap", say("howLongBetween"), context)
         : 0;
     if (isRun && isInTurn && !gap && !count) return [zones(commands)];
     const groups = isInTurn ? commands.map((command) => [command]) : [commands];
@@ -131,9 +131,9 @@ function blocking(commands: Command[], isRun: boolean): Source[] {
 }
 
 /** "Over twenty minutes", or "at a degree an hour". A device that is only switched fades to one end of its dial. */
-function ramp(commands: Command[], text: string, isFollowed: boolean, hearing: Hearing): Source[] {
-  const { catalogue, say } = hearing;
-  const words = toWords(text, catalogue.tongue);
+function ramp(commands: Command[], text: string, isFollowed: boolean, context: SentenceContext): Source[] {
+  const { catalogue, say } = context;
+  const words = toWords(text, catalogue.locale);
   const [step] = words.flatMap((_, at) => {
     const found = durationAt(words, at) ? undefined : quantityAt(words, at);
     return found?.quantity.number === undefined ? [] : { ...found, at };
@@ -146,7 +146,7 @@ function ramp(commands: Command[], text: string, isFollowed: boolean, hearing: H
     step && perMs
       ? Number(((Number(step.quantity.number) * hourMs) / Number(perMs)).toPrecision(6))
       : undefined;
-  const pace = rate ? { rate: `${rate}/h` } : { over: written(lengthOf({ role: "over", text }, hearing)) };
+  const pace = rate ? { rate: `${rate}/h` } : { over: written(lengthOf({ role: "over", text }, context)) };
   return commands.map(({ device: id, set, forMs }) => {
     const device = catalogue.site.device(id);
     const [field, change] =
@@ -159,7 +159,7 @@ function ramp(commands: Command[], text: string, isFollowed: boolean, hearing: H
     const isStep = typeof change === "object" && "by" in change;
     const loose = isStep && change.loose && dial.unit === "%" ? (change.by > 0 ? 100 : 0) : undefined;
     const value = loose ?? (isStep ? now + change.by : (change ?? edge));
-    if (value === undefined) return askFor("value", say("toWhat"), hearing);
+    if (value === undefined) return askFor("value", say("toWhat"), context);
     return {
       device: id,
       set: { [name]: value },

@@ -6,10 +6,10 @@ import { mentions, spansOf } from "../lexicon.js";
 import { inUnitOf, quantitiesIn } from "../read/values.js";
 import type { Clause, Span, Topic } from "../request.js";
 import { keyOf, toWords, type Word } from "../words.js";
+import type { SentenceContext } from "./context.js";
 import { locate } from "./devices.js";
 import { type Entry, Fit, isNamedBy } from "./entry.js";
 import { prefer } from "./find.js";
-import type { Hearing } from "./hearing.js";
 import { propertyOfTopic } from "./sorts.js";
 import type { Mention, Target } from "./target.js";
 import { isNoun, isPlace, sense } from "./terms.js";
@@ -59,10 +59,10 @@ interface Wanted {
 export function findSubjects(
   target: Target,
   clause: Clause,
-  hearing: Hearing,
+  context: SentenceContext,
   { suits, isSurvey }: Wanted,
 ): Entry[] {
-  const { catalogue, scene, recent } = hearing;
+  const { catalogue, scene, recent } = context;
   const { topic } = clause;
   const fits = (entry: Entry) =>
     !topic || isAbout(entry, topic) || target.mentions.some(({ literal }) => literal)
@@ -70,7 +70,7 @@ export function findSubjects(
       : Fit.none;
   const search = { catalogue, recent, area: scene.area, suits: fits, likely: [], reading: true };
   const look = (mentions: Mention[]) =>
-    locate({ ...target, mentions }, { kind: "read" }, undefined, search, chosenIn(hearing));
+    locate({ ...target, mentions }, { kind: "read" }, undefined, search, chosenIn(context));
   const entries = target.mentions.flatMap((said) => {
     const isUnnamed = said.terms.every(({ role }) => role === "weak");
     const isRecent =
@@ -88,7 +88,7 @@ export function findSubjects(
       return settled(
         found.length > 0 ? { kind: "found", entries: found } : { kind: "missing" },
         clause,
-        hearing,
+        context,
       );
     }
     const mention = { ...said, all: said.all || (isSurvey === true && !said.pronoun) };
@@ -116,15 +116,15 @@ export function findSubjects(
       )
       .find((other) => other.kind === "found" && other.entries.length === 1 && other.entries.every(measures));
     const beside =
-      first.kind === "unable" || first.kind === "missing" ? measuredFor(mention, hearing).filter(fits) : [];
+      first.kind === "unable" || first.kind === "missing" ? measuredFor(mention, context).filter(fits) : [];
     if (beside.length > 0) return beside;
-    return settled(first.kind === "found" ? first : (shorter ?? first), clause, hearing);
+    return settled(first.kind === "found" ? first : (shorter ?? first), clause, context);
   });
   return [...new Set(entries)];
 }
 
 /** The sensors that share a telling word with the devices named: "bay 2" waters the leeks, and so the Leek Soil is its. */
-function measuredFor({ terms, all }: Mention, { catalogue }: Hearing): Entry[] {
+function measuredFor({ terms, all }: Mention, { catalogue }: SentenceContext): Entry[] {
   const named = catalogue.lookUp(terms.filter(({ role }) => role !== "property"));
   if (terms.length === 0 || (named.length > 1 && !all)) return [];
   const telling = named.flatMap(({ labels, purpose }) => [
@@ -170,15 +170,15 @@ interface Asked {
 export function testFor(
   device: Device,
   { role, text }: Span,
-  hearing: Hearing,
+  context: SentenceContext,
   asked: Asked = {},
 ): Expression | undefined {
-  const words = toWords(text, hearing.catalogue.tongue);
+  const words = toWords(text, context.catalogue.locale);
   const [quantity] = quantitiesIn(words).filter(
     ({ number, level }) => number !== undefined || level === "max" || level === "min",
   );
-  const state = hearing.catalogue.site.state(device.id);
-  const isSetting = role === "equal" && mentions(hearing.catalogue.wordsOf(hearing.utterance), "setTo");
+  const state = context.catalogue.site.state(device.id);
+  const isSetting = role === "equal" && mentions(context.catalogue.wordsOf(context.utterance), "setTo");
   const field = figureField(device, asked.property ?? (isSetting ? "target" : undefined));
   const unit = field && device.fields[field]?.unit;
   const edge = unit === "%" && quantity?.level ? (quantity.level === "max" ? 100 : 0) : undefined;
@@ -243,7 +243,7 @@ function levelTest(
   const isBattery = device.class === "battery";
   if (device.kind === "binary_sensor") {
     // A float switch called Tank Low is on when the tank is low.
-    const name = toWords(device.name, words[0]?.tongue);
+    const name = toWords(device.name, words[0]?.locale);
     const sides = quantitiesIn(name).map(({ level }) =>
       level === "low" || level === "min" ? "low" : "high",
     );

@@ -3,12 +3,12 @@ import { comparisonsOf } from "../../devices/condition.js";
 import { testInWords } from "../replies/rules.js";
 import { type Clause, has, type Span, said } from "../request.js";
 import { conditionsOf } from "./conditions.js";
-import { askFor, type Hearing } from "./hearing.js";
+import { askFor, type SentenceContext } from "./context.js";
 import { lengthOf, written } from "./lengths.js";
 import type { Task } from "./steps.js";
 
-export function tellingTask(given: Clause, hearing: Hearing): Task {
-  const { say, catalogue, index } = hearing;
+export function tellingTask(given: Clause, context: SentenceContext): Task {
+  const { say, catalogue, index } = context;
   const hasSubject = has(given, "when", "if", "while", "till");
   const isTimer = has(given, "for") && !hasSubject;
   const isClocked = has(given, "at", "by");
@@ -26,14 +26,14 @@ export function tellingTask(given: Clause, hearing: Hearing): Task {
   });
   const isOnce = has(given, "equal", "ready") && !has(given, "at");
   const clause: Clause = { ...given, spans, ...(isOnce && { manner: "once" }) };
-  const conditions = conditionsOf(clause, hearing);
+  const conditions = conditionsOf(clause, context);
   const words = (said(clause, "say") || (conditions.length === 0 ? said(clause, "target") : "")).slice(
     0,
     500,
   );
-  if (conditions.length === 0 && !has(clause, "at", "by")) askFor("at", say("when"), hearing);
+  if (conditions.length === 0 && !has(clause, "at", "by")) askFor("at", say("when"), context);
   const timerMs =
-    isTimer && !isClocked ? lengthOf({ role: "for", text: said(given, "for") }, hearing) : undefined;
+    isTimer && !isClocked ? lengthOf({ role: "for", text: said(given, "for") }, context) : undefined;
   const events = conditions.map(({ test }) => {
     const [figure, other] = comparisonsOf(test).filter(({ value }) => typeof value === "number");
     const unit = figure && catalogue.site.device(figure.subject)?.fields.value?.unit;

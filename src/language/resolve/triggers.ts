@@ -4,7 +4,7 @@ import type { Source } from "../../automation/definition.js";
 import { formatDate, formatTimeOfDay, type TimeOfDay } from "../../automation/time-of-day.js";
 import { dayMs, hourMs, minuteMs } from "../../core/duration.js";
 import { dayKeys, monthMs, type Timing } from "../read/times.js";
-import { askFor, decline, type Hearing } from "./hearing.js";
+import { askFor, decline, type SentenceContext } from "./context.js";
 import { written } from "./lengths.js";
 import {
   comingDays,
@@ -40,29 +40,29 @@ export function isRepeating({ repeats, parts, days, dates, except }: Timing): bo
   return Boolean(repeats) || (parts.length > 1 && days.length === 0) || dates.length + except.length > 0;
 }
 
-export function triggersOf(timing: Timing, earlier: Start | undefined, hearing: Hearing): Trigger[] {
+export function triggersOf(timing: Timing, earlier: Start | undefined, context: SentenceContext): Trigger[] {
   const { count, times, parts } = timing;
   if (count !== undefined && count !== times.length && count !== times.length * parts.length)
-    askFor("at", hearing.say("whichTimes", count), hearing);
+    askFor("at", context.say("whichTimes", count), context);
   return isRepeating(timing)
-    ? [repeating(timing, earlier?.time, hearing)]
-    : oneOff(timing, earlier?.moment, hearing);
+    ? [repeating(timing, earlier?.time, context)]
+    : oneOff(timing, earlier?.moment, context);
 }
 
-function oneOff(timing: Timing, after: number | undefined, hearing: Hearing): Trigger[] {
+function oneOff(timing: Timing, after: number | undefined, context: SentenceContext): Trigger[] {
   const { delayMs = 0, times, end, parts, lastDay, lastsMs } = timing;
-  const now = nowLocal(hearing);
+  const now = nowLocal(context);
   const isWholeDays = delayMs > 0 && delayMs % dayMs === 0 && times.length > 0;
   const named = isWholeDays ? [[startOfDay(now) + delayMs]] : namedDays(timing, now);
   const isToday = named.flat().join() === String(startOfDay(now)) && (end || delayMs > 0);
   if (times.length === 0 && !end && !isToday && named.length + parts.length > 0)
-    askFor("at", hearing.say("whatTime"), hearing);
+    askFor("at", context.say("whatTime"), context);
   const lengthFrom = (start: number) => {
     if (!end)
-      return lastDay ? msUntil(lastDayOf(lastDay, start), hearing) - msUntil(start, hearing) : lastsMs;
+      return lastDay ? msUntil(lastDayOf(lastDay, start), context) - msUntil(start, context) : lastsMs;
     const days = lastDay ? comingDays(lastDay, start) : times.length === 0 ? named[0] : undefined;
-    const moment = momentOf(meaningsOf(end, times.length === 0 ? parts : []), days, start, hearing);
-    return msUntil(moment, hearing) - (start === now ? 0 : msUntil(start, hearing));
+    const moment = momentOf(meaningsOf(end, times.length === 0 ? parts : []), days, start, context);
+    return msUntil(moment, context) - (start === now ? 0 : msUntil(start, context));
   };
   if (times.length === 0)
     return [
@@ -74,7 +74,7 @@ function oneOff(timing: Timing, after: number | undefined, hearing: Hearing): Tr
         end && "hour" in end && end.isExact
           ? windowOf(time, end, parts).slice(0, 1)
           : meaningsOf(time, parts);
-      const moment = momentOf(meanings, days, after ?? now, hearing) + (isWholeDays ? 0 : delayMs);
+      const moment = momentOf(meanings, days, after ?? now, context) + (isWholeDays ? 0 : delayMs);
       const at = formatTimeOfDay({ from: "midnight", offsetMs: moment - startOfDay(moment) });
       return { keys: { date: formatDate(moment), at }, moment, lengthMs: lengthFrom(moment) };
     }),
@@ -82,7 +82,7 @@ function oneOff(timing: Timing, after: number | undefined, hearing: Hearing): Tr
 }
 
 /** The keys that choose the days, and the last of them. An end in the small hours belongs to the day before. */
-function calendarOf(timing: Timing, hearing: Hearing, isNextDay = false): Source {
+function calendarOf(timing: Timing, context: SentenceContext, isNextDay = false): Source {
   const { weekdays = [0, 1, 2, 3, 4, 5, 6], dates, lastDay, lastsMs } = timing;
   const days = weekdays.filter((day) => !timing.except.includes(dayKeys[day] ?? ""));
   const except = timing.except.filter((each) => !dayKeys.includes(each));
@@ -90,18 +90,18 @@ function calendarOf(timing: Timing, hearing: Hearing, isNextDay = false): Source
     ...(days.length < 7 && { days: days.map((day) => dayKeys[(day + Number(isNextDay)) % 7]) }),
     ...(dates.length > 0 && { dates }),
     ...(except.length > 0 && { except }),
-    ...(lastDay && { until: formatDate(lastDayOf(lastDay, nowLocal(hearing)) + Number(isNextDay) * dayMs) }),
+    ...(lastDay && { until: formatDate(lastDayOf(lastDay, nowLocal(context)) + Number(isNextDay) * dayMs) }),
     ...(lastsMs && { ends_after: written(lastsMs) }),
   };
 }
 
-function repeating(timing: Timing, earlier: TimeOfDay | undefined, hearing: Hearing): Trigger {
+function repeating(timing: Timing, earlier: TimeOfDay | undefined, context: SentenceContext): Trigger {
   const { everyMs, parts, end, days, weekdays, delayMs } = timing;
-  const { say } = hearing;
-  const now = nowLocal(hearing);
+  const { say } = context;
+  const now = nowLocal(context);
   const [start] = timing.times;
-  if (everyMs !== undefined && everyMs % dayMs !== 0) return { keys: interval(timing, everyMs, hearing) };
-  if (!start) return askFor("at", say("whatTime"), hearing);
+  if (everyMs !== undefined && everyMs % dayMs !== 0) return { keys: interval(timing, everyMs, context) };
+  if (!start) return askFor("at", say("whatTime"), context);
   const isMonthly = everyMs === monthMs;
   const named = delayMs
     ? [startOfDay(now + delayMs)]
@@ -112,7 +112,7 @@ function repeating(timing: Timing, earlier: TimeOfDay | undefined, hearing: Hear
     if (timing.times.length > 1) decline(say("twoSchedules"));
     const between = windowOf(start, end, parts).map(formatTimeOfDay);
     return {
-      keys: { between, ...calendarOf(timing, hearing), ...(named && { from: formatDate(named[0] ?? now) }) },
+      keys: { between, ...calendarOf(timing, context), ...(named && { from: formatDate(named[0] ?? now) }) },
       isWindow: true,
     };
   }
@@ -124,14 +124,14 @@ function repeating(timing: Timing, earlier: TimeOfDay | undefined, hearing: Hear
     (first.offsetMs >= dayMs || (earlier?.from === "midnight" && first.offsetMs < earlier.offsetMs));
   const inDay = times.map(withinDay);
   const at = [...new Set(inDay.map(formatTimeOfDay))];
-  const keys: Source = { at: at.length === 1 ? at[0] : at, ...calendarOf(timing, hearing, isNextDay) };
+  const keys: Source = { at: at.length === 1 ? at[0] : at, ...calendarOf(timing, context, isNextDay) };
   if (isMonthly) {
     const dates = days.flatMap((day) => ("dayOfMonth" in day ? (day.dayOfMonth ?? []) : []));
-    keys.dates = dates.length > 0 ? [...dates, ...timing.dates] : askFor("at", say("whichDay"), hearing);
-  } else if (everyMs === weekMs && !weekdays && !named) askFor("at", say("whichDay"), hearing);
+    keys.dates = dates.length > 0 ? [...dates, ...timing.dates] : askFor("at", say("whichDay"), context);
+  } else if (everyMs === weekMs && !weekdays && !named) askFor("at", say("whichDay"), context);
   else if (named || (everyMs && everyMs !== weekMs)) {
     const firstDays = named ?? (weekdays && namedDays(timing, now).flat().sort());
-    keys.from = formatDate(momentOf(inDay, firstDays, now, hearing));
+    keys.from = formatDate(momentOf(inDay, firstDays, now, context));
     if (everyMs) keys.every = written(everyMs);
   }
   if (opening && closing && (opening.from !== "midnight" || closing.from !== "midnight"))
@@ -158,22 +158,22 @@ function timesOf({ times: said, parts }: Timing, earlier: TimeOfDay | undefined)
   return times;
 }
 
-function interval(timing: Timing, everyMs: number, hearing: Hearing): Source {
+function interval(timing: Timing, everyMs: number, context: SentenceContext): Source {
   const {
     end,
     parts,
     times: [from, second],
     days,
   } = timing;
-  const keys = { every: written(everyMs), ...calendarOf(timing, hearing) };
-  const now = nowLocal(hearing);
+  const keys = { every: written(everyMs), ...calendarOf(timing, context) };
+  const now = nowLocal(context);
   const isToday = days.length === 1 && namedDays(timing, now)[0]?.[0] === startOfDay(now);
-  const askWindow = () => askFor("at", hearing.say("whichWindow"), hearing);
+  const askWindow = () => askFor("at", context.say("whichWindow"), context);
   // "Every ten minutes until six" is about today.
   if (end && !from)
     return {
       ...keys,
-      ends_after: written(msUntil(momentOf(meaningsOf(end, parts), undefined, now, hearing), hearing)),
+      ends_after: written(msUntil(momentOf(meaningsOf(end, parts), undefined, now, context), context)),
     };
   if (second || (days.length > 0 && !isToday) || (!from && parts.length > 0)) askWindow();
   if (isToday) Object.assign(keys, { until: formatDate(now) });
@@ -189,7 +189,7 @@ function interval(timing: Timing, everyMs: number, hearing: Hearing): Source {
 }
 
 /** The hours and days in which a rule on a reading counts, and how long it stands. */
-export function limitsOf(timing: Timing, hearing: Hearing): Source {
+export function limitsOf(timing: Timing, context: SentenceContext): Source {
   const {
     times: [from],
     end,
@@ -198,14 +198,14 @@ export function limitsOf(timing: Timing, hearing: Hearing): Source {
     weekdays,
     repeats,
   } = timing;
-  const { say } = hearing;
-  const now = nowLocal(hearing);
-  const keys = calendarOf(timing, hearing);
+  const { say } = context;
+  const now = nowLocal(context);
+  const keys = calendarOf(timing, context);
   const [day] = days.length > 0 || (weekdays && !repeats) ? (namedDays(timing, now)[0] ?? []) : [];
   if (day === startOfDay(now) && !from && !end) {
     // "If it freezes tonight" stands until the morning.
     const endHour = { morning: 12, afternoon: 18, evening: 24, night: 33 }[parts[0] ?? "evening"];
-    const leftMs = msUntil(day + endHour * hourMs, hearing);
+    const leftMs = msUntil(day + endHour * hourMs, context);
     return leftMs > 0 ? { ends_after: written(leftMs) } : decline(say("passed"));
   }
   if (day !== undefined)
@@ -218,9 +218,9 @@ export function limitsOf(timing: Timing, hearing: Hearing): Source {
       meaningsOf(end, parts),
       timing.lastDay && comingDays(timing.lastDay, now),
       now,
-      hearing,
+      context,
     );
-    return { ends_after: written(msUntil(moment, hearing)) };
+    return { ends_after: written(msUntil(moment, context)) };
   }
   if (from && "sun" in from && !end)
     return {
@@ -234,6 +234,6 @@ export function limitsOf(timing: Timing, hearing: Hearing): Source {
   if (from || end)
     return { ...keys, between: windowOf(from ?? midnight, end ?? midnight, parts).map(formatTimeOfDay) };
   if (parts.length === 0) return keys;
-  const isNight = parts.join() === "night" && hearing.automations.parts.calendar.knowsSun;
-  return isNight ? { ...keys, between: ["sunset", "sunrise"] } : askFor("at", say("whichWindow"), hearing);
+  const isNight = parts.join() === "night" && context.automations.parts.calendar.knowsSun;
+  return isNight ? { ...keys, between: ["sunset", "sunrise"] } : askFor("at", say("whichWindow"), context);
 }

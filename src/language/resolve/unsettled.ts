@@ -1,20 +1,20 @@
 /** What to say when a target cannot be settled, and how the answer comes back in. */
 import { namesOf } from "../replies/devices.js";
 import { type Clause, said } from "../request.js";
+import { ask, type SentenceContext, Unsettled } from "./context.js";
 import type { Located } from "./devices.js";
 import type { Entry } from "./entry.js";
-import { ask, type Hearing, Unsettled } from "./hearing.js";
 
 const candidatesMax = 50;
 const choicesMax = 4;
 
-export function chosenIn({ chosen, catalogue }: Hearing) {
+export function chosenIn({ chosen, catalogue }: SentenceContext) {
   return (about: string) =>
     chosen && Object.hasOwn(chosen, about) ? catalogue.entriesOf(chosen[about] ?? []) : undefined;
 }
 
-export function askWhich(entries: Entry[], about: string, hearing: Hearing): never {
-  const { say, catalogue } = hearing;
+export function askWhich(entries: Entry[], about: string, context: SentenceContext): never {
+  const { say, catalogue } = context;
   const ids = entries.length > candidatesMax ? [] : entries.map(({ device }) => device.id);
   const names = namesOf(
     entries.slice(0, candidatesMax).map(({ device }) => device.id),
@@ -28,15 +28,15 @@ export function askWhich(entries: Entry[], about: string, hearing: Hearing): nev
           names.length > 1 ? "whichOf" : names.length === 1 ? "doYouMean" : "whichDevice",
           say.either(names),
         );
-  return ask(text, hearing, { candidates: ids, about });
+  return ask(text, context, { candidates: ids, about });
 }
 
 /** The devices that were found. Otherwise it ends the request, and says why. */
-export function settled(located: Located, clause: Clause, hearing: Hearing): Entry[] {
+export function settled(located: Located, clause: Clause, context: SentenceContext): Entry[] {
   if (located.kind === "found") return located.entries;
-  const { say, catalogue } = hearing;
+  const { say, catalogue } = context;
   const words = located.mention?.said ?? said(clause, "target");
-  if (located.kind === "unsure") return askWhich(located.entries, words, hearing);
+  if (located.kind === "unsure") return askWhich(located.entries, words, context);
   if (located.kind === "unable") {
     const names = namesOf(
       located.entries.slice(0, candidatesMax).map(({ device }) => device.id),

@@ -3,7 +3,7 @@ import type { Expression } from "../../devices/condition.js";
 import { type Clause, has, isCommand, type Span, spansIn, subjectRoles, testRoles } from "../request.js";
 import { resolveCommand } from "./commands.js";
 import { conditionsOf, joined, negated } from "./conditions.js";
-import { attempt, type Hearing } from "./hearing.js";
+import { attempt, type SentenceContext } from "./context.js";
 
 export interface Watch {
   alarm: Expression;
@@ -19,8 +19,8 @@ const states: Partial<Record<Clause["kind"], Span["role"]>> = {
 };
 
 /** "Tell me if it is so" warns when it is. "Make sure that it is so" warns when it is not. */
-export function watchOf(clause: Clause, hearing: Hearing): Watch | undefined {
-  const state = isCommand(clause) && attempt(() => resolveCommand(clause, hearing)) && states[clause.kind];
+export function watchOf(clause: Clause, context: SentenceContext): Watch | undefined {
+  const state = isCommand(clause) && attempt(() => resolveCommand(clause, context)) && states[clause.kind];
   const isTold = clause.kind === "tell" && has(clause, ...subjectRoles);
   const tests = state ? [{ role: state, text: "" }] : spansIn(clause, ...testRoles);
   if (
@@ -32,7 +32,7 @@ export function watchOf(clause: Clause, hearing: Hearing): Watch | undefined {
     return undefined;
   const subjects = spansIn(clause, "target").map(({ text }) => ({ role: "unless" as const, text }));
   const conditions = attempt(() =>
-    conditionsOf(isTold ? clause : { ...clause, spans: [...subjects, ...tests] }, hearing),
+    conditionsOf(isTold ? clause : { ...clause, spans: [...subjects, ...tests] }, context),
   );
   if (!conditions?.length || conditions.some(({ heldMs }) => heldMs)) return undefined;
   return {

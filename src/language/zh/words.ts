@@ -1,4 +1,4 @@
-/** Chinese. Meanings are the English lexicon's, so either tongue finds a device named in the other. */
+/** Chinese. Meanings are the English lexicon's, so either language finds a device named in the other. */
 import type { Lexicon } from "../roles.js";
 
 export const words: Lexicon = {

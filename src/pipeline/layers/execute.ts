@@ -8,6 +8,6 @@ export const execute = defineLayer({
     turn.calls = [];
     await call(calls);
     if (understanding?.kind === "calls" && understanding.isUnmet)
-      turn.reply = turn.say.words([language.reply(turn.outcomes, turn.tongue), turn.say("unmet")]);
+      turn.reply = turn.say.words([language.reply(turn.outcomes, turn.locale), turn.say("unmet")]);
   },
 });

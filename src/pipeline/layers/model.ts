@@ -12,7 +12,7 @@ export const model = defineLayer({
     const { text, scene, verdict, signal, say } = turn;
     if (turn.understanding && (turn.understanding !== verdict?.understanding || verdict.isSure)) return;
     // It reads only English, and the reader's doubt already stands as a question.
-    if (verdict && (!provider || turn.tongue !== "en")) return;
+    if (verdict && (!provider || turn.locale !== "en")) return;
     if (!provider) {
       // A later layer may still have a use for the words.
       Object.assign(turn, { reply: say("needsModel"), stopReason: "needs_input" });

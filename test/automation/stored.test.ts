@@ -5,7 +5,7 @@ test("a plain command does not go through the automations, and names and phrases
   const stir = { name: "Morning stir", at: "06:00", do: { device: "churn", set: "on", for: "1m" } };
   const farm = await startFarm({ automations: { stir } });
   await farm.tell("turn off the coop fan");
-  const all = vi.spyOn(farm.automations.engine.shelf, "all");
+  const all = vi.spyOn(farm.automations.engine.table, "all");
   for (const text of ["turn on the coop fan", "turn off the coop fan", "stop the churn"])
     await farm.tell(text);
   expect(all).not.toHaveBeenCalled();

@@ -78,7 +78,7 @@ const configTerms: Terms = {
 };
 
 /** Every automation, oldest first. Memory leads, and the disk follows with the next commit. */
-export class Shelf {
+export class AutomationTable {
   /** Those that the config had at the last start, and no longer has. */
   readonly leftConfig = new Set<string>();
   private readonly byId = new Map<string, Automation>();

@@ -5,7 +5,7 @@ import type { Clarification, Scene, Understanding } from "../understanding.js";
 import type { Catalogue } from "./catalogue.js";
 
 /** An utterance, with all that is needed to understand it. */
-export interface Hearing {
+export interface SentenceContext {
   utterance: string;
   scene: Scene;
   catalogue: Catalogue;
@@ -34,14 +34,18 @@ export function decline(text: string): never {
   throw new Unsettled({ kind: "declined", text });
 }
 
-export function ask(text: string, { utterance, chosen }: Hearing, terms: Partial<Clarification>): never {
+export function ask(
+  text: string,
+  { utterance, chosen }: SentenceContext,
+  terms: Partial<Clarification>,
+): never {
   const question = { text, utterance, request: [], candidates: [], chosen, ...terms };
   throw new Unsettled({ kind: "question", question });
 }
 
 /** Asks for the words that a clause lacks. */
-export function askFor(role: Role, text: string, hearing: Hearing): never {
-  return ask(text, hearing, { wants: { role, index: hearing.index } });
+export function askFor(role: Role, text: string, context: SentenceContext): never {
+  return ask(text, context, { wants: { role, index: context.index } });
 }
 
 /** Undefined if the work ends unsettled. */
