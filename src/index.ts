@@ -1,5 +1,5 @@
 export { z } from "zod";
-export type { Caller, Right } from "./core/caller.js";
+export type { Caller, Channel, Right } from "./core/caller.js";
 export type { Clock } from "./core/clock.js";
 export { BridleError, type ErrorCode, type Fault } from "./core/errors.js";
 export { SimulatedClock } from "./core/simulated-clock.js";

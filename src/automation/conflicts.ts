@@ -1,6 +1,6 @@
 import { settleChanges } from "../safety/changes.js";
-import type { Automation } from "./automation-table.js";
-import type { Automations } from "./automations.js";
+import type { AutomationAccess } from "./access.js";
+import type { Automation } from "./automation.js";
 import { type Definition, isLevel, isOneOff, subjectsOf } from "./definition.js";
 import { automationOf, byDevice } from "./holding.js";
 import { changesOf } from "./step.js";
@@ -11,7 +11,7 @@ const conflictsShownMax = 3;
 export function conflictsOf(
   definitions: Definition[],
   replaced: Automation[],
-  automations: Automations,
+  automations: AutomationAccess,
 ): string[] {
   const { registry, safety } = automations.parts;
   const wishesOf = (definition: Definition, id: string) =>

@@ -2,12 +2,8 @@ import type { Caller } from "../core/caller.js";
 import { dayMs, minuteMs } from "../core/duration.js";
 import type { CommandOutcome } from "../safety/command.js";
 import { DurableTimers } from "../store/timers.js";
-import {
-  type Automation,
-  type AutomationState,
-  AutomationTable,
-  type Configured,
-} from "./automation-table.js";
+import type { Automation, AutomationState, Configured } from "./automation.js";
+import { AutomationTable } from "./automation-table.js";
 import { startOfDay } from "./calendar.js";
 import { Controllers } from "./control/controllers.js";
 import {

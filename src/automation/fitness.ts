@@ -1,12 +1,12 @@
 import type { Caller } from "../core/caller.js";
 import { BridleError } from "../core/errors.js";
-import type { Automation } from "./automation-table.js";
-import type { Automations } from "./automations.js";
+import type { AutomationAccess } from "./access.js";
+import type { Automation } from "./automation.js";
 import { devicesOf, namesIn } from "./definition.js";
 
 /** Pauses a stored automation that can no longer do its job, and tells the owner. */
 export class Fitness {
-  constructor(private readonly automations: Automations) {}
+  constructor(private readonly automations: AutomationAccess) {}
 
   /** With `isSiteKnown`, every link has had its time to bring its devices, so an id that names nothing is a fault. */
   review(isSiteKnown: boolean): void {

@@ -1,12 +1,12 @@
 import { systemCaller } from "../core/caller.js";
 import type { Device } from "../devices/device.js";
 import { isActive, kindTraits, powerState } from "../devices/kinds.js";
+import type { HolderId } from "../safety/claim.js";
 import { ranks, restingState } from "../safety/claim.js";
-import { automationChannel } from "./holding.js";
 import type { AutomationParts } from "./parts.js";
 import { reliableValue } from "./truth.js";
 
-export const followerHolderOf = (id: string) => `follower:${id}`;
+export const followerHolderOf = (id: string): HolderId => `follower:${id}`;
 
 /** Claims an output while any of its leaders runs, and wants it at rest otherwise. */
 export class Follower {
@@ -43,7 +43,7 @@ export class Follower {
     void safety.keeper.hold({
       ...{ device: this.id, holder: followerHolderOf(this.id), kind: "follower", approved: true },
       by: `${device.name} follows ${leaders.map(({ name }) => name).join(" and ")}`,
-      caller: { ...systemCaller, channel: automationChannel },
+      caller: { ...systemCaller, channel: "automation" },
       ...(isLed
         ? { rank: ranks.reading, set: powerState(device, "on") ?? {}, owes: rest }
         : { rank: ranks.idle, set: rest }),

@@ -1,21 +1,22 @@
 /** Which claim each step of an automation makes on its output. docs/outputs.md gives the ranks. */
+
 import type { Device, State } from "../devices/device.js";
 import { guardsEntry, isActive, isWriteOnly } from "../devices/kinds.js";
 import { settleChanges } from "../safety/changes.js";
+import type { HolderId } from "../safety/claim.js";
 import { type Claim, type Holder, ranks } from "../safety/claim.js";
 import type { StandingClaim } from "../safety/keeper.js";
-import type { Automation, AutomationTable } from "./automation-table.js";
+import type { Automation } from "./automation.js";
+import type { AutomationTable } from "./automation-table.js";
 import { isLevel, isOneOff, stepsOf, subjectsOf } from "./definition.js";
 import type { EngineParts } from "./parts.js";
 import type { Run } from "./runs/run-log.js";
 import { changesOf, type PlacedStep, type Step } from "./step.js";
 import { hasSlots } from "./triggers/slots.js";
 
-export const automationChannel = "automation";
-
-export const holderOf = ({ id }: Pick<Automation, "id">) => `automation:${id}`;
+export const holderOf = ({ id }: Pick<Automation, "id">): HolderId => `automation:${id}`;
 /** What ramps and holds lasts as long as its run does, whatever becomes of the condition that started it. */
-export const profileHolderOf = ({ id }: Pick<Automation, "id">) => `profile:${id}`;
+export const profileHolderOf = ({ id }: Pick<Automation, "id">): HolderId => `profile:${id}`;
 export const automationOf = ({ holder }: Pick<Claim, "holder">) =>
   /^(?:automation|profile):(.+)/s.exec(holder)?.[1];
 
@@ -112,7 +113,7 @@ export class Holdings {
   }
 
   callerOf({ author }: Automation) {
-    return { ...author, channel: automationChannel };
+    return { ...author, channel: "automation" as const };
   }
 
   of(

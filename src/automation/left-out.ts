@@ -1,4 +1,5 @@
-import type { Automation, AutomationTable, LeftOut } from "./automation-table.js";
+import type { Automation, LeftOut } from "./automation.js";
+import type { AutomationTable } from "./automation-table.js";
 import type { AutomationParts } from "./parts.js";
 import type { Runs } from "./runs/runs.js";
 import { formatDate } from "./time-of-day.js";

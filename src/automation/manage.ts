@@ -1,18 +1,15 @@
 import { LRUCache } from "lru-cache";
 import type { Caller } from "../core/caller.js";
 import { BridleError, messageOf } from "../core/errors.js";
-import { guardsEntry, isActive, powerState } from "../devices/kinds.js";
-import { approvalReason } from "../safety/approval-policy.js";
-import { ranks } from "../safety/claim.js";
-import type { Automation } from "./automation-table.js";
-import type { Automations } from "./automations.js";
+import { guardsEntry } from "../devices/kinds.js";
+import type { AutomationAccess } from "./access.js";
+import type { Automation } from "./automation.js";
 import { Refused } from "./calls.js";
-import { approvalNeeded } from "./check.js";
 import { oneTimeKeys } from "./config.js";
-import { outputsOf } from "./control/keep.js";
 import { devicesOf, isProgram, type Source, stepsOf, zonesOf } from "./definition.js";
-import { holderOf, lastingState } from "./holding.js";
-import type { Requester } from "./proposals.js";
+import { approvalToEnd } from "./ending-approval.js";
+import type { Fitness } from "./fitness.js";
+import type { Proposals, Requester } from "./proposals.js";
 import type { Run } from "./runs/run-log.js";
 import { commandsOf } from "./step.js";
 import { formatDate } from "./time-of-day.js";
@@ -50,7 +47,11 @@ export interface Managed {
 export class Manager {
   private readonly removed = new LRUCache<string, Automation>({ max: 100 });
 
-  constructor(private readonly automations: Automations) {
+  constructor(
+    private readonly automations: AutomationAccess,
+    private readonly proposals: Proposals,
+    private readonly fitness: Fitness,
+  ) {
     automations.parts.safety.approvals.onApproved(approvalKind, async ({ subject, caller }) => {
       try {
         this.apply(subject as Manage, this.targetsOf(subject as Manage, caller), { caller }, true);
@@ -72,9 +73,7 @@ export class Manager {
     const moved = targets
       .flatMap((each) => [
         each.definition,
-        ...(call.op === "edit"
-          ? [this.automations.proposals.check(edited(each, call.change), caller).definition]
-          : []),
+        ...(call.op === "edit" ? [this.proposals.check(edited(each, call.change), caller).definition] : []),
       ])
       .flatMap(devicesOf)
       .flatMap((id) => registry.device(id) ?? []);
@@ -91,36 +90,15 @@ export class Manager {
     return { changed: [], unchanged: call.ids, approvalId, reason: summary };
   }
 
-  /** Why a person must approve that it stops acting: what it keeps on goes off, and what it owes is paid. */
-  approvalToEnd(automation: Automation): string | undefined {
-    const { registry, safety } = this.automations.parts;
-    const { definition, state } = automation;
-    const reasons = stepsOf(definition).map(({ step, path }) => {
-      const device = step.kind === "device" ? registry.device(step.device) : undefined;
-      if (step.kind !== "device" || !device) return undefined;
-      if (path[0] === "else") return state.met ? approvalNeeded(step, device) : undefined;
-      if (safety.claims.get(device.id, holderOf(automation))?.rank === ranks.cutout)
-        return `It is keeping ${device.name} off, so that needs approval.`;
-      const keepsOn = device.safety.essential
-        ? isActive(device, lastingState(step, device) ?? {}) || step.for
-        : safety.claims.get(device.id, holderOf(automation))?.owes;
-      return keepsOn ? approvalReason(device, powerState(device, "off") ?? {}) : undefined;
-    });
-    const kept = outputsOf(definition.keep).flatMap((id) => registry.device(id) ?? []);
-    return [
-      ...reasons,
-      ...kept.map((device) => approvalReason(device, powerState(device, "off") ?? {})),
-    ].find(Boolean);
-  }
-
   private approvalFor(call: Manage, automation: Automation, caller: Caller): string | undefined {
-    const { proposals, parts } = this.automations;
+    const { proposals } = this;
+    const { parts } = this.automations;
     if (call.op === "edit")
       return (
-        proposals.check(edited(automation, call.change), caller).approval ?? this.approvalToEnd(automation)
+        proposals.check(edited(automation, call.change), caller).approval ?? approvalToEnd(automation, parts)
       );
     if (call.op !== "adjust")
-      return takingAway.includes(call.op) ? this.approvalToEnd(automation) : undefined;
+      return takingAway.includes(call.op) ? approvalToEnd(automation, parts) : undefined;
     // A longer run may be past a device's threshold.
     const commands = stepsOf(automation.definition).flatMap(({ step }) =>
       step.kind === "zones" ? commandsOf(step, parts.registry, call.percent / 100) : [],
@@ -163,10 +141,10 @@ export class Manager {
   }
 
   private apply(call: Manage, targets: Automation[], requester: Requester, isApproved: boolean): Managed {
-    const { engine, parts, fitness } = this.automations;
+    const { engine, parts } = this.automations;
     if (call.op === "resume")
       for (const each of targets.filter((target) => this.automations.isHeldBack(target)))
-        fitness.demandFit(each, requester.caller);
+        this.fitness.demandFit(each, requester.caller);
     const changed = targets
       .filter((automation) => this.change(call, automation, requester, isApproved))
       .map(({ id }) => id);
@@ -187,7 +165,7 @@ export class Manager {
     { caller, key }: Requester,
     isApproved: boolean,
   ): boolean {
-    const { engine, parts, proposals } = this.automations;
+    const { engine, parts } = this.automations;
     const { id, definition } = automation;
     const zones = zonesOf(definition);
     const named = "devices" in call ? call.devices?.filter((device) => zones.includes(device)) : undefined;
@@ -239,7 +217,7 @@ export class Manager {
         const source = edited(automation, call.change);
         // An approval was for the definition as it stood.
         automation.approved = isApproved || automation.isConfigured;
-        engine.edit(automation, source, proposals.check(source, caller).definition);
+        engine.edit(automation, source, this.proposals.check(source, caller).definition);
         return true;
       }
       case "restore":

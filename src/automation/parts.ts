@@ -6,7 +6,7 @@ import type { CommandOutcome } from "../safety/command.js";
 import type { Safety } from "../safety/safety.js";
 import type { TimerParts } from "../store/timers.js";
 import type { Executor } from "../tools/executor.js";
-import type { Automation } from "./automation-table.js";
+import type { Automation } from "./automation.js";
 import type { Calendar } from "./calendar.js";
 import type { Definition } from "./definition.js";
 import type { Step } from "./step.js";

@@ -6,14 +6,15 @@ import { describeProblems } from "../core/problems.js";
 import type { Device } from "../devices/device.js";
 import { guardsEntry } from "../safety/approval-policy.js";
 import type { Decision } from "../safety/approvals.js";
-import type { Automation } from "./automation-table.js";
-import type { Automations } from "./automations.js";
+import type { AutomationAccess } from "./access.js";
+import type { Automation } from "./automation.js";
 import { Refused } from "./calls.js";
 import { approvalNeeded, checkDefinition, commandProblem, type Finding, sunHint, usesSun } from "./check.js";
 import { conflictsOf } from "./conflicts.js";
 import { driveOf } from "./control/drive.js";
 import { outputsOf } from "./control/keep.js";
 import { type Definition, devicesOf, isScene, readDefinition, type Source, stepsOf } from "./definition.js";
+import { approvalToEnd } from "./ending-approval.js";
 import type { AutomationParts } from "./parts.js";
 import { submitPastHooks } from "./runs/submit.js";
 import { changesOf, commandsOf, type DeviceStep } from "./step.js";
@@ -59,7 +60,7 @@ function demandNone(problems: Finding[]): void {
 export class Proposals {
   private readonly parts: AutomationParts;
 
-  constructor(private readonly automations: Automations) {
+  constructor(private readonly automations: AutomationAccess) {
     const { parts } = automations;
     this.parts = parts;
     parts.safety.approvals.onApproved(approvalKind, async ({ subject, ...requester }): Promise<Decision> => {
@@ -101,7 +102,7 @@ export class Proposals {
     );
     const approval = [this.approvalOf(now), ...checked.map((each) => each.approval)];
     const replaced = this.replacedBy(definitions, replaces);
-    approval.push(...replaced.map((each) => this.automations.manager.approvalToEnd(each)));
+    approval.push(...replaced.map((each) => approvalToEnd(each, this.parts)));
     const conflicts = conflictsOf(definitions, replaced, this.automations);
     const waitsForClock =
       !clock.isWallTrusted() && definitions.some((each) => needsWallClock(each) && !each.untrusted_clock);

@@ -1,7 +1,8 @@
 import { isActive } from "../devices/kinds.js";
 import { shows } from "../safety/changes.js";
 import { type Claim, ranks, suspensionOf } from "../safety/claim.js";
-import type { Automation, AutomationTable } from "./automation-table.js";
+import type { Automation } from "./automation.js";
+import type { AutomationTable } from "./automation-table.js";
 import { devicesOf, isLevel } from "./definition.js";
 import { automationOf, type Holdings, holderOf, isOfCondition } from "./holding.js";
 import type { EngineParts } from "./parts.js";

@@ -2,7 +2,7 @@ import { isActive } from "../devices/kinds.js";
 import { ranks, wantsOn } from "../safety/claim.js";
 import type { Automations } from "./automations.js";
 import { isMessage } from "./definition.js";
-import { automationChannel, automationOf } from "./holding.js";
+import { automationOf } from "./holding.js";
 import type { Progress } from "./progress.js";
 
 export interface Activity {
@@ -50,7 +50,7 @@ export function running(automations: Automations): Activity[] {
     }
     const last = safety.journal.lastSent(device.id);
     if (!last || isActive(device, last.set) === false) return [{ ...own, by: "unknown" }];
-    const isRule = last.caller.channel === automationChannel;
+    const isRule = last.caller.channel === "automation";
     const automation = isRule && last.run ? engine.runs.log.automationOf(last.run) : undefined;
     return [
       {

@@ -1,4 +1,4 @@
-import type { Automation } from "./automation-table.js";
+import type { Automation } from "./automation.js";
 import type { Automations } from "./automations.js";
 import { isLevel } from "./definition.js";
 import { formatDate } from "./time-of-day.js";

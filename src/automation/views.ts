@@ -1,6 +1,6 @@
 /** One automation as it stands now, for people and for the API. */
 import { isoTime } from "../core/clock.js";
-import type { Automation } from "./automation-table.js";
+import type { Automation } from "./automation.js";
 import type { Automations } from "./automations.js";
 import type { ControlView } from "./control/controller.js";
 import { type Definition, isMessage, isProfile, isProgram, isScene, type Source } from "./definition.js";

@@ -6,11 +6,11 @@ import { isActive, powerState } from "../devices/kinds.js";
 import type { DeviceRegistry } from "../devices/registry.js";
 import { ranks } from "../safety/claim.js";
 import type { CommandOutcome, CommandRequest, Queued } from "../safety/command.js";
-import type { Automation } from "./automation-table.js";
-import type { Automations } from "./automations.js";
+import type { AutomationAccess } from "./access.js";
+import type { Automation } from "./automation.js";
 import { outputsOf } from "./control/keep.js";
 import { devicesOf, isProgram, stepsOf, subjectsOf } from "./definition.js";
-import type { Requester } from "./proposals.js";
+import type { Proposals, Requester } from "./proposals.js";
 import { isStop } from "./runs/commands.js";
 import { commandsOf } from "./step.js";
 
@@ -33,7 +33,7 @@ function startedBy({ definition }: Automation, registry: DeviceRegistry): string
  * What a rain delay pauses, and what "stop watering" stops. A rule on anything but the soil, such as a sump pump's,
  * is protection and is left alone. So is a valve that stands open for good, such as a main one.
  */
-export function watering({ engine, parts }: Automations): { ids: string[]; devices: string[] } {
+export function watering({ engine, parts }: AutomationAccess): { ids: string[]; devices: string[] } {
   const { registry, safety } = parts;
   const isSoil = (subject: string) => {
     const device = registry.locate(subject)?.device;
@@ -80,7 +80,7 @@ export interface Stopped {
 export async function stopDevices(
   ids: string[],
   requester: Requester,
-  automations: Automations,
+  automations: AutomationAccess,
 ): Promise<Stopped> {
   const { engine, parts } = automations;
   const { registry, safety, clock } = parts;
@@ -124,7 +124,8 @@ export async function stopDevices(
 /** A person's run that would be refused for want of its turn waits for it instead. One with no end does not start unwatched. */
 export async function joinQueue(
   request: CommandRequest,
-  automations: Automations,
+  automations: AutomationAccess,
+  proposals: Proposals,
 ): Promise<Queued | CommandOutcome | undefined> {
   const { registry, safety } = automations.parts;
   const { device, caller, key, run, session } = request;
@@ -136,7 +137,7 @@ export async function joinQueue(
   const set = verdict.set ?? {};
   const batch = key === undefined ? newId("batch") : JSON.stringify([caller.id, key]);
   const sources = [{ now: true, do: { device, set, for: `${forMs}ms` } }];
-  const { status, approvalId, summary } = await automations.create(
+  const { status, approvalId, summary } = await proposals.create(
     { batch, sources, now: [] },
     { caller, run, session },
   );

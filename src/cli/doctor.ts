@@ -1,7 +1,7 @@
 import { accessSync, constants, existsSync, statfsSync } from "node:fs";
 import { totalmem } from "node:os";
 import { dirname } from "node:path";
-import type { VoiceConfig } from "../channels/voice/feature.js";
+import { voiceFeature } from "../channels/voice/feature.js";
 import { systemClock } from "../core/clock.js";
 import { messageOf } from "../core/errors.js";
 import { describeProblems } from "../core/problems.js";
@@ -139,7 +139,7 @@ function checkClock(config: Config): Verdict {
 }
 
 async function checkVoice({ instance }: Target, { features }: Config): Promise<Verdict[]> {
-  const voice = features.voice as VoiceConfig | undefined;
+  const voice = features.get(voiceFeature);
   if (!voice) return [["ok", "Voice is off."]];
   const { checkAudio } = await import("../voice/check-audio.js");
   // A running Bridle holds the microphone, and raises an alert of its own if that fails.

@@ -19,7 +19,7 @@ export async function withOwnRuntime<T>(
 ): Promise<T> {
   const runtime = await runtimeFrom(config, {});
   // On a port of its own, so that `bridle stop` and further commands reach it while it waits.
-  config.features.http = httpFeature.schema.parse({ port: 0 });
+  config.features.set(httpFeature, { port: 0 });
   await runtime.install(httpFeature);
   const interrupted = shutdownSignal();
   interrupted.addEventListener("abort", () => void runtime.stop());

@@ -13,10 +13,11 @@ export async function promptCommand(args: string[]): Promise<number> {
   const mode = promptModes.find((each) => each === (values.mode ?? "full"));
   if (!mode) throw new BridleError("bad_input", `--mode: ${suggest(values.mode ?? "", [...promptModes])}`);
   const config = await (await findTarget(values.config)).config();
-  const notices = config.features.talk
-    ? []
-    : ["No talking model is set under talk in the config. One would be shown this."];
-  config.features.talk ??= talkFeature.schema.parse("absent.gguf");
+  const notices: string[] = [];
+  if (!config.features.get(talkFeature)) {
+    notices.push("No talking model is set under talk in the config. One would be shown this.");
+    config.features.set(talkFeature, "absent.gguf");
+  }
   const runtime = await runtimeFrom(config, { storage: "memory" });
   try {
     const prompt = runtime.feature(talkFeature)?.agent.prompt(libraryOwner, mode);

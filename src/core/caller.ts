@@ -1,12 +1,15 @@
 export const rights = ["read", "control", "automate", "approve", "stop", "resume", "admin"] as const;
 export type Right = (typeof rights)[number];
 
+/** How a request arrived. `wall` is a hand on the device itself, and `system` is Bridle's own doing. */
+export type Channel =
+  "terminal" | "http" | "voice" | "mqtt" | "mcp" | "library" | "automation" | "heartbeat" | "wall" | "system";
+
 /** Who is asking. A channel sets it from a token or from its own config, never from what was said. */
 export interface Caller {
   id: string;
   role: string;
-  /** How the request arrived: `terminal`, `http`, `voice`, `mqtt`, `library`, `automation` and so on. */
-  channel: string;
+  channel: Channel;
   /** The config or a pairing gives it its role, which may since have been changed or taken away. */
   isListed?: true;
 }

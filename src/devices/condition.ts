@@ -6,7 +6,9 @@
 import { parseDurationMs } from "../core/duration.js";
 import { BridleError } from "../core/errors.js";
 import { parseDecimal } from "../core/schemas.js";
-import type { Value } from "./device.js";
+
+/** What a field holds, and what a condition compares it with. */
+export type Value = boolean | number | string;
 
 export type Operator = "<" | "<=" | ">" | ">=" | "==" | "!=";
 

@@ -1,4 +1,6 @@
-import type { Condition } from "./condition.js";
+import type { Condition, Value } from "./condition.js";
+
+export type { Value };
 
 export const kinds = [
   "light",
@@ -24,7 +26,6 @@ export const kinds = [
 ] as const;
 export type Kind = (typeof kinds)[number];
 
-export type Value = boolean | number | string;
 export type State = Record<string, Value>;
 
 export interface Field {

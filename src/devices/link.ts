@@ -5,8 +5,11 @@ import type { Clock } from "../core/clock.js";
 import type { Problem } from "../core/problems.js";
 import type { Log } from "../observability/event-log.js";
 import type { Device, Kind, State } from "./device.js";
+import type { Presence, ReportOptions } from "./reading.js";
 import type { DeviceRegistry } from "./registry.js";
 import type { DeviceSpec } from "./spec.js";
+
+export type { Presence, ReportOptions };
 
 declare const cleared: unique symbol;
 
@@ -61,21 +64,6 @@ export interface Unsupported {
   id: string;
   name?: string;
   reason: string;
-}
-
-/**
- * `alive`: the link would notice if the device died, so a state that it reports only on change stays good.
- * `assumed`: it can be sent to, but silence proves nothing. Every device starts `unavailable`.
- */
-export type Presence = "alive" | "assumed" | "unavailable";
-
-export interface ReportOptions {
-  /** A broker or a gateway kept it. It is shown, but confirms nothing and is no news. */
-  retained?: boolean;
-  /** How long ago the device said it, if not just now. */
-  ageMs?: number;
-  /** How soon the device measures again, if that may be over a few minutes. It counts for twice as long while `alive`. */
-  nextWithinMs?: number;
 }
 
 /** What a link is handed. Its methods ignore devices that belong to other links. */

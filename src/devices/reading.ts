@@ -2,8 +2,22 @@
 import { hourMs, minuteMs } from "../core/duration.js";
 import type { Device, Value } from "./device.js";
 import { isMeasurement, kindTraits } from "./kinds.js";
-import type { Presence } from "./link.js";
 import { possibleRange } from "./units.js";
+
+/**
+ * `alive`: the link would notice if the device died, so a state that it reports only on change stays good.
+ * `assumed`: it can be sent to, but silence proves nothing. Every device starts `unavailable`.
+ */
+export type Presence = "alive" | "assumed" | "unavailable";
+
+export interface ReportOptions {
+  /** A broker or a gateway kept it. It is shown, but confirms nothing and is no news. */
+  retained?: boolean;
+  /** How long ago the device said it, if not just now. */
+  ageMs?: number;
+  /** How soon the device measures again, if that may be over a few minutes. It counts for twice as long while `alive`. */
+  nextWithinMs?: number;
+}
 
 export const staleAfterDefaultMs = 15 * minuteMs;
 /** A battery's level is sent once or twice a day. */

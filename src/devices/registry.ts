@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { Cancel, Clock } from "../core/clock.js";
 import { type Area, type Device, fieldOf, type Site, type State, type Value } from "./device.js";
 import { guardsEntry, isWriteOnly, kindTraits } from "./kinds.js";
-import type { Presence, ReportOptions } from "./link.js";
+import type { Presence, ReportOptions } from "./reading.js";
 import { calibrate, type Doubt, goodUntilMs, isImpossible, type Reading, type Source } from "./reading.js";
 
 export { type Doubt, staleAfterDefaultMs } from "./reading.js";

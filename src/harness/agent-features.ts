@@ -1,12 +1,11 @@
 import { statSync } from "node:fs";
 import { talkSchema } from "../agent/config.js";
-import type { Location } from "../automation/calendar.js";
 import type { Cancel } from "../core/clock.js";
 import { type Problem, suggest } from "../core/problems.js";
 import { text } from "../core/schemas.js";
-import type { ObservabilityConfig } from "../observability/config.js";
 import { defineFeature } from "./feature.js";
 import { memoryFeature } from "./memory-feature.js";
+import { alertsSection, locationSection } from "./sections.js";
 
 export const workspaceFeature = defineFeature({
   key: "workspace",
@@ -53,7 +52,7 @@ export const talkFeature = defineFeature({
 
     const problems: Problem[] = [];
     const add = (message: string, ...path: string[]) => problems.push({ path: ["talk", ...path], message });
-    const { webhook, mqtt } = features.alerts as ObservabilityConfig["alerts"];
+    const { webhook, mqtt } = features.get(alertsSection);
     if (config.messaging && !webhook && !mqtt)
       add("messages need alerts.webhook or alerts.mqtt", "messaging");
     if (config.heartbeat && !workspace)
@@ -79,7 +78,7 @@ export const talkFeature = defineFeature({
       memory,
       workspace,
       siteName,
-      timeZone: (features.location as Location | undefined)?.timezone,
+      timeZone: features.get(locationSection).timezone,
       senders,
       resolvePath,
     });

@@ -1,6 +1,6 @@
-import type { Configured } from "../automation/automation-table.js";
+import type { Configured } from "../automation/automation.js";
 import { Automations } from "../automation/automations.js";
-import { Calendar, type Location, locationSchema } from "../automation/calendar.js";
+import { Calendar } from "../automation/calendar.js";
 import { checkDefinition, sunHint, usesSun } from "../automation/check.js";
 import { automationsSchema } from "../automation/config.js";
 import { Dial } from "../automation/control/dial.js";
@@ -14,11 +14,11 @@ import { stepsOf } from "../automation/definition.js";
 import { Follower, followerHolderOf } from "../automation/follower.js";
 import { automationOf } from "../automation/holding.js";
 import type { Ask } from "../automation/parts.js";
-import { checkTogether, type Together, togetherSchema } from "../automation/together.js";
+import type { Caller } from "../core/caller.js";
 import { BridleError } from "../core/errors.js";
 import { newId } from "../core/ids.js";
 import { type Problem, suggest } from "../core/problems.js";
-import { brokerUrlOf, type MqttLinkOptions } from "../devices/mqtt/link-type.js";
+import { brokerUrlOf, type MqttLinkOptions } from "../devices/mqtt/config.js";
 import type { DeviceRegistry } from "../devices/registry.js";
 import { automateTool } from "../language/answers/automate.js";
 import { reportTool } from "../language/answers/report.js";
@@ -28,11 +28,12 @@ import type { BrokerSettings } from "../mqtt/settings.js";
 import type { Config } from "./config.js";
 import { defineFeature, type Feature, type FeatureInstance } from "./feature.js";
 import type { Runtime } from "./runtime.js";
+import { locationSection, togetherSection } from "./sections.js";
 
 /** A turn that may only read, so that an answer can choose a branch and never move anything by itself. */
 function askThrough(runtime: Runtime): Ask {
   return async ({ text, signal }) => {
-    const caller = { id: "automation", role: "viewer", channel: "automation" };
+    const caller: Caller = { id: "automation", role: "viewer", channel: "automation" };
     const session = newId("step");
     const cancel = () => runtime.cancel(session, caller);
     signal.addEventListener("abort", cancel);
@@ -121,8 +122,8 @@ export const automationFeature = defineFeature({
     ),
   async create(configured, runtime) {
     const { config } = runtime;
-    const together = config.features.together as Together;
-    const calendar = new Calendar(config.features.location as Location);
+    const together = config.features.get(togetherSection);
+    const calendar = new Calendar(config.features.get(locationSection));
     const problems = problemsAcross(configured, runtime, calendar);
     if (problems.length > 0) throw config.error(problems);
 
@@ -175,7 +176,7 @@ export const automationFeature = defineFeature({
 
 /** The first two only bring their keys into the config. */
 export const automationFeatures: Feature[] = [
-  defineFeature({ key: "location", schema: locationSchema, create: () => undefined }),
-  defineFeature({ key: "together", schema: togetherSchema, check: checkTogether, create: () => undefined }),
+  defineFeature({ ...locationSection, create: () => undefined }),
+  defineFeature({ ...togetherSection, create: () => undefined }),
   automationFeature,
 ];

@@ -17,7 +17,7 @@ import { safetyShape } from "../safety/config.js";
 import { checkCondition } from "../safety/policy-check.js";
 import { builtInRoles } from "../safety/roles.js";
 import { toolsShape } from "../tools/tool.js";
-import type { Feature } from "./feature.js";
+import { type ConfigSection, SectionValues } from "./config-section.js";
 import {
   policyProblems,
   previewSite,
@@ -81,8 +81,7 @@ export interface Config extends z.output<z.ZodObject<typeof configShape>>, SiteC
   discovers: boolean;
   /** What is wrong with it, given that these are all the devices that there are. */
   problemsAt(registry: DeviceRegistry): Problem[];
-  /** By each feature's key. */
-  features: Record<string, unknown>;
+  features: SectionValues;
   roleNames: string[];
   /** By id, the role of each caller that a channel lets in. */
   channelRoles: Record<string, string>;
@@ -96,7 +95,7 @@ export interface Config extends z.output<z.ZodObject<typeof configShape>>, SiteC
 
 export interface Extensions {
   linkTypes: LinkType[];
-  features: Feature[];
+  features: ConfigSection[];
 }
 
 /** `source` is a YAML file's path, or the same data as an object. Throws `bad_config`. */
@@ -178,7 +177,7 @@ export async function loadConfig(
     discovers,
     problemsAt: (registry) => [...unannounced(site, registry), ...problemsAcross(registry, false)],
     data: resolvePath(whole.data),
-    features: featureConfigs,
+    features: new SectionValues(featureConfigs),
     roleNames,
     channelRoles: Object.assign(
       Object.create(null),

@@ -4,11 +4,11 @@ import { automationFeatures } from "./automation-feature.js";
 import { defineFeature, type Feature } from "./feature.js";
 import { memoryFeature } from "./memory-feature.js";
 import { metricsFeature } from "./metrics-feature.js";
+import { alertsSection } from "./sections.js";
 import { historyFeature, uplinkFeature } from "./telemetry-features.js";
 
 const alertsFeature = defineFeature({
-  key: "alerts",
-  schema: observabilityShape.alerts,
+  ...alertsSection,
   outlastsSafety: true,
   async create(config, runtime) {
     if (!config.webhook && !config.mqtt && !config.ping) return undefined;

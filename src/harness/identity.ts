@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Caller } from "../core/caller.js";
+import type { Caller, Channel } from "../core/caller.js";
 import { writePrivateFile } from "../core/files.js";
 import { newToken, sameSecret } from "../core/secret.js";
 import type { Config } from "./config.js";
@@ -26,7 +26,7 @@ export class Identities {
     this.holders = [{ token: this.ownerToken, id: "owner", role: "owner" }, ...others];
   }
 
-  identify(token: string, channel: string): Caller | undefined {
+  identify(token: string, channel: Channel): Caller | undefined {
     const holder =
       this.holders.find((candidate) => sameSecret(token, candidate.token)) ?? this.pairings.holderOf(token);
     return holder && { id: holder.id, role: holder.role, channel, isListed: true };

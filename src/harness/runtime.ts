@@ -15,8 +15,8 @@ import { markDamaged } from "../store/data-folder.js";
 import type { ToolCall, ToolResult } from "../tools/calls.js";
 import type { Tool } from "../tools/tool.js";
 import type { Config } from "./config.js";
+import type { ConfigSection } from "./config-section.js";
 import { type DeviceView, viewOf } from "./device-views.js";
-import type { Feature, FeatureInstance } from "./feature.js";
 import type { Identities } from "./identity.js";
 import { watchNames } from "./name-watch.js";
 import type { LiveSite, Parts } from "./parts.js";
@@ -33,6 +33,28 @@ interface RuntimeEvents {
   event: [LogEvent];
   /** The data on disk can only be taken up by a fresh runtime: stop this one and create another. */
   restart: [reason: string];
+}
+
+export interface FeatureInstance {
+  /** Figures for `/metrics`, read at each scrape. */
+  gauges?(): Gauge[];
+  /** Called once links and the gate are up. */
+  start?(): void | Promise<void>;
+  /** Called whenever every link has had its time to bring its devices, and they have changed. */
+  reviewSite?(): void;
+  /** Called in reverse order: before outputs are sent safe, or with `outlastsSafety` after. */
+  stop?(how: { isReload: boolean }): void | Promise<void>;
+}
+
+/** An optional part of the runtime with a top-level key of its own in the config. Importing one must be cheap. */
+export interface Feature<Value = unknown, Instance extends FeatureInstance = FeatureInstance>
+  extends ConfigSection<Value> {
+  /** It lets callers in from outside, so it runs only in a runtime that serves. */
+  serves?: boolean;
+  /** It records or forwards what happens, so it must see the last protective moves. */
+  outlastsSafety?: boolean;
+  /** Called before the links start: add tools and listeners here. Undefined when the feature is off. */
+  create(config: Value, runtime: Runtime): Instance | undefined | Promise<Instance | undefined>;
 }
 
 export interface RuntimeSupplies {
@@ -81,15 +103,13 @@ export class Runtime extends EventEmitter<RuntimeEvents> {
 
   /** Part of `createRuntime`. */
   async install(feature: Feature): Promise<void> {
-    const instance = await feature.create(this.config.features[feature.key], this);
+    const instance = await feature.create(this.config.features.get(feature), this);
     if (instance) this.features.set(feature, instance);
   }
 
   /** Undefined if the feature is off. */
-  feature<Instance extends FeatureInstance>(
-    feature: Feature<never, Instance> | Feature<unknown, Instance>,
-  ): Instance | undefined {
-    return this.features.get(feature as Feature) as Instance | undefined;
+  feature<Value, Instance extends FeatureInstance>(feature: Feature<Value, Instance>): Instance | undefined {
+    return this.features.get(feature) as Instance | undefined;
   }
 
   gauges(): Gauge[] {

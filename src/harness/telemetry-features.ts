@@ -1,4 +1,4 @@
-import { Calendar, type Location } from "../automation/calendar.js";
+import { Calendar } from "../automation/calendar.js";
 import { type Problem, suggest } from "../core/problems.js";
 import { historyTool } from "../language/answers/history.js";
 import { historySchema } from "../telemetry/config.js";
@@ -6,6 +6,7 @@ import { History } from "../telemetry/history.js";
 import { uplinkSchema } from "../telemetry/uplink/config.js";
 import type { Config } from "./config.js";
 import { defineFeature } from "./feature.js";
+import { locationSection } from "./sections.js";
 
 export const historyFeature = defineFeature({
   key: "history",
@@ -26,7 +27,7 @@ export const historyFeature = defineFeature({
   create(config, runtime) {
     const { registry, clock } = runtime.parts;
     const history = config.enabled ? new History(config, runtime.parts) : undefined;
-    const calendar = new Calendar(runtime.config.features.location as Location);
+    const calendar = new Calendar(runtime.config.features.get(locationSection));
     runtime.addTool(historyTool({ history, registry, clock, calendar }));
     return history;
   },
@@ -50,5 +51,5 @@ export const uplinkFeature = defineFeature({
 });
 
 export function timeZoneOf({ features }: Config): string | undefined {
-  return (features.location as Location | undefined)?.timezone;
+  return features.get(locationSection).timezone;
 }

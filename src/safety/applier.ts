@@ -3,6 +3,7 @@ import { hourMs, minuteMs, secondMs } from "../core/duration.js";
 import type { Device, State } from "../devices/device.js";
 import { isActive } from "../devices/kinds.js";
 import { refuse, shows } from "./changes.js";
+import type { HolderId } from "./claim.js";
 import { type Claim, holders, ranks, wantsOn } from "./claim.js";
 import type { CommandOutcome, CommandRequest, RefusalCode } from "./command.js";
 import type { Gate, GateParts } from "./gate.js";
@@ -64,7 +65,7 @@ export class Applier {
   }
 
   /** What came of the command that is under way for this holder, if one is. */
-  outcomeFor(deviceId: string, holder: string): Promise<CommandOutcome> | undefined {
+  outcomeFor(deviceId: string, holder: HolderId): Promise<CommandOutcome> | undefined {
     const sending = this.progress.get(deviceId)?.sending;
     return sending?.claim.holder === holder ? sending.outcome : undefined;
   }

@@ -1,10 +1,12 @@
 /** What a command that the gate has cleared does to the claims on its output. */
+
 import { dayMs } from "../core/duration.js";
 import type { Device, State } from "../devices/device.js";
 import { isActive } from "../devices/kinds.js";
 import type { Links } from "../devices/links.js";
 import type { Timeline } from "../store/timeline.js";
 import { overlaps } from "./changes.js";
+import type { HolderId } from "./claim.js";
 import {
   type Claim,
   clashes,
@@ -34,7 +36,7 @@ export function isStoppedByDefault({ kind, safety }: Device): boolean {
 
 export interface Booking {
   /** By holder. Undefined drops the claim. */
-  changes: Map<string, NewClaim | undefined>;
+  changes: Map<HolderId, NewClaim | undefined>;
   /** How long the output may stay on, for a device that can hold the time. */
   forMs?: number;
   overridden: Claim[];

@@ -24,7 +24,7 @@ export const overrideMs = 15 * minuteMs;
 export type Cause =
   "request" | "timed" | "ended" | "max_on" | "max_per_day" | "interlock" | "stop" | "boot" | "shutdown";
 
-/** The holders that Bridle itself names. Every other is `SORT:ID`, such as `automation:frost`. */
+/** The holders that Bridle itself names. */
 export const holders = {
   /** A person's timed run. */
   person: "person",
@@ -44,12 +44,15 @@ export const holders = {
   stopped: "stopped",
 } as const;
 
+export type HolderId =
+  (typeof holders)[keyof typeof holders] | `${"automation" | "profile" | "follower" | "suspended"}:${string}`;
+
 /** The row that keeps a holder's claim out of force after it ran into `max_on`. */
-export const suspensionOf = (holder: string) => `suspended:${holder}`;
-export const isSuspension = ({ holder }: Claim) => holder.startsWith(suspensionOf(""));
+export const suspensionOf = (holder: HolderId): HolderId => `suspended:${holder}`;
+export const isSuspension = ({ holder }: Claim) => holder.startsWith("suspended:");
 
 export interface Holder {
-  holder: string;
+  holder: HolderId;
   /** In the owner's words. */
   by: string;
   rank: Rank;

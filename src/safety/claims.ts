@@ -2,6 +2,7 @@ import { systemCaller } from "../core/caller.js";
 import type { Device } from "../devices/device.js";
 import type { Store } from "../store/store.js";
 import { migrateTimers, type TimerParts } from "../store/timers.js";
+import type { HolderId } from "./claim.js";
 import { type Claim, clashes, holders, offOwed, ranks, suspensionOf, wantsOn } from "./claim.js";
 
 // A timed hold with no run was a thermostat's lease, which must not outrank that thermostat.
@@ -33,7 +34,7 @@ const none: readonly Claim[] = [];
 
 interface Row {
   device: string;
-  holder: string;
+  holder: HolderId;
   boot_id: string;
   claim: string;
 }
@@ -80,11 +81,11 @@ export class Claims {
     return this.byDevice.get(device) ?? none;
   }
 
-  get(device: string, holder: string): Claim | undefined {
+  get(device: string, holder: HolderId): Claim | undefined {
     return this.of(device).find((claim) => claim.holder === holder);
   }
 
-  heldBy(holder: string): Claim[] {
+  heldBy(holder: HolderId): Claim[] {
     return [...(this.devicesByHolder.get(holder) ?? [])].flatMap((device) => this.get(device, holder) ?? []);
   }
 
@@ -119,7 +120,7 @@ export class Claims {
     return claim;
   }
 
-  drop(device: string, holder: string): void {
+  drop(device: string, holder: HolderId): void {
     if (!this.get(device, holder)) return;
     const rest = this.of(device).filter((claim) => claim.holder !== holder);
     if (rest.length > 0) this.byDevice.set(device, rest);
@@ -165,7 +166,7 @@ export class Claims {
     return { ...claim, untilMs: 0, lapse: "dormant", cause: holder === holders.limit ? "boot" : cause };
   }
 
-  private persist(device: string, holder: string): void {
+  private persist(device: string, holder: HolderId): void {
     const { store, timeline, clock } = this.parts;
     const write = () => {
       const claim = this.get(device, holder);

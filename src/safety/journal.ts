@@ -1,4 +1,4 @@
-import type { Caller } from "../core/caller.js";
+import type { Caller, Channel } from "../core/caller.js";
 import { type Clock, isoTime } from "../core/clock.js";
 import { dayMs } from "../core/duration.js";
 import type { State } from "../devices/device.js";
@@ -55,7 +55,7 @@ interface Row {
   device: string;
   caller: string;
   role: string;
-  channel: string;
+  channel: Channel;
   cause: Cause;
   why: string | null;
   run: string | null;

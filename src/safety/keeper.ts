@@ -10,6 +10,7 @@ import { Applier, failureOf } from "./applier.js";
 import { approvalReason } from "./approval-policy.js";
 import { book, planBooking } from "./booking.js";
 import { shows } from "./changes.js";
+import type { HolderId } from "./claim.js";
 import { type Claim, clashes, holders, isSuspension, offOwed, ranks, wantsOn } from "./claim.js";
 import type { CommandOutcome } from "./command.js";
 import { Debts } from "./debts.js";
@@ -104,14 +105,14 @@ export class Keeper extends EventEmitter<{ overridden: [Claim, { sweeping: boole
   }
 
   /** The holder is done with an output, or with all of them: its claims end, and their debts are paid. */
-  end(holder: string, which: (claim: Claim) => boolean = () => true): Promise<CommandOutcome>[] {
+  end(holder: HolderId, which: (claim: Claim) => boolean = () => true): Promise<CommandOutcome>[] {
     return this.debts
       .inOrder(this.parts.claims.heldBy(holder).filter(which))
       .flatMap((claim) => this.debts.finish(claim, "ended") ?? []);
   }
 
   /** The holder has no reading. Its standing claims wait for one, and meanwhile each off that it owes is paid. */
-  lose(holder: string): void {
+  lose(holder: HolderId): void {
     const { claims, registry } = this.parts;
     for (const claim of this.debts.inOrder(claims.heldBy(holder))) {
       const device = registry.device(claim.device);
@@ -128,7 +129,7 @@ export class Keeper extends EventEmitter<{ overridden: [Claim, { sweeping: boole
   }
 
   /** Takes the holder's standing claims out of force for now, or puts them back. */
-  setDormant(holder: string, isDormant: boolean): void {
+  setDormant(holder: HolderId, isDormant: boolean): void {
     const { claims } = this.parts;
     for (const claim of claims.heldBy(holder)) {
       if ((claim.kind || !claim.set) && Boolean(claim.lapse) !== isDormant)

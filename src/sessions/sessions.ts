@@ -1,5 +1,5 @@
 import { LRUCache } from "lru-cache";
-import type { Caller } from "../core/caller.js";
+import type { Caller, Channel } from "../core/caller.js";
 import { type Clock, isoTime } from "../core/clock.js";
 import type { Store } from "../store/store.js";
 import { type Chore, sweep } from "../store/sweep.js";
@@ -33,7 +33,8 @@ export interface StoredTurn<Result> {
   result?: Result;
 }
 
-interface Row extends Record<"run" | "session" | "caller" | "role" | "channel" | "said", string> {
+interface Row extends Record<"run" | "session" | "caller" | "role" | "said", string> {
+  channel: Channel;
   ts_ms: number;
   status: StoredTurn<unknown>["status"];
   task: string | null;

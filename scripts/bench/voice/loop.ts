@@ -85,7 +85,7 @@ export async function measureLoop(
     );
 
     const wav = writeWav({ samples: longSpeech.subarray(0, samplesIn(clipMaxMs)), rateHz: hearingRateHz });
-    const caller = { id: "bench", role: "viewer", channel: "voice" };
+    const caller = { id: "bench", role: "viewer", channel: "voice" as const };
     await runtime.feature(voiceFeature)?.answerClip(wav, { caller }, true);
     clearInterval(sampling);
     await sleep(settlingMs);

@@ -5,6 +5,7 @@ import type { Device } from "../../devices/device.js";
 import { isActive, levelOf } from "../../devices/kinds.js";
 import { staleAfterDefaultMs } from "../../devices/reading.js";
 import { convert, temperatureUnit } from "../../devices/units.js";
+import type { HolderId } from "../../safety/claim.js";
 import { type Claim, ranks } from "../../safety/claim.js";
 import type { AutomationParts } from "../parts.js";
 import { reliableValue } from "../truth.js";
@@ -191,7 +192,7 @@ export class Controller {
     return before;
   }
 
-  private begin(outputs: Output[], holder: string): NonNullable<Controller["loop"]> {
+  private begin(outputs: Output[], holder: HolderId): NonNullable<Controller["loop"]> {
     const { keep, view } = this;
     const tolerance = toleranceOf(view.unit, view.low ?? view.high ?? 0);
     const { deadband = tolerance, cycle: cycleMs, across, method } = keep;

@@ -1,8 +1,8 @@
 import type { Device } from "../../devices/device.js";
 import type { Report } from "../../devices/registry.js";
 import type { CommandOutcome, CommandRequest } from "../../safety/command.js";
-import type { Automation } from "../automation-table.js";
-import { automationChannel, type Holdings, holderOf } from "../holding.js";
+import type { Automation } from "../automation.js";
+import { type Holdings, holderOf } from "../holding.js";
 import type { EngineParts } from "../parts.js";
 import type { Triggers } from "../triggers/trigger.js";
 import { Controller, type ControlView } from "./controller.js";
@@ -111,7 +111,7 @@ export class Controllers implements Triggers {
     { caller, claim }: CommandRequest,
   ) => {
     const { registry, safety } = this.parts;
-    const isPerson = !claim && caller.channel !== automationChannel;
+    const isPerson = !claim && caller.channel !== "automation";
     if (!isPerson || (status !== "confirmed" && status !== "sent") || set.on === false) return;
     for (const { definition } of this.byDevice.get(device) ?? []) {
       const outputs = definition.keep?.target === device ? outputsOf(definition.keep) : [];

@@ -4,7 +4,7 @@ import { BridleError } from "../../core/errors.js";
 import { describeProblems } from "../../core/problems.js";
 import { numeric, text } from "../../core/schemas.js";
 import { defineLink } from "../../devices/link.js";
-import type { Configured } from "../automation-table.js";
+import type { Configured } from "../automation.js";
 import { checkKeep } from "../check.js";
 import { readDefinition } from "../definition.js";
 import { type Keep, tuningShape } from "./keep.js";

@@ -1,14 +1,16 @@
 /** An automation's way to the keeper and the gate. */
+
 import { hourMs, minuteMs, secondMs } from "../../core/duration.js";
 import type { Device, State } from "../../devices/device.js";
 import { guardsEntry, isActive } from "../../devices/kinds.js";
 import { passingCodes } from "../../safety/applier.js";
+import type { HolderId } from "../../safety/claim.js";
 import { type Holder, holders, ranks } from "../../safety/claim.js";
 import type { CommandOutcome, CommandRequest } from "../../safety/command.js";
 import type { StandingClaim } from "../../safety/keeper.js";
-import type { Automation } from "../automation-table.js";
+import type { Automation } from "../automation.js";
 import { isLevel } from "../definition.js";
-import { automationChannel, type Holdings, holderOf, isOfRun, profileHolderOf } from "../holding.js";
+import { type Holdings, holderOf, isOfRun, profileHolderOf } from "../holding.js";
 import type { AutomationParts, EngineParts } from "../parts.js";
 import { changesOf, type DeviceStep, flatten, isPaced, runningMs, type Step } from "../step.js";
 import type { Pace } from "./pace.js";
@@ -64,7 +66,7 @@ export class Commands {
     private readonly holdings: Holdings,
   ) {
     parts.safety.gate.on("cleared", ({ device }, { caller }) => {
-      if (caller.channel !== automationChannel) this.byAutomation.delete(device.id);
+      if (caller.channel !== "automation") this.byAutomation.delete(device.id);
     });
   }
 
@@ -216,7 +218,7 @@ export class Commands {
     return isBlocked ? { ...failed(verdict.reason), isTold: true } : (result ?? { status: "ok" });
   }
 
-  private async end(owing: string[], { step }: Order): Promise<StepResult> {
+  private async end(owing: HolderId[], { step }: Order): Promise<StepResult> {
     const { keeper } = this.parts.safety;
     const [outcome] = await Promise.all(
       owing.flatMap((holder) => keeper.end(holder, (claim) => claim.device === step.device)),

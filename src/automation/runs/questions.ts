@@ -1,7 +1,6 @@
 /** The steps that ask a person or the model, whose answer chooses a branch. */
 import { systemCaller } from "../../core/caller.js";
 import { sleep } from "../../core/clock.js";
-import { automationChannel } from "../holding.js";
 import type { AutomationParts } from "../parts.js";
 import type { StepOf } from "../step.js";
 import { lookAgainMs } from "./commands.js";
@@ -23,7 +22,7 @@ export async function askPerson(
   { parts, run, signal, variables }: Asking,
 ): Promise<StepResult> {
   const { safety, agreed, clock } = parts;
-  const caller = { ...systemCaller, channel: automationChannel };
+  const caller = { ...systemCaller, channel: "automation" as const };
   const id = safety.approvals.open({
     kind: questionKind,
     subject: null,

@@ -1,6 +1,6 @@
 /** Whether a run that was put down, by a pause, an edit, a reload or a restart, may be taken up again. */
 import { hourMs, minuteMs } from "../../core/duration.js";
-import type { Automation } from "../automation-table.js";
+import type { Automation } from "../automation.js";
 import { type Definition, isProfile, isProgram, readDefinition, stepsOf } from "../definition.js";
 import type { AutomationParts } from "../parts.js";
 import { isPaced } from "../step.js";

@@ -3,7 +3,7 @@ import { formatDuration, minuteMs, secondMs } from "../../core/duration.js";
 import { messageOf } from "../../core/errors.js";
 import { newId } from "../../core/ids.js";
 import type { Condition, Truth } from "../../devices/condition.js";
-import type { Automation } from "../automation-table.js";
+import type { Automation } from "../automation.js";
 import { keepsItsPlace, stepsOf } from "../definition.js";
 import type { EngineParts } from "../parts.js";
 import { branchesOf, isPaced, type Step, type StepOf } from "../step.js";

@@ -1,5 +1,6 @@
 import { DurableTimers, type Timer } from "../../store/timers.js";
-import type { Automation, AutomationTable } from "../automation-table.js";
+import type { Automation } from "../automation.js";
+import type { AutomationTable } from "../automation-table.js";
 import { type Definition, graceOf } from "../definition.js";
 import type { AutomationParts } from "../parts.js";
 import { hasSlots } from "./slots.js";

@@ -1,7 +1,7 @@
 import { BrokerConnection } from "../../mqtt/connection.js";
 import type { BrokerSettings } from "../../mqtt/settings.js";
 import { matchesFilter } from "../../mqtt/topics.js";
-import type { Automation } from "../automation-table.js";
+import type { Automation } from "../automation.js";
 import type { AutomationParts } from "../parts.js";
 import type { TriggerListener } from "./trigger.js";
 

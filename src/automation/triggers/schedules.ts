@@ -1,6 +1,7 @@
 import { type Cancel, every } from "../../core/clock.js";
 import { dayMs, minuteMs, secondMs } from "../../core/duration.js";
-import type { Automation, AutomationTable } from "../automation-table.js";
+import type { Automation } from "../automation.js";
+import type { AutomationTable } from "../automation-table.js";
 import { startOfDay } from "../calendar.js";
 import { graceOf, isLevel } from "../definition.js";
 import type { AutomationParts } from "../parts.js";

@@ -1,4 +1,4 @@
-import type { Automation } from "../automation-table.js";
+import type { Automation } from "../automation.js";
 
 /** One reason to run. */
 export interface Firing {

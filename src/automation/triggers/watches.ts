@@ -4,7 +4,8 @@ import { type Condition, compare, evaluate, type Truth } from "../../devices/con
 import type { Device } from "../../devices/device.js";
 import { kindTraits } from "../../devices/kinds.js";
 import type { Report } from "../../devices/registry.js";
-import type { Automation, AutomationTable } from "../automation-table.js";
+import type { Automation } from "../automation.js";
+import type { AutomationTable } from "../automation-table.js";
 import { devicesOf, isLevel, subjectsOf } from "../definition.js";
 import type { AutomationParts } from "../parts.js";
 import { loosened, truthNow, truthOf } from "../truth.js";

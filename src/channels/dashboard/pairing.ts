@@ -1,7 +1,7 @@
 /** Links that sign one browser in. */
 import { networkInterfaces } from "node:os";
 import type { Runtime } from "../../harness/runtime.js";
-import { httpFeature } from "../http/feature.js";
+import { httpSection } from "../http/config.js";
 
 const loopback = /^(localhost|127\.|\[::1\])/;
 
@@ -14,7 +14,7 @@ export interface PairingLink {
 /** `origin` is where the asker reaches Bridle. A loopback one is swapped for an address that a phone can use. */
 export function pairingLink(runtime: Runtime, origin: string, name: string, role: string): PairingLink {
   const base = new URL(origin);
-  const { host } = httpFeature.schema.parse(runtime.config.features.http);
+  const { host } = runtime.config.features.get(httpSection);
   const lan = Object.values(networkInterfaces())
     .flat()
     .find((entry) => entry?.family === "IPv4" && !entry.internal);

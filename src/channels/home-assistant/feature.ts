@@ -1,7 +1,8 @@
 import { z } from "zod";
 import { suggest } from "../../core/problems.js";
 import { listOf, text } from "../../core/schemas.js";
-import { brokerUrlOf, type MqttLinkOptions, mqttLink } from "../../devices/mqtt/link-type.js";
+import { brokerUrlOf, type MqttLinkOptions } from "../../devices/mqtt/config.js";
+import { mqttLink } from "../../devices/mqtt/link-type.js";
 import type { Config } from "../../harness/config.js";
 import { defineFeature } from "../../harness/feature.js";
 import { type BrokerSettings, brokerShape } from "../../mqtt/settings.js";

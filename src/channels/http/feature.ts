@@ -1,22 +1,8 @@
-import { z } from "zod";
-import { listOf, numeric, text } from "../../core/schemas.js";
 import { defineFeature } from "../../harness/feature.js";
-
-const schema = z
-  .strictObject({
-    host: text().default("127.0.0.1"),
-    /** Public names that it answers to, as behind a proxy. */
-    hosts: listOf(text()).default([]),
-
-    port: numeric(z.int().min(0).max(65_535)).default(8787),
-  })
-  .prefault({});
-
-export type HttpConfig = z.output<typeof schema>;
+import { httpSection } from "./config.js";
 
 export const httpFeature = defineFeature({
-  key: "http",
-  schema,
+  ...httpSection,
   serves: true,
   // The stop must still be reachable while outputs are being sent safe.
   outlastsSafety: true,

@@ -2,7 +2,7 @@
 import type { IncomingMessage } from "node:http";
 import { isIP } from "node:net";
 import { BridleError } from "../../core/errors.js";
-import type { HttpConfig } from "./feature.js";
+import type { HttpConfig } from "./config.js";
 
 /** Names that the public DNS cannot point at this board. */
 const localName = /^[^.]+$|\.(local|localhost|lan|internal|home\.arpa)$/;

@@ -1,7 +1,7 @@
 import type { ServerResponse } from "node:http";
 import { pipeline } from "node:stream/promises";
 import { z } from "zod";
-import { Calendar, type Location } from "../../automation/calendar.js";
+import { Calendar } from "../../automation/calendar.js";
 import { dayMs } from "../../core/duration.js";
 import { BridleError, systemCodeOf } from "../../core/errors.js";
 import { suggest } from "../../core/problems.js";
@@ -9,6 +9,7 @@ import { numeric, text } from "../../core/schemas.js";
 import { fieldOf } from "../../devices/device.js";
 import { kindTraits } from "../../devices/kinds.js";
 import type { Runtime } from "../../harness/runtime.js";
+import { locationSection } from "../../harness/sections.js";
 import { historyFeature, uplinkFeature } from "../../harness/telemetry-features.js";
 import { periodUntilNow } from "../../language/answers/history.js";
 import type { Span } from "../../telemetry/point.js";
@@ -151,7 +152,7 @@ async function spanOf(
   { parts, config }: Runtime,
   defaultMs: number,
 ): Promise<Span> {
-  const calendar = new Calendar(config.features.location as Location);
+  const calendar = new Calendar(config.features.get(locationSection));
   const now = Math.ceil(parts.clock.wallMs());
   // Without a zone, a time is the site's.
   const readTimestamp = (text: string) =>

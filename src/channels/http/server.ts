@@ -8,7 +8,7 @@ import { BridleError, type ErrorCode, messageOf, systemCodeOf, toBridleError } f
 import { check, describeProblems } from "../../core/problems.js";
 import type { Runtime } from "../../harness/runtime.js";
 import { readJson } from "./body.js";
-import type { HttpConfig } from "./feature.js";
+import type { HttpConfig } from "./config.js";
 import { giveWay } from "./give-way.js";
 import { bearerToken, checkHostAndOrigin } from "./guards.js";
 import { announceInstance } from "./instance.js";

@@ -1,33 +1,11 @@
-import { z } from "zod";
-import { minuteMs } from "../../core/duration.js";
 import { suggest } from "../../core/problems.js";
-import { duration, identifier, text } from "../../core/schemas.js";
 import { defineFeature } from "../../harness/feature.js";
 import { uplinkFeature } from "../../harness/telemetry-features.js";
-import type { UplinkConfig } from "../../telemetry/uplink/config.js";
-
-/** AWS IoT Core allows 50 subscriptions on a connection. */
-const sendersMax = 50;
-
-const schema = z
-  .strictObject({
-    senders: z
-      .record(identifier, z.strictObject({ role: text() }))
-      .refine((senders) => Object.keys(senders).length > 0, "expected at least one sender")
-      .refine(
-        (senders) => Object.keys(senders).length <= sendersMax,
-        `expected at most ${sendersMax} senders`,
-      ),
-    /** How far ahead a command's expiry may lie. */
-    max_lifetime: duration.default(5 * minuteMs),
-  })
-  .optional();
-
-export type RemoteConfig = NonNullable<z.output<typeof schema>>;
+import { remoteSchema } from "./config.js";
 
 export const remoteFeature = defineFeature({
   key: "remote",
-  schema,
+  schema: remoteSchema,
   serves: true,
   check: (config, { roles }) =>
     Object.entries(config?.senders ?? {})
@@ -43,7 +21,7 @@ export const remoteFeature = defineFeature({
   async create(config, runtime) {
     if (!config) return undefined;
     const uplink = runtime.feature(uplinkFeature);
-    if (!uplink || (runtime.config.features.uplink as UplinkConfig).preset === "thingsboard") {
+    if (!uplink || runtime.config.features.get(uplinkFeature)?.preset === "thingsboard") {
       const message = uplink
         ? "ThingsBoard has no topics for remote commands"
         : "remote commands arrive over the uplink, so set uplink.url too";

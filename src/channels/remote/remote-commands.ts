@@ -14,7 +14,7 @@ import type { Gauge } from "../../observability/metrics.js";
 import { topicOf } from "../../telemetry/uplink/formats.js";
 import type { Uplink } from "../../telemetry/uplink/uplink.js";
 import { setInput } from "../../tools/calls.js";
-import type { RemoteConfig } from "./feature.js";
+import type { RemoteConfig } from "./config.js";
 
 const burst = 30;
 const perSecond = 2;

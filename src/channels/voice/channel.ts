@@ -65,7 +65,7 @@ export class VoiceChannel {
   /** One turn from a WAV file. `audio` is the spoken reply, as a WAV file. */
   async answerClip(wav: Buffer, given: Place & { caller: Caller; key?: string }, speaks: boolean) {
     const { runtime } = this;
-    const request = { ...given, caller: { ...given.caller, channel: "voice" } };
+    const request = { ...given, caller: { ...given.caller, channel: "voice" as const } };
     if (this.clipCount >= clipsAtOnceMax) throw new BridleError("busy", "I am busy with other recordings.");
     const samples = readWav(wav);
     this.clipCount++;

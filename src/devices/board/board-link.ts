@@ -2,8 +2,8 @@
 import { DeviceProblems } from "../device-problems.js";
 import { isActive, kindTraits } from "../kinds.js";
 import type { Delivery, Link, LinkHost, Permit, WiredDevice } from "../link.js";
+import type { BoardOptions, BoardWiring } from "./config.js";
 import type { Gpio } from "./gpio.js";
-import type { BoardOptions, BoardWiring } from "./link-type.js";
 import { Pin } from "./pin.js";
 import { Probe } from "./probe.js";
 

@@ -3,8 +3,8 @@ import { secondMs } from "../../core/duration.js";
 import { messageOf } from "../../core/errors.js";
 import { kindTraits } from "../kinds.js";
 import type { Delivery, LinkHost, WiredDevice } from "../link.js";
+import type { BoardWiring } from "./config.js";
 import type { Gpio, Line, LineRequest } from "./gpio.js";
-import type { BoardWiring } from "./link-type.js";
 
 const reclaimMs = 2 * secondMs;
 const debounceDefaultMs = 30;

@@ -2,7 +2,7 @@ import type { Cancel } from "../../core/clock.js";
 import { secondMs } from "../../core/duration.js";
 import { messageOf } from "../../core/errors.js";
 import type { LinkHost, WiredDevice } from "../link.js";
-import type { BoardOptions, BoardWiring } from "./link-type.js";
+import type { BoardOptions, BoardWiring } from "./config.js";
 import { quantityOf, readSensor } from "./sysfs.js";
 
 /** A DHT22 fails often, and may be asked only every two seconds. */

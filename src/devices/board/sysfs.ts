@@ -2,7 +2,7 @@
 import { readdir, readFile, realpath } from "node:fs/promises";
 import { join } from "node:path";
 import { systemCodeOf } from "../../core/errors.js";
-import type { BoardWiring } from "./link-type.js";
+import type { BoardWiring } from "./config.js";
 
 export interface Quantity {
   unit?: string;

@@ -2,7 +2,7 @@
 import modbusSerial from "modbus-serial";
 import { type Clock, sleep } from "../../core/clock.js";
 import type { Wire } from "../serial/wire.js";
-import type { ModbusOptions } from "./link-type.js";
+import type { ModbusOptions } from "./config.js";
 import type { Point, Table } from "./point.js";
 import { RtuPort } from "./rtu-port.js";
 

@@ -8,7 +8,7 @@ import { Connection } from "../serial/connection.js";
 import type { Wire } from "../serial/wire.js";
 import { type Block, blockOf, planBlocks } from "./blocks.js";
 import { Bus, type Result } from "./bus.js";
-import type { ModbusOptions } from "./link-type.js";
+import type { ModbusOptions } from "./config.js";
 import { decode, encode, isNumeric, type ModbusWiring, type Point, pointOf } from "./point.js";
 
 /** A long RS-485 line loses the odd frame, which must not trip an interlock. */

@@ -3,12 +3,12 @@ import { BrokerConnection, loadClientLibrary, type Message } from "../../mqtt/co
 import { matchesFilter } from "../../mqtt/topics.js";
 import type { Delivery, Link, LinkHost, Permit, Unsupported, WiredDevice } from "../link.js";
 import type { EntityConfig } from "./build-entity.js";
+import type { MqttLinkOptions } from "./config.js";
 import { configuredEntity } from "./configured.js";
 import { Discovery } from "./discovery/discovery.js";
 import { Endpoint, type EndpointParts, startMessages } from "./endpoint.js";
 import type { Entity, Outgoing } from "./entity.js";
 import { Inbox } from "./inbox.js";
-import type { MqttLinkOptions } from "./link-type.js";
 import { Payload } from "./payload.js";
 import { Router } from "./router.js";
 import { Troubles } from "./troubles.js";

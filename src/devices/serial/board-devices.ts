@@ -2,8 +2,8 @@
 import type { Kind } from "../device.js";
 import { kindTraits } from "../kinds.js";
 import type { LinkHost, WiredDevice } from "../link.js";
+import type { SerialWiring } from "./config.js";
 import { canActAs, type Description, descriptionSchema, specOf, stateOf } from "./description.js";
-import type { SerialWiring } from "./link-type.js";
 import type { Facts } from "./session.js";
 
 export interface BoardDevice {

@@ -3,8 +3,8 @@ import { StringDecoder } from "node:string_decoder";
 import type { Kind, Value } from "../device.js";
 import type { Delivery, Link, LinkHost, WiredDevice } from "../link.js";
 import { findWired } from "./board-devices.js";
+import type { SerialOptions, SerialWiring } from "./config.js";
 import { Connection } from "./connection.js";
-import type { SerialOptions, SerialWiring } from "./link-type.js";
 import { type PlainReading, parsePlainLine, plainId, plainLineLengthMax } from "./plain-lines.js";
 import type { Wire } from "./wire.js";
 

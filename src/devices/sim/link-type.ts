@@ -1,16 +1,7 @@
 import { z } from "zod";
-import { listOf, numeric, text } from "../../core/schemas.js";
 import { defineLink } from "../link.js";
-import { valueSchema } from "../spec.js";
+import { wiring } from "./config.js";
 import { SimLink } from "./sim-link.js";
-
-const wiring = z.strictObject({
-  state: z.record(z.string(), valueSchema).default({}),
-  /** How a sensor's value moves: always, or `while` another simulated device is on. */
-  drift: listOf(z.strictObject({ per_minute: numeric(z.number()), while: text().optional() })).default([]),
-});
-
-export type SimWiring = z.output<typeof wiring>;
 
 export const simLink = defineLink({
   type: "sim",

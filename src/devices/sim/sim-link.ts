@@ -4,7 +4,7 @@ import { parseDecimal, parseFlag } from "../../core/schemas.js";
 import type { Kind, State } from "../device.js";
 import { isActive, isWriteOnly, kindTraits, powerState } from "../kinds.js";
 import type { Delivery, Link, LinkHost, Permit, WiredDevice } from "../link.js";
-import type { SimWiring } from "./link-type.js";
+import type { SimWiring } from "./config.js";
 
 const tickMs = secondMs;
 /** A simulated probe cannot fail, so it reports only changes. */

@@ -1,7 +1,7 @@
 /** The tool that sets automations up and changes them. Whatever is stored, changed or removed is read back first. */
 
 import { z } from "zod";
-import type { Automation } from "../../automation/automation-table.js";
+import type { Automation } from "../../automation/automation.js";
 import type { Automations } from "../../automation/automations.js";
 import { Refused } from "../../automation/calls.js";
 import { isOneOff, readDefinition, type Source } from "../../automation/definition.js";

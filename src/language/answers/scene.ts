@@ -1,6 +1,6 @@
 /** The tool that runs an automation when its phrase is said. */
 import { z } from "zod";
-import type { Automation } from "../../automation/automation-table.js";
+import type { Automation } from "../../automation/automation.js";
 import type { Automations } from "../../automation/automations.js";
 import { runNow } from "../../automation/tools.js";
 import { defineTool, type ToolOutput } from "../../tools/tool.js";

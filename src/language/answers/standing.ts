@@ -1,6 +1,6 @@
 /** An automation as it stands now, in words. */
 
-import type { Automation } from "../../automation/automation-table.js";
+import type { Automation } from "../../automation/automation.js";
 import type { Automations } from "../../automation/automations.js";
 import { nextLocal } from "../../automation/upcoming.js";
 import { outline, viewOf } from "../../automation/views.js";

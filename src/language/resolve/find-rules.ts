@@ -1,6 +1,6 @@
 /** Which automations some words mean: "the morning watering", "the rule for the fan". */
 
-import type { Automation } from "../../automation/automation-table.js";
+import type { Automation } from "../../automation/automation.js";
 import { type Definition, devicesOf, isOneOff, subjectsOf } from "../../automation/definition.js";
 import { hourMs } from "../../core/duration.js";
 import { phraseAt, spansOf } from "../lexicon.js";

@@ -1,6 +1,6 @@
 /** Running, skipping, pausing, resuming and removing automations. Only what was named changes. */
 
-import type { Automation } from "../../automation/automation-table.js";
+import type { Automation } from "../../automation/automation.js";
 import { startOfDay } from "../../automation/calendar.js";
 import { devicesOf, isOneOff } from "../../automation/definition.js";
 import { onlyStops } from "../../automation/runs/commands.js";
