@@ -69,9 +69,9 @@ function talkAdvice(memoryBytes: number): string[] {
     return [
       "# talk: http://192.168.1.10:8080/v1 # for open questions; this board is too small for a good model",
     ];
-  const model = memoryBytes < 7e9 ? "Qwen3-1.7B-GGUF/Qwen3-1.7B-Q8_0" : "Qwen3-4B-GGUF/Qwen3-4B-Q4_K_M";
+  const model = memoryBytes < 7e9 ? "smollm2-1.7b" : "smollm3-3b";
   return [
-    `# talk: hf:Qwen/${model}.gguf # for open questions; fetch it with bridle models pull and that name`,
+    `# talk: ${model} # for open questions; fetch it with bridle models pull and that name`,
     "# admission: { turn_timeout: 5m } # a talking model on the board needs more than the usual minute",
   ];
 }

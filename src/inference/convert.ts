@@ -1,5 +1,5 @@
 /**
- * SmolLM2's safetensors, and any LoRA adapter, become one GGUF, a slice of a tensor at a time so that a
+ * SmolLM2's or SmolLM3's safetensors, and any LoRA adapter, become one GGUF, a slice of a tensor at a time so that a
  * small board has the memory. The arithmetic is the same everywhere, so the result has a known hash.
  */
 import { readFile } from "node:fs/promises";
@@ -8,7 +8,7 @@ import { formats, type Quantisation } from "./quantise.js";
 import { openSafetensors, type Safetensors } from "./safetensors.js";
 
 export interface Conversion {
-  weightsPath: string;
+  weightsPaths: string[];
   configPath: string;
   tokenizerPath: string;
   /** Without one, the result is the publisher's chat model. */
@@ -17,6 +17,7 @@ export interface Conversion {
 }
 
 interface LlamaConfig {
+  model_type: keyof typeof families;
   hidden_size: number;
   intermediate_size: number;
   max_position_embeddings: number;
@@ -30,8 +31,8 @@ interface LlamaConfig {
 }
 
 interface TokenizerFile {
-  added_tokens: { id: number }[];
-  model: { vocab: Record<string, number>; merges: string[] };
+  added_tokens: { id: number; content: string; special: boolean }[];
+  model: { vocab: Record<string, number>; merges: (string | [string, string])[] };
 }
 
 const ggufNames = {
@@ -49,25 +50,33 @@ const ggufNames = {
   "mlp.down_proj": "ffn_down",
 };
 const headsPerSlice = 4;
-const chatMl =
+const chatMl = (answerStart: string) =>
   "{% for m in messages %}{{ '<|im_start|>' + m['role'] + '\n' + m['content'] + '<|im_end|>\n' }}{% endfor %}" +
-  "{% if add_generation_prompt %}{{ '<|im_start|>assistant\n' }}{% endif %}";
+  `{% if add_generation_prompt %}{{ '<|im_start|>assistant\n${answerStart}' }}{% endif %}`;
+
+/** By the architecture, which the publisher and llama.cpp name alike. An empty thought keeps SmolLM3 from thinking. */
+const families = {
+  llama: { name: "SmolLM2 Instruct", splitter: "smollm", template: chatMl("") },
+  smollm3: { name: "SmolLM3", splitter: "smaug-bpe", template: chatMl("<think>\n\n</think>\n") },
+};
 
 /** Yields the bytes of the GGUF in order. */
 export async function* convertToGguf(conversion: Conversion): AsyncGenerator<Uint8Array> {
   const config: LlamaConfig = JSON.parse(await readFile(conversion.configPath, "utf8"));
   const headRows = config.hidden_size / config.num_attention_heads;
-  const base = await openSafetensors(conversion.weightsPath);
+  const shards = await Promise.all(conversion.weightsPaths.map(openSafetensors));
   const adapter = conversion.adapterPath ? await openSafetensors(conversion.adapterPath) : undefined;
   try {
-    const tensors = [...base.shapes].map(([source, shape]) => {
-      const format = formats[shape.length === 1 ? "f32" : conversion.quantisation];
-      const name = Object.entries(ggufNames).reduce((n, [from, to]) => n.replace(from, to), source);
-      const weights = shape.reduce((product, size) => product * size);
-      return { source, name, shape, weights, bytes: weights * format.bytesPerWeight, ...format };
-    });
+    const tensors = shards.flatMap((base) =>
+      [...base.shapes].map(([source, shape]) => {
+        const format = formats[shape.length === 1 ? "f32" : conversion.quantisation];
+        const name = Object.entries(ggufNames).reduce((n, [from, to]) => n.replace(from, to), source);
+        const weights = shape.reduce((product, size) => product * size);
+        return { base, source, name, shape, weights, bytes: weights * format.bytesPerWeight, ...format };
+      }),
+    );
     yield ggufHeader(await describeModel(config, conversion), tensors);
-    for (const { source, name, shape, weights, bytes, encode } of tensors) {
+    for (const { base, source, name, shape, weights, bytes, encode } of tensors) {
       const columns = shape.at(-1) as number;
       const sliceWeights = headsPerSlice * headRows * columns;
       const factors = adapter && (await adapterFactors(adapter, source));
@@ -79,7 +88,7 @@ export async function* convertToGguf(conversion: Conversion): AsyncGenerator<Uin
       yield padding(bytes);
     }
   } finally {
-    await Promise.all([base.close(), adapter?.close()]);
+    await Promise.all([...shards, adapter].map((file) => file?.close()));
   }
 }
 
@@ -90,30 +99,33 @@ async function describeModel(
   const { model, added_tokens }: TokenizerFile = JSON.parse(await readFile(tokenizerPath, "utf8"));
   const tokens: string[] = [];
   for (const [token, id] of Object.entries(model.vocab)) tokens[id] = token;
-  const [normalToken, controlToken] = [1, 3];
+  for (const { id, content } of added_tokens) tokens[id] = content;
+  const [normalToken, controlToken, addedToken] = [1, 3, 4];
   const tokenTypes = new Int32Array(tokens.length).fill(normalToken);
-  for (const { id } of added_tokens) tokenTypes[id] = controlToken;
+  for (const { id, special } of added_tokens) tokenTypes[id] = special ? controlToken : addedToken;
+  const architecture = config.model_type;
+  const { name, splitter, template } = families[architecture];
   return {
-    "general.architecture": "llama",
-    "general.name": adapterPath ? "Bridle acting model" : "SmolLM2 Instruct",
+    "general.architecture": architecture,
+    "general.name": adapterPath ? "Bridle acting model" : name,
     "general.file_type": formats[quantisation].fileType,
-    "llama.block_count": config.num_hidden_layers,
-    "llama.context_length": config.max_position_embeddings,
-    "llama.embedding_length": config.hidden_size,
-    "llama.feed_forward_length": config.intermediate_size,
-    "llama.attention.head_count": config.num_attention_heads,
-    "llama.attention.head_count_kv": config.num_key_value_heads,
-    "llama.attention.layer_norm_rms_epsilon": { float: config.rms_norm_eps },
-    "llama.rope.freq_base": { float: config.rope_theta },
+    [`${architecture}.block_count`]: config.num_hidden_layers,
+    [`${architecture}.context_length`]: config.max_position_embeddings,
+    [`${architecture}.embedding_length`]: config.hidden_size,
+    [`${architecture}.feed_forward_length`]: config.intermediate_size,
+    [`${architecture}.attention.head_count`]: config.num_attention_heads,
+    [`${architecture}.attention.head_count_kv`]: config.num_key_value_heads,
+    [`${architecture}.attention.layer_norm_rms_epsilon`]: { float: config.rms_norm_eps },
+    [`${architecture}.rope.freq_base`]: { float: config.rope_theta },
     "tokenizer.ggml.model": "gpt2",
-    "tokenizer.ggml.pre": "smollm",
+    "tokenizer.ggml.pre": splitter,
     "tokenizer.ggml.tokens": tokens,
     "tokenizer.ggml.token_type": tokenTypes,
-    "tokenizer.ggml.merges": model.merges,
+    "tokenizer.ggml.merges": model.merges.map((merge) => [merge].flat().join(" ")),
     "tokenizer.ggml.bos_token_id": config.bos_token_id,
     "tokenizer.ggml.eos_token_id": config.eos_token_id,
     "tokenizer.ggml.add_bos_token": Boolean(adapterPath),
-    ...(!adapterPath && { "tokenizer.chat_template": chatMl }),
+    ...(!adapterPath && { "tokenizer.chat_template": template }),
   };
 }
 

@@ -54,14 +54,13 @@ async function fetchSources(entry: ModelEntry, folder: string, onProgress?: OnPr
 export function conversionOf(entry: ModelEntry, folder: string): Conversion {
   const sources = sourceFiles(entry, folder);
   const source = (wanted: string) => sources.find(({ name }) => name === wanted)?.path;
-  const [weightsPath, configPath, tokenizerPath] = ["model.safetensors", "config.json", "tokenizer.json"].map(
-    source,
-  );
-  if (!entry.build || !weightsPath || !configPath || !tokenizerPath) {
+  const [configPath, tokenizerPath] = ["config.json", "tokenizer.json"].map(source);
+  const weightsPaths = sources.filter(({ name }) => name.endsWith(".safetensors")).map(({ path }) => path);
+  if (!entry.build || !configPath || !tokenizerPath) {
     throw new Error(`The manifest does not say how to build ${entry.alias}`);
   }
   const adapterPath = entry.build.adapter && packagePath(`models/${entry.build.adapter.name}`);
-  return { weightsPath, configPath, tokenizerPath, adapterPath, quantisation: entry.build.quantisation };
+  return { weightsPaths, configPath, tokenizerPath, adapterPath, quantisation: entry.build.quantisation };
 }
 
 async function build(entry: ModelEntry, folder: string, onProgress?: OnProgress): Promise<void> {
