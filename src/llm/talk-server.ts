@@ -15,6 +15,8 @@ export interface ServerOptions {
   takesSchema: boolean;
 }
 
+type Body = NonNullable<Response["body"]>;
+
 interface Chunk {
   choices?: { delta?: { content?: string | null }; finish_reason?: string | null }[];
   usage?: { prompt_tokens: number; completion_tokens: number } | null;
@@ -23,9 +25,23 @@ interface Chunk {
 
 const triesMax = 3;
 const waitMaxMs = 10 * secondMs;
-const answerLengthMax = 100_000;
+/** A model that cannot be told not to think spends these before its answer. */
+const thinkingTokensMax = 2_000;
+/** Bounds the answer of a server that takes no limit. */
+const answerLengthMax = 20_000;
+
+/** Servers differ in which of these they take. One that a server's error names is left out from then on. */
+const optionalParameters = ({ temperature, outputTokensMax }: ChatRequest) => ({
+  max_completion_tokens: outputTokensMax + thinkingTokensMax,
+  temperature,
+  stream_options: { include_usage: true },
+  // Two ways to say that it should not think: Ollama's and OpenAI's, then llama.cpp's and vLLM's.
+  reasoning_effort: "none",
+  chat_template_kwargs: { enable_thinking: false },
+});
 
 export function serverModel(options: ServerOptions): TalkingModel {
+  const refused = new Set<string>();
   return {
     async chat(request, signal) {
       const silent = new AbortController();
@@ -33,7 +49,7 @@ export function serverModel(options: ServerOptions): TalkingModel {
       const watchdog = setTimeout(() => silent.abort(silence), options.silenceMaxMs);
       const either = AbortSignal.any([signal, silent.signal]);
       try {
-        return await readStream(await post(options, request, either), () => watchdog.refresh());
+        return await readStream(await post(options, request, refused, either), () => watchdog.refresh());
       } catch (error) {
         signal.throwIfAborted();
         const cause = messageOf(silent.signal.reason ?? Object(error).cause ?? error);
@@ -51,17 +67,18 @@ export function serverModel(options: ServerOptions): TalkingModel {
 }
 
 async function post(
-  { url, name, token, takesSchema }: ServerOptions,
+  options: ServerOptions,
   request: ChatRequest,
+  refused: Set<string>,
   signal: AbortSignal,
-) {
+): Promise<Body> {
+  const { url, name, token, takesSchema } = options;
+  const optional = Object.entries(optionalParameters(request)).filter(([key]) => !refused.has(key));
   const body = JSON.stringify({
     model: name ?? "default",
     messages: request.messages,
-    temperature: request.temperature,
-    max_tokens: request.outputTokensMax,
     stream: true,
-    stream_options: { include_usage: true },
+    ...Object.fromEntries(optional),
     ...(takesSchema && {
       response_format: { type: "json_schema", json_schema: { name: "step", schema: request.schema } },
     }),
@@ -72,6 +89,9 @@ async function post(
     const response = await fetch(address, { method: "POST", headers, body, signal, redirect: "error" });
     if (response.ok && response.body) return response.body;
     const said = (await response.text()).replace(/\s+/g, " ").slice(0, 200);
+    const named = [400, 422].includes(response.status) ? optional.filter(([key]) => said.includes(key)) : [];
+    for (const [key] of named) refused.add(key);
+    if (named.length > 0) return post(options, request, refused, signal);
     const waitMs = Number(response.headers.get("retry-after")) * secondMs || 250 * 2 ** attempt;
     if (![429, 503].includes(response.status) || attempt === triesMax || waitMs > waitMaxMs)
       throw new Error(`HTTP ${response.status} ${said}`.trim());
@@ -79,7 +99,7 @@ async function post(
   }
 }
 
-async function readStream(body: NonNullable<Response["body"]>, onLife: () => void): Promise<ChatAnswer> {
+async function readStream(body: Body, onLife: () => void): Promise<ChatAnswer> {
   const answer = { text: "", promptTokens: 0, outputTokens: 0 };
   let isWhole = false;
   for await (const { data } of body
@@ -91,6 +111,8 @@ async function readStream(body: NonNullable<Response["body"]>, onLife: () => voi
     if (error) throw new Error(error.message ?? "it reported an error");
     answer.text += choice?.delta?.content ?? "";
     isWhole ||= Boolean(choice?.finish_reason);
+    if (choice?.finish_reason === "length" && !answer.text.trim())
+      throw new Error("the model spent all its tokens on thinking");
     if (usage)
       Object.assign(answer, { promptTokens: usage.prompt_tokens, outputTokens: usage.completion_tokens });
     if (answer.text.length > answerLengthMax) throw new Error("its answer was too long");
