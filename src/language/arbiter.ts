@@ -55,6 +55,7 @@ export interface Verdict {
 /** One pass of the llama.cpp model. */
 export type Propose = (terms: {
   shortlist?: string[];
+  draft?: string;
   rejected?: { line: string; problem: string };
 }) => Promise<{ line: string; confidence?: number }>;
 

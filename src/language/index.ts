@@ -73,13 +73,20 @@ export class Language {
   }
 
   /** Settles what `read` was not sure of, or was not asked. */
-  consult(
+  async consult(
     utterance: string,
     scene: Scene,
     verdict: Verdict | undefined,
     propose: Propose,
   ): Promise<Understanding> {
-    return consult(verdict, propose, this.contextOf(utterance, scene));
+    const draft = verdict?.line ?? (await this.likeliestLine(utterance));
+    const drafted: Propose = (terms) => propose(terms.shortlist || terms.rejected ? terms : { draft });
+    return consult(verdict, drafted, this.contextOf(utterance, scene));
+  }
+
+  /** The reader's own first choice, before any check. */
+  async likeliestLine(utterance: string): Promise<string> {
+    return formatRequest((await this.readings(utterance))[0]?.request ?? []);
   }
 
   resolve(request: Request, utterance: string, scene: Scene): Understanding {

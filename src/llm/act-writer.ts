@@ -2,16 +2,13 @@
 
 import type { TokenModel } from "../inference/token-model.js";
 import { nextPieces } from "./act-grammar.js";
-import { guessLine } from "./act-guess.js";
 import { actInstructions } from "./act-instructions.js";
-import { actPrompt, copyableWords, plainSpeech } from "./act-prompt.js";
+import { actAnswer, actPrompt, copyableWords, plainSpeech } from "./act-prompt.js";
 import { type DecodeTask, decode } from "./decode.js";
 import type { ActRequest, Proposal } from "./provider.js";
 
 const promptTokensMax = 384;
 const answerTokensMax = 96;
-/** Further in, a guess is wrong more often than it can afford. */
-const guessedTokensMax = 5;
 /** Room for the longest prompt and answer, and for an untuned model the instructions too. */
 export const contextTokens = { tuned: 512, untuned: 1280 };
 /** Pushed off a sure answer, a model says something unrelated. Below this, `none` is safer. */
@@ -20,7 +17,7 @@ const secondAnswerProbabilityMin = 0.05;
 export function actWriter(model: TokenModel, tuned: boolean): (request: ActRequest) => Promise<Proposal> {
   const prefix = [...model.startTokens, ...(tuned ? [] : model.tokenize(actInstructions))];
 
-  return async ({ utterance, shortlist, rejected, signal }) => {
+  return async ({ utterance, shortlist, draft, rejected, signal }) => {
     const advice = rejected && !tuned ? ` (not "${rejected.line}": ${plainSpeech(rejected.problem)})` : "";
     const prompt = model.tokenize(advice + actPrompt(utterance, shortlist));
     // An answer from part of a sentence, or part of an answer, could lose a "not" or a time limit.
@@ -31,7 +28,7 @@ export function actWriter(model: TokenModel, tuned: boolean): (request: ActReque
     const task: DecodeTask = {
       prompt: [...prefix, ...prompt],
       nextPieces: (line) => nextPieces(line, said),
-      guess: model.tokenize(` ${guessLine(said)}`).slice(0, guessedTokensMax),
+      guess: draft ? model.tokenize(actAnswer(draft.toLowerCase())) : [],
       tokensMax: answerTokensMax,
       signal,
     };

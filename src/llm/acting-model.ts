@@ -1,6 +1,7 @@
 /** The acting model as the runtime sees it. Everything heavy happens in child processes. */
-import { availableParallelism } from "node:os";
+import { availableParallelism, totalmem } from "node:os";
 import { basename, resolve } from "node:path";
+import { minuteMs } from "../core/duration.js";
 import { BridleError, messageOf } from "../core/errors.js";
 import {
   defaultModelsFolder,
@@ -21,8 +22,10 @@ export interface ActingModelOptions {
   /** An alias from the manifest, or the path of a `.gguf` file. */
   model: string;
   threads?: number;
-  /** Without it, the model stays loaded. */
+  /** Without it, the model stays loaded, except on a small board. */
   idleUnloadMs?: number;
+  /** What the board, or the service's own limit, allows. */
+  memoryBytes?: number;
   modelsFolder?: string;
 }
 
@@ -34,6 +37,10 @@ export interface LocalActingModel extends ActingModel {
 /** Another GGUF may be gigabytes on an SD card, and its load gives no sign of life. */
 const silenceMaxMs = { tuned: 60_000, untuned: 300_000 };
 
+/** With less, the model is loaded only when a sentence needs it, and unloaded soon after. */
+const smallBoardBytes = 1.5e9;
+const smallBoardIdleMs = 2 * minuteMs;
+
 /** Throws `not_found` for an unknown alias. It starts nothing until `prepare` or `propose` is called. */
 export function createActingModel(options: ActingModelOptions): LocalActingModel {
   const folder = options.modelsFolder ?? defaultModelsFolder();
@@ -42,12 +49,14 @@ export function createActingModel(options: ActingModelOptions): LocalActingModel
   const tunedSha256 = listModels().find(({ build }) => build?.adapter && build.output.name === basename(path))
     ?.build?.output.sha256;
   const tuned = tunedSha256 !== undefined;
+  const { memoryBytes = Math.min(totalmem(), process.constrainedMemory() || Infinity) } = options;
+  const isSmallBoard = memoryBytes < smallBoardBytes;
   const supervisor = new Supervisor({
     scriptPath: packagePath("dist/llm/act-child.js"),
     label: "The model's process",
     loadRequest: { path, tunedSha256, threads: options.threads ?? defaultThreads() } satisfies LoadRequest,
     silenceMaxMs: silenceMaxMs[tuned ? "tuned" : "untuned"],
-    idleUnloadMs: options.idleUnloadMs,
+    idleUnloadMs: options.idleUnloadMs ?? (isSmallBoard ? smallBoardIdleMs : undefined),
   });
   const closing = new AbortController();
   const listeners = new Set<OnProgress>();
@@ -101,11 +110,11 @@ export function createActingModel(options: ActingModelOptions): LocalActingModel
         if (onProgress) listeners.delete(onProgress);
       }
       requireFile();
-      await supervisor.load();
+      if (!isSmallBoard) await supervisor.load();
     },
-    async propose({ utterance, shortlist, rejected, signal }) {
+    async propose({ signal, ...request }) {
       requireFile();
-      return supervisor.call<Proposal>({ utterance, shortlist, rejected }, { signal });
+      return supervisor.call<Proposal>(request, { signal });
     },
     async close() {
       closing.abort(new BridleError("cancelled", "The model was shut down before it was ready."));

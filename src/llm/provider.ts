@@ -7,6 +7,8 @@ export interface ActRequest {
   utterance: string;
   /** Names of devices to choose from, for a wish that names none. */
   shortlist?: string[];
+  /** What the line is likely to be. A good draft makes the answer come sooner, and no draft changes it. */
+  draft?: string;
   /** An earlier answer and why it could not be used; the provider must not give it again. */
   rejected?: { line: string; problem: string };
   signal: AbortSignal;
@@ -29,7 +31,7 @@ export interface ActingModel {
   readonly name: string;
   /** Bridle's own tuned model is trusted; another GGUF is not unless the owner says so. */
   readonly tuned: boolean;
-  /** Fetches, converts, loads and warms the model. Safe to call again, and while it runs. */
+  /** Fetches, converts and, where memory allows, loads and warms the model. Safe to call again, and while it runs. */
   prepare(onProgress?: (progress: ModelProgress) => void): Promise<void>;
   status(): ModelStatus;
   /**

@@ -2,7 +2,6 @@ import { expect, test } from "vitest";
 import type { TokenModel } from "../../src/inference/token-model.js";
 import { parseLine } from "../../src/language/read/line.js";
 import { nextPieces } from "../../src/llm/act-grammar.js";
-import { guessLine } from "../../src/llm/act-guess.js";
 import { copyableWords } from "../../src/llm/act-prompt.js";
 import { actWriter } from "../../src/llm/act-writer.js";
 import { decode } from "../../src/llm/decode.js";
@@ -97,17 +96,19 @@ test("whatever a model prefers, the line parses, copies whole words and does not
   expect(lines.size).toBeGreaterThan(100);
 });
 
-test("a plain command is guessed whole, and takes one pass", async () => {
-  const model = believing({ "on kiln fan": 1 });
-  const said = copyableWords("morning, please turn the kiln fan on");
-  const guess = tokenize(` ${guessLine(said)}`);
-  const task = {
-    prompt: tokenize("=>"),
-    nextPieces: (line: readonly string[]) => nextPieces(line, said),
-    signal,
+test("a right draft takes one pass, and a wrong one changes nothing but the passes", async () => {
+  const write = async (draft: string) => {
+    const model = believing({ "on kiln fan @ for an hour": 1 });
+    const utterance = "morning, please run the Kiln Fan for an hour";
+    return { ...(await actWriter(model, true)({ utterance, draft, signal })), passes: model.passes };
   };
-  expect((await decode(model, { ...task, guess, tokensMax: 50 }))?.text).toBe(" on kiln fan\n");
-  expect(model.passes).toBe(1);
+  const right = await write("on Kiln Fan @ for an hour");
+  expect(right).toMatchObject({ line: "on kiln fan @ for an hour", passes: 1 });
+  for (const draft of ["off kiln fan @ for an hour", "on kiln", "on heater", "; ;"]) {
+    const wrong = await write(draft);
+    expect(wrong).toEqual({ ...right, passes: wrong.passes });
+    expect(wrong.passes).toBeGreaterThan(1);
+  }
 });
 
 test("a rejected line gives way to a credible second answer, with that answer's confidence", async () => {

@@ -55,6 +55,17 @@ afterEach(() => {
   vi.restoreAllMocks();
 });
 
+test("on a small board it is loaded only when a sentence needs it, and unloaded when idle", async () => {
+  const small = another({ model: "default", memoryBytes: 1e9 });
+  await small.prepare();
+  expect(small.pid()).toBeUndefined();
+  vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
+  onTestFinished(() => void vi.useRealTimers());
+  expect((await small.propose({ utterance: "shut the kiln damper", signal })).line).toMatch(/^close /);
+  await vi.advanceTimersByTimeAsync(120_000);
+  expect(small.status().state).toBe("unloaded");
+});
+
 test.each([
   ["give the tomatoes some water for 20 seconds", "on tomatoes ~ water @ for 20 seconds"],
   ["Could you shut the kiln damper?", "close kiln damper"],
