@@ -19,7 +19,18 @@ export interface AbilityPlan extends Omit<Ability, "run"> {
 }
 
 /** Reached through `devices`, or never by a model. */
-const unlisted = ["set", "read", "history", "explain", "automate", "scene", "learn", "report", "release"];
+const unlisted = [
+  "set",
+  "read",
+  "history",
+  "explain",
+  "automate",
+  "scene",
+  "learn",
+  "report",
+  "release",
+  "heartbeat",
+];
 /** The tools that are given their input as plain text. */
 const worded: Record<string, { use: string; input(text: string): PlannedCall["input"] }> = {
   recall: { use: "search the person's notes. Input: a few words.", input: (about) => ({ about }) },

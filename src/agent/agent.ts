@@ -37,7 +37,6 @@ import type { Profile } from "./config.js";
 import { type Exchange, splitHistory, turnsRead } from "./conversation.js";
 import { evidenceFor, fittingDevices, readingsOf } from "./evidence.js";
 import { screenReply, screenResult } from "./guardrails.js";
-import { heartbeatCaller } from "./heartbeat.js";
 import { isUnanswered } from "./memory-layers.js";
 import { TalkingModels } from "./models.js";
 import { recordTask } from "./task-record.js";
@@ -92,7 +91,7 @@ export class Agent {
 
   /** The `address` layer: whom the words are for. */
   address(turn: Turn, context: LayerContext): void {
-    if (turn.caller.channel === heartbeatCaller.channel) {
+    if (turn.caller.channel === "heartbeat") {
       skipToTalk(context);
       return;
     }
@@ -120,7 +119,7 @@ export class Agent {
     if (!turn.data.skill && !isUnanswered(turn)) return;
     Object.assign(turn, { route: "model", reply: undefined, stopReason: undefined });
     this.busy++;
-    const isBeat = turn.caller.channel === heartbeatCaller.channel;
+    const isBeat = turn.caller.channel === "heartbeat";
     await (isBeat ? this.beat(turn, context) : this.answer(turn, context)).finally(() => this.busy--);
   }
 

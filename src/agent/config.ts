@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { minuteMs, secondMs } from "../core/duration.js";
+import { dayMs, minuteMs, secondMs } from "../core/duration.js";
 import { duration, flag, identifier, listOf, numeric, text } from "../core/schemas.js";
 import { listModels } from "../inference/manifest.js";
 
@@ -68,7 +68,9 @@ const talk = z.strictObject({
   shared_sessions: listOf(text(128)).default([]),
   blocked: listOf(text()).default([]),
   code: z.enum(["off", "ask", "on"]).default("off"),
-  heartbeat: duration.optional(),
+  heartbeat: duration
+    .refine((periodMs) => periodMs >= secondMs && periodMs <= 366 * dayMs, "expected 1s to 366d")
+    .optional(),
   subagents: z
     .preprocess(
       (input) => (Array.isArray(input) ? Object.fromEntries(input.flatMap(withProfile)) : input),

@@ -49,7 +49,7 @@ function comesAfter(a: PlacedStep["path"], b: PlacedStep["path"]): boolean {
 const isByClock = ({ definition }: Automation) => hasSlots(definition) || definition.after !== undefined;
 
 /** `standing` goes to the keeper, `once` through the gate, and `end` pays what those holders owe. */
-export type Holding = { standing: StandingClaim } | { once: Holder } | { end: string[] };
+export type Holding = { standing: StandingClaim } | { once: Holder } | { end: HolderId[] };
 
 export class Holdings {
   constructor(

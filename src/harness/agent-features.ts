@@ -1,11 +1,10 @@
 import { statSync } from "node:fs";
-import { talkSchema } from "../agent/config.js";
-import type { Cancel } from "../core/clock.js";
+import { heartbeatCaller, heartbeatTool } from "../agent/heartbeat.js";
 import { type Problem, suggest } from "../core/problems.js";
 import { text } from "../core/schemas.js";
 import { defineFeature } from "./feature.js";
 import { memoryFeature } from "./memory-feature.js";
-import { alertsSection, locationSection } from "./sections.js";
+import { alertsSection, locationSection, talkSection } from "./sections.js";
 
 export const workspaceFeature = defineFeature({
   key: "workspace",
@@ -34,14 +33,12 @@ export const workspaceFeature = defineFeature({
 });
 
 export const talkFeature = defineFeature({
-  key: "talk",
-  schema: talkSchema,
+  ...talkSection,
   async create(config, runtime) {
     const { memory } = runtime.feature(memoryFeature) ?? {};
     if (!config || !memory) return undefined;
-    const [{ Agent }, { heartbeatCaller, startHeartbeat }, { codeTool, messageTool }] = await Promise.all([
+    const [{ Agent }, { codeTool, messageTool }] = await Promise.all([
       import("../agent/agent.js"),
-      import("../agent/heartbeat.js"),
       import("../agent/tools.js"),
     ]);
     const { parts } = runtime;
@@ -84,22 +81,17 @@ export const talkFeature = defineFeature({
     });
     parts.supplied.address = (turn, context) => agent.address(turn, context);
     parts.supplied.talk = (turn, context) => agent.talk(turn, context);
-    let stopHeartbeat: Cancel | undefined;
-    return {
-      agent,
-      start() {
-        if (!config.heartbeat) return;
-        agent.onPerson = () => runtime.cancel(undefined, heartbeatCaller);
-        stopHeartbeat = startHeartbeat(config.heartbeat, {
-          ...parts,
-          isDue: () => agent.busy === 0 && Boolean(workspace?.checklist().length),
+    if (workspace) {
+      const cancel = () => runtime.cancel(undefined, heartbeatCaller);
+      agent.onPerson = cancel;
+      runtime.addTool(
+        heartbeatTool({
+          isDue: () => agent.busy === 0 && workspace.checklist().length > 0,
           ask: () => runtime.ask({ text: "Go through the list now.", caller: heartbeatCaller }),
-        });
-      },
-      stop() {
-        stopHeartbeat?.();
-        return agent.models.close();
-      },
-    };
+          cancel,
+        }),
+      );
+    }
+    return { agent, stop: () => agent.models.close() };
   },
 });

@@ -1,3 +1,4 @@
+import { heartbeatAutomation } from "../agent/heartbeat.js";
 import type { Configured } from "../automation/automation.js";
 import { Automations } from "../automation/automations.js";
 import { Calendar } from "../automation/calendar.js";
@@ -28,7 +29,7 @@ import type { BrokerSettings } from "../mqtt/settings.js";
 import type { Config } from "./config.js";
 import { defineFeature, type Feature, type FeatureInstance } from "./feature.js";
 import type { Runtime } from "./runtime.js";
-import { locationSection, togetherSection } from "./sections.js";
+import { locationSection, talkSection, togetherSection } from "./sections.js";
 
 /** A turn that may only read, so that an answer can choose a branch and never move anything by itself. */
 function askThrough(runtime: Runtime): Ask {
@@ -136,6 +137,7 @@ export const automationFeature = defineFeature({
       turnGroups: together.one_at_a_time,
     };
     const automations: Automations = new Automations(parts, {
+      ...heartbeatAutomation(config.features.get(talkSection)?.heartbeat),
       ...configured,
       ...thermostatControllers(config, parts.registry),
     });

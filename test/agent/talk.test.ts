@@ -202,6 +202,30 @@ test("a server gets its token and temperature, and a 429 is tried again", async 
   });
 });
 
+test("a parameter that a server rejects is left out from then on, and the others stay", async () => {
+  const rejects = (name) => (response) =>
+    response.writeHead(400).end(JSON.stringify({ error: { message: `Unsupported parameter: '${name}'` } }));
+  const { ask, requests } = await startTalking([
+    ...[rejects("chat_template_kwargs"), rejects("temperature"), says("Rye."), says("Spelt.")],
+    rejects("messages"),
+  ]);
+  expect([(await ask(open)).reply, (await ask(open)).reply]).toEqual(["Rye.", "Spelt."]);
+  expect(requests[0]).toMatchObject({ chat_template_kwargs: { enable_thinking: false } });
+  expect(requests[3]).toMatchObject({ reasoning_effort: "none", max_completion_tokens: 2_300 });
+  for (const name of ["chat_template_kwargs", "temperature", "max_tokens"])
+    expect(requests[3]).not.toHaveProperty(name);
+  expect((await ask(open)).reply).toContain("HTTP 400");
+  expect(requests).toHaveLength(5);
+});
+
+test("a model that only thinks is named as the cause", async () => {
+  const choices = [{ delta: { reasoning: "Hm." }, finish_reason: "length" }];
+  const { ask } = await startTalking([
+    (response) => response.end(`data: ${JSON.stringify({ choices })}\n\n`),
+  ]);
+  expect((await ask(open)).reply).toContain("spent all its tokens on thinking");
+});
+
 test("/model switches; a silent server falls back to the local model, and then only plain commands work", async () => {
   const [slow, other] = [await scriptedServer(() => {}), await scriptedServer(says("Other."))];
   const models = { slow: { use: slow.url, timeout: "1s" }, other: other.url, local: "absent.gguf" };
@@ -257,6 +281,21 @@ test("the heartbeat is quiet until something is wrong, moves nothing, and gives 
   expect(shown(0)).toContain("Is the proofer warm?");
   expect(ofType("alert").map(({ text }) => text)).toEqual(["Too cold!"]);
   expect(sim.commandCount).toBe(0);
+});
+
+test("the heartbeat is an automation: it is listed, paused and resumed like any other", async () => {
+  const workspace = scratchFolder({ "HEARTBEAT.md": "- Is the proofer warm?" });
+  const { ask, clock, requests } = await startTalking([says("HEARTBEAT_OK")], {
+    workspace,
+    talk: { heartbeat: "30m" },
+  });
+  expect((await ask("what is scheduled?")).reply).toContain("Heartbeat");
+  await ask("pause the heartbeat");
+  await clock.advance(3_600_000);
+  await ask("resume the heartbeat");
+  expect(requests).toHaveLength(0);
+  await clock.advance(1_800_000);
+  await vi.waitFor(() => expect(requests).toHaveLength(1), 30_000);
 });
 
 test("the heartbeat's limits are judged by code, once, even with the model away; a model's verdict needs a reading", async () => {

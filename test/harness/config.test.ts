@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
+import { httpSection } from "../../src/channels/http/config.js";
 import { readConfig } from "../../src/create-runtime.js";
 import { scratchFolder } from "../support/folder.js";
 
@@ -21,12 +22,13 @@ devices:
 
 test("an empty file is a config of defaults, with its data beside it", async () => {
   const file = fileWith("# nothing yet\n");
-  expect(await readConfig(file)).toMatchObject({
+  const config = await readConfig(file);
+  expect(config).toMatchObject({
     name: "bridle",
     data: join(file, "../data"),
     model: { use: "default" },
-    features: { http: { host: "127.0.0.1", port: 8787 } },
   });
+  expect(config.features.get(httpSection)).toMatchObject({ host: "127.0.0.1", port: 8787 });
 });
 
 test.each([
@@ -98,8 +100,8 @@ test("variables are filled in as text, also inside braces, and a missing one is 
   expect(config).toMatchObject({
     name: "shed",
     secrets: { key: "a: [b} #c" },
-    features: { http: { port: 9000 } },
   });
+  expect(config.features.get(httpSection).port).toBe(9000);
   expect(await problemsIn(`http:\n  port: ${dollar}{TEST_UNSET}`)).toEqual([
     ":2: http.port: the environment variable TEST_UNSET is not set",
   ]);

@@ -16,7 +16,7 @@ export interface ToolListing {
 }
 
 /** These need a person: a yes to a read-back, or their own words. */
-const withheld = ["automate", "learn", "code"];
+const withheld = ["automate", "learn", "code", "heartbeat"];
 const query = z.strictObject({ role: z.string().max(200).default("operator") });
 const noInput = { type: "object", properties: {} } as const;
 
