@@ -11,9 +11,9 @@ import { parseArgs } from "node:util";
 import { createRuntime } from "../../src/index.js";
 import { packagePath } from "../../src/inference/package-root.js";
 import { joinSamples, samplesIn } from "../../src/voice/audio/sound.js";
-import { createEars } from "../../src/voice/hearing/ears.js";
-import { isStopPhrase } from "../../src/voice/hearing/hear.js";
 import { Listener } from "../../src/voice/listener.js";
+import { isStopPhrase } from "../../src/voice/recognition/recognise.js";
+import { createRecogniser } from "../../src/voice/recognition/recogniser.js";
 import { machineNoise, withNoise } from "./voice/noise.js";
 import { espeakVoice, fliteVoice, loadVoice, prepareVoiceModels, type Voice } from "./voice/voices.js";
 
@@ -71,11 +71,12 @@ const { parts } = await createRuntime({
   config: { model: "none", links: { bench: { type: "sim" } }, devices },
   storage: "memory",
 });
-const ears = createEars();
+const recogniser = createRecogniser();
 let woken: string[] = [];
+const findSpeech = recogniser.openStream();
 const listener = new Listener({
-  ...{ ears, silenceMs: 600, pauseMs: 2_000 },
-  setting: () => ({ ...parts, scene: {}, wakePhrases }),
+  ...{ recogniser, silenceMs: 600, pauseMs: 2_000 },
+  context: () => ({ ...parts, scene: {}, wakePhrases }),
   on: {
     wake: () => woken.push(""),
     said: ({ text }) => woken.push(text),
@@ -97,7 +98,7 @@ function scene(speech: Float32Array, index: number, afterMs: number): Float32Arr
 
 async function wakesIn(sound: Float32Array): Promise<string[]> {
   woken = [];
-  for (const frame of await ears.detect(sound, false)) await listener.push(frame);
+  for (const frame of await findSpeech(sound)) await listener.push({ ...frame, atMs: 0 });
   return woken;
 }
 
@@ -135,4 +136,4 @@ for (let index = 0; totalSamples < samplesIn(Number(values.minutes) * 60_000); i
     `${falseWakes} false wakes in ${minutes(totalSamples)} minutes, ${Math.round((100 * speechSamples) / totalSamples)}% of it speech`,
   );
 }
-await ears.close();
+await recogniser.close();

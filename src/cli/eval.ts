@@ -4,7 +4,7 @@ import { summaryRows, taskRows } from "../eval/report.js";
 import { type CaseResult, runCase } from "../eval/run-case.js";
 import { readSuite } from "../eval/suite.js";
 import { createActingModel } from "../llm/acting-model.js";
-import type { Ears } from "../voice/hearing/ears.js";
+import type { Recogniser } from "../voice/recognition/recogniser.js";
 import { flagOption, readOptions, stringOption, table } from "./options.js";
 import { prepareModel } from "./prepare-model.js";
 import { createProgressBar } from "./progress-bar.js";
@@ -29,7 +29,7 @@ export async function evalCommand(args: string[]): Promise<number> {
   const { model: name = "default" } = values;
   const model =
     name === "none" ? undefined : createActingModel({ model: /\.gguf$/i.test(name) ? resolve(name) : name });
-  const ears = values.audio ? await openEars() : undefined;
+  const recogniser = values.audio ? await openEars() : undefined;
   try {
     const problem = model && (await prepareModel(model));
     if (problem) throw new BridleError("model_unavailable", `${problem} To go without, use --model none.`);
@@ -47,7 +47,7 @@ export async function evalCommand(args: string[]): Promise<number> {
         talk: talk && { models, temperature: { chat: 0 }, prompt: prompt === "default" ? undefined : prompt },
       };
       for (const testCase of suite.cases) {
-        const result = await runCase(testCase, { model, ears, agent, matcher: !values["no-matcher"] });
+        const result = await runCase(testCase, { model, recogniser, agent, matcher: !values["no-matcher"] });
         own.push(result);
         if (values.json) console.log(JSON.stringify({ ...result, prompt }));
       }
@@ -55,19 +55,19 @@ export async function evalCommand(args: string[]): Promise<number> {
     if (!values.json) console.log(table((workspace || talk ? taskRows : summaryRows)(results)));
     return 0;
   } finally {
-    await Promise.all([model?.close(), ears?.close()]);
+    await Promise.all([model?.close(), recogniser?.close()]);
   }
 }
 
 /** Silero is used if it is here. A clip can do without, so it is not fetched. */
-async function openEars(): Promise<Ears> {
+async function openEars(): Promise<Recogniser> {
   const { fetchIfMissing, voiceModels } = await import("../voice/models.js");
-  const { createEars } = await import("../voice/hearing/ears.js");
+  const { createRecogniser } = await import("../voice/recognition/recogniser.js");
   const bar = createProgressBar();
   for (const alias of [voiceModels.quick, voiceModels.careful]) {
     await fetchIfMissing(alias, { onProgress: bar.update }).finally(bar.finish);
   }
-  const ears = createEars();
-  await ears.load();
-  return ears;
+  const recogniser = createRecogniser();
+  await recogniser.load();
+  return recogniser;
 }

@@ -10,7 +10,7 @@ import type { ActingModel } from "../llm/provider.js";
 import type { LogEvent } from "../observability/event-log.js";
 import { toldIn } from "../observability/messages.js";
 import type { Route, StopReason, TurnResult } from "../pipeline/turn.js";
-import type { Ears } from "../voice/hearing/ears.js";
+import type { Recogniser } from "../voice/recognition/recogniser.js";
 import { homeConfig, simLinkName, withoutNulls } from "./home-config.js";
 import { changesBetween, type Score, score, scoreWords, type World } from "./score.js";
 import type { Case, CaseStep } from "./suite.js";
@@ -52,7 +52,7 @@ export interface EvalOptions {
   model?: ActingModel;
   matcher: boolean;
   /** With these, a case's clip stands in for its text. */
-  ears?: Ears;
+  recogniser?: Recogniser;
   /** The config keys `workspace` and `talk`. */
   agent?: object;
 }
@@ -62,7 +62,7 @@ type Said = { text: string; unsure?: boolean };
 /** Runs one case on a runtime of its own, which is shown nothing but the home and what is said. */
 export async function runCase(
   testCase: Case,
-  { model, matcher, ears, agent }: EvalOptions,
+  { model, matcher, recogniser, agent }: EvalOptions,
 ): Promise<CaseResult> {
   // The board has been up for a day, so that no `min_off` is still counting from its boot.
   const clock = new SimulatedClock(Date.parse(testCase.now) - dayMs);
@@ -87,7 +87,8 @@ export async function runCase(
   await runtime.start();
   try {
     await clock.advance(0);
-    const heard = ears && (await (await import("./hear-case.js")).hearCase(testCase, ears, runtime));
+    const heard =
+      recogniser && (await (await import("./hear-case.js")).hearCase(testCase, recogniser, runtime));
     const {
       turn,
       ms: turnMs,

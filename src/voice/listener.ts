@@ -6,16 +6,23 @@ import type { State } from "../devices/device.js";
 import { isActive } from "../devices/kinds.js";
 import { isEmergencyStop, yesOrNo } from "../language/index.js";
 import { setInput } from "../tools/calls.js";
-import type { Ears } from "./hearing/ears.js";
-import { type Frame, framesIn, marginFrames, speechChance, speechOnly } from "./hearing/frames.js";
-import { hear, isStopPhrase, mayBeForUs, type Setting, type Utterance } from "./hearing/hear.js";
-import { emergencyPhrases, interruptionIn } from "./hearing/interruption.js";
-import type { Heard } from "./hearing/judge.js";
-import { plainWords } from "./hearing/words.js";
+import { meanSquare } from "./audio/sound.js";
+import { type Frame, framesIn, marginFrames, speechChance, speechOnly } from "./recognition/frames.js";
+import { emergencyPhrases, interruptionIn } from "./recognition/interruption.js";
+import type { Transcript } from "./recognition/judge.js";
+import {
+  isStopPhrase,
+  mayBeForUs,
+  recognise,
+  type SpeechContext,
+  type Utterance,
+} from "./recognition/recognise.js";
+import type { Recogniser } from "./recognition/recogniser.js";
+import { plainWords } from "./recognition/words.js";
 
 export interface ListenerOptions {
-  ears: Ears;
-  setting(): Setting;
+  recogniser: Recogniser;
+  context(): SpeechContext;
   /** The quiet that ends a command. */
   silenceMs: number;
   /** The same, for one that may well go on. */
@@ -24,8 +31,8 @@ export interface ListenerOptions {
     /** The wake phrase was said by itself. */
     wake(): void;
     /** It will be `said`, or be a `wake`, unless more follows. */
-    nearlySaid(heard: Heard): void;
-    said(heard: Heard): void;
+    nearlySaid(heard: Transcript): void;
+    said(heard: Transcript, span: SpeechSpan): void;
     /** Someone may be saying "stop" over the reply. */
     hush(): void;
     tooLong(): void;
@@ -37,10 +44,24 @@ export interface ListenerOptions {
 export interface MicrophoneFrame extends Frame {
   /** What the speaker was saying at the time. Empty for a tone. */
   own?: string;
+  /** What Bridle's other speakers were saying. */
+  elsewhere?: string;
+  /** When it came in, on the monotonic clock. */
+  atMs: number;
 }
 
-interface Stretch {
-  frames: Frame[];
+/** When and how loudly something was said, by which one sentence is known at several microphones. */
+export interface SpeechSpan {
+  startMs: number;
+  endMs: number;
+  /** The mean square of the speech. */
+  power: number;
+  /** What Bridle's other speakers said during it. */
+  saidElsewhere: string;
+}
+
+interface Segment {
+  frames: MicrophoneFrame[];
   length: number;
   quietFrames: number;
   /** It needs no wake phrase. */
@@ -64,8 +85,8 @@ const commandFramesMax = framesIn(20_000);
 const overlap = { everyFrames: framesIn(500), windowFrames: framesIn(2_500) };
 
 export class Listener {
-  private stretch: Stretch | undefined;
-  private leadIn: Frame[] = [];
+  private segment: Segment | undefined;
+  private leadIn: MicrophoneFrame[] = [];
   private invitedFor = 0;
   private framesSinceTalk = Number.POSITIVE_INFINITY;
 
@@ -73,42 +94,53 @@ export class Listener {
 
   /** While it is, frames should come without delay. */
   get isBusy(): boolean {
-    return this.stretch !== undefined;
+    return this.segment !== undefined;
+  }
+
+  get isInvited(): boolean {
+    return this.invitedFor > 0;
+  }
+
+  /** The speech that it is in the middle of, if that may be for Bridle. */
+  get pendingSpeech(): SpeechSpan | undefined {
+    const { segment } = this;
+    return segment && !segment.ignored && !segment.own ? spanOf(segment.frames) : undefined;
   }
 
   /** What is said next needs no wake phrase. */
   listen(): void {
     this.invitedFor = invitationFrames;
-    if (this.stretch && !this.stretch.midTalk && this.stretch.length < probeFrames)
-      this.stretch.invited = true;
+    if (this.segment && !this.segment.midTalk && this.segment.length < probeFrames)
+      this.segment.invited = true;
   }
 
   /** After a gap in the sound, when a command may have lost its start or its end. */
   reset(): void {
-    this.stretch = undefined;
+    this.segment = undefined;
     this.leadIn = [];
     this.invitedFor = 0;
     this.framesSinceTalk = 0;
   }
 
   /** One frame at a time: wait for each before giving the next. */
-  async push({ own, samples, speech: chance }: MicrophoneFrame): Promise<void> {
+  async push(given: MicrophoneFrame): Promise<void> {
+    const { own } = given;
     // By loudness alone, a tone is speech.
-    const frame = { samples, speech: own === "" && !this.options.ears.knowsSpeech ? 0 : chance };
-    const stretch = this.stretch ?? this.begin(frame, own);
-    if (!stretch) return;
-    const needed = stretch.quietFrames < breathFrames ? speechChance.holds : speechChance.starts;
-    stretch.quietFrames = frame.speech >= needed ? 0 : stretch.quietFrames + 1;
-    stretch.length++;
-    if (own && !stretch.own?.includes(own)) stretch.own = `${stretch.own ?? ""} ${own}`;
-    if (!stretch.ignored || stretch.own) stretch.frames.push(frame);
-    await (stretch.own ? this.followOverlap(stretch, stretch.own) : this.follow(stretch));
+    const frame = own === "" && !this.options.recogniser.hasSpeechModel ? { ...given, speech: 0 } : given;
+    const segment = this.segment ?? this.begin(frame, own);
+    if (!segment) return;
+    const needed = segment.quietFrames < breathFrames ? speechChance.holds : speechChance.starts;
+    segment.quietFrames = frame.speech >= needed ? 0 : segment.quietFrames + 1;
+    segment.length++;
+    if (own && !segment.own?.includes(own)) segment.own = `${segment.own ?? ""} ${own}`;
+    if (!segment.ignored || segment.own) segment.frames.push(frame);
+    await (segment.own ? this.followOverlap(segment, segment.own) : this.follow(segment));
   }
 
-  private begin(frame: Frame, own: string | undefined): Stretch | undefined {
+  private begin(frame: MicrophoneFrame, own: string | undefined): Segment | undefined {
     if (frame.speech >= speechChance.starts) {
       const midTalk = this.framesSinceTalk < framesIn(this.options.silenceMs);
-      this.stretch = {
+      this.segment = {
         frames: this.leadIn,
         length: 0,
         quietFrames: 0,
@@ -116,7 +148,7 @@ export class Listener {
         midTalk,
       };
       this.leadIn = [];
-      return this.stretch;
+      return this.segment;
     }
     this.leadIn = own ? [] : [...this.leadIn.slice(-2 * marginFrames), frame];
     this.framesSinceTalk++;
@@ -124,46 +156,46 @@ export class Listener {
     return undefined;
   }
 
-  private async follow(stretch: Stretch): Promise<void> {
-    const { ears, setting, on } = this.options;
-    if (stretch.quietFrames === 0 && stretch.heard?.text === "" && this.isForUs(stretch, stretch.heard)) {
+  private async follow(segment: Segment): Promise<void> {
+    const { recogniser, context, on } = this.options;
+    if (segment.quietFrames === 0 && segment.heard?.text === "" && this.isForUs(segment, segment.heard)) {
       // The wake phrase and a breath: what follows is heard by itself, so that it cannot spoil the phrase.
-      stretch.frames = stretch.frames.slice(-breathFrames);
-      stretch.invited = true;
+      segment.frames = segment.frames.slice(-breathFrames);
+      segment.invited = true;
       this.invitedFor = invitationFrames;
     }
-    const { quietFrames, invited } = stretch;
-    if (stretch.ignored) return quietFrames < breathFrames ? undefined : this.drop(stretch);
-    if (stretch.length > commandFramesMax) {
-      Object.assign(stretch, { ignored: true, frames: [] });
+    const { quietFrames, invited } = segment;
+    if (segment.ignored) return quietFrames < breathFrames ? undefined : this.drop(segment);
+    if (segment.length > commandFramesMax) {
+      Object.assign(segment, { ignored: true, frames: [] });
       this.invitedFor = 0;
       return on.tooLong();
     }
-    if (quietFrames === 0) stretch.heard = undefined;
+    if (quietFrames === 0) segment.heard = undefined;
     if (quietFrames === breathFrames) {
-      stretch.heard = await hear(stretch.frames, ears, setting(), invited);
-      if (this.isForUs(stretch, stretch.heard)) on.nearlySaid(stretch.heard);
+      segment.heard = await recognise(segment.frames, recogniser, context(), invited);
+      if (this.isForUs(segment, segment.heard)) on.nearlySaid(segment.heard);
       // A lone word may be the first half of the wake phrase.
-      else if (plainWords(stretch.heard.text).length > 1) return this.drop(stretch);
+      else if (plainWords(segment.heard.text).length > 1) return this.drop(segment);
     } else if (
-      stretch.length >= probeFrames &&
+      segment.length >= probeFrames &&
       quietFrames === 0 &&
       !invited &&
-      stretch.ignored === undefined
+      segment.ignored === undefined
     ) {
-      stretch.ignored = !(await mayBeForUs(stretch.frames, ears, setting()));
+      segment.ignored = !(await mayBeForUs(segment.frames, recogniser, context()));
     }
-    const { heard } = stretch;
+    const { heard } = segment;
     if (!heard || quietFrames < framesIn(this.waitMsAfter(heard))) return;
-    if (!this.isForUs(stretch, heard)) return this.drop(stretch);
-    this.stretch = undefined;
+    if (!this.isForUs(segment, heard)) return this.drop(segment);
+    this.segment = undefined;
     this.framesSinceTalk = Number.POSITIVE_INFINITY;
     this.invitedFor = 0;
     if (heard.text === "") on.wake();
-    else on.said(heard);
+    else on.said(heard, spanOf(segment.frames));
   }
 
-  private isForUs({ invited, midTalk }: Stretch, { woke, text, unsure, understanding }: Utterance): boolean {
+  private isForUs({ invited, midTalk }: Segment, { woke, text, unsure, understanding }: Utterance): boolean {
     if (text === "") return woke && (invited || !(unsure || midTalk));
     // A cough comes out as a word or two, and should not use up the chance to answer.
     const isNoise =
@@ -176,11 +208,11 @@ export class Listener {
   }
 
   private waitMsAfter(heard: Utterance): number {
-    const { silenceMs, pauseMs, setting } = this.options;
+    const { silenceMs, pauseMs, context } = this.options;
     const { text, understanding, woke } = heard;
-    const { site, question } = setting();
+    const { site, question } = context();
     const isAnswer = question && question.kind !== "which" && /^\W*[a-z]+\W*$/i.test(text);
-    if (text === "" || isAnswer || isStopPhrase(text) || !(woke || this.stretch?.invited)) return silenceMs;
+    if (text === "" || isAnswer || isStopPhrase(text) || !(woke || this.segment?.invited)) return silenceMs;
     if (!understanding) return pauseMs;
     // "Run the pump" may yet be followed by "for two minutes".
     const startsUntimedRun = (understanding.kind === "calls" ? understanding.calls : []).some(
@@ -196,23 +228,33 @@ export class Listener {
   }
 
   /** Nothing that overlaps Bridle's own voice is obeyed, but for a stop. */
-  private async followOverlap(stretch: Stretch, own: string): Promise<void> {
-    const { ears, on } = this.options;
-    const isOver = stretch.quietFrames >= breathFrames;
-    if (!isOver && stretch.length % overlap.everyFrames !== 0) return;
-    stretch.frames = stretch.frames.slice(-overlap.windowFrames);
-    if (isOver) this.drop(stretch);
-    const speech = speechOnly(stretch.frames);
-    const [best] = speech.length > 0 ? await ears.transcribe(speech, emergencyPhrases, "quick") : [];
+  private async followOverlap(segment: Segment, own: string): Promise<void> {
+    const { recogniser, on } = this.options;
+    const isOver = segment.quietFrames >= breathFrames;
+    if (!isOver && segment.length % overlap.everyFrames !== 0) return;
+    segment.frames = segment.frames.slice(-overlap.windowFrames);
+    if (isOver) this.drop(segment);
+    const speech = speechOnly(segment.frames);
+    const [best] = speech.length > 0 ? await recogniser.transcribe(speech, emergencyPhrases, "quick") : [];
     const interruption = best && interruptionIn(best.text, own);
     if (interruption === "emergency" || (interruption === "alone" && isOver)) {
-      stretch.frames = [];
-      on.said({ text: interruption === "alone" ? "stop" : "emergency stop", unsure: false });
+      const span = spanOf(segment.frames.splice(0));
+      on.said({ text: interruption === "alone" ? "stop" : "emergency stop", unsure: false }, span);
     } else if (interruption) on.hush();
   }
 
-  private drop({ quietFrames }: Stretch): void {
-    this.stretch = undefined;
+  private drop({ quietFrames }: Segment): void {
+    this.segment = undefined;
     this.framesSinceTalk = quietFrames;
   }
+}
+
+function spanOf(frames: readonly MicrophoneFrame[]): SpeechSpan {
+  const spoken = frames.filter(({ speech }) => speech >= speechChance.holds);
+  return {
+    startMs: spoken[0]?.atMs ?? 0,
+    endMs: spoken.at(-1)?.atMs ?? 0,
+    power: spoken.reduce((sum, { samples }) => sum + meanSquare(samples), 0) / Math.max(spoken.length, 1),
+    saidElsewhere: [...new Set(spoken.flatMap(({ elsewhere }) => elsewhere || []))].join(" "),
+  };
 }

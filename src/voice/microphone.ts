@@ -1,18 +1,21 @@
-/** Keeps a microphone recording, through unplugging, and feeds its sound to a listener. */
+/** Keeps a microphone recording, through unplugging or a lost connection, and feeds its sound to a listener. */
 import type { Cancel, Clock } from "../core/clock.js";
 import { messageOf } from "../core/errors.js";
-import { type AlsaProcess, record } from "./audio/alsa.js";
+import type { AudioInput, AudioStream } from "./audio/device.js";
 import { joinSamples } from "./audio/sound.js";
-import type { Ears } from "./hearing/ears.js";
-import { frameSamples, framesIn } from "./hearing/frames.js";
 import type { Listener, MicrophoneFrame } from "./listener.js";
+import { frameSamples, framesIn } from "./recognition/frames.js";
+import type { Recogniser, SpeechFinder } from "./recognition/recogniser.js";
 
 export interface MicrophoneOptions {
-  device: string;
+  input: AudioInput;
   clock: Clock;
-  ears: Ears;
+  recogniser: Recogniser;
   listener: Listener;
   ownSound(): string | undefined;
+  soundElsewhere(): string;
+  /** The device heard its own wake word. */
+  onWoke(): void;
   /** Told when it stops working, and with nothing when it works. */
   onOutcome(problem: string | undefined): void;
 }
@@ -26,21 +29,30 @@ const backlogFramesMax = framesIn(10_000);
 export class Microphone {
   /** When the frame that the listener is at came in, on the monotonic clock. */
   frameAtMs = 0;
-  private recording: AlsaProcess | undefined;
+  private recording: AudioStream | undefined;
   private cancelRetry: Cancel | undefined;
   private rest: Float32Array = new Float32Array();
-  private waiting: (Omit<MicrophoneFrame, "speech"> & { atMs: number })[] = [];
+  private waiting: Omit<MicrophoneFrame, "speech">[] = [];
   private isDraining = false;
   private hasGap = false;
+  private hasWoken = false;
   private works = false;
   private closed = false;
 
-  constructor(private readonly options: MicrophoneOptions) {}
+  private readonly detect: SpeechFinder;
+
+  constructor(private readonly options: MicrophoneOptions) {
+    this.detect = options.recogniser.openStream();
+  }
 
   open(): void {
-    const { device, clock } = this.options;
-    this.recording = record(device, (samples) => this.take(samples));
-    void this.recording.ended.then((problem = "arecord ended") => {
+    const { input, clock } = this.options;
+    this.recording = input.record({
+      samples: (samples) => this.take(samples),
+      ready: () => this.succeed(),
+      gap: (woke) => this.startAfresh(woke),
+    });
+    void this.recording.ended.then((problem = "its recording ended") => {
       if (this.closed) return;
       this.fail(problem);
       this.cancelRetry = clock.after(retryMs, () => this.open());
@@ -56,31 +68,32 @@ export class Microphone {
   }
 
   private take(samples: Float32Array): void {
-    const [own, atMs] = [this.options.ownSound(), this.options.clock.monotonicMs()];
+    const { ownSound, soundElsewhere, clock } = this.options;
+    const circumstances = { own: ownSound(), elsewhere: soundElsewhere(), atMs: clock.monotonicMs() };
     this.rest = joinSamples([this.rest, samples]);
     for (; this.rest.length >= frameSamples; this.rest = this.rest.subarray(frameSamples)) {
-      this.waiting.push({ samples: this.rest.subarray(0, frameSamples), own, atMs });
+      this.waiting.push({ samples: this.rest.subarray(0, frameSamples), ...circumstances });
     }
     if (this.waiting.length > backlogFramesMax) this.fail("the board is too busy to keep up with it");
     if (!this.isDraining) void this.drain();
   }
 
   private async drain(): Promise<void> {
-    const { ears, listener, onOutcome } = this.options;
+    const { listener, onWoke } = this.options;
     this.isDraining = true;
     try {
       while (!this.closed && this.waiting.length >= (listener.isBusy ? 1 : idleBatchFrames)) {
         if (this.hasGap) listener.reset();
-        this.hasGap = false;
+        if (this.hasWoken) onWoke();
+        this.hasGap = this.hasWoken = false;
         const batch = this.waiting.splice(0);
-        const frames = await ears.detect(joinSamples(batch.map(({ samples }) => samples)), false);
-        for (const [index, frame] of frames.entries()) {
-          this.frameAtMs = batch[index]?.atMs ?? 0;
-          if (!this.hasGap && !this.closed) await listener.push({ ...frame, own: batch[index]?.own });
+        const frames = await this.detect(joinSamples(batch.map(({ samples }) => samples)));
+        for (const [index, frame] of batch.entries()) {
+          this.frameAtMs = frame.atMs;
+          if (!this.hasGap && !this.closed)
+            await listener.push({ ...frame, speech: frames[index]?.speech ?? 0 });
         }
-        if (this.works || this.hasGap) continue;
-        this.works = true;
-        onOutcome(undefined);
+        if (!this.hasGap) this.succeed();
       }
     } catch (error) {
       if (!this.closed) this.fail(messageOf(error));
@@ -88,10 +101,20 @@ export class Microphone {
     this.isDraining = false;
   }
 
+  private startAfresh(hasWoken: boolean): void {
+    this.hasGap = true;
+    this.hasWoken = hasWoken;
+    this.waiting = [];
+  }
+
+  private succeed(): void {
+    if (!this.works && !this.closed) this.options.onOutcome(undefined);
+    this.works = true;
+  }
+
   private fail(problem: string): void {
     this.works = false;
-    this.hasGap = true;
-    this.waiting = [];
+    this.startAfresh(false);
     this.options.onOutcome(problem);
   }
 }

@@ -14,8 +14,8 @@ import { defaultModelsFolder } from "../../src/inference/manifest.js";
 import { joinSamples, resample, samplesIn } from "../../src/voice/audio/sound.js";
 import { readWav, writeWav } from "../../src/voice/audio/wav.js";
 import { checkAudio } from "../../src/voice/check-audio.js";
-import { createEars, type Ears } from "../../src/voice/hearing/ears.js";
-import { speechOnly } from "../../src/voice/hearing/frames.js";
+import { speechOnly } from "../../src/voice/recognition/frames.js";
+import { createRecogniser, type Recogniser } from "../../src/voice/recognition/recogniser.js";
 import { bridleIn } from "../support/cli.js";
 import { scratchFolder } from "../support/folder.js";
 
@@ -54,7 +54,7 @@ describe("in a room", () => {
   const events = [];
   let room: Awaited<ReturnType<typeof openRoom>>;
   let runtime: Runtime;
-  let ears: Ears;
+  let recogniser: Recogniser;
   let state: string;
 
   beforeAll(async () => {
@@ -67,7 +67,7 @@ describe("in a room", () => {
       XDG_STATE_HOME: state,
     };
     for (const [name, value] of Object.entries(env)) vi.stubEnv(name, value);
-    ears = createEars();
+    recogniser = createRecogniser();
     runtime = await createRuntime({
       config: {
         ...{ model: "none", links: { bench: { type: "sim" } }, devices, http: { port: 0 } },
@@ -90,7 +90,7 @@ describe("in a room", () => {
   });
 
   afterAll(async () => {
-    await Promise.all([runtime?.stop(), ears?.close()]);
+    await Promise.all([runtime?.stop(), recogniser?.close()]);
     await room?.close();
     vi.unstubAllEnvs();
     rmSync(state, { recursive: true, force: true });
@@ -105,7 +105,7 @@ describe("in a room", () => {
     until(() => expect(since(mark, "voice").map(({ state }) => state)).toContain(wanted));
   const stateOf = (id: string) => runtime.parts.registry.state(id);
   const transcribe = async (samples: Float32Array) =>
-    (await ears.transcribe(speechOnly(await ears.detect(samples, true)), [], "careful"))[0].text;
+    (await recogniser.transcribe(speechOnly(await recogniser.findSpeech(samples)), [], "careful"))[0].text;
 
   /** Says it after the echo of the last reply, and waits until the loop gets to `ending`. */
   async function say(speech: string | Float32Array, ending = "answered"): Promise<number> {

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { meanSquare } from "../../src/voice/audio/sound.js";
 import { readWav, writeWav } from "../../src/voice/audio/wav.js";
-import { clausesOf, speakable } from "../../src/voice/speaking/speakable.js";
+import { clausesOf, speakable } from "../../src/voice/synthesis/speakable.js";
 
 const sine = (pitchHz: number, rateHz: number) =>
   Float32Array.from(

@@ -1,10 +1,10 @@
 import { describe, expect, test } from "vitest";
-import { createBias } from "../../src/voice/hearing/bias.js";
-import { hear } from "../../src/voice/hearing/hear.js";
-import { interruptionIn } from "../../src/voice/hearing/interruption.js";
-import { judge, judgeYesOrNo } from "../../src/voice/hearing/judge.js";
-import { search } from "../../src/voice/hearing/search.js";
-import { afterWakePhrase, openingOf } from "../../src/voice/hearing/wake.js";
+import { createBias } from "../../src/voice/recognition/bias.js";
+import { interruptionIn } from "../../src/voice/recognition/interruption.js";
+import { judge, judgeYesOrNo } from "../../src/voice/recognition/judge.js";
+import { recognise } from "../../src/voice/recognition/recognise.js";
+import { search } from "../../src/voice/recognition/search.js";
+import { afterWakePhrase, forcedStartOf } from "../../src/voice/recognition/wake.js";
 import { guesses, startBarn } from "./site.js";
 
 async function judged(list) {
@@ -124,23 +124,28 @@ test("the search leans toward a name, and takes the bonus back from a word that 
       slot: 0,
       next: new Map(Object.entries(tree[token]).map(([next, chance]) => [Number(next), chance])),
     }));
-  const order = async (names, opening?) =>
-    (await search(decode, pieces, createBias(names), 9, opening)).map(({ text }) => text);
+  const order = async (names, forcedStart?) =>
+    (await search(decode, pieces, createBias(names), 9, forcedStart)).map(({ text }) => text);
   expect(await order([])).toEqual(["the lent", "the landing", "the lantern"]);
   expect(await order(["Lantern"])).toEqual(["the lantern", "the lent", "the landing"]);
-  const opening = openingOf("the landing", pieces);
-  expect(await order([], { ...opening, acousticMin: -2 })).toEqual(["the landing"]);
-  expect(await order([], { ...opening, acousticMin: -1 })).toEqual([]);
+  const forcedStart = forcedStartOf("the landing", pieces);
+  expect(await order([], { ...forcedStart, acousticMin: -2 })).toEqual(["the landing"]);
+  expect(await order([], { ...forcedStart, acousticMin: -1 })).toEqual([]);
 });
 
 describe("the wake phrase", () => {
   async function heard(quick, careful = quick) {
     const { runtime } = await startBarn();
-    const ears = {
+    const recogniser = {
       transcribe: async (_speech, _names, effort) => guesses(effort === "quick" ? quick : careful),
     };
     const frames = [{ samples: new Float32Array(512), speech: 1 }];
-    return hear(frames, ears, { ...runtime.parts, scene: {}, wakePhrases: ["hey farmhouse"] }, false);
+    return recognise(
+      frames,
+      recogniser,
+      { ...runtime.parts, scene: {}, wakePhrases: ["hey farmhouse"] },
+      false,
+    );
   }
 
   test.each([

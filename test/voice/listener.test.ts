@@ -1,7 +1,7 @@
-/** The listener's control flow, with ears that read each frame's words off its samples. */
+/** The listener's control flow, with recogniser that read each frame's words off its samples. */
 import { expect, test } from "vitest";
-import { frameSamples, framesIn } from "../../src/voice/hearing/frames.js";
 import { Listener } from "../../src/voice/listener.js";
+import { frameSamples, framesIn } from "../../src/voice/recognition/frames.js";
 import { guesses, startBarn } from "./site.js";
 
 async function startListener() {
@@ -9,8 +9,8 @@ async function startListener() {
   const phrases: string[] = [];
   const happened: string[] = [];
   const transcripts: string[] = [];
-  const ears = {
-    knowsSpeech: true,
+  const recogniser = {
+    hasSpeechModel: true,
     async transcribe(speech: Float32Array) {
       const said = new Set<string>();
       for (let at = 0; at < speech.length; at += frameSamples) {
@@ -22,8 +22,8 @@ async function startListener() {
   };
   const note = (what: string) => () => happened.push(what);
   const listener = new Listener({
-    ...{ ears, silenceMs: 600, pauseMs: 2_000 },
-    setting: () => ({ ...runtime.parts, scene: {}, wakePhrases: ["computer"] }),
+    ...{ recogniser, silenceMs: 600, pauseMs: 2_000 },
+    context: () => ({ ...runtime.parts, scene: {}, wakePhrases: ["computer"] }),
     on: {
       nearlySaid() {},
       wake: note("wake"),

@@ -4,7 +4,7 @@ import { promisify } from "node:util";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { httpFeature } from "../../src/channels/http/feature.js";
 import { voiceFeature } from "../../src/channels/voice/feature.js";
-import { createEars } from "../../src/voice/hearing/ears.js";
+import { createRecogniser } from "../../src/voice/recognition/recogniser.js";
 import { scratchFolder } from "../support/folder.js";
 import { startRuntime } from "../support/runtime.js";
 import { startBarn } from "./site.js";
@@ -60,5 +60,5 @@ test.each([
 test("a missing model is named, with the command that fetches it", () => {
   vi.stubEnv("BRIDLE_MODELS", scratchFolder());
   onTestFinished(() => void vi.unstubAllEnvs());
-  expect(createEars).toThrow(/bridle models pull moonshine-tiny/);
+  expect(createRecogniser).toThrow(/bridle models pull moonshine-tiny/);
 });

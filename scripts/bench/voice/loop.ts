@@ -4,8 +4,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { voiceFeature } from "../../../src/channels/voice/feature.js";
 import { createRuntime } from "../../../src/index.js";
 import { defaultModelsFolder } from "../../../src/inference/manifest.js";
-import { hearingRateHz, joinSamples, samplesIn } from "../../../src/voice/audio/sound.js";
-import { clipMaxMs, writeWav } from "../../../src/voice/audio/wav.js";
+import { clipMaxMs, joinSamples, recordingRateHz, samplesIn } from "../../../src/voice/audio/sound.js";
+import { writeWav } from "../../../src/voice/audio/wav.js";
 import { machineNoise } from "./noise.js";
 import { openRoom } from "./room.js";
 
@@ -54,7 +54,7 @@ export async function measureLoop(
     const finish = await room.record((samples) => {
       samples.forEach((sample, index) => {
         if (Math.abs(sample) < audible || !times.has("heard") || times.has("voiced")) return;
-        const atMs = performance.now() - (1_000 * (samples.length - index)) / hearingRateHz;
+        const atMs = performance.now() - (1_000 * (samples.length - index)) / recordingRateHz;
         if (!times.has("tone")) times.set("tone", atMs);
         else if (atMs > Number(times.get("tone")) + toneMs + 10) times.set("voiced", atMs);
       });
@@ -84,7 +84,7 @@ export async function measureLoop(
       `Hearing and speaking, through loading and those commands: at most ${peakMegabytes} MB resident`,
     );
 
-    const wav = writeWav({ samples: longSpeech.subarray(0, samplesIn(clipMaxMs)), rateHz: hearingRateHz });
+    const wav = writeWav({ samples: longSpeech.subarray(0, samplesIn(clipMaxMs)), rateHz: recordingRateHz });
     const caller = { id: "bench", role: "viewer", channel: "voice" as const };
     await runtime.feature(voiceFeature)?.answerClip(wav, { caller }, true);
     clearInterval(sampling);

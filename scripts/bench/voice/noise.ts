@@ -1,5 +1,5 @@
 /** Made-up machine noise, the same on every run. */
-import { hearingRateHz, meanSquare } from "../../../src/voice/audio/sound.js";
+import { meanSquare, recordingRateHz } from "../../../src/voice/audio/sound.js";
 
 export type Machine = "fan" | "pump";
 
@@ -12,7 +12,7 @@ export function machineNoise(machine: Machine, length: number, seed = 1): Float3
   };
   let [low, middle, high] = [0, 0, 0];
   return Float32Array.from({ length }, (_, index) => {
-    const wave = (hz: number) => Math.sin((2 * Math.PI * hz * index) / hearingRateHz);
+    const wave = (hz: number) => Math.sin((2 * Math.PI * hz * index) / recordingRateHz);
     const white = random();
     low = 0.9935 * low + 0.2 * white;
     middle = 0.9 * middle + 0.45 * white;

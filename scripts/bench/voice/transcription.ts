@@ -9,8 +9,8 @@ import { createRuntime } from "../../../src/index.js";
 import { packagePath } from "../../../src/inference/package-root.js";
 import { toWords } from "../../../src/language/words.js";
 import { readWavFile } from "../../../src/voice/audio/wav.js";
-import { createEars } from "../../../src/voice/hearing/ears.js";
-import { hear } from "../../../src/voice/hearing/hear.js";
+import { recognise } from "../../../src/voice/recognition/recognise.js";
+import { createRecogniser } from "../../../src/voice/recognition/recogniser.js";
 
 export interface Clip {
   text: string;
@@ -65,21 +65,21 @@ export async function compareTranscription(
 
 /** Times both models where both are needed, and the weighing of their guesses. */
 async function byBridle(clips: Clip[], threads: number): Promise<Transcript[]> {
-  const ears = createEars({ threads });
+  const recogniser = createRecogniser({ threads });
   const transcripts: Transcript[] = [];
   for (const { samples, config, area } of [...clips.slice(0, 1), ...clips]) {
     const runtime = await createRuntime({ config: { ...config, model: "none" }, storage: "memory" });
-    const setting = { ...runtime.parts, scene: { area }, wakePhrases: [] };
+    const context = { ...runtime.parts, scene: { area }, wakePhrases: [] };
     // A running Bridle has indexed its names long before.
-    setting.language.match("hello", {});
+    context.language.match("hello", {});
     const startedMs = performance.now();
-    const frames = await ears.detect(samples, true);
+    const frames = await recogniser.findSpeech(samples);
     const detectingMs = performance.now() - startedMs;
-    const { text } = await hear(frames, ears, setting, true);
+    const { text } = await recognise(frames, recogniser, context, true);
     transcripts.push({ text, ms: performance.now() - startedMs - detectingMs, detectingMs });
     await runtime.stop();
   }
-  await ears.close();
+  await recogniser.close();
   return transcripts.slice(1);
 }
 

@@ -3,10 +3,10 @@ import { execFileSync } from "node:child_process";
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { hearingRateHz, joinSamples, resample } from "../../../src/voice/audio/sound.js";
+import { joinSamples, recordingRateHz, resample } from "../../../src/voice/audio/sound.js";
 import { readWav } from "../../../src/voice/audio/wav.js";
 import { fetchIfMissing, pathsIfPresent, pathsOf, voiceModels } from "../../../src/voice/models.js";
-import { loadPiper } from "../../../src/voice/speaking/piper.js";
+import { loadPiper } from "../../../src/voice/synthesis/piper.js";
 
 export type Voice = (text: string) => Promise<Float32Array>;
 
@@ -33,7 +33,7 @@ export async function loadVoice(paths: string[]): Promise<Voice> {
     const pieces = [];
     for await (const piece of speak(text)) pieces.push(piece);
     const samples = joinSamples(pieces.map((piece) => piece.samples));
-    return resample({ samples, rateHz: pieces[0]?.rateHz ?? hearingRateHz }, hearingRateHz);
+    return resample({ samples, rateHz: pieces[0]?.rateHz ?? recordingRateHz }, recordingRateHz);
   };
 }
 

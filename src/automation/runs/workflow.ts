@@ -177,6 +177,7 @@ export class Workflow {
       case "notify":
         parts.alerts.notice(`notify:${automation.id}`, this.variables.fillIn(step.notify), {
           told: true,
+          author: automation.author.id,
           automation: automation.id,
         });
         return { status: "ok" };

@@ -1,150 +1,127 @@
-/** The voice channel: its models, push-to-talk clips, and the loop on the board's own microphone. */
+/** The voice channel: a loop for each microphone, recordings sent over HTTP, and reminders. */
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Caller } from "../../core/caller.js";
 import type { Cancel } from "../../core/clock.js";
 import { minuteMs } from "../../core/duration.js";
-import { BridleError, messageOf } from "../../core/errors.js";
+import { messageOf } from "../../core/errors.js";
+import type { Report } from "../../devices/registry.js";
 import type { Runtime } from "../../harness/runtime.js";
 import { toldIn } from "../../observability/messages.js";
+import { Arbiter } from "../../voice/arbiter.js";
 import { tones } from "../../voice/audio/tones.js";
 import { readWav, writeWav } from "../../voice/audio/wav.js";
-import { createEars, type Ears } from "../../voice/hearing/ears.js";
-import { hearClip } from "../../voice/hearing/hear.js";
-import { fetchIfMissing, voiceModels } from "../../voice/models.js";
-import { createMouth, type Mouth } from "../../voice/speaking/mouth.js";
-import { Speaker } from "../../voice/speaking/speaker.js";
-import type { VoiceConfig } from "./feature.js";
-import { reportOn, VoiceLoop } from "./loop.js";
-import { type Place, settingOf } from "./setting.js";
+import type { VoiceConfig } from "./config.js";
+import type { Place } from "./context.js";
+import { VoiceLoop } from "./loop.js";
+import { Speech } from "./speech.js";
+import { boardCallerId, createStations, dismissRemovedSatellites, type Station } from "./stations.js";
 
 const retryMs = 5 * minuteMs;
-/** Clips wait in line with the microphone's sound, which must not fall far behind. */
-const clipsAtOnceMax = 3;
-const untoldMax = 10;
+/** How long a message waits for its satellite. After a restart that connects only once the models have loaded. */
+const satelliteAwaitedMs = minuteMs;
+const satellitePollMs = 200;
 
 export class VoiceChannel {
-  private models: Promise<{ ears: Ears; mouth: Mouth }> | undefined;
-  private loop: VoiceLoop | undefined;
-  /** For messages, where there is no microphone and so no loop. */
-  private speaker: Speaker | undefined;
-  /** Messages that came due before the models had loaded, as after a restart. */
-  private untold: string[] = [];
+  readonly speech: Speech;
+  private readonly stations: Station[];
+  /** By the id of each station's caller. */
+  private readonly loops = new Map<string, VoiceLoop>();
   private cancelRetry: Cancel | undefined;
-  private clipCount = 0;
-  private readonly stopping = new AbortController();
+  private isStopped = false;
 
   constructor(
     private readonly config: VoiceConfig,
     private readonly runtime: Runtime,
   ) {
+    const { threads, wake: wakePhrases, microphone, satellites } = config;
+    const fetchesDetector =
+      (microphone !== "none" && wakePhrases.length > 0) || Object.keys(satellites).length > 0;
+    this.speech = new Speech(runtime, { threads, wakePhrases, fetchesDetector });
+    this.stations = createStations(config, runtime, this.speech);
     runtime.on("event", (event) => {
       const text = toldIn(event);
-      if (text !== undefined && config.speaker !== "none") void this.tell(text);
+      if (text !== undefined) void this.tell(text, event.data.author);
     });
   }
 
   /** Does not wait for the models: nothing else depends on them. */
   start(): void {
-    if (this.config.microphone !== "none") void this.startLoop();
+    dismissRemovedSatellites(this.config, this.runtime);
+    this.runtime.parts.registry.on("report", this.watchButton);
+    if (this.stations.some(({ input }) => input)) void this.startLoops();
   }
 
   async stop(): Promise<void> {
-    this.stopping.abort(new BridleError("cancelled", "Bridle is shutting down."));
+    this.isStopped = true;
     this.cancelRetry?.();
-    this.speaker?.close();
-    const closing = this.loop?.close();
-    const models = await this.models?.catch(() => undefined);
-    await Promise.all([closing, models?.ears.close(), models?.mouth.close()]);
+    this.runtime.parts.registry.off("report", this.watchButton);
+    for (const { speaker } of this.stations) speaker?.close();
+    await Promise.all([...[...this.loops.values()].map((loop) => loop.close()), this.speech.close()]);
   }
 
-  /** Push-to-talk: what is said next needs no wake phrase. False if the microphone is not in use. */
+  /** Push-to-talk: what is said next at the board needs no wake phrase. False if its microphone is not in use. */
   listen(): boolean {
-    this.loop?.listen();
-    return this.loop !== undefined;
+    const loop = this.loops.get(boardCallerId);
+    loop?.listen();
+    return loop !== undefined;
   }
 
   /** One turn from a WAV file. `audio` is the spoken reply, as a WAV file. */
   async answerClip(wav: Buffer, given: Place & { caller: Caller; key?: string }, speaks: boolean) {
-    const { runtime } = this;
     const request = { ...given, caller: { ...given.caller, channel: "voice" as const } };
-    if (this.clipCount >= clipsAtOnceMax) throw new BridleError("busy", "I am busy with other recordings.");
-    const samples = readWav(wav);
-    this.clipCount++;
+    const { text, unsure, isPin } = await this.speech.transcribe(readWav(wav), request);
+    const result = await this.runtime.ask({ ...request, text, unsure });
+    const answer = { transcript: isPin ? "[PIN]" : text, ...result };
     try {
-      const stopCount = runtime.parts.safety.emergencyStop.state().count;
-      const { ears, mouth } = await this.open();
-      const setting = settingOf(runtime, request, this.config.wake);
-      const { text, unsure } = await hearClip(samples, ears, setting);
-      // The first clip may have waited for a download, and a stop since then voids it.
-      const isStale = runtime.parts.safety.emergencyStop.state().count !== stopCount;
-      const result = await runtime.ask({ ...request, text, unsure: unsure || isStale });
-      const isPin = setting.question?.kind === "approval" && setting.question.wantsPin;
-      const answer = { transcript: isPin ? "[PIN]" : text, ...result };
-      // What was done must be reported even if it cannot be spoken.
-      const sound = speaks ? await mouth.speakWhole(result.reply).catch(messageOf) : undefined;
-      if (typeof sound === "string") return { ...answer, audioProblem: sound };
+      const sound = speaks ? await (await this.speech.synthesiser()).speakWhole(result.reply) : undefined;
       return { ...answer, audio: sound && writeWav(sound).toString("base64") };
-    } finally {
-      this.clipCount--;
+    } catch (error) {
+      // What was done must be reported even if it cannot be spoken.
+      return { ...answer, audioProblem: messageOf(error) };
     }
   }
 
-  private async tell(text: string): Promise<void> {
-    const { config, runtime } = this;
-    if (this.loop) return this.loop.tell(text);
-    if (config.microphone !== "none") {
-      this.untold = [...this.untold, text].slice(-untoldMax);
-      return;
+  private readonly watchButton = ({ device, values, before, source }: Report): void => {
+    if (device.id === this.config.button && source === "live" && values.on === true && before.on !== true)
+      this.listen();
+  };
+
+  /** A message is spoken where it was set up. Failing that, it goes to the first speaker that can be reached. */
+  private async tell(text: string, authorId: unknown): Promise<void> {
+    const speaking = this.stations.filter(({ speaker }) => speaker);
+    const home = speaking.find(({ caller }) => caller.id === authorId);
+    const reachable = (stations: Station[]) => stations.find((station) => station.isReachable());
+    const wanted = home ? [home] : speaking;
+    for (let waitedMs = 0; waitedMs < satelliteAwaitedMs; waitedMs += satellitePollMs) {
+      if (this.isStopped || wanted.length === 0 || reachable(wanted)) break;
+      await sleep(satellitePollMs);
     }
-    const onOutcome = (problem: string | undefined) => reportOn("speaker", problem, config, runtime);
-    const models = await this.open().catch((error) => onOutcome(messageOf(error)));
-    if (!models || this.stopping.signal.aborted) return;
-    this.speaker ??= new Speaker({
-      device: config.speaker,
-      echoMs: config.echo,
-      mouth: models.mouth,
-      onOutcome,
-    });
-    await this.speaker.say(tones.listening, Promise.resolve(text));
+    if (this.isStopped) return;
+    await reachable([...wanted, ...speaking])?.speaker?.say(tones.listening, Promise.resolve(text));
   }
 
-  private open() {
-    this.models ??= this.fetchModels().catch((error) => {
-      this.models = undefined;
-      throw error;
-    });
-    return this.models;
-  }
-
-  private async fetchModels() {
-    const { threads, microphone } = this.config;
-    const { signal } = this.stopping;
-    const { detector, ...needed } = voiceModels;
-    for (const alias of Object.values(needed)) await fetchIfMissing(alias, { signal });
-    if (microphone !== "none" && this.config.wake.length > 0) {
-      await fetchIfMissing(detector, { signal }).catch((error) => {
-        const problem = `Speech is found by loudness alone, which does poorly in noise. ${messageOf(error)}`;
-        this.runtime.parts.log("warn", "voice", { problem });
-      });
-    }
-    signal.throwIfAborted();
-    return { ears: createEars({ threads }), mouth: createMouth({ threads }) };
-  }
-
-  private async startLoop(): Promise<void> {
-    const { alerts, clock } = this.runtime.parts;
+  private async startLoops(): Promise<void> {
+    const { config, runtime, speech, stations } = this;
+    const { alerts, clock } = runtime.parts;
     try {
-      const { ears, mouth } = await this.open();
-      // In turn, as loading takes the most memory. A fault in speaking must not keep "stop" from being heard.
-      if (this.config.speaker !== "none") await mouth.load().catch(() => {});
-      await ears.load();
-      if (this.stopping.signal.aborted) return;
-      this.loop = new VoiceLoop(this.config, this.runtime, ears, mouth);
-      for (const text of this.untold.splice(0)) this.loop.tell(text);
+      const recogniser = await speech.recogniser();
+      // One at a time, as loading takes the most memory. A fault in speaking must not keep "stop" from being heard.
+      if (stations.some(({ speaker }) => speaker))
+        await speech
+          .synthesiser()
+          .then((model) => model.load())
+          .catch(() => {});
+      await recogniser.load();
+      if (this.isStopped) return;
+      const shared = { config, runtime, recogniser, stations, arbiter: new Arbiter() };
+      for (const station of stations) {
+        if (station.input) this.loops.set(station.caller.id, new VoiceLoop(station, station.input, shared));
+      }
       alerts.clear("voice", "Voice works again.");
     } catch (error) {
-      if (this.stopping.signal.aborted) return;
+      if (this.isStopped) return;
       alerts.raise("voice", `Voice is not working. ${messageOf(error)}`);
-      this.cancelRetry = clock.after(retryMs, () => void this.startLoop());
+      this.cancelRetry = clock.after(retryMs, () => void this.startLoops());
     }
   }
 }

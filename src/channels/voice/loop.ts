@@ -1,132 +1,128 @@
-/** Wake, hear, act, answer: the conversation at the board's own microphone and speaker. */
-import type { Caller } from "../../core/caller.js";
+/** Wake, hear, act, answer: the conversation at one microphone and its speaker. */
 import { elapsedMs } from "../../core/clock.js";
 import { messageOf } from "../../core/errors.js";
-import type { Report } from "../../devices/registry.js";
 import type { Runtime } from "../../harness/runtime.js";
-import type { Language } from "../../language/index.js";
-import { yesOrNo } from "../../language/index.js";
+import { type Language, yesOrNo } from "../../language/index.js";
 import { setInput } from "../../tools/calls.js";
+import type { Arbiter } from "../../voice/arbiter.js";
+import type { AudioInput } from "../../voice/audio/device.js";
 import { tones } from "../../voice/audio/tones.js";
-import type { Ears } from "../../voice/hearing/ears.js";
-import { isStopPhrase } from "../../voice/hearing/hear.js";
-import type { Heard } from "../../voice/hearing/judge.js";
-import { Listener } from "../../voice/listener.js";
+import { Listener, type SpeechSpan } from "../../voice/listener.js";
 import { Microphone } from "../../voice/microphone.js";
-import type { Mouth } from "../../voice/speaking/mouth.js";
-import { Speaker } from "../../voice/speaking/speaker.js";
-import type { VoiceConfig } from "./feature.js";
-import { settingOf } from "./setting.js";
+import type { Transcript } from "../../voice/recognition/judge.js";
+import { isStopPhrase } from "../../voice/recognition/recognise.js";
+import type { Recogniser } from "../../voice/recognition/recogniser.js";
+import type { VoiceConfig } from "./config.js";
+import { speechContextOf } from "./context.js";
+import type { Station } from "./stations.js";
+
+/** What all the loops of a site have in common. */
+interface Shared {
+  config: VoiceConfig;
+  runtime: Runtime;
+  recogniser: Recogniser;
+  stations: Station[];
+  arbiter: Arbiter;
+}
 
 const session = "voice";
 
 export class VoiceLoop {
-  private readonly caller: Caller;
   private readonly listener: Listener;
   private readonly microphone: Microphone;
-  private readonly speaker: Speaker | undefined;
-  private heardAtMs = 0;
+  private answersUnderWay = 0;
   private closed = false;
 
   constructor(
-    private readonly config: VoiceConfig,
-    private readonly runtime: Runtime,
-    ears: Ears,
-    mouth: Mouth,
+    private readonly station: Station,
+    private readonly input: AudioInput,
+    private readonly shared: Shared,
   ) {
-    const { clock, registry, log } = runtime.parts;
-    this.caller = { id: "microphone", role: config.role, channel: "voice" };
-    if (config.speaker !== "none") {
-      this.speaker = new Speaker({
-        ...{ device: config.speaker, echoMs: config.echo, mouth },
-        onOutcome: (problem) => reportOn("speaker", problem, config, runtime),
-        onFirstSound: () => log("info", "voice", { state: "speaking", ms: elapsedMs(clock, this.heardAtMs) }),
-      });
-    }
+    const { config, runtime, recogniser, stations, arbiter } = shared;
+    const { clock, language } = runtime.parts;
+    const { speaker, caller } = station;
+    const endWith = async (text?: string) => {
+      await speaker?.say(tones.done, text === undefined ? undefined : Promise.resolve(text));
+      this.endIfIdle();
+    };
     this.listener = new Listener({
-      ...{ ears, silenceMs: config.silence, pauseMs: config.pause },
-      setting: () => settingOf(runtime, { caller: this.caller, area: config.area, session }, config.wake),
+      ...{ recogniser, silenceMs: config.silence, pauseMs: config.pause },
+      context: () => speechContextOf(runtime, { caller, area: station.areaId(), session }, config.wake),
       on: {
         wake: () => this.listen(),
-        nearlySaid: (heard) =>
-          this.closed || this.speaker?.getReady(likelyReply(heard, runtime.parts.language)),
-        said: (heard) => void this.answer(heard),
-        hush: () => this.speaker?.hush(),
-        tooLong: () =>
-          this.speaker?.say(tones.done, Promise.resolve("That was too long, so nothing was changed.")),
-        gaveUp: () => this.speaker?.say(tones.done),
+        nearlySaid: (heard) => this.closed || speaker?.getReady(likelyReply(heard, language)),
+        said: (heard, span) => void this.answer(heard, span),
+        hush: () => speaker?.hush(),
+        tooLong: () => void endWith("That was too long, so nothing was changed."),
+        gaveUp: () => void endWith(),
       },
     });
+    const others = stations.filter((other) => other !== station);
     this.microphone = new Microphone({
-      ...{ device: config.microphone, clock, ears, listener: this.listener },
-      ownSound: () => this.speaker?.ownSound(),
+      ...{ input, clock, recogniser, listener: this.listener },
+      ownSound: () => speaker?.ownSound(),
+      soundElsewhere: () => others.flatMap((other) => other.speaker?.ownSound() || []).join(" "),
+      onWoke: () => this.listen({ hasTone: false }),
       onOutcome: (problem) => {
-        reportOn("microphone", problem, config, runtime);
-        if (!problem) log("info", "voice", { state: "ready" });
+        station.reportInput(problem);
+        if (problem) input.setConversing?.(false);
+        else this.log("ready");
       },
     });
-    warmUp(runtime.parts.language);
+    arbiter.add(this.listener);
+    warmUp(language);
     this.microphone.open();
-    registry.on("report", this.watchButton);
   }
 
-  listen(): void {
-    this.speaker?.hush();
-    this.speaker?.say(tones.listening);
+  /** A satellite that has woken by itself plays its own sound, and the command may already have begun. */
+  listen({ hasTone = true } = {}): void {
+    this.input.setConversing?.(true);
+    this.station.speaker?.hush();
+    if (hasTone) void this.station.speaker?.say(tones.listening);
     this.listener.listen();
-    this.runtime.parts.log("info", "voice", { state: "listening" });
-  }
-
-  tell(text: string): void {
-    this.heardAtMs = this.runtime.parts.clock.monotonicMs();
-    void this.speaker?.say(tones.listening, Promise.resolve(text));
+    this.log("listening");
   }
 
   close(): Promise<void> {
     this.closed = true;
-    this.runtime.parts.registry.off("report", this.watchButton);
-    this.speaker?.close();
+    this.input.setConversing?.(false);
     return this.microphone.close();
   }
 
-  private readonly watchButton = ({ device, values, before, source }: Report): void => {
-    if (device.id === this.config.button && source === "live" && values.on === true && before.on !== true)
-      this.listen();
-  };
-
   /** The listener does not wait for this, so that it hears "stop" while a turn runs. */
-  private async answer({ text, unsure }: Heard): Promise<void> {
-    if (this.closed) return;
-    const { runtime, caller } = this;
-    const { registry, log } = runtime.parts;
-    this.heardAtMs = this.microphone.frameAtMs;
-    if (isStopPhrase(text)) this.speaker?.hush();
-    // An area that discovery has yet to bring is no reason to refuse.
-    const area = this.config.area && registry.findArea(this.config.area)?.id;
+  private async answer(heard: Transcript, span: SpeechSpan): Promise<void> {
+    const heardAtMs = this.microphone.frameAtMs;
+    this.answersUnderWay++;
+    const granted = await this.shared.arbiter.decide(this.listener, heard, span);
+    if (granted && !this.closed) await this.takeTurn(granted, heardAtMs);
+    this.answersUnderWay--;
+    this.endIfIdle();
+  }
+
+  private async takeTurn({ text, unsure }: Transcript, heardAtMs: number): Promise<void> {
+    const { runtime } = this.shared;
+    const { speaker, caller } = this.station;
+    this.input.setConversing?.(true);
+    if (isStopPhrase(text)) speaker?.hush();
     const turn = runtime
-      .ask({ text, unsure, caller, session, area })
+      .ask({ text, unsure, caller, session, area: this.station.areaId() })
       .catch((error) => ({ reply: messageOf(error), asks: undefined }));
-    const wasSaid =
-      (await this.speaker?.say(
-        tones.done,
-        turn.then(({ reply }) => reply),
-      )) ?? true;
+    const reply = turn.then((result) => result.reply);
+    const onFirstSound = () => this.log("speaking", { ms: elapsedMs(runtime.parts.clock, heardAtMs) });
+    const wasSaid = (await speaker?.say(tones.done, reply, onFirstSound)) ?? true;
     const { asks } = await turn;
     if (this.closed || !wasSaid) return;
     if (asks) this.listen();
-    else log("info", "voice", { state: "answered" });
+    else this.log("answered");
   }
-}
 
-export function reportOn(
-  part: "microphone" | "speaker",
-  problem: string | undefined,
-  config: VoiceConfig,
-  { parts: { alerts } }: Runtime,
-): void {
-  const name = `The ${part} "${config[part]}"`;
-  if (problem) alerts.raise(`voice:${part}`, `${name} is not working: ${problem.replace(/\.$/, "")}.`);
-  else alerts.clear(`voice:${part}`, `${name} works again.`);
+  private endIfIdle(): void {
+    if (this.answersUnderWay === 0 && !this.listener.isInvited) this.input.setConversing?.(false);
+  }
+
+  private log(state: string, details?: object): void {
+    this.shared.runtime.parts.log("info", "voice", { state, caller: this.station.caller.id, ...details });
+  }
 }
 
 /** Starts the reader, indexes the names and compiles the patterns, so that the first command need not. */
@@ -140,7 +136,7 @@ function warmUp(language: Language): void {
 }
 
 /** What the reply would be if every device confirmed. It is only rehearsed: what is played is the turn's own reply. */
-function likelyReply({ understanding, unsure }: Heard, language: Language): string | undefined {
+function likelyReply({ understanding, unsure }: Transcript, language: Language): string | undefined {
   if (unsure || understanding?.kind !== "calls") return undefined;
   const outcomes = understanding.calls.flatMap((call) => {
     const command = call.tool === "set" ? setInput.safeParse(call.input).data : undefined;

@@ -1,29 +1,17 @@
 /** The microphone and the speaker, through arecord and aplay. */
 import { spawn } from "node:child_process";
 import { systemCodeOf } from "../../core/errors.js";
-import { fromPcm16, hearingRateHz, toPcm16 } from "./sound.js";
-
-export const playingRateHz = 22_050;
-
-export interface AlsaProcess {
-  /** Resolves with what went wrong, or with nothing after a clean end. */
-  ended: Promise<string | undefined>;
-  kill(): void;
-}
-
-export interface Player extends AlsaProcess {
-  write(samples: Float32Array): void;
-  finish(): void;
-}
+import type { AudioStream, Player } from "./device.js";
+import { fromPcm16, playingRateHz, recordingRateHz, toPcm16 } from "./sound.js";
 
 /** An unplugged microphone does not always end arecord. */
 const stallMaxMs = 5_000;
 
-export function record(device: string, onSamples: (samples: Float32Array) => void): AlsaProcess {
+export function record(device: string, onSamples: (samples: Float32Array) => void): AudioStream {
   const { child, ended, kill } = run(
     "arecord",
     device,
-    hearingRateHz,
+    recordingRateHz,
     "--period-size=512",
     "--buffer-size=16384",
   );

@@ -1,6 +1,10 @@
 /** Sound as the models take it, and the arithmetic on it. */
 
-export const hearingRateHz = 16_000;
+export const recordingRateHz = 16_000;
+export const playingRateHz = 22_050;
+/** What a recording from elsewhere may have. */
+export const rateRangeHz = { min: 8_000, max: 192_000 };
+export const clipMaxMs = 30_000;
 
 /** One channel, from -1 to 1. */
 export interface Sound {
@@ -8,7 +12,7 @@ export interface Sound {
   rateHz: number;
 }
 
-export function samplesIn(durationMs: number, rateHz = hearingRateHz): number {
+export function samplesIn(durationMs: number, rateHz = recordingRateHz): number {
   return Math.round((durationMs * rateHz) / 1_000);
 }
 
@@ -53,19 +57,36 @@ const kernel = Float32Array.from({ length: zeroCrossings * kernelSteps + 2 }, (_
 });
 
 export function resample({ samples, rateHz }: Sound, toHz: number): Float32Array {
-  if (rateHz === toHz) return samples;
-  const cutoff = 0.95 * Math.min(1, toHz / rateHz);
+  return createResampler(rateHz, toHz)(samples, true);
+}
+
+/** For sound that comes in pieces. It holds back the last few samples of each until the next, or `isLast`. */
+export function createResampler(fromHz: number, toHz: number) {
+  const cutoff = 0.95 * Math.min(1, toHz / fromHz);
   const reach = zeroCrossings / cutoff;
-  const result = new Float32Array(Math.floor((samples.length * toHz) / rateHz));
-  for (let i = 0; i < result.length; i++) {
-    const centre = (i * rateHz) / toHz;
-    const last = Math.min(samples.length - 1, Math.floor(centre + reach));
-    let sum = 0;
-    for (let j = Math.max(0, Math.ceil(centre - reach)); j <= last; j++) {
-      sum +=
-        (samples[j] as number) * (kernel[(Math.abs(j - centre) * cutoff * kernelSteps + 0.5) | 0] as number);
+  let held: Float32Array = new Float32Array();
+  let [droppedCount, madeCount] = [0, 0];
+  return (piece: Float32Array, isLast = false): Float32Array => {
+    if (fromHz === toHz) return piece;
+    const samples = held.length > 0 ? joinSamples([held, piece]) : piece;
+    const usable = droppedCount + samples.length - (isLast ? 0 : reach);
+    const result = new Float32Array(Math.max(0, Math.floor((usable * toHz) / fromHz) - madeCount));
+    const centreOf = (index: number) => (index * fromHz) / toHz - droppedCount;
+    for (let i = 0; i < result.length; i++) {
+      const centre = centreOf(madeCount + i);
+      const last = Math.min(samples.length - 1, Math.floor(centre + reach));
+      let sum = 0;
+      for (let j = Math.max(0, Math.ceil(centre - reach)); j <= last; j++) {
+        sum +=
+          (samples[j] as number) *
+          (kernel[(Math.abs(j - centre) * cutoff * kernelSteps + 0.5) | 0] as number);
+      }
+      result[i] = sum * cutoff;
     }
-    result[i] = sum * cutoff;
-  }
-  return result;
+    madeCount += result.length;
+    const spentCount = Math.max(0, Math.floor(centreOf(madeCount) - reach));
+    held = samples.subarray(spentCount);
+    droppedCount += spentCount;
+    return result;
+  };
 }

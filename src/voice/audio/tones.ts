@@ -1,5 +1,4 @@
-import { playingRateHz } from "./alsa.js";
-import { joinSamples, samplesIn } from "./sound.js";
+import { joinSamples, playingRateHz, samplesIn } from "./sound.js";
 
 const noteMs = 50;
 

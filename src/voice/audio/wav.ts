@@ -1,20 +1,27 @@
 import { readFileSync, statSync } from "node:fs";
 import decode from "@audio/decode-wav";
 import { BridleError, messageOf } from "../../core/errors.js";
-import { durationMsOf, hearingRateHz, meanSquare, resample, type Sound, toPcm16 } from "./sound.js";
+import {
+  clipMaxMs,
+  durationMsOf,
+  meanSquare,
+  rateRangeHz,
+  recordingRateHz,
+  resample,
+  type Sound,
+  toPcm16,
+} from "./sound.js";
 
-export const clipMaxMs = 30_000;
 /** Half a minute of 96 kHz stereo in 32 bits. */
 export const wavBytesMax = 24 * 2 ** 20;
 export const tooLong = `That recording is too long: it may be at most ${clipMaxMs / 1_000} seconds and ${wavBytesMax / 2 ** 20} MB.`;
 
-const rateRangeHz = { min: 8_000, max: 192_000 };
 /** A recorder that writes to a pipe cannot know the length, and declares one near 2 or 4 GB. */
 const unknownLengthMin = 0x7fff_0000;
 /** Some recorders count the header twice. */
 const lengthSlackBytes = 128;
 
-/** Gives one channel at the rate for hearing. Throws `bad_input` or `too_large`, with the cause. */
+/** Gives one channel at the recording rate. Throws `bad_input` or `too_large`, with the cause. */
 export function readWav(bytes: Buffer): Float32Array {
   const refuse = (cause: string) => new BridleError("bad_input", `That recording cannot be used: ${cause}.`);
   if (bytes.length === 0) throw refuse("it is empty");
@@ -41,7 +48,7 @@ export function readWav(bytes: Buffer): Float32Array {
   const powers = channelData.map(meanSquare);
   const samples = channelData[powers.indexOf(Math.max(...powers))];
   if (!samples || !powers.every(Number.isFinite)) throw refuse("its samples are damaged");
-  return resample({ samples, rateHz }, hearingRateHz);
+  return resample({ samples, rateHz }, recordingRateHz);
 }
 
 export function readWavFile(path: string): Float32Array {

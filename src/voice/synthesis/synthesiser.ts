@@ -4,10 +4,10 @@ import { packagePath } from "../../inference/package-root.js";
 import { Supervisor } from "../../inference/supervisor.js";
 import { joinSamples, type Sound, samplesIn } from "../audio/sound.js";
 import { pathsOf, voiceModels } from "../models.js";
-import type { MouthRequest } from "./mouth-child.js";
 import { clausesOf } from "./speakable.js";
+import type { SynthesiserRequest } from "./synthesiser-child.js";
 
-export interface Mouth {
+export interface Synthesiser {
   load(): Promise<unknown>;
   /** Starts on the first clause of a text that may soon be wanted. */
   rehearse(text: string): void;
@@ -27,11 +27,11 @@ const pauseAfterClauseMs = 150;
 const cachedLettersMax = 1_000;
 
 /** Throws `model_unavailable` if the voice's files are missing. */
-export function createMouth({ threads = 1 } = {}): Mouth {
+export function createSynthesiser({ threads = 1 } = {}): Synthesiser {
   const supervisor = new Supervisor({
-    scriptPath: packagePath("dist/voice/speaking/mouth-child.js"),
+    scriptPath: packagePath("dist/voice/synthesis/synthesiser-child.js"),
     label: "The process that speaks",
-    loadRequest: { paths: pathsOf(voiceModels.voice), threads } satisfies MouthRequest,
+    loadRequest: { paths: pathsOf(voiceModels.voice), threads } satisfies SynthesiserRequest,
     silenceMaxMs: 120_000,
   });
   const made = new LRUCache<string, Pieces>({
@@ -55,7 +55,7 @@ export function createMouth({ threads = 1 } = {}): Mouth {
       const settleThis = settle;
       settleThis({ sound, rest: next() });
     };
-    supervisor.call<void, Sound>({ clause } satisfies MouthRequest, { onProgress }).then(
+    supervisor.call<void, Sound>({ clause } satisfies SynthesiserRequest, { onProgress }).then(
       () => settle(undefined),
       (error) => settle(Promise.reject(error)),
     );

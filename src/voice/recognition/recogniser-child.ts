@@ -9,10 +9,10 @@ import { loadMoonshine, type Moonshine } from "./moonshine.js";
 import { type Detector, loadSilero } from "./silero.js";
 import { type Effort, transcribe } from "./transcribe.js";
 
-export type EarsRequest =
+export type RecogniserRequest =
   | { type: "load"; models: Record<Effort, string[]>; detectorPath?: string; threads: number }
-  /** A clip is judged by itself; otherwise the samples continue the microphone's stream. */
-  | { type: "detect"; samples: Float32Array; isClip: boolean }
+  /** The samples continue the numbered microphone's stream, or without a number are a whole recording. */
+  | { type: "detect"; samples: Float32Array; stream?: number }
   | {
       type: "transcribe";
       speech: Float32Array;
@@ -25,12 +25,12 @@ const longSamples = samplesIn(6_000);
 
 let models: Record<Effort, Moonshine>;
 let newDetector: () => Detector;
-let streamDetector: Detector | undefined;
-let leaning = { key: "", bias: createBias([]) };
+const streamDetectors = new Map<number | undefined, Detector>();
+let cachedBias = { key: "", bias: createBias([]) };
 
-serve<EarsRequest>(async (request) => {
+serve<RecogniserRequest>(async (request) => {
   if (request.type === "transcribe") return guessAt(request);
-  if (request.type === "detect") return detect(request.samples, request.isClip);
+  if (request.type === "detect") return detect(request.samples, request.stream);
   try {
     const { threads, detectorPath } = request;
     const careful = await loadMoonshine(request.models.careful, threads);
@@ -47,9 +47,9 @@ serve<EarsRequest>(async (request) => {
     await guessAt({ speech: new Float32Array(samplesIn(500)), names: [], effort, wakePhrases: [] });
 });
 
-async function detect(samples: Float32Array, isClip: boolean): Promise<number[]> {
-  streamDetector ??= newDetector();
-  const detector = isClip ? newDetector() : streamDetector;
+async function detect(samples: Float32Array, stream?: number): Promise<number[]> {
+  const detector = streamDetectors.get(stream) ?? newDetector();
+  if (stream !== undefined) streamDetectors.set(stream, detector);
   const chances: number[] = [];
   for (const frame of splitIntoFrames(samples)) chances.push(await detector(frame));
   return chances;
@@ -60,11 +60,11 @@ async function guessAt({
   names,
   effort,
   wakePhrases,
-}: Omit<EarsRequest & { type: "transcribe" }, "type">) {
+}: Omit<RecogniserRequest & { type: "transcribe" }, "type">) {
   const key = names.join("\n");
-  if (leaning.key !== key) leaning = { key, bias: createBias(names) };
-  const guesses = await transcribe(models[effort], speech, leaning.bias, wakePhrases);
-  // The voice is about to need what a long stretch has taken.
+  if (cachedBias.key !== key) cachedBias = { key, bias: createBias(names) };
+  const guesses = await transcribe(models[effort], speech, cachedBias.bias, wakePhrases);
+  // The voice is about to need what a long segment has taken.
   releaseMemorySoon(speech.length > longSamples ? 0 : undefined);
   return guesses;
 }

@@ -1,9 +1,9 @@
-/** One model's guesses at a stretch of speech. */
-import { hearingRateHz } from "../audio/sound.js";
+/** One model's guesses at a segment of speech. */
+import { recordingRateHz } from "../audio/sound.js";
 import type { Bias } from "./bias.js";
 import type { Moonshine } from "./moonshine.js";
 import { bestFit, type Guess, search } from "./search.js";
-import { afterWakePhrase, openingOf, wakeTrailMax } from "./wake.js";
+import { afterWakePhrase, forcedStartOf, wakeTrailMax } from "./wake.js";
 
 export type Effort = "quick" | "careful";
 
@@ -18,13 +18,13 @@ export async function transcribe(
   wakePhrases: readonly string[],
 ): Promise<Guess[]> {
   const decode = await encode(speech);
-  const tokensMax = 5 + (tokensPerSecondMax * speech.length) / hearingRateHz;
+  const tokensMax = 5 + (tokensPerSecondMax * speech.length) / recordingRateHz;
   const guesses = await search(decode, pieces, bias, tokensMax);
   if (!guesses[0] || afterWakePhrase(guesses[0].text, wakePhrases) !== undefined) return guesses;
   const acousticMin = bestFit(guesses) - wakeTrailMax;
   for (const phrase of wakePhrases) {
-    const opening = { ...openingOf(phrase, pieces), acousticMin };
-    const forced = await search(decode, pieces, bias, tokensMax, opening);
+    const forcedStart = { ...forcedStartOf(phrase, pieces), acousticMin };
+    const forced = await search(decode, pieces, bias, tokensMax, forcedStart);
     guesses.push(...forced.filter(({ text }) => !guesses.some((guess) => guess.text === text)));
   }
   return guesses;

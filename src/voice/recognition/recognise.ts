@@ -1,18 +1,18 @@
-/** From a stretch of sound to what was said: the quick model first, and the careful one too when that leaves doubt. */
+/** From a segment of sound to what was said: the quick model first, and the careful one too when that leaves doubt. */
 import type { Site } from "../../devices/device.js";
 import type { Language, Scene } from "../../language/index.js";
 import { isBareStop, isEmergencyStop, yesOrNo } from "../../language/index.js";
 import type { OpenQuestion } from "../../pipeline/turn.js";
 import { samplesIn } from "../audio/sound.js";
-import type { Ears } from "./ears.js";
 import { type Frame, speechOnly } from "./frames.js";
-import { type Heard, judge, judgeYesOrNo, nothingHeard } from "./judge.js";
+import { judge, judgeYesOrNo, noSpeech, type Transcript } from "./judge.js";
+import type { Recogniser } from "./recogniser.js";
 import { bestFit, type Guess, pool } from "./search.js";
 import type { Effort } from "./transcribe.js";
-import { type Waking, wakeTrailMax, wakingOf } from "./wake.js";
+import { matchWakePhrase, type WakeMatch, wakeTrailMax } from "./wake.js";
 import { keysOf } from "./words.js";
 
-export interface Setting {
+export interface SpeechContext {
   site: Site;
   language: Language;
   scene: Scene;
@@ -20,7 +20,7 @@ export interface Setting {
   wakePhrases: readonly string[];
 }
 
-export interface Utterance extends Heard {
+export interface Utterance extends Transcript {
   /** It began with a wake phrase, which `text` leaves out. */
   woke: boolean;
 }
@@ -35,54 +35,66 @@ const wakeFitMin = -7;
 const carefulSamplesMax = samplesIn(10_000);
 const answers = ["yes", "no", "yeah", "nope"];
 
-export async function hearClip(samples: Float32Array, ears: Ears, setting: Setting): Promise<Utterance> {
-  return hear(await ears.detect(samples, true), ears, setting, true);
+export async function recogniseClip(
+  samples: Float32Array,
+  recogniser: Recogniser,
+  context: SpeechContext,
+): Promise<Utterance> {
+  return recognise(await recogniser.findSpeech(samples), recogniser, context, true);
 }
 
 /** Unless it is known to be `addressed` to Bridle, speech with nothing like a wake phrase gets only the quick model. */
-export async function hear(
+export async function recognise(
   frames: readonly Frame[],
-  ears: Ears,
-  setting: Setting,
+  recogniser: Recogniser,
+  context: SpeechContext,
   addressed: boolean,
 ): Promise<Utterance> {
   const speech = speechOnly(frames);
-  if (speech.length === 0) return { ...nothingHeard, woke: false };
-  const { wakePhrases } = setting;
-  const names = namesIn(setting);
-  const quick = await ears.transcribe(speech, names, "quick", wakePhrases);
-  const waking = wakingOf(quick, wakePhrases);
-  const first = await interpret(quick, waking, setting, "quick");
+  if (speech.length === 0) return { ...noSpeech, woke: false };
+  const { wakePhrases } = context;
+  const names = namesIn(context);
+  const quick = await recogniser.transcribe(speech, names, "quick", wakePhrases);
+  const wake = matchWakePhrase(quick, wakePhrases);
+  const first = await interpret(quick, wake, context, "quick");
   const mayBeStop = quick.some(({ text }) => isStopPhrase(text));
   // A wake phrase that the quick model half heard is the careful model's to decide.
-  const isHalfWoken =
-    waking.trail > plainWakeTrail && (addressed ? first.woke : waking.trail <= wakeTrailMax);
+  const isHalfWoken = wake.trail > plainWakeTrail && (addressed ? first.woke : wake.trail <= wakeTrailMax);
   const isSettled = !isHalfWoken && !(first.unsure && (addressed || first.woke || mayBeStop));
   if (isSettled || speech.length > carefulSamplesMax) return first;
 
-  const careful = await ears.transcribe(speech, names, "careful", wakePhrases);
-  const second = wakingOf(careful, wakePhrases);
+  const careful = await recogniser.transcribe(speech, names, "careful", wakePhrases);
+  const second = matchWakePhrase(careful, wakePhrases);
   const together = {
-    rests: pool(waking.rests, second.rests),
-    trail: Math.min((waking.trail + second.trail) / 2, second.trail + 1.5),
+    remainders: pool(wake.remainders, second.remainders),
+    trail: Math.min((wake.trail + second.trail) / 2, second.trail + 1.5),
     allowance: second.allowance,
   };
-  const heard = await interpret(pool(quick, careful), together, setting, "careful");
+  const heard = await interpret(pool(quick, careful), together, context, "careful");
   // The reader and the acting model find a command in almost any words, so strange ones count only if both models heard them.
-  const lists = heard.woke ? [waking.rests, second.rests] : [quick, careful];
+  const lists = heard.woke ? [wake.remainders, second.remainders] : [quick, careful];
   const isDisputed = !lists.every(([best]) => keysOf(best?.text ?? "").join() === keysOf(heard.text).join());
   const isForModel =
     heard.text !== "" &&
-    !(heard.understanding && setting.language.knowsEveryWord(heard.text)) &&
+    !(heard.understanding && context.language.knowsEveryWord(heard.text)) &&
     !isStopPhrase(heard.text) &&
     yesOrNo(heard.text) === undefined;
   return isForModel && isDisputed ? { ...heard, unsure: true } : heard;
 }
 
 /** Whether talk that is still going on is worth hearing out. */
-export async function mayBeForUs(frames: readonly Frame[], ears: Ears, setting: Setting): Promise<boolean> {
-  const guesses = await ears.transcribe(speechOnly(frames), namesIn(setting), "quick", setting.wakePhrases);
-  const { trail, allowance } = wakingOf(guesses, setting.wakePhrases);
+export async function mayBeForUs(
+  frames: readonly Frame[],
+  recogniser: Recogniser,
+  context: SpeechContext,
+): Promise<boolean> {
+  const guesses = await recogniser.transcribe(
+    speechOnly(frames),
+    namesIn(context),
+    "quick",
+    context.wakePhrases,
+  );
+  const { trail, allowance } = matchWakePhrase(guesses, context.wakePhrases);
   return trail <= allowance * wakeLeeway.command || isStopPhrase(guesses[0]?.text ?? "");
 }
 
@@ -90,7 +102,7 @@ export function isStopPhrase(text: string): boolean {
   return isEmergencyStop(text) || isBareStop(text);
 }
 
-function namesIn({ site, question }: Setting): string[] {
+function namesIn({ site, question }: SpeechContext): string[] {
   const named = [...site.devices().filter(({ hidden }) => !hidden), ...site.areas()];
   return [
     ...named.flatMap(({ name, aliases }) => [name, ...aliases]),
@@ -100,31 +112,31 @@ function namesIn({ site, question }: Setting): string[] {
 
 async function interpret(
   all: Guess[],
-  { rests, trail, allowance }: Waking,
-  setting: Setting,
+  { remainders, trail, allowance }: WakeMatch,
+  context: SpeechContext,
   effort: Effort,
 ): Promise<Utterance> {
-  if (rests[0]?.text === "") {
+  if (remainders[0]?.text === "") {
     if (trail <= allowance * wakeLeeway.nothing)
-      return { text: "", unsure: bestFit(rests) < wakeFitMin, woke: true };
+      return { text: "", unsure: bestFit(remainders) < wakeFitMin, woke: true };
   } else if (trail <= allowance * wakeLeeway.command) {
     const heard = await weigh(
-      rests.filter(({ text }) => text !== ""),
-      setting,
+      remainders.filter(({ text }) => text !== ""),
+      context,
       effort,
     );
     const leeway =
       heard.understanding && heard.understanding.kind !== "nothing" ? wakeLeeway.command : wakeLeeway.talk;
     if (trail <= allowance * leeway) return { ...heard, woke: true };
   }
-  return { ...(await weigh(all, setting, effort)), woke: false };
+  return { ...(await weigh(all, context, effort)), woke: false };
 }
 
 async function weigh(
   guesses: Guess[],
-  { language, scene, question }: Setting,
+  { language, scene, question }: SpeechContext,
   effort: Effort,
-): Promise<Heard> {
+): Promise<Transcript> {
   const answer = question && question.kind !== "which" ? judgeYesOrNo(guesses) : undefined;
   const understand = async (text: string) =>
     (question?.kind === "which" ? language.answer(question.question, text, scene) : undefined) ??

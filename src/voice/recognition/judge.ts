@@ -7,7 +7,7 @@ import type { Guess } from "./search.js";
 import type { Effort } from "./transcribe.js";
 import { keysOf, plainWords, soundOf, unlikeness } from "./words.js";
 
-export interface Heard {
+export interface Transcript {
   /** Empty when there was no speech. */
   text: string;
   /** Anything that it would change must be read back first. */
@@ -19,12 +19,12 @@ export interface Heard {
 export type Understand = (text: string) => Promise<Understanding | undefined>;
 
 /** In the search's units. The quick model is held to more, since its doubt costs only a second opinion. */
-const standards = {
+const thresholds = {
   quick: { leadMin: 3, trailMax: 1, overruleMax: 3, fitMin: { matched: -0.8, unmatched: -0.4 } },
   careful: { leadMin: 2, trailMax: 3, overruleMax: 5, fitMin: { matched: -2, unmatched: -0.5 } },
 };
 const unlikenessMax = 0.3;
-const mendUnlikenessMax = 0.5;
+const correctionUnlikenessMax = 0.5;
 const yesFitMin = -3;
 /** A guess that earned this much from the bias speaks of the site. */
 const aboutSiteMin = 3;
@@ -44,7 +44,7 @@ const opposites = [
 /** Marks a key word whose loss alone changes the meaning. */
 const mustKeep = "#";
 
-export const nothingHeard: Heard = { text: "", unsure: true };
+export const noSpeech: Transcript = { text: "", unsure: true };
 
 /**
  * Takes the best guess, or one close behind that sounds like it and makes sense. That is unsure if a rival that
@@ -54,23 +54,23 @@ export async function judge(
   guesses: readonly Guess[],
   understand: Understand,
   effort: Effort,
-): Promise<Heard> {
-  const { leadMin, trailMax, overruleMax, fitMin } = standards[effort];
-  const readings = guesses.map((guess) => new Reading(guess));
-  const [best] = readings;
-  if (!best) return nothingHeard;
+): Promise<Transcript> {
+  const { leadMin, trailMax, overruleMax, fitMin } = thresholds[effort];
+  const candidates = guesses.map((guess) => new Candidate(guess));
+  const [best] = candidates;
+  if (!best) return noSpeech;
   // No guess further behind can be chosen, or be a rival to the one that is.
-  for (const reading of readings.filter(({ score }) => best.score - score <= trailMax + leadMin))
-    reading.understanding = await understand(reading.text);
-  const sensible = readings.find(
-    (reading) =>
-      best.score - reading.score <= trailMax &&
-      reading.soundsLike(best) &&
-      !reading.isContradictedBy(best) &&
-      reading.effect !== undefined,
+  for (const candidate of candidates.filter(({ score }) => best.score - score <= trailMax + leadMin))
+    candidate.understanding = await understand(candidate.text);
+  const sensible = candidates.find(
+    (candidate) =>
+      best.score - candidate.score <= trailMax &&
+      candidate.soundsLike(best) &&
+      !candidate.isContradictedBy(best) &&
+      candidate.effect !== undefined,
   );
   const chosen = sensible ?? best;
-  const hasRival = readings.some(
+  const hasRival = candidates.some(
     (rival) =>
       rival !== chosen &&
       chosen.score - rival.score < leadMin &&
@@ -81,25 +81,27 @@ export async function judge(
   // The bias must have no say between a verb and its opposite, or between two numbers.
   const isCloseCall =
     soundsLikeUn.test(chosen.text) ||
-    readings.some(
+    candidates.some(
       (rival) =>
         (chosen.acoustic - rival.acoustic < leadMin &&
           chosen.isOpposedBy(rival) &&
           chosen.soundsLike(rival)) ||
         (rival.acoustic > chosen.acoustic && (chosen.isOpposedBy(rival) || chosen.isRenumberedBy(rival))),
     );
-  const closest = readings.reduce((a, b) => (b.acoustic > a.acoustic ? b : a));
-  const isBent =
-    closest.acoustic - chosen.acoustic > overruleMax || !chosen.soundsLike(closest) || !chosen.mends(best);
+  const closest = candidates.reduce((a, b) => (b.acoustic > a.acoustic ? b : a));
+  const isOverBiased =
+    closest.acoustic - chosen.acoustic > overruleMax ||
+    !chosen.soundsLike(closest) ||
+    !chosen.isSmallCorrectionOf(best);
   const fits = chosen.acoustic / chosen.words.length >= fitMin[sensible ? "matched" : "unmatched"];
   // What speaks of the site and makes no sense has most likely been misheard.
   const isGarbled = effort === "quick" && !sensible && chosen.score - chosen.acoustic >= aboutSiteMin;
-  const unsure = hasRival || isCloseCall || isBent || isGarbled || !fits;
+  const unsure = hasRival || isCloseCall || isOverBiased || isGarbled || !fits;
   return { text: chosen.text, understanding: chosen.understanding, unsure };
 }
 
 /** Yes against no and nothing else, since a lone short word is often taken for a third. Undefined if neither was said. */
-export function judgeYesOrNo(guesses: readonly Guess[]): Heard | undefined {
+export function judgeYesOrNo(guesses: readonly Guess[]): Transcript | undefined {
   const [best] = guesses;
   const bestOf = (answer: boolean) => guesses.find(({ text }) => yesOrNo(text) === answer);
   const [yes, no] = [bestOf(true), bestOf(false)];
@@ -110,11 +112,11 @@ export function judgeYesOrNo(guesses: readonly Guess[]): Heard | undefined {
   const isClear =
     leader === best &&
     leader.acoustic >= yesFitMin &&
-    (!no || leader.score - no.score >= standards.careful.leadMin);
+    (!no || leader.score - no.score >= thresholds.careful.leadMin);
   return { text: leader.text, unsure: !isClear };
 }
 
-class Reading implements Guess {
+class Candidate implements Guess {
   readonly text: string;
   readonly acoustic: number;
   readonly score: number;
@@ -132,7 +134,7 @@ class Reading implements Guess {
     this.words = plainWords(this.text);
   }
 
-  /** Equal for readings that come to the same. Undefined for one that comes to nothing. */
+  /** Equal for candidates that come to the same. Undefined for one that comes to nothing. */
   get effect(): string | undefined {
     const { understanding } = this;
     if (understanding?.kind === "question") return JSON.stringify(understanding.question.candidates);
@@ -149,22 +151,23 @@ class Reading implements Guess {
     return this.understanding !== undefined && effectOf(this.understanding) !== "";
   }
 
-  soundsLike(other: Reading): boolean {
+  soundsLike(other: Candidate): boolean {
     return other === this || unlikeness(soundOf(this.keys), soundOf(other.keys)) <= unlikenessMax;
   }
 
   /** It loses no known word, and changes only words that sound much the same. */
-  mends(other: Reading): boolean {
-    const soundOfOwn = (own: Reading, rest: Reading) =>
+  isSmallCorrectionOf(other: Candidate): boolean {
+    const soundOfOwn = (own: Candidate, rest: Candidate) =>
       soundOf(own.keys.filter((key) => !rest.keys.includes(key)));
     const keepsKnownWords = this.score - this.acoustic >= other.score - other.acoustic - 1.5;
     return (
-      keepsKnownWords && unlikeness(soundOfOwn(this, other), soundOfOwn(other, this)) <= mendUnlikenessMax
+      keepsKnownWords &&
+      unlikeness(soundOfOwn(this, other), soundOfOwn(other, this)) <= correctionUnlikenessMax
     );
   }
 
   /** The other has the opposite verb, or a number, a time or a "not" that this lacks, or is a remark where this is not. */
-  isContradictedBy(other: Reading): boolean {
+  isContradictedBy(other: Candidate): boolean {
     const own = this.keyWords();
     return (
       this.isOpposedBy(other) ||
@@ -174,7 +177,7 @@ class Reading implements Guess {
   }
 
   /** The same words but for a number. */
-  isRenumberedBy(other: Reading): boolean {
+  isRenumberedBy(other: Candidate): boolean {
     const differing = this.keys.flatMap((key, at) => (key === other.keys[at] ? [] : [key, other.keys[at]]));
     return (
       this.keys.length === other.keys.length &&
@@ -183,7 +186,7 @@ class Reading implements Guess {
     );
   }
 
-  isOpposedBy(other: Reading): boolean {
+  isOpposedBy(other: Candidate): boolean {
     // Counted, because a name may hold a verb too: "light" also means to turn on.
     const [own, theirs] = [this.keyWords(), other.keyWords()];
     const gain = (word: string) =>

@@ -2,7 +2,7 @@ import type { Caller } from "../../core/caller.js";
 import type { Runtime } from "../../harness/runtime.js";
 import { defaultSession } from "../../harness/turns.js";
 import { sessionId } from "../../sessions/sessions.js";
-import type { Setting } from "../../voice/hearing/hear.js";
+import type { SpeechContext } from "../../voice/recognition/recognise.js";
 
 export interface Place {
   area?: string;
@@ -10,11 +10,11 @@ export interface Place {
 }
 
 /** What the next turn will know, so that guesses at the words are weighed as it would understand them. */
-export function settingOf(
+export function speechContextOf(
   { parts: { site, language, sessions, registry } }: Runtime,
   { caller, area, session = defaultSession }: Place & { caller: Caller },
   wakePhrases: readonly string[],
-): Setting {
+): SpeechContext {
   const { focus, question } = sessions.state(sessionId(caller, session)) ?? {};
   const scene = { area: area && registry.findArea(area)?.id, focus: focus?.value };
   return { site, language, scene, question: question?.value, wakePhrases };

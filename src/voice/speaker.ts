@@ -1,17 +1,16 @@
 /** Plays tones and replies one after another, and knows what the microphone may be hearing of them. */
-import { messageOf } from "../../core/errors.js";
-import { type Player, play, playingRateHz } from "../audio/alsa.js";
-import { durationMsOf, resample } from "../audio/sound.js";
-import type { Mouth } from "./mouth.js";
+import { messageOf } from "../core/errors.js";
+import type { AudioOutput, Player } from "./audio/device.js";
+import { durationMsOf, playingRateHz, resample } from "./audio/sound.js";
+import type { Synthesiser } from "./synthesis/synthesiser.js";
 
 export interface SpeakerOptions {
-  device: string;
+  output: AudioOutput;
   /** How long after the end of a sound the microphone may still deliver it. */
   echoMs: number;
-  mouth: Mouth;
+  synthesiser(): Promise<Synthesiser>;
   /** Told after each playing what went wrong, or nothing. */
   onOutcome(problem: string | undefined): void;
-  onFirstSound?(): void;
 }
 
 /** A speaker that never finishes would leave Bridle deaf to commands. */
@@ -37,22 +36,26 @@ export class Speaker {
 
   /** Opens the device for a reply that is about to be due, and starts on its likely words. */
   getReady(likelyText = ""): void {
-    this.options.mouth.rehearse(likelyText);
+    // A fault is reported when the reply is played.
+    this.options.synthesiser().then(
+      (model) => model.rehearse(likelyText),
+      () => {},
+    );
     // Many devices take one player at a time.
     if (this.sayingCount > 0) return;
     this.ready ??= {
-      player: play(this.options.device),
+      player: this.options.output.play(),
       expiry: setTimeout(() => this.takeReady()?.kill(), readyMaxMs),
     };
     this.ready.expiry.refresh();
   }
 
   /** Plays the tone at once, and the text when it comes. Resolves with false if it was hushed. Never rejects. */
-  say(tone: Float32Array, text?: Promise<string>): Promise<boolean> {
+  say(tone: Float32Array, text?: Promise<string>, onFirstSound?: () => void): Promise<boolean> {
     const { signal } = this.hushing;
     this.sayingCount++;
     const said = this.queue.then(async () => {
-      if (!signal.aborted) await this.playAll(tone, text, signal);
+      if (!signal.aborted) await this.playAll(tone, text, signal, onFirstSound);
       this.sayingCount--;
       return !signal.aborted;
     });
@@ -82,9 +85,10 @@ export class Speaker {
     tone: Float32Array,
     text: Promise<string> | undefined,
     signal: AbortSignal,
+    onFirstSound: (() => void) | undefined,
   ): Promise<void> {
-    const { device, echoMs, mouth, onOutcome, onFirstSound } = this.options;
-    const player = this.takeReady() ?? play(device);
+    const { output, echoMs, synthesiser, onOutcome } = this.options;
+    const player = this.takeReady() ?? output.play();
     signal.addEventListener("abort", player.kill);
     let queuedMs = durationMsOf({ samples: tone, rateHz: playingRateHz });
     this.toneUntilMs = performance.now() + queuedMs + echoMs;
@@ -93,7 +97,7 @@ export class Speaker {
     let hasSpoken = false;
     try {
       const words = text ? await Promise.race([text, player.ended.then(() => "")]) : "";
-      for await (const sound of mouth.speak(words)) {
+      for await (const sound of (await synthesiser()).speak(words)) {
         if (signal.aborted) break;
         this.sounding = { words, untilMs: Number.POSITIVE_INFINITY };
         player.write(resample(sound, playingRateHz));

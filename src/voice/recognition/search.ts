@@ -2,7 +2,7 @@
 import type { Bias } from "./bias.js";
 import { plainWords } from "./words.js";
 
-export interface Step {
+export interface DecoderInput {
   token: number;
   /** The cache slots of the tokens before it. */
   seen: readonly number[];
@@ -10,12 +10,12 @@ export interface Step {
 
 /** Reads one more token for each guess. `next` has the log probabilities of the likeliest tokens and the `asked` ones. */
 export type Decoder = (
-  steps: Step[],
+  steps: DecoderInput[],
   asked: readonly number[],
 ) => Promise<{ slot: number; next: Map<number, number> }[]>;
 
 /** Words with which every guess must start, however unlikely the model finds them. */
-export interface Opening {
+export interface ForcedStart {
   /** The tokens from which they can be spelt. */
   tokens: readonly number[];
   /** Whether a text starts with them, or with `isEnd` false may yet come to. */
@@ -33,7 +33,7 @@ export interface Guess {
   score: number;
 }
 
-interface Beam extends Guess, Step {}
+interface Beam extends Guess, DecoderInput {}
 
 const [startToken, endToken] = [1, 2];
 const beamsMax = 5;
@@ -50,14 +50,14 @@ export async function search(
   pieces: string[],
   bias: Bias,
   tokensMax: number,
-  opening?: Opening,
+  forcedStart?: ForcedStart,
 ): Promise<Guess[]> {
   const finished = new Map<string, Guess>();
   let beams: Beam[] = [{ token: startToken, seen: [], text: "", acoustic: 0, score: 0 }];
   let bestFinished = Number.NEGATIVE_INFINITY;
   for (let count = 0; count < tokensMax && beams.length > 0; count++) {
     const grown = new Map<string, Beam>();
-    const results = await decode(beams, opening?.tokens ?? []);
+    const results = await decode(beams, forcedStart?.tokens ?? []);
     let leader = bestFinished;
     beams.forEach((beam, row) => {
       const { slot = 0, next = [] } = results[row] ?? {};
@@ -67,7 +67,7 @@ export async function search(
         const isEnd = token === endToken;
         const text = beam.text + (pieces[token] ?? "");
         const acoustic = beam.acoustic + logProbability;
-        if (opening && (acoustic < opening.acousticMin || !opening.admits(text, isEnd))) continue;
+        if (forcedStart && (acoustic < forcedStart.acousticMin || !forcedStart.admits(text, isEnd))) continue;
         const words = plainWords(text);
         // Left to itself the model often ends at once on a short or noisy clip.
         if (isEnd ? words.length === 0 : !pieces[token]) continue;

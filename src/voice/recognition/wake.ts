@@ -1,5 +1,5 @@
 /** Finds the wake phrase at the start of what was said, by its sound. It needs no training. */
-import { bestFit, type Guess, type Opening } from "./search.js";
+import { bestFit, type ForcedStart, type Guess } from "./search.js";
 import { plainWords, soundOf, unlikeness } from "./words.js";
 
 const greeting = /^\W*(?:hey|hi|okay|ok|oh|um|uh)\b/i;
@@ -9,17 +9,17 @@ const lettersUnlikenessMax = 0.35;
 /** A guess with the phrase that fits the sound this much worse than the best guess is not worth following. */
 export const wakeTrailMax = 12;
 
-export interface Waking {
+export interface WakeMatch {
   /** What followed the phrase in the guesses that have it, scored as if the phrase were certain. */
-  rests: Guess[];
+  remainders: Guess[];
   /** How much worse the best of those fits the sound than the best guess of all. */
   trail: number;
   /** How far it may. The models are slow to write a rare word, and a long phrase has few look-alikes. */
   allowance: number;
 }
 
-export function wakingOf(guesses: readonly Guess[], phrases: readonly string[]): Waking {
-  const wakings = phrases.map((phrase) => {
+export function matchWakePhrase(guesses: readonly Guess[], phrases: readonly string[]): WakeMatch {
+  const matches = phrases.map((phrase) => {
     const allowance = Math.min(5.5, Math.max(2, 0.7 * (lettersOf(phrase).length - 4)));
     const woken = guesses.flatMap(({ text: whole, acoustic, score }) => {
       const exact = afterWakePhrase(whole, [phrase]);
@@ -29,14 +29,14 @@ export function wakingOf(guesses: readonly Guess[], phrases: readonly string[]):
       return text === undefined ? [] : { text, acoustic: acoustic - cost, score: score - cost };
     });
     const trail = woken.length > 0 ? bestFit(guesses) - bestFit(woken) : Number.POSITIVE_INFINITY;
-    const rests = woken
+    const remainders = woken
       .map(({ text, acoustic, score }) => ({ text, acoustic: acoustic + trail, score: score + trail }))
       .sort((a, b) => b.score - a.score);
-    return { rests, trail, allowance };
+    return { remainders, trail, allowance };
   });
   return (
-    wakings.sort((a, b) => a.trail - b.trail)[0] ?? {
-      rests: [],
+    matches.sort((a, b) => a.trail - b.trail)[0] ?? {
+      remainders: [],
       trail: Number.POSITIVE_INFINITY,
       allowance: 0,
     }
@@ -85,7 +85,7 @@ function after(text: string, phrase: string[]): string | undefined {
 }
 
 /** For a search that starts with the phrase. Capitals, spaces and punctuation within it are free. */
-export function openingOf(phrase: string, pieces: readonly string[]): Omit<Opening, "acousticMin"> {
+export function forcedStartOf(phrase: string, pieces: readonly string[]): Omit<ForcedStart, "acousticMin"> {
   const letters = lettersOf(phrase);
   const whole = new RegExp(`^\\W*${[...letters].join("\\W*")}(?![\\w'])`, "i");
   return {

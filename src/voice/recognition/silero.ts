@@ -1,6 +1,6 @@
 /** Tells speech from quiet and noise, a frame at a time. */
 import { floats, integers, openSession, type Tensors } from "../../inference/onnx.js";
-import { hearingRateHz } from "../audio/sound.js";
+import { recordingRateHz } from "../audio/sound.js";
 import { frameSamples } from "./frames.js";
 
 /** Gives the chance that the next frame of one stream of sound is speech. */
@@ -11,7 +11,7 @@ const contextSamples = 64;
 
 export async function loadSilero(path: string): Promise<() => Detector> {
   const session = await openSession(path, 1);
-  const sr = integers([hearingRateHz], []);
+  const sr = integers([recordingRateHz], []);
   return () => {
     const window = new Float32Array(contextSamples + frameSamples);
     const input = floats(window, [1, window.length]);

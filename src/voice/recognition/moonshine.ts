@@ -1,4 +1,4 @@
-/** Runs Moonshine: encodes a stretch of sound once, then extends guesses at its words. */
+/** Runs Moonshine: encodes a segment of sound once, then extends guesses at its words. */
 import { readFileSync } from "node:fs";
 import { floats, indices, integers, type Tensors } from "../../inference/onnx.js";
 import { openBuilt, releaseMemory } from "../onnx/memory.js";

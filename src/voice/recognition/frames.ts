@@ -1,8 +1,8 @@
 /** Sound in frames, each with the chance that it is speech. */
-import { hearingRateHz, joinSamples, samplesIn } from "../audio/sound.js";
+import { joinSamples, recordingRateHz, samplesIn } from "../audio/sound.js";
 
 export const frameSamples = 512;
-export const frameMs = (1_000 * frameSamples) / hearingRateHz;
+export const frameMs = (1_000 * frameSamples) / recordingRateHz;
 
 export interface Frame {
   samples: Float32Array;

@@ -4,12 +4,12 @@ import { serve } from "../../inference/serve.js";
 import { releaseMemory, releaseMemorySoon } from "../onnx/memory.js";
 import { loadPiper } from "./piper.js";
 
-export type MouthRequest = { paths: string[]; threads: number } | { clause: string };
+export type SynthesiserRequest = { paths: string[]; threads: number } | { clause: string };
 
 let speak: Awaited<ReturnType<typeof loadPiper>>;
 
 /** A clause's sound comes back as progress, a piece at a time. */
-serve<MouthRequest>(async (request, _signal, report) => {
+serve<SynthesiserRequest>(async (request, _signal, report) => {
   if ("paths" in request) speak = await loadPiper(request.paths, request.threads);
   // The first word shows at once whether espeak-ng is there, and pages in the code.
   for await (const sound of speak("clause" in request ? request.clause : "Ready.")) {
