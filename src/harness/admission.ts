@@ -1,8 +1,12 @@
 import { LRUCache } from "lru-cache";
 import type { Clock } from "../core/clock.js";
-import { formatDuration, secondMs } from "../core/duration.js";
+import { formatDuration } from "../core/duration.js";
 import { BridleError } from "../core/errors.js";
+import { TokenBucket } from "../core/token-bucket.js";
 import type { Config } from "./config.js";
+
+/** A direct command costs far less than a turn, and a program may set many devices at once. */
+const commandsPerTurn = 20;
 
 interface Admitted {
   run: string;
@@ -13,7 +17,7 @@ interface Admitted {
 
 /** Lets turns in: a token bucket for each caller, one bounded queue, and one turn at a time in a session. */
 export class Admission {
-  private readonly buckets = new LRUCache<string, { tokens: number; atMs: number }>({ max: 10_000 });
+  private readonly buckets = new LRUCache<string, TokenBucket>({ max: 10_000 });
   private readonly admitted = new Set<Admitted>();
 
   constructor(
@@ -31,7 +35,7 @@ export class Admission {
     if (this.admitted.size >= this.limits.queue) {
       throw new BridleError("busy", "I am busy: too many requests are waiting. Try again in a moment.");
     }
-    this.takeToken(callerId);
+    this.takeToken(`turn ${callerId}`, 1);
     const controller = new AbortController();
     const limitMs = this.limits.turn_timeout;
     const cancelTimeout = this.clock.after(limitMs, () =>
@@ -50,6 +54,11 @@ export class Admission {
     return done;
   }
 
+  /** For a command that needs no turn. Throws `busy`. */
+  admitCommand(callerId: string): void {
+    this.takeToken(`command ${callerId}`, commandsPerTurn);
+  }
+
   /** Cancels the turns of one session, or all. Returns their run ids. */
   cancel(reason: string, session?: string): string[] {
     const turns = session === undefined ? [...this.admitted] : this.inSession(session);
@@ -65,16 +74,14 @@ export class Admission {
     return [...this.admitted].filter((turn) => turn.session === session);
   }
 
-  private takeToken(callerId: string): void {
+  private takeToken(key: string, times: number): void {
     const { burst, per_second } = this.limits;
-    const atMs = this.clock.monotonicMs();
-    const bucket = this.buckets.get(callerId) ?? { tokens: burst, atMs };
-    const tokens = Math.min(bucket.tokens + ((atMs - bucket.atMs) / secondMs) * per_second, burst);
-    if (tokens < 1)
-      throw new BridleError(
-        "busy",
-        "I am busy: you are asking faster than I may answer. Try again in a moment.",
-      );
-    this.buckets.set(callerId, { tokens: tokens - 1, atMs });
+    const bucket = this.buckets.get(key) ?? new TokenBucket(burst * times, per_second * times);
+    this.buckets.set(key, bucket);
+    if (bucket.take(this.clock.monotonicMs())) return;
+    throw new BridleError(
+      "busy",
+      "I am busy: you are asking faster than I may answer. Try again in a moment.",
+    );
   }
 }

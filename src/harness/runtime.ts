@@ -204,6 +204,8 @@ export class Runtime extends EventEmitter<RuntimeEvents> {
   ): Promise<ToolResult> {
     const { executor, safety, clock } = this.parts;
     if (this.turns.closedBecause) throw new BridleError("busy", this.turns.closedBecause);
+    const isAct = executor.all().some(({ name, effect }) => name === call.tool && effect === "act");
+    if (isAct && caller.channel !== "library") this.turns.admission.admitCommand(caller.id);
     return executor.run(call, {
       ...{ caller, key },
       run: newId("run"),

@@ -87,6 +87,22 @@ test("the bucket and the queue shed load as busy, and the stop phrase passes bot
   ]);
 });
 
+test("direct commands have a rate for each caller, which reads and the stop do not count against", async () => {
+  const { runtime, clock } = await startRuntime({ devices, admission: { burst: 1, per_second: 1 } });
+  const as = (id) => ({ caller: { id, role: "operator", channel: "http" } });
+  const off = { tool: "set", input: { device: "mixer", set: { on: false } } };
+  for (let count = 0; count < 20; count++) await runtime.call(off, as("script"));
+  await expect(runtime.call(off, as("script"))).rejects.toThrow("asking faster");
+  expect((await runtime.call(off, as("phone"))).status).toBe("confirmed");
+  expect((await runtime.call({ tool: "read", input: { devices: ["mixer"] } }, as("script"))).status).toBe(
+    "ok",
+  );
+  await clock.advance(50);
+  expect((await runtime.call(off, as("script"))).status).toBe("confirmed");
+  await runtime.emergencyStop(as("script").caller);
+  expect(runtime.parts.safety.emergencyStop.state().latched).toBe(true);
+});
+
 test("a cancelled or timed-out turn moves nothing when the model answers late", async () => {
   const { model, releases, asked } = heldModel();
   const { runtime, clock, sim } = await startRuntime({ devices }, { model, layers });

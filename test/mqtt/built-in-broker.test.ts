@@ -7,10 +7,10 @@ import { stoppedAtEnd, until } from "./site.js";
 
 const megabyte = Buffer.alloc(2 ** 20, "x");
 
-async function start() {
+async function start(pace?) {
   const [port, dropped] = [await freePort(), []];
   const troubles = { dropped: (cause, topic) => dropped.push([cause, topic]) };
-  onTestFinished(await startBuiltInBroker({ host: "127.0.0.1", port }, troubles));
+  onTestFinished(await startBuiltInBroker({ host: "127.0.0.1", port, pace }, troubles));
   const peer = async (filters?, options?) =>
     stoppedAtEnd(await connectPeer(`mqtt://127.0.0.1:${port}`, filters, options));
   return { port, dropped, peer };
@@ -25,6 +25,18 @@ test("a retained message is delivered, in order, although another follows in the
   device.client.stream.uncork();
   await until(() => listener.payloads("pump/rssi").length > 0);
   expect(listener.heard.map(({ topic }) => topic)).toEqual(["pump/state", "pump/rssi"]);
+});
+
+test("a client past its burst is slowed, loses nothing and holds up no other", async () => {
+  const { peer } = await start({ burst: 20, perSecond: 20 });
+  const [chatty, quiet, listener] = [await peer(), await peer(), await peer(["#"])];
+  const sent = Array.from({ length: 100 }, (_, index) => String(index));
+  for (const payload of sent) chatty.client.publish("meter", payload);
+  await until(() => listener.payloads("meter").length > 0);
+  await quiet.publish("leak", "wet");
+  await until(() => listener.payloads("meter").length === sent.length);
+  expect(listener.payloads("meter")).toEqual(sent);
+  expect(listener.heard.at(-1).topic).toBe("meter");
 });
 
 test("a packet over the limit closes its connection at its header, and a large one within it passes", async () => {

@@ -1,4 +1,5 @@
 /** Commands from the uplink's broker. A sender is known by its topic, which the broker's access rules keep to it. */
+
 import { LRUCache } from "lru-cache";
 import { z } from "zod";
 import type { Caller } from "../../core/caller.js";
@@ -6,6 +7,7 @@ import { isoTime } from "../../core/clock.js";
 import { formatDuration, secondMs } from "../../core/duration.js";
 import { BridleError, toBridleError } from "../../core/errors.js";
 import { check, describeProblems } from "../../core/problems.js";
+import { TokenBucket } from "../../core/token-bucket.js";
 import type { FeatureInstance } from "../../harness/feature.js";
 import type { Runtime } from "../../harness/runtime.js";
 import { askSchema } from "../../harness/turns.js";
@@ -33,8 +35,7 @@ type Command = z.output<(typeof shapes)[keyof typeof shapes]>;
 interface Sender {
   caller: Caller;
   replyTopic: string;
-  /** Each message moves this on; a sender is flooding when it runs too far ahead of the clock. */
-  busyUntilMs: number;
+  bucket: TokenBucket;
 }
 
 export class RemoteCommands implements FeatureInstance {
@@ -53,7 +54,7 @@ export class RemoteCommands implements FeatureInstance {
       this.senders.set(topicOf(runtime.config.name, `commands/${name}`), {
         caller: { id: `remote:${name}`, role, channel: "mqtt", isListed: true },
         replyTopic: topicOf(runtime.config.name, `replies/${name}`),
-        busyUntilMs: -Infinity,
+        bucket: new TokenBucket(burst, perSecond),
       });
     }
     uplink.listener = {
@@ -84,7 +85,7 @@ export class RemoteCommands implements FeatureInstance {
     const data = readJson(payload);
     const { safety, redact } = this.runtime.parts;
     const wouldStop = data?.stop === true && !safety.emergencyStop.state().latched;
-    const isAdmitted = this.admit(sender);
+    const isAdmitted = sender.bucket.take(this.runtime.parts.clock.monotonicMs());
     if (!isAdmitted && !wouldStop) return this.drop("flooding");
     const key = envelope.shape.key.safeParse(data?.key).data;
     const reply = await this.obey(data, sender.caller).catch((cause) => {
@@ -129,14 +130,6 @@ export class RemoteCommands implements FeatureInstance {
       throw new BridleError("bad_input", `expires: expected a time at most ${limit} ahead. ${now}`);
     }
     return clock.monotonicMs() + leftMs;
-  }
-
-  private admit(sender: Sender): boolean {
-    const nowMs = this.runtime.parts.clock.monotonicMs();
-    const busyUntilMs = Math.max(sender.busyUntilMs, nowMs) + secondMs / perSecond;
-    if (busyUntilMs - nowMs > (burst * secondMs) / perSecond) return false;
-    sender.busyUntilMs = busyUntilMs;
-    return true;
   }
 
   private drop(why: keyof RemoteCommands["dropped"]): void {

@@ -6,9 +6,12 @@ import { sameSecret } from "../../core/secret.js";
 import { kilobyte, megabyte } from "../../core/size.js";
 import { limitPackets } from "../../mqtt/packet-limit.js";
 import { boundMemory } from "./broker-memory.js";
+import { type clientPace, pacer } from "./broker-pace.js";
 import type { Troubles } from "./troubles.js";
 
 const clientsMax = 1_000;
+/** For one connection. Bridle's own takes several for each device. */
+const subscriptionsMax = 200_000;
 /** Zigbee2MQTT's list of devices and a camera's picture are the largest that homes send. */
 const packetBytesMax = 8 * megabyte;
 /** The first packet is the CONNECT, which comes before any password is checked. */
@@ -21,19 +24,30 @@ interface BuiltInSettings {
   port: number;
   username?: string;
   password?: string;
+  pace?: typeof clientPace;
 }
 
 /** For owners who have no broker. It keeps retained messages in memory only. Gives the function that stops it. */
 export async function startBuiltInBroker(
-  { host, port, username, password }: BuiltInSettings,
+  { host, port, username, password, pace }: BuiltInSettings,
   troubles: Pick<Troubles, "dropped">,
   onSubscribed: (filter: string) => void = () => {},
 ) {
-  const aedes = await Aedes.createBroker({
+  const wait = pacer(pace);
+  const subscribed = new WeakMap<object, number>();
+  const aedes: Aedes = await Aedes.createBroker({
     drainTimeout: drainTimeoutMs,
-    // aedes lets a message overtake a retained one that came in the same read, and then drops that as a repeat.
-    authorizePublish: (_client, { topic }, done) =>
-      void setImmediate(done, topic.startsWith("$SYS/") ? new Error("$SYS is reserved") : null),
+    async authorizePublish(client, { topic, payload }, done) {
+      await wait(client ?? aedes, payload.length);
+      done(topic.startsWith("$SYS/") ? new Error("$SYS is reserved") : null);
+    },
+    async authorizeSubscribe(client, subscription, done) {
+      await wait(client);
+      const count = (subscribed.get(client) ?? 0) + 1;
+      subscribed.set(client, count);
+      if (count > subscriptionsMax) troubles.dropped("over_limit", subscription.topic);
+      done(null, count > subscriptionsMax ? null : subscription);
+    },
     authenticate: (_client, givenName, givenPassword, done) =>
       done(null, !password || (sameSecret(String(givenPassword ?? ""), password) && givenName === username)),
   });
