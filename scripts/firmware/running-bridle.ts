@@ -21,10 +21,17 @@ export function environmentFor(folder: string): NodeJS.ProcessEnv {
   return { ...process.env, BRIDLE_TOKEN: ownerToken, XDG_STATE_HOME: join(folder, "state") };
 }
 
-/** The built `bridle run` in a process of its own, with its data in `folder`, and no model unless `config` names one. */
+/** With its data in `folder`, and no model unless `config` names one. */
+export function saveConfig(folder: string, config: object): void {
+  writeFileSync(
+    configIn(folder),
+    JSON.stringify({ model: "none", data: "./data", http: { port: 0 }, ...config }),
+  );
+}
+
+/** The built `bridle run` in a process of its own. */
 export function runBridle(folder: string, config: object, nodeOptions: string[] = []) {
-  const whole = { model: "none", data: "./data", http: { port: 0 }, ...config };
-  writeFileSync(configIn(folder), JSON.stringify(whole));
+  saveConfig(folder, config);
   return startBridle(folder, nodeOptions);
 }
 

@@ -16,6 +16,8 @@ const forRun = `for ${runMs / secondMs} seconds`;
 export class Load {
   turns = 0;
   modelTurns = 0;
+  /** A reload cancels turns and closes connections, so what overlaps one may fail. */
+  reloadingUntilMs = 0;
   readonly busyMs: number[] = [];
   /** For each burst, how many of its requests were shed. */
   readonly shed: number[] = [];
@@ -69,12 +71,14 @@ export class Load {
   }
 
   private async overload(): Promise<void> {
+    const startedMs = nowMs();
     const answers = await Promise.all(
       Array.from({ length: burstRequests }, (_, index) =>
         this.ask(sessionCount + 1, `burst${index}`, "is the lantern on"),
       ),
     );
-    this.shed.push(answers.filter((answer) => answer === "busy").length);
+    if (startedMs >= this.reloadingUntilMs)
+      this.shed.push(answers.filter((answer) => answer === "busy").length);
   }
 
   private async watchDashboard(): Promise<void> {
@@ -87,6 +91,7 @@ export class Load {
     const startedMs = nowMs();
     const response = await this.bridle.send("/v1/ask", { text, session }, tokenOf(caller));
     const answer = (await json(response)) as Partial<TurnResult> & { code?: string };
+    if (startedMs < this.reloadingUntilMs) return undefined;
     if (response.statusCode === 429 && answer.code === "busy") {
       this.busyMs.push(nowMs() - startedMs);
       return "busy";
@@ -100,10 +105,11 @@ export class Load {
 
   private async every(pauseMs: number, work: (count: number) => unknown): Promise<void> {
     for (let count = 0; !this.signal.aborted; count++) {
+      const startedMs = nowMs();
       try {
         await work(count);
       } catch (error) {
-        this.wrong.push(messageOf(error));
+        if (startedMs >= this.reloadingUntilMs) this.wrong.push(messageOf(error));
       }
       await this.pause(pauseMs);
     }

@@ -1,14 +1,18 @@
 /** The soak's devices: valves and sensors behind Mosquitto, and a pump on an emulated Uno. */
+
 import { join } from "node:path";
 import { connectAsync } from "mqtt";
 import { startMosquitto } from "../../test/support/broker.js";
 import { BenchBoard } from "../firmware/bench-board.js";
 import type { Workshop } from "../firmware/toolchain.js";
 import { nowMs, Runs } from "./runs.js";
+import { marks, Vessel } from "./vessel.js";
 
 export const sessionCount = 50;
 export const sensorCount = 100;
 export const readingsPerSecond = 1_000;
+/** The humidity crosses the beacon's mark this often. */
+export const crossingMs = Math.PI * 1_000;
 export const pump = "sump";
 const pumpPin = 7;
 
@@ -25,7 +29,8 @@ const numbered = <T>(count: number, entry: (number: number) => [string, T]) =>
 
 export const tokenOf = (caller: number) => `a-token-for-caller-${caller}`;
 
-export function configFor(brokerUrl: string, serialPath: string): object {
+/** Each `edition` differs in one rule, as after an owner's edit. */
+export function configFor(brokerUrl: string, serialPath: string, edition: number) {
   const output = (id: string, kind: string, name: string) => ({
     ...{ kind, name, link: "house" },
     mqtt: { command_topic: `set/${id}`, state_topic: `state/${id}` },
@@ -55,8 +60,18 @@ export function configFor(brokerUrl: string, serialPath: string): object {
       ]),
       lantern: output("lantern", "light", "Lantern"),
       beacon: output("beacon", "light", "Beacon"),
+      heater: output("heater", "switch", "Tank Heater"),
+      tank: {
+        kind: "sensor",
+        class: "temperature",
+        unit: "°C",
+        link: "house",
+        mqtt: { state_topic: "tank" },
+      },
     },
     automations: {
+      warm: { keep: { sensor: "tank", ...marks, raise: "heater" } },
+      dry: { when: `probe2 < ${1 + (edition % 2)}`, do: { notify: "Row 2 is dry." } },
       damp: {
         while: "probe1 > 50",
         do: { device: "beacon", set: "on" },
@@ -71,11 +86,15 @@ export async function startHouse() {
   const broker = await startMosquitto();
   const runs = new Runs();
   const client = await connectAsync(broker.url, { reconnectPeriod: 50 });
+  const vessel = new Vessel();
+  const beacon = { switches: 0 };
   const states = new Map<string, string>();
   client.on("error", () => {});
   client.on("message", (topic, payload) => {
     const id = topic.slice("set/".length);
     if (id.startsWith("mister")) runs.switched(id, String(payload) === "ON");
+    if (id === "heater") vessel.switched(String(payload) === "ON");
+    if (id === "beacon" && states.get(id) !== String(payload)) beacon.switches++;
     states.set(id, String(payload));
     client.publish(`state/${id}`, payload, { retain: true });
   });
@@ -91,10 +110,12 @@ export async function startHouse() {
       const value = 50 + 30 * Math.sin(offered / readingsPerSecond);
       if (client.connected) client.publish(`probe/${(offered % sensorCount) + 1}`, value.toFixed(2));
     }
+    vessel.advance(0.1);
+    if (client.connected) client.publish("tank", vessel.degrees.toFixed(2));
   }, 100);
 
   return {
-    runs,
+    ...{ runs, vessel, beacon },
     url: broker.url,
     async kill(): Promise<void> {
       runs.wayClosed();

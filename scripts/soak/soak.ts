@@ -1,6 +1,6 @@
 /**
  * Fifty sessions and a flood of readings, while the broker, the serial board and the model's process are each
- * killed again and again. Exits with 1 if a check fails. Needs Linux, a build, `bridle models pull`, mosquitto,
+ * killed again and again, the config is reloaded, and a rule and a controller work on. Exits with 1 if a check fails. Needs Linux, a build, `bridle models pull`, mosquitto,
  * socat and the firmware's toolchain.
  *
  *     tsx scripts/soak/soak.ts [--seconds 1800] [--slack 1] [--sabotage]
@@ -8,6 +8,7 @@
  * `--slack` multiplies the limits on time and growth, for a busy machine.
  * `--sabotage` is the control: it adds a fault for each check, so that every one must fail.
  */
+
 import { setMaxListeners } from "node:events";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
@@ -17,12 +18,13 @@ import { parseArgs } from "node:util";
 import { buildSync } from "esbuild";
 import { secondMs } from "../../src/core/duration.js";
 import type { HistoryStatus } from "../../src/telemetry/history.js";
+import { freePort } from "../../test/support/broker.js";
 import { childrenOf, cpuMs } from "../bench/usage.js";
-import { type Logged, type RunningBridle, runBridle } from "../firmware/running-bridle.js";
+import { type Logged, type RunningBridle, runBridle, saveConfig } from "../firmware/running-bridle.js";
 import { Workshop } from "../firmware/toolchain.js";
 import { Load } from "./load.js";
 import { nowMs, runMs } from "./runs.js";
-import { configFor, startCellar, startHouse } from "./site.js";
+import { configFor, crossingMs, startCellar, startHouse } from "./site.js";
 import { type Findings, judge, type Probe } from "./verdicts.js";
 
 const { values } = parseArgs({
@@ -35,6 +37,7 @@ const { values } = parseArgs({
 const soakMs = Number(values.seconds) * secondMs;
 if (!(soakMs >= 5 * secondMs)) throw new Error("--seconds takes a number of at least 5.");
 const probeCount = Math.min(soakMs / secondMs, 40);
+const reloadEveryMs = 45 * secondMs;
 const outageMs = 1.5 * secondMs;
 /** The model gives way to all else, so on a busy machine its load takes minutes. */
 const comebackMaxMs = (values.sabotage ? 3 : 240) * secondMs;
@@ -48,8 +51,8 @@ interface Victim {
 }
 
 async function until(check: () => boolean, limitMs: number): Promise<boolean> {
-  for (const endMs = nowMs() + limitMs; !check() && nowMs() < endMs; ) await setTimeout(50);
-  return check();
+  for (const endMs = nowMs() + limitMs; !check(); await setTimeout(50)) if (nowMs() >= endMs) return false;
+  return true;
 }
 
 async function torment({ everyMs, kill, revive, jobs }: Victim, endMs: number) {
@@ -68,10 +71,30 @@ async function torment({ everyMs, kill, revive, jobs }: Victim, endMs: number) {
   return outages;
 }
 
-function killModelOf({ pid }: RunningBridle): void {
+function killModelOf({ pid }: RunningBridle): boolean {
   const model = childrenOf(pid).find((child) => readFileSync(`/proc/${child}/cmdline`).includes("act-child"));
-  if (model === undefined) throw new Error("Bridle has no model process.");
-  process.kill(model, "SIGKILL");
+  if (model !== undefined) process.kill(model, "SIGKILL");
+  return model !== undefined;
+}
+
+async function reload(bridle: RunningBridle, load: Load, edition: number): Promise<void> {
+  load.reloadingUntilMs = Number.POSITIVE_INFINITY;
+  let isBack = false;
+  const listen = ({ type }: Logged) => {
+    isBack ||= type === "listening";
+  };
+  bridle.log.on("event", listen);
+  saveConfig(workshop.folder, configOf(edition));
+  await bridle.request("/v1/reload", {}).catch(() => {});
+  await until(() => isBack, comebackMaxMs);
+  bridle.log.off("event", listen);
+  load.reloadingUntilMs = nowMs();
+}
+
+function configOf(edition: number): object {
+  const { automations, ...config } = configFor(house.url, cellar.path, edition);
+  const rest = values.sabotage ? { admission: { burst: 1e6, queue: 10_000 } } : { automations };
+  return { ...config, ...rest, http: { port } };
 }
 
 function probeOptions(folder: string): string[] {
@@ -105,10 +128,12 @@ async function soak(bridle: RunningBridle): Promise<Findings> {
   const load = new Load(bridle, done.signal);
   const loaded = load.run(house.runs, cellar.runs);
   const [startedMs, cpuBeforeMs] = [nowMs(), cpuMs(bridle.pid)];
+  house.beacon.switches = 0;
   const probing = setInterval(() => bridle.child.kill("SIGUSR2"), soakMs / probeCount);
   if (values.sabotage) await freeze(bridle, () => house.runs.unended.length > 0);
   const endMs = startedMs + soakMs;
-  const [broker, board, model] = await Promise.all([
+  let edition = 0;
+  const [broker, board, model, reloads] = await Promise.all([
     torment({ ...house, everyMs: 20 * secondMs, jobs: () => house.runs.lateMs.length }, endMs),
     torment(
       {
@@ -119,7 +144,20 @@ async function soak(bridle: RunningBridle): Promise<Findings> {
       },
       endMs,
     ),
-    torment({ kill: () => killModelOf(bridle), everyMs: 40 * secondMs, jobs: () => load.modelTurns }, endMs),
+    torment(
+      {
+        kill: () => until(() => killModelOf(bridle), comebackMaxMs),
+        everyMs: 40 * secondMs,
+        jobs: () => load.modelTurns,
+      },
+      endMs,
+    ),
+    setTimeout(Math.min(soakMs / 2, reloadEveryMs)).then(() =>
+      torment(
+        { kill: () => reload(bridle, load, ++edition), everyMs: reloadEveryMs, jobs: () => load.turns },
+        endMs,
+      ),
+    ),
   ]);
   clearInterval(probing);
   done.abort();
@@ -138,7 +176,7 @@ async function soak(bridle: RunningBridle): Promise<Findings> {
   const unended = [...house.runs.unended, ...cellar.runs.unended];
   await bridle.kill(values.sabotage ? "SIGHUP" : "SIGTERM");
   if (bridle.child.exitCode !== 0) faults.push(`Bridle ended with ${bridle.child.exitCode}`);
-  const outages = { broker, board, model };
+  const outages = { broker, board, model, reloads };
   return {
     probes,
     faults,
@@ -148,17 +186,18 @@ async function soak(bridle: RunningBridle): Promise<Findings> {
     misters: house.runs,
     cellar: cellar.runs,
     readings: history.readings,
+    vessel: house.vessel,
+    beacon: { ...house.beacon, crossings: Math.floor(tookMs / crossingMs) },
   };
 }
 
 const workshop = new Workshop();
 const cellar = await startCellar(workshop);
 const house = await startHouse();
+const port = await freePort();
 let bridle: RunningBridle | undefined;
 try {
-  const unlimited = values.sabotage && { admission: { burst: 1e6, queue: 10_000 } };
-  const config = { ...configFor(house.url, cellar.path), ...unlimited };
-  bridle = await runBridle(workshop.folder, config, probeOptions(workshop.folder));
+  bridle = await runBridle(workshop.folder, configOf(0), probeOptions(workshop.folder));
   for (const { check, passed, evidence } of judge(await soak(bridle), Number(values.slack))) {
     console.log(`${passed ? "pass" : "FAIL"} ${check}: ${evidence}`);
     if (!passed) process.exitCode = 1;

@@ -2,6 +2,7 @@
 import { percentile } from "../bench/timing.js";
 import type { Load } from "./load.js";
 import type { Runs } from "./runs.js";
+import type { Vessel } from "./vessel.js";
 
 export interface Probe {
   residentMb: number;
@@ -21,6 +22,9 @@ export interface Findings {
   /** For each part, how often it was killed, and how often it then worked again. */
   outages: Record<string, { kills: number; comebacks: number }>;
   readings: number;
+  vessel: Vessel;
+  /** How often the beacon's rule switched it, and how often its reading crossed the mark. */
+  beacon: { switches: number; crossings: number };
 }
 
 export interface Verdict {
@@ -33,6 +37,8 @@ const growthMax: Probe = { residentMb: 20, liveMb: 3, handles: 20 };
 const lateMaxMs = 1_000;
 /** The link's pause between tries has doubled a few times by the end of an outage. */
 const heldUpMaxMs = 5_000;
+/** In °C: what the tank gains or loses in ten seconds, which covers an outage that meets a reload. */
+const strayMax = 1.5;
 const busyMaxMs = 5_000;
 
 const worst = (samples: number[]) => samples.reduce((most, sample) => Math.max(most, sample), 0);
@@ -75,6 +81,19 @@ function deadlines({ misters, cellar, unended }: Findings, slack: number): Verdi
   };
 }
 
+function rules(
+  { vessel: { starts, strayedMax }, beacon: { switches, crossings } }: Findings,
+  slack: number,
+): Verdict {
+  return {
+    check: "rules held",
+    passed: starts > 0 && strayedMax <= slack * strayMax && switches >= crossings / 2 / slack,
+    evidence:
+      `the controller started its heater ${starts} times, and let the tank stray ${strayedMax.toFixed(2)} °C at most; ` +
+      `the rule followed ${switches} of ${crossings} crossings`,
+  };
+}
+
 function overload({ load: { shed, busyMs, wrong, turns } }: Findings, slack: number): Verdict {
   return {
     check: "overload shed",
@@ -108,5 +127,5 @@ function rejections({ faults }: Findings): Verdict {
 
 /** `slack` multiplies every limit. */
 export function judge(findings: Findings, slack: number): Verdict[] {
-  return [memory, rejections, deadlines, overload, recovery].map((check) => check(findings, slack));
+  return [memory, rejections, deadlines, rules, overload, recovery].map((check) => check(findings, slack));
 }

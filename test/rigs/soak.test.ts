@@ -6,6 +6,7 @@ const checks = [
   "flat memory",
   "no unhandled rejection",
   "no missed deadline",
+  "rules held",
   "overload shed",
   "every part came back",
 ];
