@@ -12,9 +12,11 @@ namespace detail {
 class Runner {
  public:
   /* Call it first in setup(), after the stream's own begin(): it puts the outputs in their safe states. */
-  void begin(Stream &to) {
+  template <class Port>
+  void begin(Port &to) {
     flow = unknown;
-    start(to, sendIfRoom);
+    port = &to;
+    start(to, sendIfRoom<Port>);
   }
 
 #if defined(__AVR__) && defined(HardwareSerial_h)
@@ -60,6 +62,8 @@ class Runner {
 
  private:
   Stream *stream;
+  /* The stream as its own class, since in some cores Stream itself has no availableForWrite(). */
+  void *port;
   const Wiring *wirings;
   bridle_board board;
   /* A stream that has never told of room may be one that cannot tell, and is simply written to. */
@@ -97,9 +101,10 @@ class Runner {
   static void send(void *runner, uint8_t byte) { static_cast<Runner *>(runner)->stream->write(byte); }
 
   /* A USB port whose host has stopped reading would block for ever. A frame with a byte dropped fails its checksum. */
+  template <class Port>
   static void sendIfRoom(void *context, uint8_t byte) {
     Runner &runner = *static_cast<Runner *>(context);
-    for (uint32_t startMs = now(); runner.stream->availableForWrite() <= 0; yield()) {
+    for (uint32_t startMs = now(); static_cast<Port *>(runner.port)->availableForWrite() <= 0; yield()) {
       if (runner.flow == unknown) return send(context, byte);
       if (now() - startMs >= drainWaitMs) runner.flow = stalled;
       if (runner.flow == stalled) return;
