@@ -23,7 +23,8 @@ const allowedLogitBias = 1000;
 export async function loadSequence(options: LlamaOptions): Promise<LlamaContextSequence> {
   const { path, threads, contextTokens } = options;
   const llama = await getLlama({
-    gpu: false,
+    // The only build for Apple silicon is the Metal one. With no layers on the GPU, it too runs on the CPU.
+    gpu: process.platform === "darwin" && process.arch === "arm64" ? "metal" : false,
     build: "never",
     maxThreads: threads,
     logLevel: LlamaLogLevel.error,
