@@ -57,9 +57,9 @@ const commands: Record<string, { usage: string; does: string; load(): Promise<Co
     load: async () => (await import("./pair.js")).pairCommand,
   },
   doctor: {
-    usage: "[--json]",
-    does: "Check the board, the model and the links, and say how to fix what is wrong",
-    load: async () => (await import("./doctor.js")).doctorCommand,
+    usage: "[--speed] [--json]",
+    does: "Check the board, the model and the links, and say how to fix what is wrong; or time this board",
+    load: async () => (await import("./doctor/command.js")).doctorCommand,
   },
   clock: {
     usage: "[--trust | TIME] [--json]",

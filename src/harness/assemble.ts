@@ -1,5 +1,6 @@
 import { type Clock, systemClock } from "../core/clock.js";
 import { messageOf } from "../core/errors.js";
+import type { LocalActingModel } from "../llm/acting-model.js";
 import type { ActingModel } from "../llm/provider.js";
 import { buildPipeline } from "../pipeline/config.js";
 import type { Layer } from "../pipeline/layer.js";
@@ -84,7 +85,11 @@ export async function assemble(
   return build(true);
 }
 
-async function configuredModel({ model, resolvePath, error }: Config): Promise<ActingModel | undefined> {
+export async function configuredModel({
+  model,
+  resolvePath,
+  error,
+}: Config): Promise<LocalActingModel | undefined> {
   if (model.use === "none") return undefined;
   const { createActingModel } = await import("../llm/acting-model.js");
   try {

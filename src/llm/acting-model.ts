@@ -1,6 +1,7 @@
 /** The acting model as the runtime sees it. Everything heavy happens in child processes. */
-import { availableParallelism, totalmem } from "node:os";
+import { availableParallelism } from "node:os";
 import { basename, resolve } from "node:path";
+import { boardMemoryBytes } from "../core/board-memory.js";
 import { minuteMs } from "../core/duration.js";
 import { BridleError, messageOf } from "../core/errors.js";
 import {
@@ -49,7 +50,7 @@ export function createActingModel(options: ActingModelOptions): LocalActingModel
   const tunedSha256 = listModels().find(({ build }) => build?.adapter && build.output.name === basename(path))
     ?.build?.output.sha256;
   const tuned = tunedSha256 !== undefined;
-  const { memoryBytes = Math.min(totalmem(), process.constrainedMemory() || Infinity) } = options;
+  const { memoryBytes = boardMemoryBytes() } = options;
   const isSmallBoard = memoryBytes < smallBoardBytes;
   const supervisor = new Supervisor({
     scriptPath: packagePath("dist/llm/act-child.js"),

@@ -1,6 +1,6 @@
-import { readFileSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { configText } from "../../src/cli/init.js";
 import { readConfig } from "../../src/create-runtime.js";
 import { connectPeer, startBroker } from "../support/broker.js";
@@ -76,6 +76,46 @@ test("doctor names a host-held limit and a missing model with their fixes, fails
     stdout: expect.stringMatching(/fail +site .*"house" is down/),
   });
   expect(peer.heard).toEqual([]);
+});
+
+test("doctor --speed times a board beside its running instance, and touches neither its devices nor its data", async () => {
+  const { broker, peer } = await watchedBroker();
+  const folder = scratchFolder({ "bridle.yaml": site(broker.url).replace("Dough Mixer", "Bench Lamp") });
+  const bridle = bridleIn(folder, { BRIDLE_MODELS: join(folder, "models") });
+  const running = await bridle.serve();
+  await running.logged(({ type, connected }) => type === "link" && connected);
+  const { code, stdout } = await bridle.run("doctor", "--speed");
+  expect(code).toBe(0);
+  expect(stdout).toMatch(/disk +Saving to disk takes \d/);
+  expect(stdout).toMatch(/command +A plain command takes \d/);
+  expect(stdout).toMatch(/ok +model +The model is switched off/);
+  if (process.platform === "linux") expect(stdout).toMatch(/\d+ MB for the reader/);
+  expect(peer.heard).toEqual([]);
+  expect(running.logs().filter(({ type }) => type === "heard")).toEqual([]);
+  expect(readdirSync(join(folder, "data")).filter((name) => name.startsWith(".speed"))).toEqual([]);
+});
+
+test("doctor --speed names a missing model, fails on a damaged one, and leaves nothing after Ctrl-C", async () => {
+  const folder = scratchFolder({
+    "bridle.yaml": "voice: {}",
+    "damaged.yaml": "model: damaged.gguf",
+    "damaged.gguf": "no weights",
+  });
+  const bridle = bridleIn(folder, { BRIDLE_MODELS: join(folder, "models") });
+  expect(await bridle.run("doctor", "--speed")).toMatchObject({
+    code: 0,
+    stdout: expect.stringMatching(/warn +model .*models pull.*\nwarn +speech .*models pull moonshine/),
+  });
+  expect(await bridle.run("doctor", "--speed", "--config", "damaged.yaml")).toMatchObject({
+    code: 1,
+    stdout: expect.stringMatching(/fail +model .*could not load .*damaged\.gguf/),
+  });
+
+  const scratch = () => readdirSync(folder).filter((name) => name.startsWith(".speed"));
+  const { child, exited } = bridle.start("doctor", "--speed", "--config", "damaged.yaml");
+  await vi.waitFor(() => expect(scratch()).toHaveLength(1), { timeout: 30_000, interval: 5 });
+  child.kill("SIGINT");
+  expect([(await exited).code, scratch()]).toEqual([130, []]);
 });
 
 test("a reload keeps a hold's deadline, sends a removed device safe, and leaves the old config when the new is bad", async () => {

@@ -1,42 +1,30 @@
 import { accessSync, constants, existsSync, statfsSync } from "node:fs";
-import { totalmem } from "node:os";
-import { dirname } from "node:path";
-import { voiceFeature } from "../channels/voice/feature.js";
-import { systemClock } from "../core/clock.js";
-import { messageOf } from "../core/errors.js";
-import { describeProblems } from "../core/problems.js";
-import { DeviceRegistry } from "../devices/registry.js";
-import { buildDevice } from "../devices/spec.js";
-import type { Config } from "../harness/config.js";
-import type { DeviceView } from "../harness/device-views.js";
-import { isIntact } from "../inference/files.js";
-import { defaultModelsFolder, findModel, isPresent, runtimeFiles } from "../inference/manifest.js";
-import type { Alert } from "../observability/alerts.js";
-import { clientFor } from "./client.js";
-import { flagOption, readOptions, table } from "./options.js";
-import { megabytes } from "./progress-bar.js";
-import { type Survey, surveySite } from "./survey.js";
-import { findTarget, type Target } from "./target.js";
+import { voiceFeature } from "../../channels/voice/feature.js";
+import { boardMemoryBytes } from "../../core/board-memory.js";
+import { systemClock } from "../../core/clock.js";
+import { messageOf } from "../../core/errors.js";
+import { describeProblems } from "../../core/problems.js";
+import { DeviceRegistry } from "../../devices/registry.js";
+import { buildDevice } from "../../devices/spec.js";
+import type { Config } from "../../harness/config.js";
+import type { DeviceView } from "../../harness/device-views.js";
+import { isIntact } from "../../inference/files.js";
+import { defaultModelsFolder, findModel, isPresent, runtimeFiles } from "../../inference/manifest.js";
+import type { Alert } from "../../observability/alerts.js";
+import { clientFor } from "../client.js";
+import { megabytes } from "../progress-bar.js";
+import { type Survey, surveySite } from "../survey.js";
+import type { Target } from "../target.js";
+import { nearestFolder } from "./board.js";
+import type { Checks, Verdict } from "./verdict.js";
 
 /** The core and the acting model's process, with room for the system. */
 const memoryWithModelBytes = 900e6;
 const diskLowBytes = 500e6;
 const diskCriticalBytes = 50e6;
 
-interface Finding {
-  check: string;
-  level: "ok" | "warn" | "fail";
-  /** Unless all is well, it ends with the fix. */
-  text: string;
-}
-
-type Verdict = [Finding["level"], string];
-
-export async function doctorCommand(args: string[]): Promise<number> {
-  const { values } = readOptions(args, { json: flagOption });
-  const target = await findTarget(values.config);
-  const config = await target.config();
-  const checks: Record<string, () => Verdict[] | Promise<Verdict[]>> = {
+export function healthChecks(target: Target, config: Config): Checks {
+  return {
     config: () => [["ok", `${config.file} is valid.`]],
     sqlite: checkSqlite,
     model: () => checkModel(config),
@@ -46,19 +34,6 @@ export async function doctorCommand(args: string[]): Promise<number> {
     audio: () => checkVoice(target, config),
     site: () => checkSite(target, config),
   };
-  const findings: Finding[] = [];
-  for (const [check, run] of Object.entries(checks)) {
-    const verdicts = await Promise.resolve()
-      .then(run)
-      .catch((error): Verdict[] => [["fail", messageOf(error)]]);
-    findings.push(...verdicts.map(([level, text]) => ({ check, level, text })));
-  }
-  console.log(
-    values.json
-      ? JSON.stringify(findings)
-      : table(findings.map(({ level, check, text }) => [level, check, text])),
-  );
-  return findings.some(({ level }) => level === "fail") ? 1 : 0;
 }
 
 async function checkSqlite(): Promise<Verdict[]> {
@@ -100,7 +75,7 @@ async function checkModel({ model: { use }, resolvePath }: Config): Promise<Verd
 }
 
 function checkMemory({ model }: Config): Verdict {
-  const bytes = Math.min(totalmem(), process.constrainedMemory() || Number.POSITIVE_INFINITY);
+  const bytes = boardMemoryBytes();
   if (bytes >= memoryWithModelBytes || model.use === "none") return ["ok", `${megabytes(bytes)} in all.`];
   return [
     "warn",
@@ -109,8 +84,7 @@ function checkMemory({ model }: Config): Verdict {
 }
 
 function checkDisk(data: string): Verdict {
-  let folder = data;
-  while (!existsSync(folder)) folder = dirname(folder);
+  const folder = nearestFolder(data);
   try {
     accessSync(folder, constants.W_OK);
   } catch {
@@ -141,7 +115,7 @@ function checkClock(config: Config): Verdict {
 async function checkVoice({ instance }: Target, { features }: Config): Promise<Verdict[]> {
   const voice = features.get(voiceFeature);
   if (!voice) return [["ok", "Voice is off."]];
-  const { checkAudio } = await import("../voice/check-audio.js");
+  const { checkAudio } = await import("../../voice/check-audio.js");
   // A running Bridle holds the microphone, and raises an alert of its own if that fails.
   const checks = await checkAudio(instance ? { microphone: "none", speaker: voice.speaker } : voice);
   return checks.map(({ name, ok, detail }) => [ok ? "ok" : "fail", `${name}: ${detail}`]);
