@@ -15,7 +15,7 @@ import { Listener } from "../../src/voice/listener.js";
 import { isStopPhrase } from "../../src/voice/recognition/recognise.js";
 import { createRecogniser } from "../../src/voice/recognition/recogniser.js";
 import { machineNoise, withNoise } from "./voice/noise.js";
-import { espeakVoice, fliteVoice, loadVoice, prepareVoiceModels, type Voice } from "./voice/voices.js";
+import { espeakVoice, fliteVoice, loadNamedVoice, prepareVoiceModels, type Voice } from "./voice/voices.js";
 
 const { values } = parseArgs({
   options: {
@@ -57,11 +57,7 @@ const talk = ["talk", "talk-near-miss", "talk-about-devices"]
   );
 
 await prepareVoiceModels();
-const voices = await Promise.all(
-  values.voices
-    .split(",")
-    .map((name) => (name.endsWith(".onnx") ? loadVoice([name, `${name}.json`]) : fliteVoice(name))),
-);
+const voices = await Promise.all(values.voices.split(",").map(loadNamedVoice));
 const talkers = [
   ...["awb", "kal16", "rms", "slt"].map(fliteVoice),
   ...["en-us", "en-gb+f3"].map(espeakVoice),

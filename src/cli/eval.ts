@@ -29,7 +29,7 @@ export async function evalCommand(args: string[]): Promise<number> {
   const { model: name = "default" } = values;
   const model =
     name === "none" ? undefined : createActingModel({ model: /\.gguf$/i.test(name) ? resolve(name) : name });
-  const recogniser = values.audio ? await openEars() : undefined;
+  const recogniser = values.audio ? await openRecogniser() : undefined;
   try {
     const problem = model && (await prepareModel(model));
     if (problem) throw new BridleError("model_unavailable", `${problem} To go without, use --model none.`);
@@ -60,7 +60,7 @@ export async function evalCommand(args: string[]): Promise<number> {
 }
 
 /** Silero is used if it is here. A clip can do without, so it is not fetched. */
-async function openEars(): Promise<Recogniser> {
+async function openRecogniser(): Promise<Recogniser> {
   const { fetchIfMissing, voiceModels } = await import("../voice/models.js");
   const { createRecogniser } = await import("../voice/recognition/recogniser.js");
   const bar = createProgressBar();

@@ -27,7 +27,7 @@ export async function loadPerson(): Promise<Voice> {
 }
 
 /** `paths` are a Piper model and its config. */
-export async function loadVoice(paths: string[]): Promise<Voice> {
+async function loadVoice(paths: string[]): Promise<Voice> {
   const speak = await loadPiper(paths, 1);
   return async (text) => {
     const pieces = [];
@@ -35,6 +35,11 @@ export async function loadVoice(paths: string[]): Promise<Voice> {
     const samples = joinSamples(pieces.map((piece) => piece.samples));
     return resample({ samples, rateHz: pieces[0]?.rateHz ?? recordingRateHz }, recordingRateHz);
   };
+}
+
+/** `name` is a Piper model with its config beside it, or else one of flite's voices. */
+export async function loadNamedVoice(name: string): Promise<Voice> {
+  return name.endsWith(".onnx") ? loadVoice([name, `${name}.json`]) : fliteVoice(name);
 }
 
 export function fliteVoice(name: string): Voice {

@@ -22,8 +22,6 @@ export interface Station {
 
 export const boardCallerId = "microphone";
 const satelliteAlertPrefix = "voice:satellite:";
-/** A satellite's reply and its echo cross the network, and wait in its player. */
-const satelliteLagMs = 400;
 
 /** The board's comes first. */
 export function createStations(config: VoiceConfig, runtime: Runtime, { synthesiser }: Speech): Station[] {
@@ -60,7 +58,7 @@ export function createStations(config: VoiceConfig, runtime: Runtime, { synthesi
       input: satellite,
       speaker: new Speaker({
         output: satellite,
-        echoMs: config.echo + satelliteLagMs,
+        echoMs: config.echo,
         synthesiser,
         onOutcome: reporter(`${alertKey}:speaker`, `Speaking on the satellite "${name}"`),
       }),

@@ -14,6 +14,8 @@ const describeEveryMs = 5 * secondMs;
 const silentMaxMs = 15 * secondMs;
 /** Sound that has been sent cannot be called back, so no more than this is sent ahead of its time. */
 const sentAheadMs = 500;
+/** Sound ends this much later there, as it crosses the network and waits for a player to start. */
+const playingLagMs = 300;
 const chunkSamples = 2_048;
 
 const infoSchema = z.object({ satellite: z.object({ area: z.string().nullish() }).nullish() });
@@ -82,7 +84,7 @@ export class Satellite implements AudioInput, AudioOutput {
       isFinished = true;
       void sending.then(async () => {
         if (socket && playedAtMs !== undefined) writeEvent(socket, "audio-stop");
-        await sleep(Math.max(0, (playedAtMs ?? 0) - performance.now()));
+        if (playedAtMs !== undefined) await sleep(Math.max(0, playedAtMs + playingLagMs - performance.now()));
         end(undefined);
       });
     };
