@@ -118,7 +118,8 @@ async function measureLink(path: string): Promise<void> {
   const ignore = () => {};
   const host: LinkHost = {
     ...{ name: "bench", siteName: "bench", clock, resolvePath: (given) => given, announce: () => true },
-    ...{ log: ignore, isInConfig: () => false, withdraw: ignore, setPresence: ignore, setConnected: ignore },
+    ...{ log: ignore, withdraw: ignore, setPresence: ignore, setConnected: ignore },
+    ...{ entryFor: () => undefined, isHeld: () => false, setAreas: ignore },
     report: () => readings++,
   };
   const link = await serialLink.create(serialLink.options.parse({ path }), [], host);

@@ -89,6 +89,8 @@ export interface Area {
   name: string;
   aliases: string[];
   floor?: string;
+  /** Other names of its floor. */
+  floorAliases?: string[];
 }
 
 /** What the language layers may know of the devices. */

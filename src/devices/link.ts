@@ -4,7 +4,7 @@ import type { z } from "zod";
 import type { Clock } from "../core/clock.js";
 import type { Problem } from "../core/problems.js";
 import type { Log } from "../observability/event-log.js";
-import type { Device, Kind, State } from "./device.js";
+import type { Area, Device, Kind, State } from "./device.js";
 import type { Presence, ReportOptions } from "./reading.js";
 import type { DeviceRegistry } from "./registry.js";
 import type { DeviceSpec } from "./spec.js";
@@ -57,6 +57,8 @@ export interface Link {
   /** Asks the device for a live report, without moving it. */
   refresh?(deviceId: string): void;
   unsupported?(): Unsupported[];
+  /** A reload has left the link running, and `LinkHost.entryFor` may now give other answers. */
+  onReload?(): void;
 }
 
 /** Something that was announced, and that Bridle has left out or can use only in part. */
@@ -82,8 +84,12 @@ export interface LinkHost {
    */
   announce(id: string, spec: DeviceSpec & { kind: Kind }): boolean;
   withdraw(id: string): void;
-  /** Whether the config has an entry for this id. */
-  isInConfig(id: string): boolean;
+  /** The config's entry for this id, if it has one. */
+  entryFor(id: string): { spec: DeviceSpec; exclude?: boolean } | undefined;
+  /** Whether the device is owed an off, perhaps from before a restart. A withdrawal waits until that is paid. */
+  isHeld(id: string): boolean;
+  /** The areas that its devices may name, in place of those that it gave before. */
+  setAreas(areas: Area[]): void;
   /** `null` says that a field has no value now. */
   report(id: string, values: Record<string, State[string] | null>, options?: ReportOptions): void;
   setPresence(id: string, presence: Presence): void;

@@ -5,6 +5,7 @@ import { messageOf } from "../core/errors.js";
 import type { Log } from "../observability/event-log.js";
 import type { Kind } from "./device.js";
 import type { Link, LinkHost, LinkType, Unsupported, WiredDevice } from "./link.js";
+import type { ReportOptions } from "./reading.js";
 import type { DeviceRegistry } from "./registry.js";
 import { buildDevice, type DeviceSpec, mergeSpecs } from "./spec.js";
 
@@ -70,6 +71,9 @@ function makingsOf(name: string, config: Pick<LinksParts, "links" | "devices">) 
   return [type?.type, options, wired, excluded];
 }
 
+const sourceOf = ({ retained, assumed }: ReportOptions = {}) =>
+  assumed ? "assumed" : retained ? "retained" : "live";
+
 /** Creates the links of the config, and keeps each to its own devices. */
 export class Links extends EventEmitter<{ status: [LinkStatus] }> {
   /** Discovery may not drop or redefine a device for which this is true. */
@@ -92,7 +96,11 @@ export class Links extends EventEmitter<{ status: [LinkStatus] }> {
     const earlier = this.configured;
     this.parts = parts;
     this.configured = new Map(Object.entries(parts.devices));
-    for (const name of this.statuses.keys()) if (!this.links.has(name)) this.statuses.delete(name);
+    for (const name of this.statuses.keys()) {
+      if (this.links.has(name)) continue;
+      this.statuses.delete(name);
+      registry.setLinkAreas(name, []);
+    }
     for (const { id, link } of registry.devices()) {
       const announced = this.announced.get(id);
       if (!this.links.has(link)) {
@@ -106,6 +114,7 @@ export class Links extends EventEmitter<{ status: [LinkStatus] }> {
       if (!spec.kind || !link || exclude || this.announced.has(id)) continue;
       registry.put(buildDevice(id, link, { ...spec, kind: spec.kind }, "configured"));
     }
+    for (const link of this.links.values()) link.onReload?.();
   }
 
   /** Starts those that are not running. */
@@ -170,10 +179,11 @@ export class Links extends EventEmitter<{ status: [LinkStatus] }> {
       resolvePath,
       log: (level, type, data) => this.parts.log(level, type, { link: name, ...data }),
       announce: (id, spec) => this.announce(name, id, spec),
-      isInConfig: (id) => this.configured.has(id),
+      entryFor: (id) => this.configured.get(id),
+      isHeld: (id) => this.isHeld(id),
+      setAreas: (areas) => registry.setLinkAreas(name, areas),
       withdraw: (id) => owns(id) && this.withdraw(id),
-      report: (id, values, options) =>
-        owns(id) && registry.report(id, values, options?.retained ? "retained" : "live", options),
+      report: (id, values, options) => owns(id) && registry.report(id, values, sourceOf(options), options),
       setPresence: (id, presence) => owns(id) && registry.setPresence(id, presence),
       setConnected: (connected, problem) => this.setConnected(name, connected, problem),
     };

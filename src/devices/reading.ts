@@ -13,6 +13,8 @@ export type Presence = "alive" | "assumed" | "unavailable";
 export interface ReportOptions {
   /** A broker or a gateway kept it. It is shown, but confirms nothing and is no news. */
   retained?: boolean;
+  /** A gateway supposes it from the last command, since the device reports nothing. */
+  assumed?: boolean;
   /** How long ago the device said it, if not just now. */
   ageMs?: number;
   /** How soon the device measures again, if that may be over a few minutes. It counts for twice as long while `alive`. */
@@ -20,6 +22,8 @@ export interface ReportOptions {
 }
 
 export const staleAfterDefaultMs = 15 * minuteMs;
+/** A radio sensor on a battery checks in about once an hour, and its gateway is slow to give it up. */
+export const checkInMs = 35 * minuteMs;
 /** A battery's level is sent once or twice a day. */
 const batteryLastsMs = 25 * hourMs;
 

@@ -50,6 +50,8 @@ export class DeviceRegistry extends EventEmitter<RegistryEvents> implements Site
   private readonly labels = new Map<string, Labels>();
   private readonly areasById = new Map<string, Area>();
   private readonly areasByName = new Map<string, Area>();
+  private configuredAreas: Area[] = [];
+  private readonly areasByLink = new Map<string, Area[]>();
   /** Of each area that only devices name, how many are in it. It goes with the last. */
   private readonly undeclaredAreaCounts = new Map<string, number>();
 
@@ -137,13 +139,15 @@ export class DeviceRegistry extends EventEmitter<RegistryEvents> implements Site
 
   /** Takes the config's areas in place of the earlier ones. Those that devices are in stay. */
   replaceAreas(areas: Area[]): void {
-    for (const kept of [this.areasById, this.areasByName, this.undeclaredAreaCounts]) kept.clear();
-    for (const area of areas) this.putArea(area);
-    for (const entry of this.entries.values()) {
-      if (entry.device.area === undefined) continue;
-      entry.device = { ...entry.device, area: this.areaIdFor(entry.device.area) };
-      this.countIn(entry.device.area, 1);
-    }
+    this.configuredAreas = areas;
+    this.rebuildAreas();
+  }
+
+  /** Where the config has an area of the same id or name, the two are one, and the config's word wins. */
+  setLinkAreas(link: string, areas: Area[]): void {
+    if (isDeepStrictEqual(this.areasByLink.get(link) ?? [], areas)) return;
+    this.areasByLink.set(link, areas);
+    this.rebuildAreas();
   }
 
   /** By id, name or alias, whatever the case. */
@@ -200,7 +204,7 @@ export class DeviceRegistry extends EventEmitter<RegistryEvents> implements Site
     id: string,
     reported: Record<string, Value | null>,
     source: Source,
-    { ageMs, nextWithinMs }: Omit<ReportOptions, "retained"> = {},
+    { ageMs, nextWithinMs }: Pick<ReportOptions, "ageMs" | "nextWithinMs"> = {},
   ): void {
     const entry = this.entries.get(id);
     if (!entry) return;
@@ -262,6 +266,27 @@ export class DeviceRegistry extends EventEmitter<RegistryEvents> implements Site
     entry.nextReview = { dueMs, cancel: this.clock.after(Math.ceil(leftMs), wake, { idle: true }) };
   }
 
+  private rebuildAreas(): void {
+    for (const kept of [this.areasById, this.areasByName, this.undeclaredAreaCounts]) kept.clear();
+    for (const area of this.configuredAreas) this.putArea(area);
+    for (const areas of this.areasByLink.values()) {
+      const twins = areas.map(({ id, name }) => this.findArea(id) ?? this.findArea(name));
+      for (const [index, area] of areas.entries()) {
+        const twin = twins[index];
+        const whole = twin ? joinAreas(twin, area) : area;
+        this.putArea(whole);
+        this.areasByName.set(areaKey(area.id), whole);
+      }
+    }
+    for (const entry of this.entries.values()) {
+      const { area } = { ...entry.given, ...this.labels.get(entry.given.id) };
+      if (!area) continue;
+      entry.device = { ...entry.device, area: this.areaIdFor(area) };
+      this.countIn(entry.device.area, 1);
+    }
+    this.version++;
+  }
+
   private areaIdFor(name: string): string {
     const known = this.findArea(name);
     if (known) return known.id;
@@ -279,6 +304,13 @@ export class DeviceRegistry extends EventEmitter<RegistryEvents> implements Site
     this.areasById.delete(area);
     this.areasByName.delete(areaKey(area));
   }
+}
+
+function joinAreas(first: Area, second: Area): Area {
+  const names = new Set([...first.aliases, second.name, ...second.aliases]);
+  const { floor, floorAliases } = first.floor ? first : second;
+  const aliases = [...names].filter((name) => areaKey(name) !== areaKey(first.name));
+  return { ...first, aliases, floor, floorAliases };
 }
 
 function areaKey(name: string): string {

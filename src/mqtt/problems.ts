@@ -1,11 +1,9 @@
-import { messageOf, systemCodeOf } from "../core/errors.js";
+import { type Explanations, explainConnection } from "../core/network-problems.js";
 import { type BrokerSettings, brokerAddress } from "./settings.js";
 
-/** By Node's error code, or the reason code of MQTT 3.1.1 or 5. The first match wins. */
-const explanations: [RegExp, string][] = [
+/** By Node's error code, or the reason code of MQTT 3.1.1 or 5. */
+const explanations: Explanations = [
   [/^ECONNREFUSED$/, "the connection was refused. Check that the broker is running, and its port"],
-  [/^(ENOTFOUND|EAI_AGAIN)$/, "its name is not known. Check the address and the network"],
-  [/^(EHOSTUNREACH|ENETUNREACH|ETIMEDOUT)$/, "there is no route to it. Check the address and the network"],
   [/^(4|5|134|135)$/, "it did not accept the user name and password"],
   [/^(1|132)$/, "it does not speak this version of MQTT. Change protocol_version"],
   [/^(2|133)$/, "it did not accept the client id. Change client_id"],
@@ -15,17 +13,8 @@ const explanations: [RegExp, string][] = [
   [/^(150|151|159)$/, "its limit on rate or its quota has been reached"],
   [/^154$/, "it takes no retained messages. For the uplink, set status: false"],
   [
-    /^CERT_(NOT_YET_VALID|HAS_EXPIRED)$/,
-    "its TLS certificate is out of date, or this board's clock is wrong",
-  ],
-  [/ALTNAME/, "its TLS certificate is for another name. Use that name in url"],
-  [
     /ALERT_.*(CERTIFICATE|UNKNOWN_CA|HANDSHAKE)/,
     "it wants a TLS client certificate that it trusts. Check cert and key",
-  ],
-  [
-    /SELF_SIGNED|UNABLE_TO_(VERIFY|GET)|CERT_/,
-    "its TLS certificate is not trusted. Set ca to the file of the authority that signed it",
   ],
   [
     /WRONG_VERSION_NUMBER|PACKET_LENGTH/,
@@ -40,7 +29,5 @@ const explanations: [RegExp, string][] = [
 
 /** Why a connection failed or ended, with the likely fix. */
 export function describeProblem(settings: BrokerSettings, error: unknown): string {
-  const code = systemCodeOf(error) ?? "";
-  const cause = explanations.find(([pattern]) => pattern.test(code))?.[1] ?? messageOf(error);
-  return `No connection to the MQTT broker at ${brokerAddress(settings)}: ${cause.replace(/\.$/, "")}.`;
+  return `No connection to the MQTT broker at ${brokerAddress(settings)}: ${explainConnection(error, explanations)}.`;
 }

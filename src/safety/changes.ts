@@ -150,11 +150,12 @@ export function overlaps(a: State, b: State): boolean {
   return Object.keys(a).some((field) => field in b);
 }
 
-/** Whether `state` holds every value of `wanted`. Devices round a percentage to their own scale. */
+/** Whether `state` holds every value of `wanted`. Devices round a percentage to their own scale, and kelvin to mireds. */
 export function shows(device: Device, state: State, wanted: State): boolean {
   return Object.entries(wanted).every(([name, value]) => {
     const actual = state[name];
     if (typeof value !== "number" || typeof actual !== "number") return actual === value;
+    if (name === "color_temp") return Math.abs(1e6 / actual - 1e6 / value) <= 1;
     const isRounded = device.fields[name]?.unit === "%" && value !== 0 && actual !== 0;
     return Math.abs(actual - value) <= (isRounded ? 1 : 1e-6);
   });

@@ -3,11 +3,13 @@ import type { Cancel } from "../../core/clock.js";
 import { messageOf } from "../../core/errors.js";
 import type { BrokerConnection } from "../../mqtt/connection.js";
 import { matchesFilter } from "../../mqtt/topics.js";
-import type { State, Value } from "../device.js";
+import type { State } from "../device.js";
 import { isActive, kindTraits, powerState } from "../kinds.js";
 import type { Delivery, LinkHost, Permit, Presence, ReportOptions } from "../link.js";
-import type { Entity, Heard, Order, Outgoing, Plan } from "./entity.js";
-import { checkInMs, Gateway, isBridgeTopic } from "./gateway.js";
+import { checkInMs } from "../reading.js";
+import { defined, type Heard, type Order } from "../translation.js";
+import type { Entity, Outgoing, Plan } from "./entity.js";
+import { Gateway, isBridgeTopic } from "./gateway.js";
 import type { Payload } from "./payload.js";
 import type { Troubles } from "./troubles.js";
 
@@ -230,10 +232,4 @@ export class Endpoint {
     const vouches = (topic: string) => isOnline(topic) && this.heardLive.has(topic) && !isBridgeTopic(topic);
     return topics.some(vouches) && !this.gateway.hasLostDevice ? "alive" : "assumed";
   }
-}
-
-function defined(heard: Heard): Record<string, Value | null> {
-  const values: Record<string, Value | null> = {};
-  for (const [field, value] of Object.entries(heard)) if (value !== undefined) values[field] = value;
-  return values;
 }

@@ -1,24 +1,14 @@
 /** What a configured, a discovered and a Tasmota device all become: how to read it, and how to command it. */
-import type { Kind, State, Value } from "../device.js";
+import type { Kind, State } from "../device.js";
 import type { DeviceSpec } from "../spec.js";
+import type { Heard, Order } from "../translation.js";
 import type { Payload } from "./payload.js";
-
-/** `null` forgets a field, and `undefined` says nothing about it. */
-export type Heard = Record<string, Value | null | undefined>;
 
 export interface Feed {
   /** May hold wildcards. */
   topic: string;
   /** `last` is what the device has reported so far. */
   read(payload: Payload, last: Readonly<State>): Heard;
-}
-
-export interface Order {
-  set: Readonly<State>;
-  implied: readonly string[];
-  protective: boolean;
-  forMs?: number;
-  last: Readonly<State>;
 }
 
 export interface Outgoing {
@@ -55,14 +45,4 @@ export interface Entity extends Behaviour {
   availability?: Availability;
   /** Templates that can never render. */
   defects: string[];
-}
-
-/** The caller asked for `on` itself, and did not only give a speed or a mode. */
-export function asksForPower({ set, implied }: Order): boolean {
-  return "on" in set && !implied.includes("on");
-}
-
-/** The names whose value is truthy. */
-export function featuresOf(candidates: Record<string, unknown>): string[] {
-  return Object.keys(candidates).filter((name) => candidates[name]);
 }

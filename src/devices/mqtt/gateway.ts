@@ -11,8 +11,6 @@ import { finiteNumber, type Payload } from "./payload.js";
 const burstMs = 45 * secondMs;
 /** Clocks differ by this much, and messages are delayed, without anything being old. */
 const slackMs = minuteMs;
-/** A Zigbee device on a battery checks in about once an hour, and Zigbee2MQTT gives one up after 25. */
-export const checkInMs = 35 * minuteMs;
 const givenUpAfterMs = 25 * hourMs;
 
 export const isBridgeTopic = (topic: string) => topic.endsWith("/bridge/state");

@@ -67,7 +67,7 @@ export class MqttLink implements Link {
     this.discovery = new Discovery(options, {
       troubles,
       siteName: host.siteName,
-      isAmended: (id) => host.isInConfig(id) && !this.configuredIds.has(id),
+      isAmended: (id) => host.entryFor(id) !== undefined && !this.configuredIds.has(id),
       configured: new Map(configured),
       put: (id, entity) => this.put(id, entity),
       withdraw: (id) => this.withdraw(id),

@@ -134,8 +134,12 @@ export class Catalogue {
       // A floor called "First" is the first floor, and "first" alone is not it.
       const isBare = storey !== undefined && storeyOfWords(toWords(name, this.locale)) === undefined;
       this.#addPlace(isBare ? `${name} floor` : name, handle);
+      const aliases = [...this.#areas.values()].find(({ floor }) => floor === name)?.floorAliases ?? [];
+      for (const alias of aliases)
+        if (storeyOf(alias, this.tongue) === undefined) this.#addPlace(alias, handle);
       const isLowest = Number(storey) === Math.min(...ranks) && !said.has("downstairs");
       const side = Number.isNaN(Number(storey)) ? [] : [isLowest ? "downstairs" : "upstairs"];
+      side.push(...aliases.flatMap((alias) => storeyOf(alias, this.tongue) ?? []));
       if (storey === "upstairs" || (Number(storey) === Math.max(...ranks) && !said.has("upstairs")))
         side.push("top floor");
       handles.set(name, [handle, ...[...(storey ? [storey] : []), ...side].map(sense)]);

@@ -12,18 +12,6 @@ export type Found =
   /** Well formed, but of a kind that Bridle has no use for. */
   | { id: string; name?: string; unsupported: string };
 
-const nameLengthMax = 100;
-
-/** Anyone on the broker can name a device, so a name is one short line with nothing invisible in it. */
-export function cleanName(given: unknown): string | undefined {
-  if (typeof given !== "string" && typeof given !== "number") return undefined;
-  const line = String(given)
-    .slice(0, 4 * nameLengthMax)
-    .replace(/[\s\p{Cc}]+/gu, " ")
-    .replace(/[\p{Cf}\p{Cs}]/gu, "");
-  return [...line.trim()].slice(0, nameLengthMax).join("").trim() || undefined;
-}
-
 /** "Shed" and "Temperature" make "Shed Temperature"; a name that already holds the device's stays as it is. */
 export function fullName(device: string | undefined, own: string | undefined): string | undefined {
   if (!device || !own) return device ?? own;

@@ -1,6 +1,7 @@
 /** Home Assistant's discovery messages: one entity, or a device with several. */
 import { z } from "zod";
 import { messageOf } from "../../../core/errors.js";
+import { cleanName } from "../../clean-name.js";
 import { classByName } from "../../kinds.js";
 import {
   buildEntity,
@@ -13,7 +14,7 @@ import {
 import type { Entity } from "../entity.js";
 import { invalid, key } from "../kinds/keys.js";
 import { longKey } from "./abbreviations.js";
-import { cleanName, type Found, fullName, isObject, parseObject } from "./found.js";
+import { type Found, fullName, isObject, parseObject } from "./found.js";
 import { discoveredId, idPart } from "./ids.js";
 
 type Keys = Record<string, unknown>;

@@ -1,10 +1,11 @@
 /** What the entities of one Tasmota device share. */
 import { z } from "zod";
 import { isTopic } from "../../../mqtt/topics.js";
+import { cleanName } from "../../clean-name.js";
 import type { Kind } from "../../device.js";
 import type { Behaviour, Feed, Outgoing } from "../entity.js";
 import type { Payload } from "../payload.js";
-import { cleanName, type Found, fullName, parseObject } from "./found.js";
+import { type Found, fullName, parseObject } from "./found.js";
 import { discoveredId } from "./ids.js";
 
 const word = z.string().max(200);

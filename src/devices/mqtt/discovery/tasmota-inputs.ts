@@ -1,8 +1,10 @@
 /** The wall switches of a Tasmota `config` message, and the readings of its `sensors` message. */
+
+import { cleanName } from "../../clean-name.js";
 import { convert, temperatureUnit } from "../../units.js";
 import { isSensorReport, sensorValue } from "../kinds/simple.js";
 import type { Payload } from "../payload.js";
-import { cleanName, type Found, isObject, parseObject } from "./found.js";
+import { type Found, isObject, parseObject } from "./found.js";
 import type { TasmotaDevice } from "./tasmota-device.js";
 
 const sensorsMax = 500;

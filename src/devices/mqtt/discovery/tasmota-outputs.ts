@@ -1,11 +1,14 @@
 /** The relays, lights, shutters and fan of a Tasmota `config` message. */
-import { asksForPower, type Behaviour, type Outgoing } from "../entity.js";
-import { parseColour } from "../kinds/colour.js";
-import { fanSteps } from "../kinds/fan.js";
+
+import { cleanName } from "../../clean-name.js";
+import { parseColour } from "../../colour.js";
+import { fanSteps } from "../../fan-steps.js";
+import { asksForPower } from "../../translation.js";
+import type { Behaviour, Outgoing } from "../entity.js";
 import { lightScales } from "../kinds/light-scales.js";
 import { at } from "../kinds/openings.js";
 import { finiteNumber, type Payload } from "../payload.js";
-import { cleanName, type Found } from "./found.js";
+import type { Found } from "./found.js";
 import type { TasmotaDevice } from "./tasmota-device.js";
 
 const relayTypes = { relay: 1, light: 2, shutter: 3 };

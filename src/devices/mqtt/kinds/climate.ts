@@ -1,6 +1,7 @@
 /** What holds a target: climates, water heaters and humidifiers. */
 import { z } from "zod";
-import { asksForPower, featuresOf, type Plan } from "../entity.js";
+import { asksForPower, featuresOf } from "../../translation.js";
+import type { Plan } from "../entity.js";
 import { type Config, defineKind, feed, int, invalid, key, message, powerSwitch, wordAmong } from "./keys.js";
 import { aNumber, oneOf, type Setting, settingKeys, topicsOf, withSettings } from "./settings.js";
 

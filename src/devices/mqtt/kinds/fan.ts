@@ -1,28 +1,10 @@
-import type { Field } from "../../device.js";
-import { asksForPower, featuresOf, type Plan } from "../entity.js";
+import { fanSteps } from "../../fan-steps.js";
+import { asksForPower, featuresOf } from "../../translation.js";
+import type { Plan } from "../entity.js";
 import { numberOrUnknown } from "../payload.js";
 import { templateOf } from "../template/template.js";
 import { defineKind, feed, int, invalid, key, message, onOff } from "./keys.js";
 import { oneOf, settingKeys, topicsOf, withSettings } from "./settings.js";
-
-/** With more than this, people give a percentage. */
-const countedStepsMax = 12;
-
-/** A speed rounds up to the next of `count` steps, so that the slowest request still turns the fan. */
-export function fanSteps(count: number, nameOf?: (step: number) => string | undefined) {
-  const toPercent = (step: number) => Math.max(Math.floor((step * 100) / count), Math.min(step, 1));
-  const traits = (): Partial<Field> => {
-    if (!Number.isInteger(count) || count > countedStepsMax) return {};
-    const steps = Array.from({ length: count }, (_none, index) => toPercent(index + 1));
-    const own = steps.flatMap((percent, index) => {
-      const name = nameOf?.(index + 1)?.toLowerCase();
-      return name && /^[a-z][a-z_ ]{0,20}$/.test(name) && name !== "on" ? [[name, percent]] : [];
-    });
-    const usual = { low: toPercent(1), medium: toPercent(Math.ceil(count / 2)), high: 100 };
-    return { steps, named: { ...usual, ...Object.fromEntries(own) } };
-  };
-  return { toStep: (percent: number) => Math.ceil((count * percent) / 100), toPercent, traits: traits() };
-}
 
 export const fanKind = defineKind(
   {

@@ -1,7 +1,8 @@
 /** The default schema of a light: a topic for each thing that it can do. */
 import { z } from "zod";
-import type { Behaviour, Order, Outgoing, Plan } from "../entity.js";
-import { chromaticity, dimmed, hueAndSaturation, parseColour, type Rgb } from "./colour.js";
+import { chromaticity, dimmed, hueAndSaturation, parseColour, type Rgb } from "../../colour.js";
+import type { Order } from "../../translation.js";
+import type { Behaviour, Outgoing, Plan } from "../entity.js";
 import { type Config, feed, int, key, message, onOff } from "./keys.js";
 import { lightScales, sharedLightKeys } from "./light-scales.js";
 

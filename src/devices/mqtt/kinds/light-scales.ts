@@ -1,6 +1,6 @@
 /** What the three schemas of a light share: the device's own scales for brightness and colour temperature. */
 import type { DeviceSpec } from "../../spec.js";
-import { featuresOf } from "../entity.js";
+import { featuresOf } from "../../translation.js";
 import { finiteNumber } from "../payload.js";
 import { type Py, roundHalfEven } from "../template/values.js";
 import { type Config, key } from "./keys.js";

@@ -1,8 +1,9 @@
 import { z } from "zod";
-import type { Behaviour, Heard, Order } from "../entity.js";
+import { chromaticity, hueAndSaturation, parseColour, type Rgb } from "../../colour.js";
+import type { Heard, Order } from "../../translation.js";
+import type { Behaviour } from "../entity.js";
 import type { Payload } from "../payload.js";
 import type { Py } from "../template/values.js";
-import { chromaticity, hueAndSaturation, parseColour, type Rgb } from "./colour.js";
 import { type Config, defineKind, feed, int, invalid, key, message, onOff } from "./keys.js";
 import { basicLight, basicLightKeys } from "./light-basic.js";
 import { lightScales, sharedLightKeys } from "./light-scales.js";

@@ -1,15 +1,10 @@
 /** Covers and valves. Bridle has one field for both, `position`, so their state words become positions. */
 import type { State } from "../../device.js";
-import { featuresOf, type Heard, type Order } from "../entity.js";
+import { ajar, featuresOf, type Heard, type Order, partWay, underWay } from "../../translation.js";
 import { finiteNumber, numberOrUnknown, Payload } from "../payload.js";
 import { roundHalfEven } from "../template/values.js";
 import { type Config, defineKind, feed, int, invalid, key, message, stateBy } from "./keys.js";
 import { type Setting, withSettings } from "./settings.js";
-
-/** Stands for "moving" where a device reports no position: it is not closed, and not yet open. */
-const partWay = 50;
-/** Stands for "no longer closed" until a device that does report its position says more. */
-const ajar = 1;
 
 const shared = {
   command_topic: key.command,
@@ -41,9 +36,6 @@ function wordIn(text: string, words: [string, Word][]): Word | undefined {
   const word = stateBy(text, words);
   return word === null ? "unknown" : word;
 }
-
-/** A door that is moving is neither open nor closed, whatever position it last gave. */
-const underWay = (position: number) => Math.min(Math.max(position, ajar), 100 - ajar);
 
 const positionsByWord = {
   open: 100,

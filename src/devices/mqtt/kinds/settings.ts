@@ -1,6 +1,7 @@
 /** A field with a command topic and a state topic of its own, as a preset or a target has. */
 import type { Field, Value } from "../../device.js";
-import type { Behaviour, Heard, Order, Plan } from "../entity.js";
+import type { Heard, Order } from "../../translation.js";
+import type { Behaviour, Plan } from "../entity.js";
 import { numberOrUnknown } from "../payload.js";
 import type { Py } from "../template/values.js";
 import { feed, key, message, wordAmong } from "./keys.js";

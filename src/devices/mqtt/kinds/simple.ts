@@ -1,7 +1,8 @@
 /** The kinds with one field. */
 import { z } from "zod";
 import { kindTraits } from "../../kinds.js";
-import { type Behaviour, featuresOf } from "../entity.js";
+import { featuresOf } from "../../translation.js";
+import type { Behaviour } from "../entity.js";
 import { finiteNumber, numberOrUnknown, type Payload } from "../payload.js";
 import {
   type Config,

@@ -1,5 +1,5 @@
 import cssColours from "color-name";
-import { invalid } from "./keys.js";
+import { BridleError } from "../core/errors.js";
 
 export type Rgb = [red: number, green: number, blue: number];
 
@@ -10,7 +10,11 @@ export function parseColour(text: string): Rgb {
   const name = text.toLowerCase().replace(/[\s_-]/g, "");
   const hex = /^#?([\da-f]{2})([\da-f]{2})([\da-f]{2})$/.exec(name)?.slice(1);
   const rgb = named.get(name) ?? hex?.map((pair) => Number.parseInt(pair, 16));
-  if (!rgb?.some(Boolean)) invalid(`"${text}" is not a colour of light. Use a name such as red, or #rrggbb.`);
+  if (!rgb?.some(Boolean))
+    throw new BridleError(
+      "bad_input",
+      `"${text}" is not a colour of light. Use a name such as red, or #rrggbb.`,
+    );
   return dimmed(rgb as Rgb, 255 / Math.max(...rgb));
 }
 
