@@ -22,15 +22,29 @@ export interface Findings {
 
 /** It lists serial ports without opening them, since that would reset their boards, and asks only the one broker. */
 export async function initCommand(args: string[]): Promise<number> {
-  const { values } = readOptions(args, { broker: stringOption });
+  const { values } = readOptions(args, { broker: stringOption, "home-assistant": stringOption });
   const file = resolve(values.config ?? "bridle.yaml");
   if (existsSync(file))
     throw new BridleError("bad_input", `${file} already exists. Name another with --config.`);
   const settings = check(brokerSchema, { url: values.broker ?? localBroker });
   if (!settings.ok) throw new BridleError("bad_input", describeProblems(settings.problems));
 
-  const broker = { url: settings.value.url, problem: await tryBroker(settings.value) };
   const name = basename(dirname(file)).replace(/[^\p{L}\p{N}_]+/gu, "_") || "bridle";
+  const address = values["home-assistant"];
+  if (address !== undefined && values.broker !== undefined)
+    throw new BridleError(
+      "bad_input",
+      "Give --home-assistant or --broker. With both, each device would come twice.",
+    );
+  if (address !== undefined) {
+    const { setUpHomeAssistant } = await import("./init-home-assistant.js");
+    const { lines, summary } = await setUpHomeAssistant(address);
+    writeFileSync(file, [...configHead(name), ...lines].join("\n"), { mode: 0o600 });
+    console.log(`${summary}\nWrote ${file}. Next: bridle doctor, then bridle run`);
+    return 0;
+  }
+
+  const broker = { url: settings.value.url, problem: await tryBroker(settings.value) };
   const findings = { name, ports: listSerialPorts(), broker };
   writeFileSync(file, configText(findings), { mode: 0o600 });
   console.log(
@@ -76,6 +90,18 @@ function talkAdvice(memoryBytes: number): string[] {
   ];
 }
 
+function configHead(name: string): string[] {
+  return [
+    `# yaml-language-server: $schema=${packagePath("config/schema.json")}`,
+    `name: ${JSON.stringify(name)}`,
+    "data: ./data # the database, and the owner's token",
+    "model: default # or none, for plain commands only",
+    ...talkAdvice(totalmem()),
+    "http: { port: 8787 } # add host: 0.0.0.0 to reach it from other machines",
+    "",
+  ];
+}
+
 export function configText({ name, ports, broker }: Findings): string {
   const off = (lines: string[]) => lines.map((line) => line.replace(/^ {2}/, "  # "));
   const serial = (path: string, index: number) => [
@@ -94,13 +120,7 @@ export function configText({ name, ports, broker }: Findings): string {
     "    safety: { max_on: 10m }",
   ];
   return [
-    `# yaml-language-server: $schema=${packagePath("config/schema.json")}`,
-    `name: ${JSON.stringify(name)}`,
-    "data: ./data # the database, and the owner's token",
-    "model: default # or none, for plain commands only",
-    ...talkAdvice(totalmem()),
-    "http: { port: 8787 } # add host: 0.0.0.0 to reach it from other machines",
-    "",
+    ...configHead(name),
     "links:",
     "  # A board that runs the Bridle library describes its own devices. Opening its port resets it:",
     "  # remove any port here that belongs to something else.",

@@ -12,8 +12,8 @@ const commands: Record<string, { usage: string; does: string; load(): Promise<Co
     load: async () => (await import("./run.js")).runCommand,
   },
   init: {
-    usage: "[--broker URL]",
-    does: "Look for serial boards and a broker, and write bridle.yaml",
+    usage: "[--broker URL | --home-assistant URL]",
+    does: "Look for serial boards and a broker, or sign in to Home Assistant, and write bridle.yaml",
     load: async () => (await import("./init.js")).initCommand,
   },
   ask: {

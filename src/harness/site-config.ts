@@ -182,7 +182,7 @@ export function unannounced({ devices }: SiteConfig, registry: DeviceRegistry): 
           {
             path: ["devices", id],
             message:
-              "no link has announced it; check the id with `bridle devices`, and if it announces itself only when asked, set birth: true on its link",
+              "no link has announced it; check the id with `bridle devices`, and if it announces itself over MQTT only when asked, set birth: true on its link",
           },
         ],
   );

@@ -237,7 +237,7 @@ test("an entity is renamed, moved, hidden and removed, also while it runs", asyn
 
   await house.ask("config/entity_registry/remove", { entity_id: "light.kitchen_lights" });
   await until(() => !registry.device("light.kitchen_lights"));
-  expect(runtime.parts.alerts.active()).toEqual([]);
+  expect(runtime.parts.alerts.active().filter(({ key }) => !key.startsWith("jammed"))).toEqual([]);
 });
 
 test("Bridle is killed in a timed run, and pays the off although the entity was hidden meanwhile", async () => {

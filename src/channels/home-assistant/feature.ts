@@ -19,7 +19,7 @@ const schema = z
     ...brokerShape,
     url: brokerShape.url.optional(),
     discovery_prefix: topicSchema.default("homeassistant"),
-    /** All that are not on an mqtt link, unless given. */
+    /** All that Home Assistant would not otherwise know, unless given. */
     devices: listOf(text()).optional(),
   })
   .refine(({ link, url }) => !(link && url), { path: ["link"], error: "give link or url, not both" })

@@ -160,6 +160,7 @@ async function checkSite({ instance }: Target, config: Config): Promise<Verdict[
           ? ["ok", `The ${type} link "${name}" is connected.`]
           : ["fail", `The ${type} link "${name}" is down. ${problem}`],
     ),
+    ...checkDoubles(config),
     ...(isKnown ? config.problemsAt(site) : []).map(
       (problem): Verdict => ["fail", describeProblems([problem])],
     ),
@@ -181,4 +182,13 @@ async function checkSite({ instance }: Target, config: Config): Promise<Verdict[
     ),
     ...alerts.map(({ text }): Verdict => ["warn", text]),
   ];
+}
+
+function checkDoubles({ links }: Config): Verdict[] {
+  const discovering = Object.values(links).flatMap(({ type, options }) =>
+    type.discovers?.(options) ? type.type : [],
+  );
+  const text =
+    "A device that Home Assistant has from MQTT may come through both links, and a policy on one id does not bind the other. Turn discovery off, or exclude one of each.";
+  return discovering.includes("mqtt") && discovering.includes("home_assistant") ? [["warn", text]] : [];
 }

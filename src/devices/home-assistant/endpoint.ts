@@ -130,7 +130,9 @@ export class Endpoint {
       isDeepStrictEqual(this.latest.expect, expect);
     if (isRepeat && this.isUnderWay(expect)) return { kind: "sent", expect, moving: true };
 
-    this.open = this.open.filter((each) => !each.hasShown && (!each.isAnswered || nowMs - each.sentMs < arrivesWithinMs));
+    this.open = this.open.filter(
+      (each) => !each.hasShown && (!each.isAnswered || nowMs - each.sentMs < arrivesWithinMs),
+    );
     const isInDoubt = this.open.some((each) =>
       Object.entries(each.expect).some(([field, value]) => field in expect && expect[field] !== value),
     );

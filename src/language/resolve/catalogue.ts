@@ -136,10 +136,10 @@ export class Catalogue {
       this.#addPlace(isBare ? `${name} floor` : name, handle);
       const aliases = [...this.#areas.values()].find(({ floor }) => floor === name)?.floorAliases ?? [];
       for (const alias of aliases)
-        if (storeyOf(alias, this.tongue) === undefined) this.#addPlace(alias, handle);
+        if (storeyOf(alias, this.locale) === undefined) this.#addPlace(alias, handle);
       const isLowest = Number(storey) === Math.min(...ranks) && !said.has("downstairs");
       const side = Number.isNaN(Number(storey)) ? [] : [isLowest ? "downstairs" : "upstairs"];
-      side.push(...aliases.flatMap((alias) => storeyOf(alias, this.tongue) ?? []));
+      side.push(...aliases.flatMap((alias) => storeyOf(alias, this.locale) ?? []));
       if (storey === "upstairs" || (Number(storey) === Math.max(...ranks) && !said.has("upstairs")))
         side.push("top floor");
       handles.set(name, [handle, ...[...(storey ? [storey] : []), ...side].map(sense)]);
