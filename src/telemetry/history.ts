@@ -92,6 +92,10 @@ export class History extends EventEmitter<HistoryEvents> {
     return this.recorder.excluded;
   }
 
+  start(): void {
+    this.retention.wake();
+  }
+
   /** Puts what has been heard on disk now. Never throws. */
   commit(): void {
     this.recorder.commit();
@@ -171,11 +175,16 @@ export class History extends EventEmitter<HistoryEvents> {
         yield readings.points(block, selection, series);
       yield* archive.pieces(selection, "newest", series);
     }
-    for (const points of newestFirst()) {
-      if (points.length > 0) return this.named(points.slice(-1), selection)[0];
-      await breathe();
+    this.retention.readers++;
+    try {
+      for (const points of newestFirst()) {
+        if (points.length > 0) return this.named(points.slice(-1), selection)[0];
+        await breathe();
+      }
+      return undefined;
+    } finally {
+      this.retention.readers--;
     }
-    return undefined;
   }
 
   private write(batch: readonly Heard[]): void {

@@ -62,6 +62,7 @@ export class Retention {
     const { max_size: bytesMax, keep_raw: keepMs } = this.config;
     this.isMakingRoom = this.bytes() > bytesMax * (this.isMakingRoom ? roomyShare : 1);
     const oldest = readings.blockFrom(0);
+    if (!this.isMakingRoom && this.pack(oldest?.baseMs ?? clock.wallMs())) return true;
     if (!oldest || oldest.bytes === null) return this.isMakingRoom && this.trimArchive();
     const debt = this.debtOf(oldest);
     if (!this.isMakingRoom) {
@@ -77,6 +78,10 @@ export class Retention {
       );
     }
     return this.remove(oldest, { summarise: debt !== "waiting" });
+  }
+
+  private pack(untilMs: number): boolean {
+    return this.readers === 0 && this.parts.readings.transaction(() => this.parts.archive.pack(untilMs));
   }
 
   private trimArchive(): boolean {

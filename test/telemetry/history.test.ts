@@ -1,6 +1,7 @@
 import { expect, test, vi } from "vitest";
 import { dayMs, hourMs, minuteMs, secondMs } from "../../src/core/duration.js";
 import { readConfig } from "../../src/create-runtime.js";
+import { uplinkFeature } from "../../src/harness/telemetry-features.js";
 import { SimulatedClock } from "../../src/index.js";
 import { devices, startSite } from "./site.js";
 
@@ -159,7 +160,8 @@ test.each([
 
 test("the AWS preset asks for ALPN on port 443 alone", async () => {
   const alpnFor = async (url: string) =>
-    (await readConfig({ uplink: { url, preset: "aws", cert: "c", key: "k" } })).features.uplink.alpn;
+    (await readConfig({ uplink: { url, preset: "aws", cert: "c", key: "k" } })).features.get(uplinkFeature)
+      .alpn;
   expect(await alpnFor("mqtts://127.0.0.1:443")).toEqual(["x-amzn-mqtt-ca"]);
   expect(await alpnFor("mqtts://127.0.0.1:8883")).toBeUndefined();
 });

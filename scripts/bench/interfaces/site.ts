@@ -4,9 +4,10 @@ import { join } from "node:path";
 import Database from "better-sqlite3";
 import { stringify } from "yaml";
 import { dayMs, minuteMs } from "../../../src/core/duration.js";
-import { createRuntime } from "../../../src/index.js";
+import { createRuntime, SimulatedClock } from "../../../src/index.js";
 import { databaseIn, notesIn } from "../../../src/store/data-folder.js";
-import { summarySpanMs } from "../../../src/telemetry/archive.js";
+import { Store } from "../../../src/store/store.js";
+import { Archive, summarySpanMs } from "../../../src/telemetry/archive.js";
 import { configIn } from "../../firmware/running-bridle.js";
 
 export interface Site {
@@ -100,6 +101,12 @@ export async function buildSite(site: Site, recallers: string[]): Promise<void> 
   addHistory(db, site.recordedBays);
   addPast(db, site);
   db.close();
+  const store = new Store(databaseIn(data), new SimulatedClock());
+  const archive = new Archive(store);
+  store.transaction(() => {
+    while (archive.pack(Date.now() - rawDays * dayMs));
+  });
+  store.close();
 }
 
 const counting = (name: string, count: number) =>
