@@ -96,7 +96,10 @@ export const groups: Record<string, Group> = {
   reasoning: {
     talk: { reasoning: true, shared_sessions: ["crew"] },
     scenes: [
-      { say: ["Is the tent warmer than a fridge?"], expects: /"think".*reply (?!.*think)(yes|.*warmer)/is },
+      {
+        say: ["Which is the larger, a button mushroom or a portobello?"],
+        expects: /"think".*reply (?!.*think).*portobello/is,
+      },
       { say: ["/model", "/model main"], expects: /reply This session talks with main/ },
       {
         say: ["Spore, that last message was for Noor and needs no answer from you."],

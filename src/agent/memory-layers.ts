@@ -22,7 +22,9 @@ export function plan(turn: Turn, ...calls: PlannedCall[]): void {
 /** Nothing so far has found a use for the words. A command that was turned down is not open to a second opinion. */
 export function isUnanswered({ understanding, outcomes }: Turn): boolean {
   if (outcomes.length > 0) return false;
-  if (understanding?.kind === "declined") return understanding.request?.every(isQuestion) ?? true;
+  // "And another?" may follow on from what the talking model said.
+  if (understanding?.kind === "declined")
+    return understanding.request?.every((clause) => isQuestion(clause) || clause.kind === "again") ?? true;
   return !understanding || (understanding.kind === "nothing" && understanding.isOpen === true);
 }
 

@@ -5,11 +5,13 @@ import { messageOf } from "../core/errors.js";
 import type { Site } from "../devices/device.js";
 import type { Log } from "../observability/event-log.js";
 import { consult, type Propose, type Verdict, weighReadings } from "./arbiter.js";
+import { questionForm } from "./en/forms.js";
 import { phrasesAt, skip, spansOf } from "./lexicon.js";
 import type { Locale } from "./packs.js";
 import { readExact } from "./read/exact.js";
 import { formatRequest } from "./read/line.js";
 import { read, readerProcess } from "./read/reader.js";
+import { askedToTell, asWarning } from "./read/warnings.js";
 import { buildReply } from "./replies/reply.js";
 import { type Say, sayIn } from "./replies/say.js";
 import type { Reading, Request } from "./request.js";
@@ -111,8 +113,13 @@ export class Language {
 
   /** The test that a line of a checklist warns on, if code can decide it. */
   async watch(line: string): Promise<Watch | undefined> {
-    const [clause, second] = (await this.readings(line))[0]?.request ?? [];
-    return clause && !second ? watchOf(clause, this.contextOf(line, {})) : undefined;
+    const context = this.contextOf(line, {});
+    const request = (await this.readings(line))[0]?.request ?? [];
+    const isTold = askedToTell(context.catalogue.wordsOf(line)) !== undefined;
+    const [clause, second] = isTold ? asWarning(request) : request;
+    // A question does not say which answer is the bad one.
+    const isUnsure = clause?.kind === "check" && (isTold || questionForm.test(line));
+    return clause && !second && !isUnsure ? watchOf(clause, context) : undefined;
   }
 
   /** What follows "no, I meant". */
@@ -161,11 +168,14 @@ export class Language {
     return sayIn(this.localeOf(utterance));
   }
 
-  private readings(utterance: string): Promise<Reading[]> {
-    return read(utterance, this.contextOf(utterance, {}).catalogue).catch((error) => {
+  private async readings(utterance: string): Promise<Reading[]> {
+    const { catalogue } = this.contextOf(utterance, {});
+    const readings = await read(utterance, catalogue).catch((error) => {
       this.log("warn", "reader", { message: messageOf(error) });
       return [];
     });
+    if (askedToTell(toWords(utterance, catalogue.locale)) !== "warn") return readings;
+    return readings.map((reading) => ({ ...reading, request: asWarning(reading.request) }));
   }
 
   private contextOf(utterance: string, scene: Scene): SentenceContext {

@@ -26,6 +26,8 @@ export type Role =
   | "conditionLead"
   /** Opens what is to be remembered, and is no part of it: that. */
   | "noteLead"
+  /** Asks to be told. Its meanings are `warn` and `tell`. */
+  | "telling"
   /** What an automation is called: rule, schedule, timer. */
   | "ruleSort"
   /** Names the automations of a topic: watering. */

@@ -1,4 +1,5 @@
 import { expect, test, vi } from "vitest";
+import { truthOf } from "../../src/automation/truth.js";
 import { defineTool, z } from "../../src/index.js";
 import { countTokens } from "../../src/pipeline/prompt/tokens.js";
 import { scratchFolder } from "../support/folder.js";
@@ -281,6 +282,31 @@ test("the heartbeat is quiet until something is wrong, moves nothing, and gives 
   expect(shown(0)).toContain("Is the proofer warm?");
   expect(ofType("alert").map(({ text }) => text)).toEqual(["Too cold!"]);
   expect(sim.commandCount).toBe(0);
+});
+
+test.each([
+  ["Warn me if the proofer temperature is above 25", true],
+  ["Tell me if the proofer temperature is above 25", true],
+  ["Let me know if the proofer temperature is under 25", false],
+  ["Notify me if the proofer temperature is below 25", false],
+  ["Check that the proofer temperature is below 25", true],
+  ["Check that the proofer temperature is above 25", false],
+  ["Is the proofer temperature above 25?", undefined],
+])("at 27 degrees, the checklist's %j warns: %s", async (line, warns) => {
+  const { runtime } = await startTalking([]);
+  const { language, registry } = runtime.parts;
+  const watch = await language.watch(line);
+  expect(watch && truthOf({ source: line, expression: watch.alarm }, registry)).toBe(warns);
+});
+
+test("asking to be warned sets up a rule, and advice and follow-ups reach the talking model", async () => {
+  const { ask } = await startTalking([says("Bake it longer."), says("Use steam.")]);
+  expect((await ask("My loaves come out pale and flat. Any advice?")).reply).toBe("Bake it longer.");
+  expect((await ask("And a second one?")).reply).toBe("Use steam.");
+  expect((await ask("what can you do?")).route).toBe("matcher");
+  await ask("notify me if the proofer temperature is above 30");
+  await ask("yes");
+  expect((await ask("what rules are there?")).reply).toMatch(/Proofer Temperature.*30/);
 });
 
 test("the heartbeat is an automation: it is listed, paused and resumed like any other", async () => {

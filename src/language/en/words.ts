@@ -37,6 +37,10 @@ export const words: Lexicon = {
   },
   answerLead: "i mean, i meant, i said, i want, it is, no, yes, yeah, sorry, only",
   noteLead: "that",
+  telling: {
+    warn: "warn, alert me, alert us, notify, ping me, page me, text me, message me, wake me",
+    tell: "tell me, tell us, let me know, let us know, alert, flag, report",
+  },
   conditionLead: `if, when, whenever, once, as soon as, any time, anytime, every time, each time, next time, while, whilst, until, till, til,
     unless, as long as, so long as, in case, in case of, in the event of, after, provided, providing, assuming, only, but, ever, should,
     the moment, the minute, the second, wait, there, is, are, has, have, been, be, still, already, not, except, skip it, and, or, at any point, 's, we, something`,
