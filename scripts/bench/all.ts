@@ -10,6 +10,7 @@ const all = [
   "automation",
   "serial",
   "discovery",
+  "home-assistant",
   "telemetry",
   "memory",
   "voice",

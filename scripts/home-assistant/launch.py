@@ -1,7 +1,7 @@
-"""A real Home Assistant on the loopback, with its demo home: python launch.py FOLDER PORT
+"""A real Home Assistant on the loopback, with its demo home: python launch.py FOLDER
 
 Its own launcher loads parts that search the network, so this sets up only what is under test. Once it listens it
-prints a line of JSON with an administrator's token and a plain user's. It then stays "starting" until a line
+prints a line of JSON with its port, an administrator's token and a plain user's. It then stays "starting" until a line
 comes on its input, and stops when that input ends.
 """
 
@@ -9,8 +9,10 @@ import asyncio
 import json
 import logging
 import os
+import socket
 import sys
 from datetime import timedelta
+from pathlib import Path
 
 from homeassistant import auth, bootstrap, config_entries, core, loader
 from homeassistant.auth.models import TOKEN_TYPE_LONG_LIVED_ACCESS_TOKEN
@@ -34,6 +36,14 @@ DEMO = {
 }
 
 
+def port_of(file):
+    """A free one, and the same after a restart."""
+    if not file.exists():
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            file.write_text(str(probe.getsockname()[1]))
+    return int(file.read_text())
+
+
 async def token_of(hass, name, group):
     """The same after a restart."""
     user = next((each for each in await hass.auth.async_get_users() if each.name == name), None)
@@ -45,7 +55,9 @@ async def token_of(hass, name, group):
 
 
 async def serve(components, prepare=None):
-    folder, port = sys.argv[1], int(sys.argv[2])
+    folder = sys.argv[1]
+    port = port_of(Path(folder, "port"))
+    Path(folder, "configuration.yaml").touch()
     logging.basicConfig(level=logging.WARNING)
     os.environ["PATH"] = os.path.dirname(sys.executable) + os.pathsep + os.environ["PATH"]
     # It would ask the kernel for a route to the internet.
@@ -73,7 +85,7 @@ async def serve(components, prepare=None):
     async def slow_integration(_event):
         while not (hass.http.site and hass.http.site._server):
             await asyncio.sleep(0.01)
-        print(json.dumps(tokens), flush=True)
+        print(json.dumps({"port": port, **tokens}), flush=True)
         await lines.readline()
 
     core.TIMEOUT_EVENT_START = 600

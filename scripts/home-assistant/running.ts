@@ -11,10 +11,10 @@ const linesKept = 60;
 export type RunningHomeAssistant = Awaited<ReturnType<typeof launchHomeAssistant>>;
 
 /** A real Home Assistant, installed if need be. It listens, and is "starting" until `finishStarting`. */
-export async function launchHomeAssistant(folder: string, port: number, script = pathOf("launch.py")) {
+export async function launchHomeAssistant(folder: string, script = pathOf("launch.py")) {
   const python = execFileSync(pathOf("../../.ci/home-assistant"), { encoding: "utf8" }).trim();
   const env = { ...process.env, PYTHONPATH: pathOf("."), PYTHONDONTWRITEBYTECODE: "1" };
-  const child = spawn(python, [script, folder, String(port)], { env });
+  const child = spawn(python, [script, folder], { env });
   const exited = once(child, "close");
   const logged: string[] = [];
   createInterface(child.stderr).on("line", (line) => logged.push(line));
@@ -24,7 +24,7 @@ export async function launchHomeAssistant(folder: string, port: number, script =
     if (done) throw new Error(`Home Assistant has ended:\n${logged.slice(-linesKept).join("\n")}`);
     return JSON.parse(value);
   };
-  const { token, userToken }: { token: string; userToken: string } = await nextLine();
+  const { port, token, userToken }: { port: number; token: string; userToken: string } = await nextLine();
   const url = `http://127.0.0.1:${port}`;
   const connection: Connection = await new Socket({ url, token }).signIn(token);
 
@@ -63,6 +63,36 @@ export async function launchHomeAssistant(folder: string, port: number, script =
       const result = await rest<{ type: string }>(`config/config_entries/flow/${flow_id}`, answers);
       if (result.type !== "create_entry") throw new Error(`${handler}: ${JSON.stringify(result)}`);
     },
+    /** Makes an Assist pipeline of the services that the Wyoming integration has added. */
+    async addPipeline(): Promise<{ pipeline: string; agent: string }> {
+      const rows = await ask<{ entity_id: string; platform: string }[]>("config/entity_registry/list");
+      const engine = (domain: string) =>
+        rows.find(({ entity_id, platform }) => platform === "wyoming" && entity_id.startsWith(`${domain}.`))
+          ?.entity_id;
+      const { id } = await ask<{ id: string }>("assist_pipeline/pipeline/create", {
+        ...{ name: "Bridle", language: "en", wake_word_entity: null, wake_word_id: null },
+        ...{ conversation_engine: engine("conversation"), conversation_language: "en" },
+        ...{ stt_engine: engine("stt"), stt_language: "en" },
+        ...{ tts_engine: engine("tts"), tts_language: "en", tts_voice: null },
+      });
+      return { pipeline: id, agent: String(engine("conversation")) };
+    },
+    /** Gives the data of each event, by its type. `sound` is 16-bit mono at the rate in `input`. */
+    runPipeline: (request: object, sound?: Buffer) =>
+      new Promise<Record<string, unknown>>((resolve, reject) => {
+        const events: Record<string, unknown> = {};
+        const onEvent = ({ type, data }: { type: string; data: unknown }) => {
+          events[type] = data;
+          if (type === "run-end") resolve(events);
+          if (type !== "run-start" || !sound) return;
+          const channel = Buffer.of(Object(data).runner_data.stt_binary_handler_id);
+          for (const chunk of [sound, Buffer.alloc(0)])
+            connection.socket?.send(Buffer.concat([channel, chunk]));
+        };
+        connection
+          .subscribeMessage(onEvent, { type: "assist_pipeline/run", ...request })
+          .catch((rejection) => reject(asError(rejection)));
+      }),
     async stop(): Promise<void> {
       child.stdin.end();
       await exited;

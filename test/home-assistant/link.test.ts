@@ -39,7 +39,7 @@ test("the config adds, excludes, amends and declares entities, and conditions ta
   fake.put("sensor.tank", "50");
   await until(() => registry.value("sensor.tank", "value") === 50);
   expect(await set("switch.pump", { on: true })).toMatchObject({ status: "confirmed" });
-  fake.put("sensor.tank", "unknown");
+  fake.put("sensor.tank", "2");
   await until(() => fake.calls.includes("turn_off switch.pump"));
 });
 

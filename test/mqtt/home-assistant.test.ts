@@ -87,3 +87,28 @@ test("the config must name a role that exists, and a broker", async () => {
     /broker's url/,
   );
 });
+
+test("an operator may pause a controller but only sees its target, and a viewer may only press the stop", async () => {
+  for (const role of ["operator", "viewer"]) {
+    const broker = stoppedAtEnd(await startBroker());
+    const peer = stoppedAtEnd(await connectPeer(broker.url, ["#"]));
+    const { runtime, problems } = await startBridle(
+      {
+        name: "shed",
+        links: { bench: { type: "sim" } },
+        devices: { heater: sim("switch", { on: false }), air: sim("sensor", { value: 10 }) },
+        automations: { frost: { keep: { sensor: "air", above: 5, raise: "heater" } } },
+        home_assistant: { role, url: broker.url },
+      },
+      { serve: true },
+    );
+    await until(() => peer.payloads(`${base}/status`).includes("online"));
+    expect(peer.payloads("homeassistant/sensor/bridle_shed/-above-frost/config")).toHaveLength(1);
+    await peer.publish(`${base}/-controller-frost/set/on`, "OFF");
+    if (role === "viewer") await until(() => problems().length > 0);
+    else await until(() => peer.payloads(`${base}/-controller-frost/state`).includes('{"on":false}'));
+    await peer.publish(`${base}/-stop/set/press`, "true");
+    await until(() => peer.payloads(`${base}/-stopped/state`).includes('{"on":true}'));
+    expect(runtime.parts.safety.emergencyStop.state().latched).toBe(true);
+  }
+});

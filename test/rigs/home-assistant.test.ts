@@ -3,20 +3,22 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
+import { loadPerson, prepareVoiceModels } from "../../scripts/bench/voice/voices.js";
 import { startBridle as runAgain, runBridle } from "../../scripts/firmware/running-bridle.js";
 import { launchHomeAssistant } from "../../scripts/home-assistant/running.js";
+import { wyomingFeature } from "../../src/channels/wyoming/feature.js";
 import { kinds } from "../../src/devices/device.js";
-import { startBridle, until } from "../mqtt/site.js";
-import { freePort } from "../support/broker.js";
+import { recordingRateHz } from "../../src/voice/audio/sound.js";
+import { writeWav } from "../../src/voice/audio/wav.js";
+import { startBridle, stoppedAtEnd, until } from "../mqtt/site.js";
+import { startMosquitto } from "../support/broker.js";
 import { scratchFolder } from "../support/folder.js";
 
 const folder = mkdtempSync(join(tmpdir(), "bridle-home-assistant-"));
-let port: number;
 let house: Awaited<ReturnType<typeof launchHomeAssistant>>;
 
 beforeAll(async () => {
-  port = await freePort();
-  house = await launchHomeAssistant(folder, port);
+  house = await launchHomeAssistant(folder);
   await house.finishStarting();
   const ids = (await house.ask("get_states")).map(({ entity_id }) => entity_id);
   await house.expose(ids.filter((id) => id !== "group.all_locks"));
@@ -39,8 +41,8 @@ const call = (service: string, entity_id: string, data = {}) =>
 const update = (entity_id: string, changes: object) =>
   house.ask("config/entity_registry/update", { entity_id, ...changes });
 
-async function connect(config = {}) {
-  const bridle = await startBridle({ links: links(), ...config });
+async function connect(config = {}, options = {}) {
+  const bridle = await startBridle({ links: links(), ...config }, options);
   await until(() => bridle.runtime.parts.links.status().every(({ connected }) => connected));
   return bridle;
 }
@@ -267,7 +269,7 @@ test("Home Assistant restarts in a timed run: nothing is queued, and the off goe
   expect(await set("fan.ceiling_fan", { on: true })).toMatchObject({ status: "refused" });
   await until(() => runtime.parts.alerts.get(`unsafe:${heater}`));
 
-  house = await launchHomeAssistant(folder, port);
+  house = await launchHomeAssistant(folder);
   await becomes(heater, "off");
   expect((await entity(heater)).context.user_id).toEqual(expect.any(String));
   expect(runtime.parts.links.problem("house")).toMatch(/still starting/);
@@ -277,4 +279,104 @@ test("Home Assistant restarts in a timed run: nothing is queued, and the off goe
   );
   expect((await entity("fan.ceiling_fan")).state).toBe("off");
   expect(registry.value("sensor.outside_humidity", "value")).toBe(54);
+});
+
+test("what only Bridle knows is offered over MQTT, with its controllers and the stop, and nothing comes round again", async () => {
+  const broker = stoppedAtEnd(await startMosquitto());
+  const sim = (kind: string, name: string, state: object, rest = {}) => ({
+    kind,
+    name,
+    link: "bench",
+    sim: { state },
+    ...rest,
+  });
+  const { registry, runtime, state } = await connect(
+    {
+      name: "shed",
+      links: {
+        ...links(),
+        bench: { type: "sim" },
+        broker: { type: "mqtt", url: broker.url, discovery: true },
+      },
+      devices: {
+        mister: {
+          kind: "switch",
+          name: "Mister",
+          link: "broker",
+          mqtt: { command_topic: "mister", optimistic: true },
+        },
+        warmer: sim("switch", "Warmer", { on: false }),
+        probe: sim("sensor", "Probe", { value: 10 }, { unit: "°C" }),
+      },
+      automations: { frost: { name: "Frost", keep: { sensor: "probe", above: 5, raise: "warmer" } } },
+      home_assistant: { role: "owner" },
+    },
+    { serve: true },
+  );
+  const count = registry.devices().length;
+  await house.addIntegration("mqtt", { broker: "127.0.0.1", port: Number(new URL(broker.url).port) });
+  const offered = [
+    ...["binary_sensor.bridle_shed_stopped", "button.bridle_shed_emergency_stop", "number.frost_keep_above"],
+    ...["sensor.probe", "switch.frost_running", "switch.mister", "switch.warmer"],
+  ];
+  await becomes("sensor.probe", "10");
+  await becomes("switch.frost_running", "on");
+  await house.expose(offered);
+
+  await call("switch.turn_on", "switch.mister");
+  await until(() => state("mister").on);
+  await call("number.set_value", "number.frost_keep_above", { value: 15 });
+  await Promise.all([becomes("switch.warmer", "on"), becomes("number.frost_keep_above", "15")]);
+  await call("switch.turn_off", "switch.frost_running");
+  await Promise.all([becomes("switch.warmer", "off"), becomes("switch.frost_running", "off")]);
+  await call("button.press", "button.bridle_shed_emergency_stop");
+  await Promise.all([becomes("binary_sensor.bridle_shed_stopped", "on"), becomes("switch.mister", "off")]);
+  runtime.releaseStop();
+  await becomes("binary_sensor.bridle_shed_stopped", "off");
+
+  const rows = await house.ask("config/entity_registry/list");
+  expect(rows.flatMap(({ platform, entity_id }) => (platform === "mqtt" ? entity_id : [])).sort()).toEqual(
+    offered,
+  );
+  expect(registry.devices()).toHaveLength(count);
+  expect(house.logged.filter((line) => /^(ERROR|WARNING).*(mqtt|template)/.test(line))).toEqual([]);
+});
+
+test("a sentence and a WAV go through Home Assistant's own pipeline to Bridle and back", async () => {
+  await prepareVoiceModels();
+  const [person, { runtime }] = await Promise.all([
+    loadPerson(),
+    connect({ wyoming: { port: 0 } }, { serve: true }),
+  ]);
+  await house.addIntegration("wyoming", { host: "127.0.0.1", port: runtime.feature(wyomingFeature).port });
+  const { pipeline } = await house.addPipeline();
+  const say = async (text: string, conversation_id?: string) => {
+    const events = await house.runPipeline({
+      pipeline,
+      conversation_id,
+      start_stage: "intent",
+      end_stage: "intent",
+      input: { text },
+    });
+    return events["intent-end"].intent_output;
+  };
+  const { conversation_id, response } = await say("set the ceiling fan to high");
+  expect(response.speech.plain.speech).toMatch(/Ceiling Fan/);
+  expect(await entity("fan.ceiling_fan")).toMatchObject({ state: "on", attributes: { percentage: 100 } });
+  await say("turn it off", conversation_id);
+  expect((await entity("fan.ceiling_fan")).state).toBe("off");
+  for (const text of ["unlock the front door", "yes"]) await say(text, conversation_id);
+  expect(runtime.parts.approvals.pending()).toHaveLength(1);
+  expect((await entity("lock.front_door")).state).toBe("locked");
+
+  const wav = writeWav({ samples: await person("Turn on the ceiling fan."), rateHz: recordingRateHz });
+  const events = await house.runPipeline(
+    { pipeline, start_stage: "stt", end_stage: "tts", input: { sample_rate: recordingRateHz } },
+    wav.subarray(wav.indexOf("data") + 8),
+  );
+  expect(events["stt-end"]?.stt_output.text, JSON.stringify(events)).toMatch(/turn on the ceiling fan/i);
+  expect((await entity("fan.ceiling_fan")).state).toBe("on");
+  const spoken = await fetch(new URL(events["tts-end"].tts_output.url, house.url));
+  expect(spoken.headers.get("content-type")).toBe("audio/mpeg");
+  expect((await spoken.arrayBuffer()).byteLength).toBeGreaterThan(5_000);
 });

@@ -109,7 +109,7 @@ export class Announcer {
   private reviewControllers(): void {
     const automations = this.runtime.feature(automationFeature)?.automations;
     const offers = automations
-      ? controllerOffers(automations, (id) => this.config.devices?.includes(id) ?? true)
+      ? controllerOffers(automations, this.caller, (id) => this.config.devices?.includes(id) ?? true)
       : [];
     const before = this.controllers;
     const summaryOf = ({ partOf, device, state }: Offer) => JSON.stringify([partOf, device.fields, state()]);

@@ -1,4 +1,6 @@
 /** What the announcer offers: devices, and as if they were devices, the stop and the controllers. */
+
+import type { Automation } from "../../automation/automation.js";
 import type { Automations } from "../../automation/automations.js";
 import { outputsOf } from "../../automation/control/keep.js";
 import type { Manage } from "../../automation/manage.js";
@@ -66,6 +68,7 @@ export function stopOffers(runtime: Runtime): Offer[] {
 /** A switch that pauses each controller, and its target. A thermostat has both as a device of its own. */
 export function controllerOffers(
   automations: Automations,
+  announcer: Caller,
   isOffered: (deviceId: string) => boolean,
 ): Offer[] {
   const { engine, parts } = automations;
@@ -89,10 +92,15 @@ export function controllerOffers(
     const unit = keep.unit ?? sensor?.device.fields[sensor.field]?.unit;
     const marks = (["target", "above", "below"] as const).filter((mark) => typeof keep[mark] === "number");
     const titles = { target: "Target", above: "Keep above", below: "Keep below" };
+    const isSetting = mayEdit(automations, automation, announcer);
     const levels = marks.map(
       (mark): Offer => ({
-        ...standIn(`-${mark}-${idPart(id)}`, { kind: "number", name: titles[mark], unit }),
-        ...{ partOf, isSetting: true },
+        ...standIn(`-${mark}-${idPart(id)}`, {
+          kind: isSetting ? "number" : "sensor",
+          name: titles[mark],
+          unit,
+        }),
+        ...{ partOf, isSetting },
         state: () => ({ value: Number(automation.definition.keep?.[mark]) }),
         command(_field, value, caller) {
           const changed = {
@@ -105,6 +113,15 @@ export function controllerOffers(
     );
     return [running, ...levels];
   });
+}
+
+function mayEdit(automations: Automations, automation: Automation, caller: Caller): boolean {
+  try {
+    automations.demandOwn(automation, caller);
+    return true;
+  } catch {
+    return false;
+  }
 }
 
 function understood<T>(value: T | undefined, expected: string): T {
