@@ -5,8 +5,7 @@
  *     tsx scripts/bench/home-assistant.ts [SUITE.jsonl ...]
  *
  * Each case gets a fresh Bridle. What asks for approval is approved by the owner, and counted. The conversation API
- * carries no room, so each suite is also run through a pipeline from a satellite in the case's room. Home Assistant
- * does not pass that room on, so Bridle has it as `wyoming.area`.
+ * carries no room, so each suite is also run through a pipeline from a satellite in the case's room.
  */
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -31,7 +30,8 @@ const warmUp = "is anything switched on";
 const ways = ["conversation API", "pipeline, with the room"] as const;
 
 type Result = Score & { ms: number; approvals: number };
-type Places = Record<string, { satellite: string; area: string }>;
+/** By area, the id of a device in it. */
+type Places = Record<string, string>;
 
 const files =
   process.argv.length > 2 ? process.argv.slice(2) : [packagePath("test/language/suite/unseen.jsonl")];
@@ -45,9 +45,9 @@ const [house] = await Promise.all([
 /** Below the ports that the system hands out, so that nothing takes it between two cases. */
 const wyomingPort = 20_000 + (process.pid % 10_000);
 
-async function startBridle(area?: string) {
+async function startBridle() {
   const links = { house: { type: "home_assistant", url: house.url, token: house.token } };
-  const config = { links, data: folder, http: { port: 0 }, wyoming: { port: wyomingPort, area } };
+  const config = { links, data: folder, http: { port: 0 }, wyoming: { port: wyomingPort } };
   const runtime = await createRuntime({ config, model, storage: "memory", serve: true });
   await runtime.start();
   while (!runtime.parts.links.status()[0]?.connected) await pause(1);
@@ -74,17 +74,14 @@ async function run(
   isBridle: boolean,
 ): Promise<Result> {
   const { home, setup, expect, lang: language } = testCase;
-  const place = way === "conversation API" ? undefined : places[testCase.area ?? ""];
+  const area = way === "conversation API" ? undefined : (testCase.area ?? undefined);
   const say = (text: string) =>
     way === "conversation API"
       ? house.ask("conversation/process", { text, language, agent_id: isBridle ? agent : undefined })
-      : house.runPipeline({
-          ...{ start_stage: "intent", end_stage: "intent", input: { text } },
-          ...{ pipeline: isBridle ? pipeline : undefined, device_id: place?.satellite },
-        });
+      : house.runPipeline(text, { pipeline: isBridle ? pipeline : undefined, device_id: places[area ?? ""] });
   const read = () => house.ask<{ world: World; commands: number }>("bench/read");
-  await house.ask("bench/reset", { home: homeConfig(home, setup) });
-  const runtime = isBridle ? await startBridle(place?.area) : undefined;
+  await house.ask("bench/reset", { home: homeConfig(home, setup), area });
+  const runtime = isBridle ? await startBridle() : undefined;
   // Both index the home at their first sentence.
   await (runtime ? runtime.parts.language.match(warmUp, {}) : say(warmUp));
   const before = await read();

@@ -13,8 +13,10 @@ from homeassistant.components.homeassistant.exposed_entities import async_expose
 from homeassistant.helpers import area_registry, device_registry, entity_registry, floor_registry
 from homeassistant.util import unit_system
 from launch import serve
+from satellite import add_satellite
 
 devices = {}
+satellites = {}
 commands = []
 
 
@@ -181,10 +183,10 @@ KINDS = {
 
 def command(name):
     def register(answer):
-        @websocket_api.websocket_command({vol.Required("type"): f"bench/{name}", vol.Optional("home"): dict})
+        @websocket_api.websocket_command({vol.Required("type"): f"bench/{name}", vol.Optional("home"): dict, vol.Optional("area"): str})
         @websocket_api.async_response
         async def handle(hass, connection, message):
-            connection.send_result(message["id"], await answer(hass, message.get("home")))
+            connection.send_result(message["id"], await answer(hass, message))
 
         return handle
 
@@ -192,44 +194,50 @@ def command(name):
 
 
 @command("load")
-async def load(hass, home):
-    """Takes the place of the home before it. Gives the id of a satellite in each area."""
+async def load(hass, message):
+    """Takes the place of the home before it. Gives the id of a device in each area, for a pipeline to be run from."""
+    home = message["home"]
     entities, areas, floors = entity_registry.async_get(hass), area_registry.async_get(hass), floor_registry.async_get(hass)
-    for device in devices.values():
+    for device in [*devices.values(), *satellites.values()]:
         entities.async_remove(device.entity_id)
     for area in list(areas.async_list_areas()):
         areas.async_delete(area.id)
     devices.clear()
+    satellites.clear()
     await hass.async_block_till_done()
 
     is_american = any(spec["kind"] == "climate" and spec.get("unit") == "°F" for spec in home["devices"].values())
     hass.config.units = unit_system.US_CUSTOMARY_SYSTEM if is_american else unit_system.METRIC_SYSTEM
     owner = hass.config_entries.async_entries("wyoming")[0].entry_id
-    area_ids, satellites = {}, {}
+    area_ids, device_ids = {}, {}
     for id, area in home["areas"].items():
         floor = "floor" in area and (floors.async_get_floor_by_name(area["floor"]) or floors.async_create(area["floor"]))
         area_ids[id] = areas.async_create(area["name"], aliases=set(area.get("aliases", [])), floor_id=floor and floor.floor_id or None).id
-        satellites[id] = device_registry.async_get(hass).async_get_or_create(config_entry_id=owner, identifiers={("bench", id)}).id
-        device_registry.async_get(hass).async_update_device(satellites[id], area_id=area_ids[id])
+        device_ids[id] = device_registry.async_get(hass).async_get_or_create(config_entry_id=owner, identifiers={("bench", id)}).id
+        device_registry.async_get(hass).async_update_device(device_ids[id], area_id=area_ids[id])
+        satellites[id] = await add_satellite(hass, area_ids[id])
     for id, spec in home["devices"].items():
         device = devices[id] = KINDS[spec["kind"]](id, spec)
         await hass.data["entity_components"][spec["kind"]].async_add_entities([device])
         entities.async_update_entity(device.entity_id, area_id=area_ids.get(spec.get("area")), aliases=set(spec.get("aliases", [])))
         async_expose_entity(hass, "conversation", device.entity_id, True)
     await hass.async_block_till_done()
-    return {id: {"satellite": satellites[id], "area": area_ids[id]} for id in area_ids}
+    return device_ids
 
 
 @command("reset")
-async def reset(_hass, home):
+async def reset(_hass, message):
+    """The satellite in `area` is put into the state that it has while its sentence is answered."""
     commands.clear()
-    for id, spec in home["devices"].items():
+    for id, satellite in satellites.items():
+        satellite._set_state("processing" if id == message.get("area") else "idle")
+    for id, spec in message["home"]["devices"].items():
         devices[id].fields = spec["sim"]["state"]
         devices[id].async_write_ha_state()
 
 
 @command("read")
-async def read(_hass, _home):
+async def read(_hass, _message):
     return {"world": {id: device.fields for id, device in devices.items()}, "commands": len(commands)}
 
 

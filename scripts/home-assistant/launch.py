@@ -19,6 +19,7 @@ from homeassistant.auth.models import TOKEN_TYPE_LONG_LIVED_ACCESS_TOKEN
 from homeassistant.components.network import util as network_util
 from homeassistant.core_config import async_process_ha_core_config
 from homeassistant.setup import async_setup_component
+from satellite import offer_satellites
 
 BASE = ["homeassistant", "http", "websocket_api", "api", "config", "conversation", "wyoming"]
 
@@ -54,7 +55,7 @@ async def token_of(hass, name, group):
     return hass.auth.async_create_access_token(lasting)
 
 
-async def serve(components, prepare=None):
+async def serve(components, prepare):
     folder = sys.argv[1]
     port = port_of(Path(folder, "port"))
     Path(folder, "configuration.yaml").touch()
@@ -74,8 +75,7 @@ async def serve(components, prepare=None):
     for domain in [*BASE, *components, *hass.config_entries.async_domains()]:
         if not await async_setup_component(hass, domain, config):
             raise RuntimeError(f"{domain} could not be set up")
-    if prepare:
-        prepare(hass)
+    prepare(hass)
     tokens = {"token": await token_of(hass, "owner", "system-admin"), "userToken": await token_of(hass, "guest", "system-users")}
 
     loop = asyncio.get_running_loop()
@@ -97,4 +97,4 @@ async def serve(components, prepare=None):
 
 
 if __name__ == "__main__":
-    asyncio.run(serve(DEMO))
+    asyncio.run(serve(DEMO, offer_satellites))

@@ -77,20 +77,16 @@ export async function launchHomeAssistant(folder: string, script = pathOf("launc
       });
       return { pipeline: id, agent: String(engine("conversation")) };
     },
-    /** Gives the data of each event, by its type. `sound` is 16-bit mono at the rate in `input`. */
-    runPipeline: (request: object, sound?: Buffer) =>
-      new Promise<Record<string, unknown>>((resolve, reject) => {
-        const events: Record<string, unknown> = {};
-        const onEvent = ({ type, data }: { type: string; data: unknown }) => {
-          events[type] = data;
-          if (type === "run-end") resolve(events);
-          if (type !== "run-start" || !sound) return;
-          const channel = Buffer.of(Object(data).runner_data.stt_binary_handler_id);
-          for (const chunk of [sound, Buffer.alloc(0)])
-            connection.socket?.send(Buffer.concat([channel, chunk]));
+    /** Runs a typed sentence through a pipeline, and gives the agent's answer. */
+    runPipeline: (text: string, request: object) =>
+      new Promise<unknown>((resolve, reject) => {
+        const onEvent = ({ type, data }: { type: string; data: { intent_output?: unknown } }) => {
+          if (type === "intent-end") resolve(data.intent_output);
+          if (type === "error") reject(asError(data));
         };
+        const stages = { start_stage: "intent", end_stage: "intent", input: { text } };
         connection
-          .subscribeMessage(onEvent, { type: "assist_pipeline/run", ...request })
+          .subscribeMessage(onEvent, { type: "assist_pipeline/run", ...stages, ...request })
           .catch((rejection) => reject(asError(rejection)));
       }),
     async stop(): Promise<void> {

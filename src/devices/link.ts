@@ -57,6 +57,8 @@ export interface Link {
   /** Asks the device for a live report, without moving it. */
   refresh?(deviceId: string): void;
   unsupported?(): Unsupported[];
+  /** The area of the voice satellite whose sentence is being answered right now, if it knows of just one. */
+  speakerArea?(): Promise<string | undefined>;
   /** A reload has left the link running, and `LinkHost.entryFor` may now give other answers. */
   onReload?(): void;
 }

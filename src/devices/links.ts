@@ -158,6 +158,11 @@ export class Links extends EventEmitter<{ status: [LinkStatus] }> {
     return [...this.links.values()].flatMap((link) => link.unsupported?.() ?? []);
   }
 
+  async speakerArea(): Promise<string | undefined> {
+    const areas = await Promise.all(Array.from(this.links.values(), (link) => link.speakerArea?.()));
+    return areas.find(Boolean);
+  }
+
   problem(name: string): string | undefined {
     return this.statuses.get(name)?.problem;
   }

@@ -23,6 +23,8 @@ export interface Focus {
 export interface Scene {
   /** The id of the speaker's area. */
   area?: string;
+  /** It was said aloud, so it came from some room even if `area` does not say which. */
+  isSpoken?: boolean;
   focus?: Focus;
 }
 

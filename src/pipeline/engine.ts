@@ -74,7 +74,8 @@ export async function runTurn(
   );
   const pending =
     question?.kind === "read_back" || question?.kind === "proposal" ? question.calls : undefined;
-  const scene = { area, focus: remembered.focus && { ...remembered.focus.value, pending } };
+  const isSpoken = caller.channel === "voice";
+  const scene = { area, isSpoken, focus: remembered.focus && { ...remembered.focus.value, pending } };
   const turn: Turn = {
     ...{ runId, session, caller, signal, question, text: request.text, scene },
     unsure: request.unsure ?? false,

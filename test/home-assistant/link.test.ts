@@ -65,6 +65,57 @@ test("unavailable, unknown, a word from a probe and an old value are no reading"
   expect(registry.doubt("sensor.old", "value")).toBe("stale");
 });
 
+test("a poll keeps a repeated reading fresh, and finds an entity that was exposed with no event", async () => {
+  const fake = await startFake({
+    "sensor.steady": ["40", percent],
+    "sensor.dead": ["40", percent],
+    "switch.late": ["off"],
+  });
+  fake.exposed.delete("switch.late");
+  fake.agesMs = { "sensor.steady": 600_000, "sensor.dead": 600_000 };
+  const devices = { "sensor.steady": { stale_after: "5m" }, "sensor.dead": { stale_after: "5m" } };
+  const { registry, links } = await connect(fake, { devices });
+  const values = () => ["sensor.steady", "sensor.dead"].map((id) => registry.value(id, "value"));
+  expect(values()).toEqual([undefined, undefined]);
+  fake.agesMs["sensor.steady"] = 1_000;
+  fake.exposed.add("switch.late");
+  const link = links.get("house");
+  await link.poll(link.visit);
+  expect(values()).toEqual([40, undefined]);
+  await until(() => registry.device("switch.late"));
+});
+
+test("a spoken sentence gets the room of the one satellite that is waiting, and with none is asked which lights", async () => {
+  const fake = await startFake({
+    "light.north": ["on"],
+    "light.south": ["on"],
+    "assist_satellite.north": ["idle"],
+    "assist_satellite.south": ["idle"],
+  });
+  fake.obey();
+  fake.lists.area = ["north", "south"].map((area_id) => ({ area_id, name: `${area_id} wing`, aliases: [] }));
+  for (const id of fake.exposed) fake.rows[id] = { area_id: id.split(".")[1] };
+  for (const side of ["north", "south"]) fake.exposed.delete(`assist_satellite.${side}`);
+  const { links, runtime } = await connect(fake);
+  expect(await links.speakerArea()).toBeUndefined();
+  fake.put("assist_satellite.south", "processing");
+  expect(await links.speakerArea()).toBe("south");
+  fake.put("assist_satellite.north", "processing");
+  expect(await links.speakerArea()).toBeUndefined();
+
+  const caller = { id: "someone", role: "operator", channel: "voice" };
+  const say = (text: string) => runtime.ask({ text, caller });
+  expect(await runtime.ask("switch off all the lights in here")).toMatchObject({
+    reply: expect.stringMatching(/^Which/),
+  });
+  expect(await say("switch off the lights")).toMatchObject({ reply: expect.stringMatching(/^Which/) });
+  expect(fake.calls).toEqual([]);
+  await say("the north wing");
+  expect(fake.calls).toEqual(["turn_off light.north"]);
+  await say("switch on all the lights");
+  expect(fake.calls).toHaveLength(3);
+});
+
 test("a call's success confirms nothing, its refusal fails, and its error is unknown", async () => {
   const fake = await startFake({ "switch.a": ["off"], "switch.b": ["off"], "switch.c": ["off"] });
   const { set } = await connect(fake, impatient);

@@ -2,7 +2,7 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
+import { afterAll, afterEach, beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import { loadPerson, prepareVoiceModels } from "../../scripts/bench/voice/voices.js";
 import { startBridle as runAgain, runBridle } from "../../scripts/firmware/running-bridle.js";
 import { launchHomeAssistant } from "../../scripts/home-assistant/running.js";
@@ -23,6 +23,10 @@ beforeAll(async () => {
   const ids = (await house.ask("get_states")).map(({ entity_id }) => entity_id);
   await house.expose(ids.filter((id) => id !== "group.all_locks"));
 }, 900_000);
+
+afterEach(({ task }) => {
+  if (task.result.state === "fail") console.log(house.logged.slice(-40).join("\n"));
+});
 
 afterAll(async () => {
   await house?.stop();
@@ -163,12 +167,13 @@ test("every kind of the demo home is read and set", async () => {
     },
     async () => {
       expect(await status("button.push", { press: true })).toBe("sent");
-      await reads("event.button_press", "value", "pressed");
-      await set("script.wake_up", { press: true });
-      await reads("input_boolean.guest_mode", "on", true);
+      // Its id depends on the order in which the demo's platforms happen to start.
+      await reads(registry.devices().find(({ kind }) => kind === "event").id, "value", "pressed");
     },
   ];
   await Promise.all([...inTurn, ...others].map((run) => run()));
+  await set("script.wake_up", { press: true });
+  await reads("input_boolean.guest_mode", "on", true);
   await set("scene.reading", { press: true });
   await reads("light.bed_light", "on", true);
 
@@ -344,22 +349,22 @@ test("what only Bridle knows is offered over MQTT, with its controllers and the 
 
 test("a sentence and a WAV go through Home Assistant's own pipeline to Bridle and back", async () => {
   await prepareVoiceModels();
+  const lamps = ["light.office_rgbw_lights", "light.entrance_color_white_lights"];
+  const lampStates = async () => (await Promise.all(lamps.map(entity))).map(({ state }) => state);
+  for (const [index, name] of ["Study", "Porch"].entries()) {
+    const { area_id } = await house.ask("config/area_registry/create", { name });
+    await house.ask("rig/satellite", { area_id });
+    await update(lamps[index], { area_id });
+    await call("light.turn_on", lamps[index]);
+  }
   const [person, { runtime }] = await Promise.all([
     loadPerson(),
     connect({ wyoming: { port: 0 } }, { serve: true }),
   ]);
   await house.addIntegration("wyoming", { host: "127.0.0.1", port: runtime.feature(wyomingFeature).port });
   const { pipeline } = await house.addPipeline();
-  const say = async (text: string, conversation_id?: string) => {
-    const events = await house.runPipeline({
-      pipeline,
-      conversation_id,
-      start_stage: "intent",
-      end_stage: "intent",
-      input: { text },
-    });
-    return events["intent-end"].intent_output;
-  };
+  const say = (text: string, conversation_id?: string) =>
+    house.runPipeline(text, { pipeline, conversation_id });
   const { conversation_id, response } = await say("set the ceiling fan to high");
   expect(response.speech.plain.speech).toMatch(/Ceiling Fan/);
   expect(await entity("fan.ceiling_fan")).toMatchObject({ state: "on", attributes: { percentage: 100 } });
@@ -369,13 +374,15 @@ test("a sentence and a WAV go through Home Assistant's own pipeline to Bridle an
   expect(runtime.parts.approvals.pending()).toHaveLength(1);
   expect((await entity("lock.front_door")).state).toBe("locked");
 
-  const wav = writeWav({ samples: await person("Turn on the ceiling fan."), rateHz: recordingRateHz });
-  const events = await house.runPipeline(
-    { pipeline, start_stage: "stt", end_stage: "tts", input: { sample_rate: recordingRateHz } },
-    wav.subarray(wav.indexOf("data") + 8),
-  );
-  expect(events["stt-end"]?.stt_output.text, JSON.stringify(events)).toMatch(/turn on the ceiling fan/i);
-  expect((await entity("fan.ceiling_fan")).state).toBe("on");
+  // Typed, it comes from no satellite, and so from no room.
+  expect((await say("turn off the lights")).response.speech.plain.speech).toMatch(/Which/);
+  expect(await lampStates()).toEqual(["on", "on"]);
+  await house.ask("assist_pipeline/pipeline/set_preferred", { pipeline_id: pipeline });
+  const wav = writeWav({ samples: await person("Turn off the lights."), rateHz: recordingRateHz });
+  const sound = wav.subarray(wav.indexOf("data") + 8).toString("base64");
+  const events = await house.ask("rig/satellite", { area_id: "study", sound });
+  expect(events["stt-end"]?.stt_output.text, JSON.stringify(events)).toMatch(/turn off the lights/i);
+  expect(await lampStates()).toEqual(["off", "on"]);
   const spoken = await fetch(new URL(events["tts-end"].tts_output.url, house.url));
   expect(spoken.headers.get("content-type")).toBe("audio/mpeg");
   expect((await spoken.arrayBuffer()).byteLength).toBeGreaterThan(5_000);

@@ -50,7 +50,7 @@ export class Conversations {
 
   /** Rejects with `busy` or `bad_input`. */
   async answer(text: string, context: RequestContext, address: string) {
-    const place = this.placeOf(context, address);
+    const place = this.placeOf(context, address, await this.runtime.parts.links.speakerArea());
     const result = await this.runtime.ask({ ...place, text, unsure: takeDoubt(text), caller: this.caller });
     if (result.asks) this.lastQuestion = { place, address, atMs: performance.now() };
     else if (this.lastQuestion?.place.session === place.session) this.lastQuestion = undefined;
@@ -58,11 +58,11 @@ export class Conversations {
   }
 
   /** A room that Bridle does not know counts as none, so that it asks which device is meant. */
-  private placeOf(context: RequestContext, address: string): Place {
+  private placeOf(context: RequestContext, address: string, satelliteArea?: string): Place {
     const { areas, area: fallback } = this.config;
     const ids = [context?.satellite_id, context?.device_id];
     const listed = Object.entries(areas).find(([id]) => ids.includes(id))?.[1];
-    const room = listed ?? (context?.area_id || context?.area || fallback);
+    const room = listed ?? (context?.area_id || context?.area || satelliteArea || fallback);
     return {
       session: context?.conversation_id || context?.satellite_id || context?.device_id || address,
       area: room ? this.runtime.parts.registry.findArea(room)?.id : undefined,

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { type Connection, getStates, type StateChangedEvent } from "home-assistant-js-websocket";
-import { type Cancel, every } from "../../core/clock.js";
+import { type Cancel, every, within } from "../../core/clock.js";
 import { secondMs } from "../../core/duration.js";
 import type { Delivery, Link, LinkHost, Permit, Unsupported, WiredDevice } from "../link.js";
 import { membersOf } from "./describe.js";
@@ -14,6 +14,7 @@ const listPauseMinMs = 100;
 const listPauseFactor = 3;
 /** No event tells of a repeated reading, or that an entity with no unique id was exposed. */
 const pollEveryMs = 30 * secondMs;
+const catchUpWithinMs = secondMs;
 
 /** What lasts as long as one connection. */
 interface Visit {
@@ -72,6 +73,20 @@ export class HomeAssistantLink implements Link {
 
   unsupported(): Unsupported[] {
     return this.roster.leftOut;
+  }
+
+  async speakerArea(): Promise<string | undefined> {
+    const { visit, roster } = this;
+    if (!visit || roster.satellites.length === 0) return undefined;
+    // The sentence came by another connection, and may have overtaken its satellite's state.
+    const caughtUp = visit.connection.ping().then(
+      () => true,
+      () => false,
+    );
+    if (!(await within(this.host.clock, catchUpWithinMs, caughtUp))) return undefined;
+    const asking = roster.satellites.filter((id) => roster.states.get(id)?.state === "processing");
+    const areas = new Set(asking.map((id) => visit.directory?.listings.get(id)?.area));
+    return areas.size === 1 ? [...areas][0] : undefined;
   }
 
   onReload(): void {

@@ -10,6 +10,8 @@ import type { HomeAssistantWiring } from "./link-type.js";
 
 const leftOutMax = 1_000;
 
+const isSatellite = (entityId: string) => domainNameOf(entityId) === "assist_satellite";
+
 export class Roster {
   /** By entity id, and of every entity: one that is not exposed may be in a group, or be owed an off. */
   readonly states = new Map<string, HassEntity>();
@@ -17,6 +19,8 @@ export class Roster {
   readonly saidMs = new Map<string, number>();
   readonly endpoints = new Map<string, Endpoint>();
   leftOut: Unsupported[] = [];
+  /** The voice satellites. They are no devices, but tell where a speaker is. */
+  satellites: string[] = [];
   private byEntity = new Map<string, Endpoint[]>();
   /** By device id, the entity that the config gives it, and the id that its entity has since been given. */
   private readonly wired: Map<string, string>;
@@ -50,7 +54,8 @@ export class Roster {
   /** The entities that are needed, exposed or not. */
   needed(): string[] {
     const ids = [...this.candidates()].filter((id) => this.host.entryFor(id) || this.host.isHeld(id));
-    return ids.map((id) => this.entityOf(id)).filter((entityId) => this.states.has(entityId));
+    const entityIds = ids.map((id) => this.entityOf(id)).filter((entityId) => this.states.has(entityId));
+    return [...entityIds, ...[...this.states.keys()].filter(isSatellite)];
   }
 
   forgetStates(): void {
@@ -61,6 +66,7 @@ export class Roster {
   apply(directory: Directory): void {
     const { host, states } = this;
     this.leftOut = [];
+    this.satellites = [...states.keys()].filter(isSatellite);
     this.byEntity = new Map();
     this.reviewRenames();
     const configured = [...this.wired.keys(), ...this.renamed.keys()].filter((id) => host.entryFor(id));

@@ -2,9 +2,8 @@ import { once } from "node:events";
 import type { Connection } from "home-assistant-js-websocket";
 import { type Clock, sleep, within } from "../../core/clock.js";
 import { secondMs } from "../../core/duration.js";
-import { BridleError } from "../../core/errors.js";
 import type { HomeAssistantOptions } from "./link-type.js";
-import { describeProblem, Socket } from "./socket.js";
+import { asError, describeProblem, Socket } from "./socket.js";
 
 /** Short, because an output that is due to go off waits for the connection. */
 const retryMs = secondMs;
@@ -36,8 +35,8 @@ export class Session {
       this.socket = undefined;
       if (signal.aborted) return;
       this.parts.onDisconnect(describeProblem(this.options, why));
-      // Home Assistant may ban an address for good after a few wrong tokens.
-      if (why instanceof BridleError && why.code === "forbidden") return;
+      // Only another token helps, and Home Assistant may ban an address for good after a few wrong ones.
+      if (["forbidden", "unauthorized"].includes(String(asError(why).code))) return;
       await sleep(this.parts.clock, retryMs, signal);
     }
   }

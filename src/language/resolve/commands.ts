@@ -88,6 +88,7 @@ export function resolveCommand(clause: Clause, context: SentenceContext, watched
     catalogue,
     suits,
     area: context.scene.area ?? watched[0]?.device.area,
+    isFromSomeRoom: context.scene.isSpoken,
     recent: subject && !other && target.mentions[0]?.pronoun ? [subject.device.id] : recent,
     likely:
       order.verb === "set" && context.scene.area === undefined ? [] : (likelyPlayers[order.verb] ?? playing),

@@ -13,6 +13,8 @@ export interface Search {
   recent: readonly string[];
   /** A `Fit`: whether the device can do what is asked, and whether that is its own verb. */
   suits(entry: Entry): number;
+  /** The speaker stands in a room, known or not. */
+  isFromSomeRoom?: boolean;
   /** Tests of state that tell players apart, best first. */
   likely: ((state: State) => boolean)[];
   /** Reading several devices harms none, so a question is never asked back. */
@@ -192,7 +194,13 @@ function settle(
   isPlaced: boolean,
   isNamed: boolean,
 ): Finding {
-  if (entries.length === 1 || mention.all || search.reading) return { kind: "found", entries };
+  if (entries.length === 1 || search.reading) return { kind: "found", entries };
+  const isRoomInDoubt =
+    search.area === undefined &&
+    !mention.everywhere &&
+    new Set(entries.flatMap(({ device }) => device.area ?? [])).size > 1;
+  if (isRoomInDoubt && mention.here) return { kind: "unsure", entries };
+  if (mention.all) return { kind: "found", entries };
   const every = (test: (entry: Entry) => boolean) => entries.every(test);
   const inOneArea = every(
     ({ device }) => device.area !== undefined && device.area === entries[0]?.device.area,
@@ -204,8 +212,9 @@ function settle(
     for (const test of search.likely) players = prefer(players, ({ device }) => test(site.state(device.id)));
     return { kind: players.length === 1 ? "found" : "unsure", entries: players };
   }
-  // From a room with no lights, "the lights" is hardly every light on the site.
-  const isFarFlung = search.area !== undefined && !isPlaced && !inOneArea && isSortOnly(mention);
+  // From a room with no lights, or one that is not known, "the lights" is hardly every light on the site.
+  const isInRoom = search.area !== undefined || (search.isFromSomeRoom && isRoomInDoubt);
+  const isFarFlung = isInRoom && !isPlaced && !inOneArea && isSortOnly(mention);
   // "The frogs" and "some nutrients" are many, but they do not count devices.
   const counted = mention.terms.find(({ words }) => words.at(-1)?.plural);
   const countsDevices =

@@ -22,12 +22,15 @@ export const light: Domain = {
       fields: hasWarmth ? { color_temp: range } : undefined,
     };
   },
-  // A lamp that is off gives no level, which says nothing about how it will come on.
   read(entity) {
     const level = numberIn(entity.attributes.brightness);
     return {
       ...switchedBy(entity),
-      brightness: level ? Math.max(Math.round((level * 100) / 255), 1) : undefined,
+      brightness: level
+        ? Math.max(Math.round((level * 100) / 255), 1)
+        : entity.state === "off"
+          ? 0
+          : undefined,
       color_temp: numberIn(entity.attributes.color_temp_kelvin),
     };
   },
