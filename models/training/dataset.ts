@@ -5,11 +5,10 @@ import { clauseLists, shownWords, wordLists } from "../../src/language/read/tags
 import { tokeniser, type Vocabulary } from "../../src/language/read/tokens.js";
 import { vectorsPath } from "../../src/language/resolve/meaning.js";
 import { keyOf, plainText, toWords } from "../../src/language/words.js";
-import { actAnswer, actPrompt, copyableWords } from "../../src/llm/act-prompt.js";
+import { actAnswer, actPrompt, articles, copyableWords, inModelWords } from "../../src/llm/act-prompt.js";
 import { type Example, requestOf, speechOf } from "./example.js";
 import type { Random } from "./random.js";
 
-const articles = /^(?:(?:the|an?|my|our|your|some|die|der|das|den|dem) )+/;
 /** Words with which a target is no device's name. */
 const unnaming = /\b(?:it|them|that|this|all|every\w*|both|and|here|one|alle|und|es)\b|[,它所这那和都]/;
 /** How often a target is a whole name at its site, and how often other words happen to be one. */
@@ -97,13 +96,7 @@ export function linePair(example: Example, choice?: { shortlist: string[]; line:
   const speech = speechOf(example)
     .replace(/\s+/g, " ")
     .replace(/ (?=[,.?])/g, "");
-  const request = requestOf(example).map((clause) => ({
-    ...clause,
-    spans: clause.spans.flatMap(({ role, text }) => {
-      const words = copyableWords(text).filter((word) => role !== "target" || !articles.test(`${word} `));
-      return words.length > 0 && role !== "old" ? { role, text: words.join(" ") } : [];
-    }),
-  }));
+  const request = inModelWords(requestOf(example));
   const said = new Set(copyableWords(speech));
   const isCopied = request.every(({ spans }) =>
     spans.every(({ text }) => text.split(" ").every((word) => said.has(word))),

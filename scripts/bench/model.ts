@@ -1,7 +1,7 @@
 /**
  * The acting model's accuracy, speed, start-up and memory, and the reader's speed, on the training data's held-aside examples.
  *
- *     tsx scripts/bench/model.ts [--data valid.jsonl] [--model ALIAS|FILE.gguf] [--threads N] [--commands N]
+ *     tsx scripts/bench/model.ts [--data valid.jsonl] [--model ALIAS|FILE.gguf] [--threads N] [--commands N] [--speed]
  */
 import { execFileSync } from "node:child_process";
 import { mkdtempSync, readFileSync, rmSync } from "node:fs";
@@ -15,6 +15,7 @@ import { defaultModelsFolder, findModel, modelPath } from "../../src/inference/m
 import { packagePath } from "../../src/inference/package-root.js";
 import type { Question } from "../../src/inference/token-model.js";
 import { parseLine } from "../../src/language/read/line.js";
+import { scored } from "../../src/language/read/reader.js";
 import { isCommand } from "../../src/language/request.js";
 import { actWriter, contextTokens } from "../../src/llm/act-writer.js";
 import { createActingModel, defaultThreads } from "../../src/llm/acting-model.js";
@@ -24,6 +25,7 @@ const { values } = parseArgs({
     data: { type: "string" },
     model: { type: "string", default: "default" },
     threads: { type: "string", default: String(defaultThreads()) },
+    speed: { type: "boolean", default: false },
     commands: { type: "string", default: "60" },
   },
 });
@@ -47,7 +49,7 @@ const path = values.model.endsWith(".gguf")
 console.log(`${cpus()[0]?.model}, ${threads} thread(s), ${path}`);
 await model.prepare();
 await measureSpeed();
-await measureAccuracy();
+if (!values.speed) await measureAccuracy();
 const peakKb = /VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${model.pid()}/status`, "utf8"))?.[1];
 console.log(`Peak memory of the model's process: ${Math.round((Number(peakKb) * 1024) / 1e6)} MB`);
 await model.close();
@@ -109,9 +111,14 @@ async function measureSpeed(): Promise<void> {
     jsonWritten: 0,
   };
   for (const { utterance } of commands) {
-    const ours = await timed(() => model.propose({ utterance, signal }));
+    let draft = "";
+    const ours = await timed(async () => {
+      draft = await runtime.parts.language.likeliestLine(utterance);
+      return model.propose({ utterance, draft, signal });
+    });
+    scored.clear();
     const json = await baseline(utterance);
-    const bare = await floor(utterance);
+    const bare = await floor(utterance, draft);
     total.turnMs += (await timed(() => runtime.ask(utterance))).ms;
     total.bridleMs += ours.ms;
     total.baselineMs += json.ms;
@@ -124,7 +131,7 @@ async function measureSpeed(): Promise<void> {
   await runtime.stop();
   const mean = (sum: number) => (sum / commands.length).toFixed(1);
   console.log(`Means over ${commands.length} single commands of ${mean(total.read)} tokens:
-  Bridle, through its child process, with confidence: ${mean(total.bridleMs)} ms, ${mean(total.written)} tokens written in ${mean(total.passes)} passes
+  Bridle, through its child process, with the reader's draft and confidence: ${mean(total.bridleMs)} ms, ${mean(total.written)} tokens written in ${mean(total.passes)} passes
   A whole turn by the reader: ${mean(total.turnMs)} ms, ${(total.baselineMs / total.turnMs).toFixed(0)} times as fast as the JSON call
   One JSON call under a schema: ${mean(total.baselineMs)} ms, ${mean(total.jsonWritten)} tokens written
   Bridle's passes in bare llama.cpp: ${mean(total.floorMs)} ms
@@ -179,9 +186,9 @@ async function barePasses() {
     return recorded.rank(tokens, questions, signal);
   };
   const write = actWriter({ ...recorded, rank }, model.tuned);
-  const replay = async (utterance: string) => {
+  const replay = async (utterance: string, draft?: string) => {
     passes.length = 0;
-    await write({ utterance, signal });
+    await write({ utterance, draft, signal });
     let ms = 0;
     for (const { tokens, questions } of passes) {
       const asked = questions.map(({ after }) => after - 1);

@@ -1,5 +1,9 @@
 /** What the acting model reads and writes. The training data is built by these same functions. */
 
+import type { Request } from "../language/request.js";
+
+export const articles = /^(?:(?:the|an?|my|our|your|some|die|der|das|den|dem) )+/;
+
 /** Lower case with single spaces, and free of the marks that the action language reserves. */
 export function plainSpeech(text: string): string {
   return text
@@ -21,6 +25,17 @@ export function plainSpeech(text: string): string {
 export function actPrompt(utterance: string, shortlist?: readonly string[]): string {
   const contextLine = shortlist ? ` devices: ${shortlist.join(", ").toLowerCase()} |` : "";
   return `${contextLine} ${plainSpeech(utterance)} =>`;
+}
+
+/** The model writes no punctuation, no article in a target, and nothing that the speaker took back. */
+export function inModelWords(request: Request): Request {
+  return request.map((clause) => ({
+    ...clause,
+    spans: clause.spans.flatMap(({ role, text }) => {
+      const words = copyableWords(text).filter((word) => role !== "target" || !articles.test(`${word} `));
+      return words.length > 0 && role !== "old" ? { role, text: words.join(" ") } : [];
+    }),
+  }));
 }
 
 export function actAnswer(actionLine: string): string {

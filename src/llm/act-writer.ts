@@ -1,9 +1,10 @@
 /** Writes the action line for an utterance, on any model that ranks tokens. */
 
 import type { TokenModel } from "../inference/token-model.js";
+import { formatRequest, parseLine } from "../language/read/line.js";
 import { nextPieces } from "./act-grammar.js";
 import { actInstructions } from "./act-instructions.js";
-import { actAnswer, actPrompt, copyableWords, plainSpeech } from "./act-prompt.js";
+import { actAnswer, actPrompt, copyableWords, inModelWords, plainSpeech } from "./act-prompt.js";
 import { type DecodeTask, decode } from "./decode.js";
 import type { ActRequest, Proposal } from "./provider.js";
 
@@ -25,10 +26,11 @@ export function actWriter(model: TokenModel, tuned: boolean): (request: ActReque
     if (prompt.length > promptTokensMax) return nothing;
 
     const said = copyableWords(utterance, shortlist);
+    const drafted = draft === undefined ? undefined : parseLine(draft);
     const task: DecodeTask = {
       prompt: [...prefix, ...prompt],
       nextPieces: (line) => nextPieces(line, said),
-      guess: draft ? model.tokenize(actAnswer(draft.toLowerCase())) : [],
+      guess: drafted?.ok ? model.tokenize(actAnswer(formatRequest(inModelWords(drafted.request)))) : [],
       tokensMax: answerTokensMax,
       signal,
     };

@@ -102,7 +102,7 @@ test("a right draft takes one pass, and a wrong one changes nothing but the pass
     const utterance = "morning, please run the Kiln Fan for an hour";
     return { ...(await actWriter(model, true)({ utterance, draft, signal })), passes: model.passes };
   };
-  const right = await write("on Kiln Fan @ for an hour");
+  const right = await write("on the Kiln Fan @ for an hour");
   expect(right).toMatchObject({ line: "on kiln fan @ for an hour", passes: 1 });
   for (const draft of ["off kiln fan @ for an hour", "on kiln", "on heater", "; ;"]) {
     const wrong = await write(draft);
