@@ -14,6 +14,8 @@ export interface Conversion {
   /** Without one, the result is the publisher's chat model. */
   adapterPath?: string;
   quantisation: Quantisation;
+  /** For the token table, which also scores the output, and so loses the most by rounding. */
+  embeddings?: Quantisation;
 }
 
 interface LlamaConfig {
@@ -63,13 +65,17 @@ const families = {
 /** Yields the bytes of the GGUF in order. */
 export async function* convertToGguf(conversion: Conversion): AsyncGenerator<Uint8Array> {
   const config: LlamaConfig = JSON.parse(await readFile(conversion.configPath, "utf8"));
+  const { quantisation, embeddings } = conversion;
   const headRows = config.hidden_size / config.num_attention_heads;
   const shards = await Promise.all(conversion.weightsPaths.map(openSafetensors));
   const adapter = conversion.adapterPath ? await openSafetensors(conversion.adapterPath) : undefined;
   try {
     const tensors = shards.flatMap((base) =>
       [...base.shapes].map(([source, shape]) => {
-        const format = formats[shape.length === 1 ? "f32" : conversion.quantisation];
+        const format =
+          formats[
+            shape.length === 1 ? "f32" : (source.includes("embed_tokens") && embeddings) || quantisation
+          ];
         const name = Object.entries(ggufNames).reduce((n, [from, to]) => n.replace(from, to), source);
         const weights = shape.reduce((product, size) => product * size);
         return { base, source, name, shape, weights, bytes: weights * format.bytesPerWeight, ...format };

@@ -60,7 +60,8 @@ export function conversionOf(entry: ModelEntry, folder: string): Conversion {
     throw new Error(`The manifest does not say how to build ${entry.alias}`);
   }
   const adapterPath = entry.build.adapter && packagePath(`models/${entry.build.adapter.name}`);
-  return { weightsPaths, configPath, tokenizerPath, adapterPath, quantisation: entry.build.quantisation };
+  const { quantisation, embeddings } = entry.build;
+  return { weightsPaths, configPath, tokenizerPath, adapterPath, quantisation, embeddings };
 }
 
 async function build(entry: ModelEntry, folder: string, onProgress?: OnProgress): Promise<void> {

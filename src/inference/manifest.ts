@@ -28,7 +28,7 @@ export interface ModelEntry {
   folder: string;
   files: [SourceFile, ...SourceFile[]];
   /** For a model that is made on the board: any adapter in Bridle's package, and the GGUF that results. */
-  build?: { adapter?: PinnedFile; quantisation: Quantisation; output: PinnedFile };
+  build?: { adapter?: PinnedFile; quantisation: Quantisation; embeddings?: Quantisation; output: PinnedFile };
 }
 
 export const manifestPath = packagePath("models/manifest.json");

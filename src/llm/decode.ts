@@ -5,7 +5,7 @@ export interface DecodeTask {
   prompt: readonly number[];
   /** The pieces of text that may follow those given. None when the text is complete. */
   nextPieces(pieces: readonly string[]): string[];
-  /** A guess at the answer's first tokens. It changes how long decoding takes, never its result. */
+  /** A guess at the answer. It changes how long decoding takes, never its result. */
   guess: readonly number[];
   tokensMax: number;
   signal: AbortSignal;
@@ -45,9 +45,7 @@ export async function decode(
     const finished = readings.find(({ owed }) => owed.length === 0);
     if (finished) return { text: finished.pieces.join(""), tokens, probability, runnerUp };
 
-    // Only the prompt's pass is long enough for guessed tokens to be cheap: llama.cpp takes as long
-    // over two or three tokens together as over each alone.
-    const steps = layOut(readings, tokens.length === 0 ? task.guess : [], advance);
+    const steps = layOut(readings, guessAfter(tokens, task.guess), advance);
     const read = [...task.prompt, ...tokens];
     const questions: Question[] = steps
       .map(({ among }, i) => ({ after: read.length + i, among }))
@@ -68,6 +66,17 @@ export async function decode(
     }
   }
   return undefined;
+}
+
+/** A guessed token costs about a third of a pass, so after a miss only a few are risked. */
+const guessedAgainMax = 6;
+
+/** The whole guess at first. Later, what it has after the place that best fits the latest tokens. */
+function guessAfter(tokens: readonly number[], guess: readonly number[]): readonly number[] {
+  if (tokens.length === 0) return guess;
+  const places = [...guess.keys()].filter((at) => guess[at] === tokens.at(-1));
+  const place = places.find((at) => guess[at - 1] === tokens.at(-2)) ?? places[0];
+  return place === undefined ? [] : guess.slice(place + 1, place + 1 + guessedAgainMax);
 }
 
 type Advance = (readings: Reading[], token: number) => Reading[];
