@@ -2,10 +2,19 @@
  * Every feature through every interface, on a small site and a large one, beside the floors that Node and the disk
  * set. The two sites take turns, so that noise falls on both alike. Needs Linux, a build, mosquitto and chromium.
  *
- *     tsx scripts/bench/interfaces.ts [start] [idle] [http] [cli] [chat] [mqtt] [mcp] [dashboard] [library]
+ *     tsx scripts/bench/interfaces.ts [start] [idle] [weight] [http] [cli] [chat] [mqtt] [mcp] [dashboard] [library]
  */
 import { execFileSync } from "node:child_process";
-import { closeSync, fsyncSync, mkdtempSync, openSync, rmSync, statSync, writeSync } from "node:fs";
+import {
+  closeSync,
+  copyFileSync,
+  fsyncSync,
+  mkdtempSync,
+  openSync,
+  rmSync,
+  statSync,
+  writeSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
@@ -20,7 +29,7 @@ import { demand, done, type Job, plainCommand, sessions } from "./interfaces/fea
 import { buildSite, large, type Site, small, writeConfig } from "./interfaces/site.js";
 import { chat, commandLine, http, library, mcp, mqtt, type Way } from "./interfaces/ways.js";
 import { percentile, timed } from "./timing.js";
-import { cpuMs, residentMb } from "./usage.js";
+import { cpuMs, proportionalMb, residentMb } from "./usage.js";
 
 const named = process.argv.slice(2);
 const isWanted = (part: string) => named.length === 0 || named.includes(part);
@@ -109,6 +118,31 @@ async function measureIdle(): Promise<void> {
   row("Idle, % of a core", ...pids.map((pid, at) => (100 * (cpuMs(pid) - (beforeMs[at] ?? 0))) / idleMs));
 }
 
+/** One at a time, and on a copy of Node, so that no other process takes a share of its pages. */
+async function measureWeight(): Promise<void> {
+  const node = join(scratch, "node");
+  copyFileSync(process.execPath, node);
+  for (const site of sites) await stop(site);
+  for (const [what, model] of Object.entries({
+    "the reader": "none",
+    "the llama.cpp model too": "default",
+  })) {
+    const sizesMb: number[] = [];
+    for (const site of sites) {
+      writeConfig(site, { model });
+      const bridle = await startBridle(site.folder, [], node);
+      running.set(site, bridle);
+      if (model !== "none") await bridle.logged("model");
+      for (let index = 0; index < 100; index++) await firstCommand(site, index);
+      await setTimeout(settleMs);
+      sizesMb.push(proportionalMb(bridle.pid));
+      await stop(site);
+      writeConfig(site);
+    }
+    row(`MB (PSS) with ${what}`, ...sizesMb);
+  }
+}
+
 async function measureWay(name: string, open: (site: Site) => Promise<Way> | Way, rounds = roundsMax) {
   if (!isWanted(name)) return;
   console.log(name);
@@ -159,6 +193,7 @@ try {
   );
   row("p50 in ms", "small", "large", "large, cold");
   if (isWanted("start")) await measureStart();
+  if (isWanted("weight")) await measureWeight();
   if (isWanted("idle")) await measureIdle();
   await measureWay("http", async (site) => http(site, await bridleOf(site)));
   await measureWay("cli", async (site) => bridleOf(site).then(() => commandLine(site)));

@@ -36,8 +36,8 @@ export function runBridle(folder: string, config: object, nodeOptions: string[] 
 }
 
 /** The same, on the config that is already in `folder`. Resolves once it listens. */
-export async function startBridle(folder: string, nodeOptions: string[] = []) {
-  const child = spawn(process.execPath, [...nodeOptions, mainScript, "run", "--config", configIn(folder)], {
+export async function startBridle(folder: string, nodeOptions: string[] = [], node = process.execPath) {
+  const child = spawn(node, [...nodeOptions, mainScript, "run", "--config", configIn(folder)], {
     env: environmentFor(folder),
   });
   const exited = once(child, "exit");

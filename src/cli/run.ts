@@ -14,6 +14,8 @@ import { notifySystemd } from "./systemd.js";
 import { configFrom, configOrLastGood, namedConfig } from "./target.js";
 
 export async function runCommand(args: string[]): Promise<number> {
+  // V8 would let its young generation grow by 30 MB, for no gain in speed that can be measured.
+  process.getBuiltinModule("node:v8").setFlagsFromString("--semi-space-growth-factor=1");
   const { values } = readOptions(args, { model: stringOption });
   const file = namedConfig(values.config);
   const signal = shutdownSignal();

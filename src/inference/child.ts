@@ -21,8 +21,12 @@ export interface ChildOptions {
   silenceMaxMs: number;
   /** While it has no work, it does not keep the parent alive. */
   isBackground?: boolean;
+  /** It gives freed memory back at once, which slows work that keeps taking large buffers. */
+  isLean?: boolean;
 }
 
+/** Left to itself, glibc keeps the tens of megabytes that loading a model has freed. */
+const leanMalloc = { MALLOC_ARENA_MAX: "1", MALLOC_MMAP_THRESHOLD_: String(128 * 1_024) };
 const extraNiceness = 10;
 /** A child that was kept from the CPU is given this many more spells of silence. */
 const reprievesMax = 9;
@@ -42,6 +46,7 @@ export class Child {
   constructor(private readonly options: ChildOptions) {
     this.process = fork(options.scriptPath, {
       execArgv: ["--max-semi-space-size=1", "--expose-gc"],
+      env: { ...(options.isLean && leanMalloc), ...process.env },
       stdio: ["ignore", "ignore", "pipe", "ipc"],
       serialization: "advanced",
     });

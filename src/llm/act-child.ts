@@ -23,6 +23,7 @@ serve<LoadRequest | Omit<ActRequest, "signal">>(async (request, signal, report) 
   [write] = await Promise.all([load(request), checkHash(request)]);
   // Pages in the code and caches the prefix, so that the first real request is as fast as the rest.
   await write({ utterance: "hello", signal });
+  setImmediate(() => globalThis.gc?.());
 });
 
 async function load({ path, threads, tunedSha256 }: LoadRequest) {

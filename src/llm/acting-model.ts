@@ -56,6 +56,7 @@ export function createActingModel(options: ActingModelOptions): LocalActingModel
     scriptPath: packagePath("dist/llm/act-child.js"),
     label: "The model's process",
     loadRequest: { path, tunedSha256, threads: options.threads ?? defaultThreads() } satisfies LoadRequest,
+    isLean: true,
     silenceMaxMs: silenceMaxMs[tuned ? "tuned" : "untuned"],
     idleUnloadMs: options.idleUnloadMs ?? (isSmallBoard ? smallBoardIdleMs : undefined),
   });

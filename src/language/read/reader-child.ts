@@ -30,7 +30,8 @@ serve<{ path: string } | Shown>(async (request) => {
     );
   }
   await score({ shown: [["▁hello"]], named: [false] });
-  globalThis.gc?.();
+  // The file's buffer is held until this call has ended.
+  setImmediate(() => globalThis.gc?.());
   return undefined;
 });
 

@@ -19,6 +19,7 @@ export const readerProcess = new Supervisor({
   loadRequest: { path: readerPath },
   silenceMaxMs: 20_000,
   isBackground: true,
+  isLean: true,
 });
 
 /** A turn may ask about the same words several times, and speech has many guesses that differ only in spelling. */
