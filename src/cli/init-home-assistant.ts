@@ -4,8 +4,8 @@ import { wyomingSchema } from "../channels/wyoming/config.js";
 import { systemClock, within } from "../core/clock.js";
 import { BridleError } from "../core/errors.js";
 import { check, describeProblems } from "../core/problems.js";
+import { type HomeAssistantOptions, homeAssistantOptions } from "../devices/home-assistant/config.js";
 import { fetchExposed } from "../devices/home-assistant/directory.js";
-import { type HomeAssistantOptions, homeAssistantOptions } from "../devices/home-assistant/link-type.js";
 import { describeProblem, Socket } from "../devices/home-assistant/socket.js";
 
 const answerWithinMs = 15_000;

@@ -19,13 +19,12 @@ import type { Caller } from "../core/caller.js";
 import { BridleError } from "../core/errors.js";
 import { newId } from "../core/ids.js";
 import { type Problem, suggest } from "../core/problems.js";
-import { brokerUrlOf, type MqttLinkOptions } from "../devices/mqtt/config.js";
+import { brokerOf } from "../devices/mqtt/link-type.js";
 import type { DeviceRegistry } from "../devices/registry.js";
 import { automateTool } from "../language/answers/automate.js";
 import { reportTool } from "../language/answers/report.js";
 import { sceneTool } from "../language/answers/scene.js";
 import { wordingFor } from "../language/replies/wording.js";
-import type { BrokerSettings } from "../mqtt/settings.js";
 import type { Config } from "./config.js";
 import { defineFeature, type Feature, type FeatureInstance } from "./feature.js";
 import type { Runtime } from "./runtime.js";
@@ -66,12 +65,6 @@ function thermostatControllers(config: Config, registry: DeviceRegistry): Config
   );
 }
 
-function brokerOf({ links }: Config, name: string): BrokerSettings | undefined {
-  const link = Object.hasOwn(links, name) ? links[name] : undefined;
-  const options = link?.type.type === "mqtt" ? (link.options as MqttLinkOptions) : undefined;
-  return options && { ...options, url: brokerUrlOf(options) };
-}
-
 /** What can only be seen with the other keys of the config at hand. */
 function problemsAcross(configured: Configured, { config }: Runtime, calendar: Calendar): Problem[] {
   const problems: Problem[] = [];
@@ -82,7 +75,7 @@ function problemsAcross(configured: Configured, { config }: Runtime, calendar: C
     const { mqtt } = definition;
     add(usesSun(definition) && !calendar.knowsSun && sunHint, "automations", id);
     add(
-      mqtt && !brokerOf(config, mqtt.link) && "expected the name of an MQTT link",
+      mqtt && !brokerOf(config.links[mqtt.link]) && "expected the name of an MQTT link",
       "automations",
       id,
       "mqtt",
@@ -107,7 +100,7 @@ async function messageListeners({ engine, parts }: Automations, config: Config):
   const { listenForMessages } = await import("../automation/triggers/messages.js");
   return Object.keys(config.links).flatMap((link) => {
     const own = listening.filter(({ definition }) => definition.mqtt?.link === link);
-    const settings = own.length > 0 && brokerOf(config, link);
+    const settings = own.length > 0 && brokerOf(config.links[link]);
     return settings
       ? [listenForMessages(link, settings, own, engine, { ...parts, resolvePath: config.resolvePath })]
       : [];

@@ -3,7 +3,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { homeAssistantOptions } from "../../src/devices/home-assistant/link-type.js";
+import { homeAssistantOptions } from "../../src/devices/home-assistant/config.js";
 import { startBridle, until } from "../mqtt/site.js";
 import { freePort } from "../support/broker.js";
 import { bridleIn } from "../support/cli.js";

@@ -11,8 +11,8 @@ import { automationFeature } from "../../harness/automation-feature.js";
 import type { Runtime } from "../../harness/runtime.js";
 import { BrokerConnection, type Message } from "../../mqtt/connection.js";
 import type { BrokerSettings } from "../../mqtt/settings.js";
+import type { HomeAssistantConfig } from "./config.js";
 import { describe } from "./describe.js";
-import type { HomeAssistantConfig } from "./feature.js";
 import { controllerOffers, deviceOffer, type Offer, stopOffers } from "./offers.js";
 
 const commandBytesMax = 255;

@@ -1,35 +1,15 @@
-import { z } from "zod";
 import { suggest } from "../../core/problems.js";
-import { listOf, text } from "../../core/schemas.js";
-import { brokerUrlOf, type MqttLinkOptions } from "../../devices/mqtt/config.js";
-import { mqttLink } from "../../devices/mqtt/link-type.js";
+import { brokerOf } from "../../devices/mqtt/link-type.js";
 import type { Config } from "../../harness/config.js";
 import { defineFeature } from "../../harness/feature.js";
-import { type BrokerSettings, brokerShape } from "../../mqtt/settings.js";
-import { topicSchema } from "../../mqtt/topics.js";
+import type { BrokerSettings } from "../../mqtt/settings.js";
+import { announcerSchema, type HomeAssistantConfig } from "./config.js";
 
 const key = "home_assistant";
 
-const schema = z
-  .strictObject({
-    /** Anyone who can publish to the broker acts with it, so it has no default. */
-    role: text(),
-    /** An mqtt link whose broker to use, in place of `url`. */
-    link: text().optional(),
-    ...brokerShape,
-    url: brokerShape.url.optional(),
-    discovery_prefix: topicSchema.default("homeassistant"),
-    /** All that Home Assistant would not otherwise know, unless given. */
-    devices: listOf(text()).optional(),
-  })
-  .refine(({ link, url }) => !(link && url), { path: ["link"], error: "give link or url, not both" })
-  .optional();
-
-export type HomeAssistantConfig = NonNullable<z.output<typeof schema>>;
-
 export const homeAssistantFeature = defineFeature({
   key,
-  schema,
+  schema: announcerSchema,
   serves: true,
   // Home Assistant should see the outputs go safe.
   outlastsSafety: true,
@@ -57,13 +37,13 @@ export const homeAssistantFeature = defineFeature({
 
 function brokerFor(config: HomeAssistantConfig, { links, error }: Config): BrokerSettings {
   if (config.url) return { ...config, url: config.url };
-  const names = Object.keys(links).filter((name) => links[name]?.type.type === mqttLink.type);
+  const names = Object.keys(links).filter((name) => brokerOf(links[name]));
   const name = config.link ?? (names.length === 1 ? names[0] : undefined);
-  if (name === undefined || !names.includes(name)) {
+  const broker = brokerOf(links[name ?? ""]);
+  if (!broker) {
     const message = `give the broker's url, or the name of an mqtt link${names.length ? `: ${names.join(", ")}` : ""}`;
     throw error([{ path: [key, "link"], message }]);
   }
-  const options = links[name]?.options as MqttLinkOptions;
   // Two connections with one client id would evict each other.
-  return { ...options, client_id: undefined, ...config, url: brokerUrlOf(options) };
+  return { ...broker, client_id: undefined, ...config, url: broker.url };
 }

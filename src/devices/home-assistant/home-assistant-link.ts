@@ -3,9 +3,9 @@ import { type Connection, getStates, type StateChangedEvent } from "home-assista
 import { type Cancel, every, within } from "../../core/clock.js";
 import { secondMs } from "../../core/duration.js";
 import type { Delivery, Link, LinkHost, Permit, Unsupported, WiredDevice } from "../link.js";
+import type { HomeAssistantOptions, HomeAssistantWiring } from "./config.js";
 import { membersOf } from "./describe.js";
 import { type Directory, directoryEvents, fetchAgesMs, fetchDirectory, fetchExposed } from "./directory.js";
-import type { HomeAssistantOptions, HomeAssistantWiring } from "./link-type.js";
 import { Roster } from "./roster.js";
 import { Session } from "./session.js";
 

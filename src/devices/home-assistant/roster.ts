@@ -2,11 +2,11 @@
 import type { HassEntity } from "home-assistant-js-websocket";
 import { guardsEntry } from "../kinds.js";
 import type { LinkHost, Unsupported, WiredDevice } from "../link.js";
+import type { HomeAssistantWiring } from "./config.js";
 import { classOf, membersOf, nameOf } from "./describe.js";
 import type { Directory } from "./directory.js";
 import { Endpoint } from "./endpoint.js";
 import { domainNameOf, kindOf } from "./kinds.js";
-import type { HomeAssistantWiring } from "./link-type.js";
 
 const leftOutMax = 1_000;
 

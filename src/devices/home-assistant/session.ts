@@ -2,7 +2,7 @@ import { once } from "node:events";
 import type { Connection } from "home-assistant-js-websocket";
 import { type Clock, sleep, within } from "../../core/clock.js";
 import { secondMs } from "../../core/duration.js";
-import type { HomeAssistantOptions } from "./link-type.js";
+import type { HomeAssistantOptions } from "./config.js";
 import { asError, describeProblem, Socket } from "./socket.js";
 
 /** Short, because an output that is due to go off waits for the connection. */

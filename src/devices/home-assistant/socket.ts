@@ -6,7 +6,7 @@ import WebSocket from "ws";
 import { BridleError, messageOf } from "../../core/errors.js";
 import { type Explanations, explainConnection } from "../../core/network-problems.js";
 import { megabyte } from "../../core/size.js";
-import type { HomeAssistantOptions } from "./link-type.js";
+import type { HomeAssistantOptions } from "./config.js";
 
 const messageBytesMax = 64 * megabyte;
 const notHomeAssistant = "something else answers there. Check the address and its port";
