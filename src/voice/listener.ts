@@ -77,7 +77,7 @@ interface Segment {
 }
 
 /** After this much quiet the speech so far is transcribed, while the wait for the rest of the silence goes on. */
-const breathFrames = marginFrames + 1;
+const breathFrames = marginFrames.after + 1;
 const invitationFrames = framesIn(8_000);
 /** Talk that has gone on this long is checked for the wake phrase, and dropped if it has none. */
 const probeFrames = framesIn(2_500);
@@ -150,7 +150,7 @@ export class Listener {
       this.leadIn = [];
       return this.segment;
     }
-    this.leadIn = own ? [] : [...this.leadIn.slice(-2 * marginFrames), frame];
+    this.leadIn = own ? [] : [...this.leadIn.slice(-marginFrames.before - 2), frame];
     this.framesSinceTalk++;
     if (this.invitedFor > 0 && !own && --this.invitedFor === 0) this.options.on.gaveUp();
     return undefined;

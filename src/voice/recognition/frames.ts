@@ -11,8 +11,8 @@ export interface Frame {
 
 /** Speech starts above the first, and goes on until it falls below the second. */
 export const speechChance = { starts: 0.5, holds: 0.3 };
-/** Kept on each side of the speech. */
-export const marginFrames = 6;
+/** Kept on each side of the speech. In noise its start is found late, so more is kept before it. */
+export const marginFrames = { before: 10, after: 6 };
 const closingSilenceMs = 300;
 const standardPeak = 0.5;
 
@@ -36,7 +36,7 @@ export function speechOnly(frames: readonly Frame[]): Float32Array {
   if (!frames.some(({ speech }) => speech >= speechChance.starts)) return new Float32Array();
   const kept = frames.filter((_, index) =>
     frames
-      .slice(Math.max(0, index - marginFrames), index + marginFrames + 1)
+      .slice(Math.max(0, index - marginFrames.after), index + marginFrames.before + 1)
       .some(({ speech }) => speech >= speechChance.holds),
   );
   const sound = joinSamples([

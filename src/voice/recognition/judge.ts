@@ -23,11 +23,18 @@ const thresholds = {
   quick: { leadMin: 3, trailMax: 1, overruleMax: 3, fitMin: { matched: -0.8, unmatched: -0.4 } },
   careful: { leadMin: 2, trailMax: 3, overruleMax: 5, fitMin: { matched: -2, unmatched: -0.5 } },
 };
+/**
+ * For a guess that holds one of the site's names in full, which chance seldom gives. The worse even the closest guess
+ * fits the sound, the less the sound can be trusted, and the further the bias may overrule it.
+ */
+const withWholeName = { overrulePerMisfit: 3, overruleMax: 12, fitMin: -3, unlikenessMax: 0.45 };
 const unlikenessMax = 0.3;
 const correctionUnlikenessMax = 0.5;
 const yesFitMin = -3;
 /** A guess that earned this much from the bias speaks of the site. */
 const aboutSiteMin = 3;
+/** A question's "is the" is easily heard as one of these, and the rest of it then reads as a command. */
+const soundsLikeQuestion = /^(?:this|these|it'?s|as|his|here's|there's)\b.*\b(?:on|off|open)\W*$/i;
 const opposites = [
   ["on", "off"],
   ["on", "stop"],
@@ -54,6 +61,7 @@ export async function judge(
   guesses: readonly Guess[],
   understand: Understand,
   effort: Effort,
+  hasWholeName: (text: string) => boolean = () => false,
 ): Promise<Transcript> {
   const { leadMin, trailMax, overruleMax, fitMin } = thresholds[effort];
   const candidates = guesses.map((guess) => new Candidate(guess));
@@ -81,6 +89,7 @@ export async function judge(
   // The bias must have no say between a verb and its opposite, or between two numbers.
   const isCloseCall =
     soundsLikeUn.test(chosen.text) ||
+    soundsLikeQuestion.test(chosen.text) ||
     candidates.some(
       (rival) =>
         (chosen.acoustic - rival.acoustic < leadMin &&
@@ -89,11 +98,17 @@ export async function judge(
         (rival.acoustic > chosen.acoustic && (chosen.isOpposedBy(rival) || chosen.isRenumberedBy(rival))),
     );
   const closest = candidates.reduce((a, b) => (b.acoustic > a.acoustic ? b : a));
+  const isNamed = effort === "careful" && chosen.effect !== undefined && hasWholeName(chosen.text);
+  const allowedOverrule = isNamed
+    ? Math.min(overruleMax - withWholeName.overrulePerMisfit * closest.acoustic, withWholeName.overruleMax)
+    : overruleMax;
   const isOverBiased =
-    closest.acoustic - chosen.acoustic > overruleMax ||
-    !chosen.soundsLike(closest) ||
+    closest.acoustic - chosen.acoustic > allowedOverrule ||
+    !chosen.soundsLike(closest, isNamed ? withWholeName.unlikenessMax : unlikenessMax) ||
     !chosen.isSmallCorrectionOf(best);
-  const fits = chosen.acoustic / chosen.words.length >= fitMin[sensible ? "matched" : "unmatched"];
+  const fits =
+    chosen.acoustic / chosen.words.length >=
+    (isNamed ? withWholeName.fitMin : fitMin[sensible ? "matched" : "unmatched"]);
   // What speaks of the site and makes no sense has most likely been misheard.
   const isGarbled = effort === "quick" && !sensible && chosen.score - chosen.acoustic >= aboutSiteMin;
   const unsure = hasRival || isCloseCall || isOverBiased || isGarbled || !fits;
@@ -151,8 +166,8 @@ class Candidate implements Guess {
     return this.understanding !== undefined && effectOf(this.understanding) !== "";
   }
 
-  soundsLike(other: Candidate): boolean {
-    return other === this || unlikeness(soundOf(this.keys), soundOf(other.keys)) <= unlikenessMax;
+  soundsLike(other: Candidate, limit = unlikenessMax): boolean {
+    return other === this || unlikeness(soundOf(this.keys), soundOf(other.keys)) <= limit;
   }
 
   /** It loses no known word, and changes only words that sound much the same. */

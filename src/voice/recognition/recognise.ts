@@ -4,13 +4,15 @@ import type { Language, Scene } from "../../language/index.js";
 import { isBareStop, isEmergencyStop, yesOrNo } from "../../language/index.js";
 import type { OpenQuestion } from "../../pipeline/turn.js";
 import { samplesIn } from "../audio/sound.js";
+import { commandWords } from "./bias.js";
 import { type Frame, speechOnly } from "./frames.js";
 import { judge, judgeYesOrNo, noSpeech, type Transcript } from "./judge.js";
+import { hasWholeName, namesOf } from "./names.js";
 import type { Recogniser } from "./recogniser.js";
 import { bestFit, type Guess, pool } from "./search.js";
 import type { Effort } from "./transcribe.js";
 import { matchWakePhrase, type WakeMatch, wakeTrailMax } from "./wake.js";
-import { keysOf } from "./words.js";
+import { keysOf, plainWords } from "./words.js";
 
 export interface SpeechContext {
   site: Site;
@@ -60,7 +62,8 @@ export async function recognise(
   const mayBeStop = quick.some(({ text }) => isStopPhrase(text));
   // A wake phrase that the quick model half heard is the careful model's to decide.
   const isHalfWoken = wake.trail > plainWakeTrail && (addressed ? first.woke : wake.trail <= wakeTrailMax);
-  const isSettled = !isHalfWoken && !(first.unsure && (addressed || first.woke || mayBeStop));
+  const isSettled =
+    !isHalfWoken && !(needsSecondOpinion(first, context) && (addressed || first.woke || mayBeStop));
   if (isSettled || speech.length > carefulSamplesMax) return first;
 
   const careful = await recogniser.transcribe(speech, names, "careful", wakePhrases);
@@ -71,15 +74,40 @@ export async function recognise(
     allowance: second.allowance,
   };
   const heard = await interpret(pool(quick, careful), together, context, "careful");
-  // The reader and the acting model find a command in almost any words, so strange ones count only if both models heard them.
   const lists = heard.woke ? [wake.remainders, second.remainders] : [quick, careful];
-  const isDisputed = !lists.every(([best]) => keysOf(best?.text ?? "").join() === keysOf(heard.text).join());
-  const isForModel =
-    heard.text !== "" &&
-    !(heard.understanding && context.language.knowsEveryWord(heard.text)) &&
-    !isStopPhrase(heard.text) &&
-    yesOrNo(heard.text) === undefined;
-  return isForModel && isDisputed ? { ...heard, unsure: true } : heard;
+  const modelsAgree = lists.every(([best]) => keysOf(best?.text ?? "").join() === keysOf(heard.text).join());
+  return mayBeGarbled(heard, modelsAgree, context) ? { ...heard, unsure: true } : heard;
+}
+
+/** A misheard name often leaves words that the quick model is sure of, and that make no plain command. */
+function needsSecondOpinion(heard: Transcript, { language, question }: SpeechContext): boolean {
+  if (heard.unsure) return true;
+  if (heard.text === "" || isShortReply(heard.text) || (question && !heard.understanding)) return false;
+  return (
+    heard.understanding?.kind !== "calls" || (movesDevice(heard) && !hasOnlyKnownWords(heard.text, language))
+  );
+}
+
+/** The reader and the acting model find a command in almost any words, so the stranger the words, the more is asked of them. */
+function mayBeGarbled(heard: Transcript, modelsAgree: boolean, { language, site }: SpeechContext): boolean {
+  const { text, understanding } = heard;
+  if (text === "" || isShortReply(text)) return false;
+  const isFamiliar = understanding !== undefined && hasOnlyKnownWords(text, language);
+  if (movesDevice(heard) && !hasWholeName(text, site)) return !(isFamiliar && modelsAgree);
+  return !(isFamiliar || modelsAgree);
+}
+
+function hasOnlyKnownWords(text: string, language: Language): boolean {
+  const rest = plainWords(text).filter((word) => !commandWords.has(word));
+  return language.knowsEveryWord(text) || language.knowsEveryWord(rest.join(" "));
+}
+
+function movesDevice({ understanding }: Transcript): boolean {
+  return understanding?.kind === "calls" && understanding.calls.some(({ tool }) => tool === "set");
+}
+
+function isShortReply(text: string): boolean {
+  return isStopPhrase(text) || yesOrNo(text) !== undefined;
 }
 
 /** Whether talk that is still going on is worth hearing out. */
@@ -103,11 +131,7 @@ export function isStopPhrase(text: string): boolean {
 }
 
 function namesIn({ site, question }: SpeechContext): string[] {
-  const named = [...site.devices().filter(({ hidden }) => !hidden), ...site.areas()];
-  return [
-    ...named.flatMap(({ name, aliases }) => [name, ...aliases]),
-    ...(question && question.kind !== "which" ? answers : []),
-  ];
+  return [...namesOf(site), ...(question && question.kind !== "which" ? answers : [])];
 }
 
 async function interpret(
@@ -134,12 +158,12 @@ async function interpret(
 
 async function weigh(
   guesses: Guess[],
-  { language, scene, question }: SpeechContext,
+  { language, scene, question, site }: SpeechContext,
   effort: Effort,
 ): Promise<Transcript> {
   const answer = question && question.kind !== "which" ? judgeYesOrNo(guesses) : undefined;
   const understand = async (text: string) =>
     (question?.kind === "which" ? language.answer(question.question, text, scene) : undefined) ??
     language.match(text, scene);
-  return answer ?? judge(guesses, understand, effort);
+  return answer ?? judge(guesses, understand, effort, (text) => hasWholeName(text, site));
 }

@@ -36,9 +36,8 @@ export interface Guess {
 interface Beam extends Guess, DecoderInput {}
 
 const [startToken, endToken] = [1, 2];
-const beamsMax = 5;
-/** A guess that trails the best by more is dropped. */
-const trailMax = 5;
+/** How many unfinished guesses are followed, and how far one may trail the best before it is dropped. */
+export const widths = { narrow: { beamsMax: 5, trailMax: 5 }, wide: { beamsMax: 8, trailMax: 7 } };
 /** A finished guess that leads every unfinished one by this ends the search. */
 const finishingLead = 3;
 /** The quick model's weight when its guesses are pooled with the careful model's. */
@@ -51,6 +50,7 @@ export async function search(
   bias: Bias,
   tokensMax: number,
   forcedStart?: ForcedStart,
+  { beamsMax, trailMax } = widths.narrow,
 ): Promise<Guess[]> {
   const finished = new Map<string, Guess>();
   let beams: Beam[] = [{ token: startToken, seen: [], text: "", acoustic: 0, score: 0 }];
@@ -82,12 +82,12 @@ export async function search(
         } else merge(grown, words.join(" ") + (isOpen ? "" : " "), { token, seen, text, acoustic, score });
       }
     });
-    beams = closeToBest([...grown.values()], bestFinished).slice(0, beamsMax);
+    beams = closeToBest([...grown.values()], bestFinished, trailMax).slice(0, beamsMax);
     // Past the end of the speech the model starts again, which the bias would reward.
     if (beams.every(({ score }) => score < bestFinished - finishingLead)) break;
   }
   // If the tokens ran out first, what did finish is only the start of what was said.
-  return closeToBest([...finished.values()], beams[0]?.score ?? bestFinished);
+  return closeToBest([...finished.values()], beams[0]?.score ?? bestFinished, trailMax);
 }
 
 /** The likelier spelling stands for both, with the sum of their probabilities. Gives the new score. */
@@ -104,7 +104,7 @@ export function bestFit(guesses: readonly Guess[]): number {
   return Math.max(...guesses.map(({ acoustic }) => acoustic));
 }
 
-function closeToBest<G extends Guess>(guesses: G[], bestElsewhere: number): G[] {
+function closeToBest<G extends Guess>(guesses: G[], bestElsewhere: number, trailMax: number): G[] {
   guesses.sort((a, b) => b.score - a.score);
   const floor = Math.max(bestElsewhere, guesses[0]?.score ?? bestElsewhere) - trailMax;
   return guesses.filter(({ score }) => score >= floor);
@@ -125,5 +125,5 @@ export function pool(quick: readonly Guess[], careful: readonly Guess[]): Guess[
       });
     }
   }
-  return closeToBest([...pooled.values()], Number.NEGATIVE_INFINITY);
+  return closeToBest([...pooled.values()], Number.NEGATIVE_INFINITY, widths.wide.trailMax);
 }
