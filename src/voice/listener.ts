@@ -25,12 +25,12 @@ export interface ListenerOptions {
   context(): SpeechContext;
   /** The quiet that ends a command. */
   silenceMs: number;
-  /** The same, for one that may well go on. */
+  /** The quiet that ends a command which may go on. */
   pauseMs: number;
   on: {
     /** The wake phrase was said by itself. */
     wake(): void;
-    /** It will be `said`, or be a `wake`, unless more follows. */
+    /** Speech has paused. Unless more follows, `said` or `wake` comes next with this transcript. */
     nearlySaid(heard: Transcript): void;
     said(heard: Transcript, span: SpeechSpan): void;
     /** Someone may be saying "stop" over the reply. */
@@ -92,7 +92,7 @@ export class Listener {
 
   constructor(private readonly options: ListenerOptions) {}
 
-  /** While it is, frames should come without delay. */
+  /** True during speech, when frames should be pushed without delay. */
   get isBusy(): boolean {
     return this.segment !== undefined;
   }
@@ -125,7 +125,7 @@ export class Listener {
   /** One frame at a time: wait for each before giving the next. */
   async push(given: MicrophoneFrame): Promise<void> {
     const { own } = given;
-    // By loudness alone, a tone is speech.
+    // Without the speech model, Bridle's own tone would be taken for speech.
     const frame = own === "" && !this.options.recogniser.hasSpeechModel ? { ...given, speech: 0 } : given;
     const segment = this.segment ?? this.begin(frame, own);
     if (!segment) return;
@@ -159,7 +159,7 @@ export class Listener {
   private async follow(segment: Segment): Promise<void> {
     const { recogniser, context, on } = this.options;
     if (segment.quietFrames === 0 && segment.heard?.text === "" && this.isForUs(segment, segment.heard)) {
-      // The wake phrase and a breath: what follows is heard by itself, so that it cannot spoil the phrase.
+      // Speech that resumes after a lone wake phrase is transcribed by itself, so that the phrase cannot be lost.
       segment.frames = segment.frames.slice(-breathFrames);
       segment.invited = true;
       this.invitedFor = invitationFrames;
@@ -202,7 +202,7 @@ export class Listener {
       unsure && !understanding && /^[a-z']+( [a-z']+)?\W*$/i.test(text) && yesOrNo(text) === undefined;
     if (invited && !woke && isNoise && !isStopPhrase(text)) return false;
     if (invited || (isEmergencyStop(text) && !unsure)) return true;
-    // In the middle of other talk, the wake phrase may be just a word of it, and so may "stop".
+    // In the middle of other talk, only the wake phrase followed by a command counts.
     if (midTalk) return woke && understanding?.kind === "calls";
     return woke || (isStopPhrase(text) && !unsure);
   }
@@ -214,7 +214,7 @@ export class Listener {
     const isAnswer = question && question.kind !== "which" && /^\W*[a-z]+\W*$/i.test(text);
     if (text === "" || isAnswer || isStopPhrase(text) || !(woke || this.segment?.invited)) return silenceMs;
     if (!understanding) return pauseMs;
-    // "Run the pump" may yet be followed by "for two minutes".
+    // A start with no duration waits longer, since the duration may still follow.
     const startsUntimedRun = (understanding.kind === "calls" ? understanding.calls : []).some(
       ({ tool, input }) => {
         const command = tool === "set" ? setInput.safeParse(input).data : undefined;

@@ -16,7 +16,7 @@ export interface MicrophoneOptions {
   soundElsewhere(): string;
   /** The device heard its own wake word. */
   onWoke(): void;
-  /** Told when it stops working, and with nothing when it works. */
+  /** Called with the problem when it stops working, and with none when it works again. */
   onOutcome(problem: string | undefined): void;
 }
 

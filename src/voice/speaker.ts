@@ -9,7 +9,7 @@ export interface SpeakerOptions {
   /** How long after the end of a sound the microphone may still deliver it. */
   echoMs: number;
   synthesiser(): Promise<Synthesiser>;
-  /** Told after each playing what went wrong, or nothing. */
+  /** Called after each playing, with the problem if there was one. */
   onOutcome(problem: string | undefined): void;
 }
 
@@ -38,7 +38,7 @@ export class Speaker {
   getReady(likelyText = ""): void {
     // A fault is reported when the reply is played.
     this.options.synthesiser().then(
-      (model) => model.rehearse(likelyText),
+      (model) => model.prepare(likelyText),
       () => {},
     );
     // Many devices take one player at a time.

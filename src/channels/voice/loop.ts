@@ -135,7 +135,7 @@ function warmUp(language: Language): void {
   }
 }
 
-/** What the reply would be if every device confirmed. It is only rehearsed: what is played is the turn's own reply. */
+/** What the reply would be if every device confirmed. It is only synthesised ahead: what is played is the turn's own reply. */
 function likelyReply({ understanding, unsure }: Transcript, language: Language): string | undefined {
   if (unsure || understanding?.kind !== "calls") return undefined;
   const outcomes = understanding.calls.flatMap((call) => {

@@ -34,7 +34,7 @@ export function readWav(bytes: Buffer): Float32Array {
   }
   const { channelData, sampleRate: rateHz } = decoded;
   if (!channelData[0]?.length) throw refuse("it holds no sound");
-  // The missing end may have been "for two minutes".
+  // A file that is cut short is refused, as its missing end may change its meaning.
   const declared = bytes.readUInt32LE(4);
   if (declared < unknownLengthMin && declared > bytes.length + lengthSlackBytes) {
     throw refuse(`it is cut short, at ${bytes.length} of ${declared + 8} bytes`);

@@ -1,10 +1,10 @@
-/** What the search leans toward: the site's names, the wake phrase and the words of commands. */
+/** What the search leans toward: the site's names and the words of commands. */
 import { plainWords } from "./words.js";
 
 export interface Bias {
   /** The most that one more token can add. */
   gainMax: number;
-  /** With `isOpen` the last word may be unfinished. It earns its bonus on credit, and loses it if it turns out to be another. */
+  /** With `isOpen` the last word may be unfinished. It gets part of its bonus now, and loses that if it ends as another word. */
   bonus(words: readonly string[], isOpen: boolean): number;
 }
 
@@ -19,7 +19,7 @@ const commandPhrases = `turn on, turn off, switch on, switch off, turn up, turn 
   red, orange, yellow, green, blue, purple, pink, white, stop everything, emergency stop,
   don't, not, but, except, could you, can you, please, is the, are the, was the`;
 export const commandWords = new Set(plainWords(commandPhrases));
-/** After these, "the" is likely enough to tell the verb from a word like it. */
+/** A "the" after one of these earns a bonus, which favours the verb over words that sound like it. */
 const verbs = "open close shut lock unlock start stop run set dim".split(" ");
 const smallNumbers = "zero one two three four five six seven eight nine ten eleven twelve".split(" ");
 
@@ -58,7 +58,7 @@ export function createBias(names: readonly string[]): Bias {
     bonus(words, isOpen) {
       let sum = 0;
       words.forEach((word, index) => {
-        // Otherwise saying a name over and over would pay.
+        // A word earns its bonus once, so that repeating it gains nothing.
         if (words.indexOf(word) < index) return;
         const table = isOpen && index === words.length - 1 ? begun : whole;
         sum += table.get(`${words[index - 1]} ${word}`) ?? table.get(word) ?? 0;

@@ -2,7 +2,7 @@
 import { joinSamples, recordingRateHz, samplesIn } from "../audio/sound.js";
 
 export const frameSamples = 512;
-export const frameMs = (1_000 * frameSamples) / recordingRateHz;
+const frameMs = (1_000 * frameSamples) / recordingRateHz;
 
 export interface Frame {
   samples: Float32Array;

@@ -6,7 +6,7 @@ export const emergencyPhrases = ["emergency stop", "stop everything"];
 /** `alone` is a "stop" that only Bridle's words follow; `within` may be the start of something longer. */
 export type Interruption = "emergency" | "alone" | "within";
 
-/** "Stopped", "workshop" and "top" are all too like it. */
+/** The phonetic codes of words that a microphone could take for "stop". */
 const likeStop = /STP|^TP$|XP$/;
 
 /** A phrase whose words Bridle is itself saying is never taken for a person's. */

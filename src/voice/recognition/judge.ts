@@ -18,7 +18,7 @@ export interface Transcript {
 
 export type Understand = (text: string) => Promise<Understanding | undefined>;
 
-/** In the search's units. The quick model is held to more, since its doubt costs only a second opinion. */
+/** In the search's scores. The quick model's are stricter, since its doubt only calls in the careful model. */
 const thresholds = {
   quick: { leadMin: 3, trailMax: 1, overruleMax: 3, fitMin: { matched: -0.8, unmatched: -0.4 } },
   careful: { leadMin: 2, trailMax: 3, overruleMax: 5, fitMin: { matched: -2, unmatched: -0.5 } },
@@ -31,8 +31,8 @@ const withWholeName = { overrulePerMisfit: 3, overruleMax: 12, fitMin: -3, unlik
 const unlikenessMax = 0.3;
 const correctionUnlikenessMax = 0.5;
 const yesFitMin = -3;
-/** A guess that earned this much from the bias speaks of the site. */
-const aboutSiteMin = 3;
+/** A guess that gained this much from the bias holds a name or command words. */
+const garbledBiasMin = 3;
 /** A question's "is the" is easily heard as one of these, and the rest of it then reads as a command. */
 const soundsLikeQuestion = /^(?:this|these|it'?s|as|his|here's|there's)\b.*\b(?:on|off|open)\W*$/i;
 const opposites = [
@@ -109,13 +109,13 @@ export async function judge(
   const fits =
     chosen.acoustic / chosen.words.length >=
     (isNamed ? withWholeName.fitMin : fitMin[sensible ? "matched" : "unmatched"]);
-  // What speaks of the site and makes no sense has most likely been misheard.
-  const isGarbled = effort === "quick" && !sensible && chosen.score - chosen.acoustic >= aboutSiteMin;
+  // A guess with names or command words that makes no sense has most likely been misheard.
+  const isGarbled = effort === "quick" && !sensible && chosen.score - chosen.acoustic >= garbledBiasMin;
   const unsure = hasRival || isCloseCall || isOverBiased || isGarbled || !fits;
   return { text: chosen.text, understanding: chosen.understanding, unsure };
 }
 
-/** Yes against no and nothing else, since a lone short word is often taken for a third. Undefined if neither was said. */
+/** Weighs only yes against no, since a lone short word is often misheard as some other word. Undefined if neither was said. */
 export function judgeYesOrNo(guesses: readonly Guess[]): Transcript | undefined {
   const [best] = guesses;
   const bestOf = (answer: boolean) => guesses.find(({ text }) => yesOrNo(text) === answer);
@@ -149,7 +149,7 @@ class Candidate implements Guess {
     this.words = plainWords(this.text);
   }
 
-  /** Equal for candidates that come to the same. Undefined for one that comes to nothing. */
+  /** Equal for candidates that would do the same. Undefined for one that would do nothing. */
   get effect(): string | undefined {
     const { understanding } = this;
     if (understanding?.kind === "question") return JSON.stringify(understanding.question.candidates);
@@ -202,7 +202,7 @@ class Candidate implements Guess {
   }
 
   isOpposedBy(other: Candidate): boolean {
-    // Counted, because a name may hold a verb too: "light" also means to turn on.
+    // Verbs are counted, not just looked for, because a device's name may hold one too.
     const [own, theirs] = [this.keyWords(), other.keyWords()];
     const gain = (word: string) =>
       theirs.filter((key) => key === word).length - own.filter((key) => key === word).length;

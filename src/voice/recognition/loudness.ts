@@ -1,11 +1,11 @@
 /** What can be told of a frame from its loudness, which costs next to nothing. */
 import { framesIn } from "./frames.js";
 
-/** Four seconds, in which any speaker draws breath. */
+/** The background is the quietest frame of the last four seconds, in which any speaker pauses. */
 const floorFrames = 125;
 const silentPower = 1e-8;
 const speechOverFloorDb = 6;
-/** Steady noise swings by about half of this from frame to frame. */
+/** `overFloor` is about twice as much as steady noise varies from frame to frame. */
 const gate = { overFloor: 3, holdFrames: framesIn(700) };
 
 /**

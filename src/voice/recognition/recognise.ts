@@ -27,13 +27,13 @@ export interface Utterance extends Transcript {
   woke: boolean;
 }
 
-/** Within this of the best guess, the quick model's word for the wake phrase is enough. */
+/** A wake phrase that trails the quick model's best guess by no more than this needs no second opinion. */
 const plainWakeTrail = 1;
-/** Times the wake phrase's allowance, by what follows it. Its look-alikes are seldom followed by a command. */
+/** Multiplies the wake phrase's allowance, by what follows it. Words that only sound like it are seldom followed by a command. */
 const wakeLeeway = { command: 1.8, nothing: 1.25, talk: 0.8 };
-/** Below this no words fit: it is noise, in which one phrase is as likely as another. */
+/** A wake phrase that fits the sound worse than this is taken for noise. */
 const wakeFitMin = -7;
-/** On more, the careful model would take seconds in which "stop" goes unheard, and twice its memory. */
+/** Longer speech gets only the quick model: the careful one would double its memory, and leave "stop" unheard for seconds. */
 const carefulSamplesMax = samplesIn(10_000);
 const answers = ["yes", "no", "yeah", "nope"];
 

@@ -29,7 +29,7 @@ const streamDetectors = new Map<number | undefined, Detector>();
 let cachedBias = { key: "", bias: createBias([]) };
 
 serve<RecogniserRequest>(async (request) => {
-  if (request.type === "transcribe") return guessAt(request);
+  if (request.type === "transcribe") return transcribeWithBias(request);
   if (request.type === "detect") return detect(request.samples, request.stream);
   try {
     const { threads, detectorPath } = request;
@@ -44,7 +44,12 @@ serve<RecogniserRequest>(async (request) => {
     );
   }
   for (const effort of ["careful", "quick"] as const)
-    await guessAt({ speech: new Float32Array(samplesIn(500)), names: [], effort, wakePhrases: [] });
+    await transcribeWithBias({
+      speech: new Float32Array(samplesIn(500)),
+      names: [],
+      effort,
+      wakePhrases: [],
+    });
 });
 
 async function detect(samples: Float32Array, stream?: number): Promise<number[]> {
@@ -55,7 +60,7 @@ async function detect(samples: Float32Array, stream?: number): Promise<number[]>
   return chances;
 }
 
-async function guessAt({
+async function transcribeWithBias({
   speech,
   names,
   effort,
@@ -64,7 +69,7 @@ async function guessAt({
   const key = names.join("\n");
   if (cachedBias.key !== key) cachedBias = { key, bias: createBias(names) };
   const guesses = await transcribe(models[effort], speech, cachedBias.bias, wakePhrases);
-  // The voice is about to need what a long segment has taken.
+  // After long speech the memory is freed at once, since the reply's synthesis is about to need it.
   releaseMemorySoon(speech.length > longSamples ? 0 : undefined);
   return guesses;
 }

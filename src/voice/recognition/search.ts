@@ -69,7 +69,7 @@ export async function search(
         const acoustic = beam.acoustic + logProbability;
         if (forcedStart && (acoustic < forcedStart.acousticMin || !forcedStart.admits(text, isEnd))) continue;
         const words = plainWords(text);
-        // Left to itself the model often ends at once on a short or noisy clip.
+        // A guess may not be empty, which the model favours on a short or noisy clip.
         if (isEnd ? words.length === 0 : !pieces[token]) continue;
         const isOpen = !isEnd && /[\p{L}\p{N}']$/u.test(text);
         const score = acoustic + bias.bonus(words, isOpen);
@@ -83,10 +83,10 @@ export async function search(
       }
     });
     beams = closeToBest([...grown.values()], bestFinished, trailMax).slice(0, beamsMax);
-    // Past the end of the speech the model starts again, which the bias would reward.
+    // Stopping early keeps the model from repeating itself past the end, which the bias would reward.
     if (beams.every(({ score }) => score < bestFinished - finishingLead)) break;
   }
-  // If the tokens ran out first, what did finish is only the start of what was said.
+  // A finished guess far behind an unfinished one holds only the start of what was said, and is dropped.
   return closeToBest([...finished.values()], beams[0]?.score ?? bestFinished, trailMax);
 }
 

@@ -3,7 +3,7 @@ import { bestFit, type ForcedStart, type Guess } from "./search.js";
 import { plainWords, soundOf, unlikeness } from "./words.js";
 
 const greeting = /^\W*(?:hey|hi|okay|ok|oh|um|uh)\b/i;
-/** The sound leaves out vowels, so the letters must be fairly close too. */
+/** A phonetic code leaves out vowels, so the letters must be fairly close too. */
 const lettersUnlikenessMax = 0.35;
 
 /** A guess with the phrase that fits the sound this much worse than the best guess is not worth following. */
@@ -14,7 +14,7 @@ export interface WakeMatch {
   remainders: Guess[];
   /** How much worse the best of those fits the sound than the best guess of all. */
   trail: number;
-  /** How far it may. The models are slow to write a rare word, and a long phrase has few look-alikes. */
+  /** The largest `trail` that still counts. It grows with the phrase's length, as few words sound like a long phrase. */
   allowance: number;
 }
 
@@ -24,7 +24,7 @@ export function matchWakePhrase(guesses: readonly Guess[], phrases: readonly str
     const woken = guesses.flatMap(({ text: whole, acoustic, score }) => {
       const exact = afterWakePhrase(whole, [phrase]);
       const text = exact ?? afterWakePhrase(withGreeting(whole, phrase), [phrase]);
-      // At this price it serves only before a command, or alone.
+      // A restored greeting uses up most of the allowance, so it counts only alone or before a command.
       const cost = exact === undefined ? 0.85 * allowance : 0;
       return text === undefined ? [] : { text, acoustic: acoustic - cost, score: score - cost };
     });
@@ -43,7 +43,7 @@ export function matchWakePhrase(guesses: readonly Guess[], phrases: readonly str
   );
 }
 
-/** A "hey" or "hi" is little more than a breath, and comes out as "a", "in" or "they". This puts it back. */
+/** Replaces a short first word with the phrase's "hey" or "hi", which is so faint that it is often misheard. */
 function withGreeting(text: string, phrase: string): string {
   const [weak] = phrase.match(/^(?:hey|hi)\b/i) ?? [];
   return weak
@@ -60,7 +60,7 @@ export function afterWakePhrase(text: string, phrases: readonly string[]): strin
   return undefined;
 }
 
-/** The last vowel is left out, being weak and spelt many ways: "bridal" is "bridle", but "Bradley" is not. */
+/** Compares all vowels but the last, which is weak and spelt in many ways. */
 function sharesVowels(a: string, b: string): boolean {
   const [first = [], second = []] = [a, b].map((text) => text.match(/[aeiouy]+/g) ?? []);
   return first

@@ -58,7 +58,7 @@ const quantity = new RegExp(
 const countable =
   /\b(?:(?:kilo)?watt(?! hour)|degree|part|mile|(?<!per )hour|\w*(?:volt|amp|litre|metre|gram|pascal|second)|gallon|decibel|minute)\b/;
 
-/** What is too long to sit through is in the trace. */
+/** A longer reply is cut short when spoken. The trace keeps all of it. */
 const spokenLengthMax = 600;
 const clauseLengthMax = 80;
 

@@ -11,7 +11,7 @@ let speak: Awaited<ReturnType<typeof loadPiper>>;
 /** A clause's sound comes back as progress, a piece at a time. */
 serve<SynthesiserRequest>(async (request, _signal, report) => {
   if ("paths" in request) speak = await loadPiper(request.paths, request.threads);
-  // The first word shows at once whether espeak-ng is there, and pages in the code.
+  // Loading speaks one word, to find a missing espeak-ng early and to warm the code up.
   for await (const sound of speak("clause" in request ? request.clause : "Ready.")) {
     report(sound);
     await flush();

@@ -1,4 +1,4 @@
-/** Speaking as the runtime sees it. The voice runs in a child process, which starts when it is first needed. */
+/** Turns text into speech. The voice runs in a child process, which starts when it is first needed. */
 import { LRUCache } from "lru-cache";
 import { packagePath } from "../../inference/package-root.js";
 import { Supervisor } from "../../inference/supervisor.js";
@@ -10,7 +10,7 @@ import type { SynthesiserRequest } from "./synthesiser-child.js";
 export interface Synthesiser {
   load(): Promise<unknown>;
   /** Starts on the first clause of a text that may soon be wanted. */
-  rehearse(text: string): void;
+  prepare(text: string): void;
   /** Gives the sound in pieces, each as soon as it is made. */
   speak(text: string): AsyncGenerator<Sound>;
   /** Undefined if nothing in the text can be said. */
@@ -23,7 +23,7 @@ export interface Synthesiser {
 type Pieces = Promise<{ sound: Sound; rest: Pieces } | undefined>;
 
 const pauseAfterClauseMs = 150;
-/** A site says the same few things again and again. */
+/** Recent clauses are kept, since most replies recur. */
 const cachedLettersMax = 1_000;
 
 /** Throws `model_unavailable` if the voice's files are missing. */
@@ -46,7 +46,7 @@ export function createSynthesiser({ threads = 1 } = {}): Synthesiser {
       const pieces: Pieces = new Promise((resolve) => {
         settle = resolve;
       });
-      // Nobody may be waiting for a rehearsal.
+      // A failure is not cached, and must not go unhandled when nobody awaits the clause.
       pieces.catch(() => made.delete(clause));
       return pieces;
     };
@@ -76,7 +76,7 @@ export function createSynthesiser({ threads = 1 } = {}): Synthesiser {
 
   return {
     load: () => supervisor.load(),
-    rehearse(text) {
+    prepare(text) {
       const [clause] = clausesOf(text);
       if (clause) void made.memo(clause);
     },
