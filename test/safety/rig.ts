@@ -102,7 +102,7 @@ export async function startRig(devices: object, config: object = {}, options: ob
     set: (device: string, set: object, terms?: object) => rig.finish(rig.begin(device, set, terms)),
     approve: (id: string, ...rest) => rig.finish(rig.runtime.approve(id, true, ...rest)),
     /** The reader's scores are kept, so that the turn need not wait in real time while the simulated clock runs. */
-    read: (text: string) => rig.runtime.parts.language.read(text, {}),
+    read: (text: string) => rig.runtime.parts.language.likeliestLine(text),
     ask: (text: string, caller?) => rig.read(text).then(() => rig.finish(rig.runtime.ask({ text, caller }))),
     stop: () => rig.finish(rig.runtime.emergencyStop()),
 
