@@ -106,6 +106,15 @@ test("a doubtful transcript is read back when it returns as text, and so is a do
   expect(state("lantern").on).toBe(true);
 });
 
+test("a recording that comes a sample at a time is heard whole and in order", async () => {
+  const spy = vi.spyOn(Speech.prototype, "transcribe").mockResolvedValue({ text: "", unsure: false });
+  onTestFinished(() => spy.mockRestore());
+  const client = await connectTo((await startServer()).port);
+  for (const high of [0x10, 0x20, 0x40]) client.send("audio-chunk", format, Buffer.from([0, high]));
+  await client.request("audio-stop");
+  expect([...spy.mock.lastCall[0]]).toEqual([0.125, 0.25, 0.5]);
+});
+
 test("a doubt outlasts the runtime that had it, and the port is free again at once", async () => {
   const first = await startServer();
   await first.transcribe("Turn on the sconce.", true);

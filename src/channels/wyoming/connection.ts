@@ -3,10 +3,11 @@ import type { Socket } from "node:net";
 import { z } from "zod";
 import { secondMs } from "../../core/duration.js";
 import { BridleError, messageOf, toBridleError } from "../../core/errors.js";
-import { clipMaxMs, joinSamples, playingRateHz, type Sound, samplesIn } from "../../voice/audio/sound.js";
-import { createChunkReader, formatOf, writeChunk } from "../../voice/wyoming/audio.js";
+import { playingRateHz, type Sound, samplesIn } from "../../voice/audio/sound.js";
+import { formatOf, writeChunk } from "../../voice/wyoming/audio.js";
 import { dataOf, readEvents, type WyomingEvent, writeEvent } from "../../voice/wyoming/events.js";
 import { type Conversations, contextSchema } from "./conversations.js";
+import { Recording } from "./recording.js";
 
 export interface Services {
   info: object;
@@ -25,10 +26,8 @@ const transcribeSchema = z.object({ language: z.string().nullish(), context: con
 const transcriptSchema = z.object({ text: z.string(), context: contextSchema });
 const synthesizeSchema = z.object({ text: z.string().max(10_000) });
 
-const newRecording = () => ({ read: createChunkReader(), parts: [] as Float32Array[], length: 0 });
-
 export class Connection {
-  private recording = newRecording();
+  private recording = new Recording();
   private recordingContext: z.output<typeof contextSchema>;
 
   constructor(
@@ -70,10 +69,10 @@ export class Connection {
       case "transcribe":
         return this.prepareRecording(dataOf(transcribeSchema, event));
       case "audio-start":
-        this.recording = newRecording();
+        this.recording = new Recording();
         return;
       case "audio-chunk":
-        return this.record(event);
+        return this.recording.add(event);
       case "audio-stop":
         return this.transcribe();
       case "transcript":
@@ -89,19 +88,10 @@ export class Connection {
     this.recordingContext = context;
   }
 
-  /** A recording that is too long is refused whole, as its end may change its meaning. */
-  private record(chunk: WyomingEvent): void {
-    const samples = this.recording.read(chunk);
-    if (samples.length > 0) this.recording.parts.push(samples);
-    this.recording.length += samples.length;
-    if (this.recording.length > samplesIn(clipMaxMs))
-      throw new BridleError("too_large", `A recording may be at most ${clipMaxMs / secondMs} seconds long.`);
-  }
-
   private async transcribe(): Promise<void> {
     const { address, services, recordingContext: context } = this;
-    const samples = joinSamples(this.recording.parts);
-    this.recording = newRecording();
+    const samples = this.recording.samples();
+    this.recording = new Recording();
     this.recordingContext = undefined;
     const text =
       samples.length > 0
