@@ -148,6 +148,17 @@ test("an off is not confirmed by the old state while an on may still arrive", as
   await until(() => registry.value("switch.pump", "on") === false);
 });
 
+test("a change of attributes does not confirm an off while an on may still arrive", async () => {
+  const fake = await startFake({ "switch.pump": ["off"] });
+  const { set } = await connect(fake, impatient);
+  await set("switch.pump", { on: true });
+  fake.onCall = (_service, id) => fake.put(id, "off", { signal: fake.calls.length });
+  expect(await set("switch.pump", { on: false })).toMatchObject({ status: "unknown", retrying: true });
+  fake.put("switch.pump", "on");
+  fake.obey();
+  expect(await set("switch.pump", { on: false })).toMatchObject({ status: "confirmed" });
+});
+
 test("a door that is closing is not told again, and is neither open nor shut", async () => {
   const fake = await startFake({ "cover.vent": ["closed", { supported_features: 3 }] });
   fake.onCall = (service, id) => fake.put(id, service === "open_cover" ? "open" : "closing");
@@ -225,6 +236,34 @@ test("an entity that is given another id keeps its policy, and an excluded one s
   expect(ids()).toEqual(["switch.pump"]);
   expect(await set("switch.pump", { on: true })).toMatchObject({ status: "confirmed" });
   await until(() => fake.calls.includes("turn_off switch.well"));
+});
+
+test("an entity that is given another id while the connection is down keeps its policy too", async () => {
+  const fake = await startFake({ "switch.pump": ["off"], "switch.freezer": ["on"] });
+  fake.obey();
+  for (const name of ["pump", "well"]) fake.rows[`switch.${name}`] = { id: "first" };
+  for (const name of ["freezer", "chest"]) fake.rows[`switch.${name}`] = { id: "second" };
+  const devices = { "switch.pump": { safety: { max_on: "1s" } }, "switch.freezer": { exclude: true } };
+  const { links, set, ids } = await connect(fake, { devices });
+  fake.drop();
+  await until(() => !links.status()[0].connected);
+  fake.rename("switch.pump", "switch.well");
+  fake.rename("switch.freezer", "switch.chest");
+  await until(() => links.status()[0].connected);
+  expect(ids()).toEqual(["switch.pump"]);
+  await set("switch.pump", { on: true });
+  await until(() => fake.calls.includes("turn_off switch.well"));
+});
+
+test("a group that comes back holding a limited device is refused at once", async () => {
+  const fake = await startFake({ "switch.pump": ["off"], "switch.garden": ["unavailable"] });
+  const devices = { "switch.pump": { safety: { max_on: "1m" } } };
+  const { set, registry } = await connect(fake, { ...impatient, devices });
+  const isBack = once(registry, "report");
+  fake.put("switch.garden", "off", { entity_id: ["switch.pump"] });
+  await isBack;
+  await set("switch.garden", { on: true });
+  expect(fake.calls).toEqual([]);
 });
 
 test("an area of the config and one of Home Assistant with the same name are one", async () => {

@@ -10,7 +10,7 @@ import type { Delivery, LinkHost, Permit } from "../link.js";
 import { checkInMs } from "../reading.js";
 import { defined, type Heard } from "../translation.js";
 import { temperatureUnit } from "../units.js";
-import { classOf, nameOf } from "./describe.js";
+import { classOf, membersOf, nameOf } from "./describe.js";
 import type { Listing } from "./directory.js";
 import type { Call, Entity, Plan } from "./domains/domain.js";
 import { domains } from "./domains/index.js";
@@ -48,8 +48,9 @@ export class Endpoint {
   /** Of an event, when it last happened. */
   private happenedAt: string | undefined;
   private latest: Command | undefined;
-  /** Those that may yet move the device. */
-  private open: Command[] = [];
+  private sent: Command[] = [];
+  /** What it held, as a group or a scene, when the roster last let it in. */
+  private checkedMembers: string[] = [];
 
   constructor(
     readonly id: string,
@@ -59,7 +60,7 @@ export class Endpoint {
   ) {}
 
   /** Whether its readings go stale unless they are repeated. */
-  get ages(): boolean {
+  get goesStale(): boolean {
     const drifts = ([field, value]: [string, unknown]) =>
       typeof value === "number" && isMeasurement({ kind: this.kind, fields: {} }, field);
     return (
@@ -71,7 +72,9 @@ export class Endpoint {
   place(placement: Placement, state: HassEntity, saidMs: number): boolean {
     this.placement = placement;
     const isNew = state !== this.state;
-    Object.assign(this, { state, saidMs });
+    this.state = state;
+    this.saidMs = saidMs;
+    this.checkedMembers = membersOf(state);
     const isRedefined = this.announce(state);
     if (isNew || isRedefined) this.show(state, false);
     return this.announced !== undefined;
@@ -79,24 +82,30 @@ export class Endpoint {
 
   /** A change that has just happened. */
   hear(state: HassEntity): void {
-    Object.assign(this, { state, saidMs: this.host.clock.monotonicMs() });
+    const undecided = this.undecidedValues();
+    this.state = state;
+    this.saidMs = this.host.clock.monotonicMs();
     this.announce(state);
     this.show(state, true);
-    for (const command of this.open) command.hasShown ||= this.shows(command.expect);
+    for (const command of this.sent) {
+      const isOldNews = Object.entries(command.expect).some(([field, value]) => undecided[field] === value);
+      command.hasShown ||= !isOldNews && this.shows(command.expect);
+    }
     const { latest } = this;
     if (latest && (latest.hasShown || this.isUnderWay(latest.expect))) latest.onProgress?.();
   }
 
   /** The device has repeated itself, which Home Assistant does not pass on. */
-  confirm(saidMs: number): void {
+  hearRepeat(saidMs: number): void {
     if (!this.state || saidMs < this.saidMs + secondMs) return;
     this.saidMs = saidMs;
-    this.report(this.last);
+    this.report(this.last, this.undecidedValues());
   }
 
-  /** Its state is gone, or the connection. */
+  /** The entity has lost its state, or the link its connection. */
   lose(): void {
     this.state = undefined;
+    this.last = {};
     this.host.setPresence(this.id, "unavailable");
   }
 
@@ -114,6 +123,9 @@ export class Endpoint {
       return failed(`Home Assistant no longer offers ${name}.`);
     // Home Assistant reports success for a call to such an entity, and does nothing.
     if (!state || state.state === "unavailable") return failed(`Home Assistant cannot reach ${name}.`);
+    const holdsOthers = !host.entryFor(this.id) && !isDeepStrictEqual(membersOf(state), this.checkedMembers);
+    if (holdsOthers && !permit.protective)
+      return failed(`The members of ${name} have just changed. Try again in a moment.`);
     let plan: Plan | undefined;
     try {
       plan = domains[this.kind].plan?.({ ...permit, last: this.last }, this.entityOf(state));
@@ -123,21 +135,16 @@ export class Endpoint {
     if (!plan) return failed(`${name} can only be read.`);
     const expect = state.attributes.assumed_state ? {} : (defined(plan.expect) as State);
     const nowMs = host.clock.monotonicMs();
-    // To many a door opener a second "close" means stop.
+    // Many door openers take a second "close" as a stop.
     const isRepeat =
       this.latest &&
       nowMs - this.latest.sentMs < travelMaxMs &&
       isDeepStrictEqual(this.latest.expect, expect);
     if (isRepeat && this.isUnderWay(expect)) return { kind: "sent", expect, moving: true };
 
-    this.open = this.open.filter(
-      (each) => !each.hasShown && (!each.isAnswered || nowMs - each.sentMs < arrivesWithinMs),
-    );
-    const isInDoubt = this.open.some((each) =>
-      Object.entries(each.expect).some(([field, value]) => field in expect && expect[field] !== value),
-    );
     const command: Command = { expect, sentMs: nowMs, isAnswered: false, hasShown: false };
-    this.open.push(command);
+    this.sent = [...this.pendingCommands(), command];
+    const isInDoubt = this.contestedFields().some((field) => field in expect);
     this.latest = command;
     const call = ([service, data]: Call) =>
       connection.sendMessagePromise({
@@ -193,6 +200,27 @@ export class Endpoint {
     return outcome ?? unknown(`Home Assistant has not answered for ${name}.`);
   }
 
+  /** The commands that may yet move the device. */
+  private pendingCommands(): Command[] {
+    const nowMs = this.host.clock.monotonicMs();
+    return this.sent.filter(
+      ({ hasShown, isAnswered, sentMs }) => !hasShown && (!isAnswered || nowMs - sentMs < arrivesWithinMs),
+    );
+  }
+
+  /** The fields to which two pending commands give different values. */
+  private contestedFields(): string[] {
+    const wanted = this.pendingCommands().flatMap(({ expect }) => Object.entries(expect));
+    return wanted
+      .filter(([field, value]) => wanted.some((other) => other[0] === field && other[1] !== value))
+      .map(([field]) => field);
+  }
+
+  /** The present values of the contested fields. To hear one again does not prove that the later command has won. */
+  private undecidedValues(): Heard {
+    return Object.fromEntries(this.contestedFields().map((field) => [field, this.last[field]]));
+  }
+
   private shows(expect: State): boolean {
     const wanted = Object.entries(expect);
     return (
@@ -212,20 +240,18 @@ export class Endpoint {
     return { state, attributes, units: { own, shown } };
   }
 
-  /** Only what has changed, since each announcement has the site indexed again. */
+  /** True if the device has changed. Only then is it announced, since that has the site indexed again. */
   private announce(state: HassEntity): boolean {
     const { id, kind, host } = this;
     const { aliases, area, hidden, isLeaving } = this.placement;
     const spec = {
       ...domains[kind].spec?.(this.entityOf(state)),
-      ...{
-        kind,
-        name: nameOf(state),
-        aliases,
-        area,
-        class: classOf(kind, state),
-        hidden: hidden || isLeaving,
-      },
+      kind,
+      name: nameOf(state),
+      aliases,
+      area,
+      class: classOf(kind, state),
+      hidden: hidden || isLeaving,
     };
     const announced = { spec, isLeaving };
     if (isDeepStrictEqual(announced, this.announced)) return false;
@@ -253,12 +279,14 @@ export class Endpoint {
       ? Object.fromEntries(Object.keys(fields).map((field) => [field, null]))
       : domains[this.kind].read(this.entityOf(state));
     const values = Object.entries(heard).filter(([, value]) => value !== null && value !== undefined);
+    const undecided = this.undecidedValues();
     this.last = event ? {} : (Object.fromEntries(values) as State);
-    this.report(heard);
+    this.report(heard, undecided);
   }
 
-  private report(heard: Heard): void {
-    this.host.report(this.id, defined(heard), {
+  private report(heard: Heard, withheld: Heard = {}): void {
+    const news = Object.entries(defined(heard)).filter(([field, value]) => withheld[field] !== value);
+    this.host.report(this.id, Object.fromEntries(news), {
       assumed: this.state?.attributes.assumed_state,
       ageMs: this.host.clock.monotonicMs() - this.saidMs,
       nextWithinMs: checkInMs,

@@ -169,12 +169,12 @@ export class HomeAssistantLink implements Link {
     const startedMs = host.clock.monotonicMs();
     visit.isOutOfDate = false;
     const directory = await fetchDirectory(visit.connection, roster.needed(), host.siteName);
-    await this.date(
+    await this.updateAges(
       visit,
       [...directory.listings.keys()].filter((id) => !roster.saidMs.has(id) && roster.states.has(id)),
     );
     if (this.visit !== visit) return;
-    // What it has so far can be used, so an off that is due does not wait for its slowest integration.
+    // Entities are used while Home Assistant starts, so that an off need not wait for its slowest integration.
     if (!directory.isRunning && !visit.directory)
       host.setConnected(false, "Home Assistant is still starting.");
     visit.directory = directory;
@@ -187,18 +187,18 @@ export class HomeAssistantLink implements Link {
 
   private async poll(visit: Visit): Promise<void> {
     const { roster } = this;
-    const ageing = [...roster.endpoints.values()].filter(({ ages }) => ages);
-    await this.date(
+    const ageing = [...roster.endpoints.values()].filter(({ goesStale }) => goesStale);
+    await this.updateAges(
       visit,
       ageing.map(({ id }) => roster.entityOf(id)),
     );
-    for (const endpoint of ageing) endpoint.confirm(roster.saidMs.get(roster.entityOf(endpoint.id)) ?? 0);
+    for (const endpoint of ageing) endpoint.hearRepeat(roster.saidMs.get(roster.entityOf(endpoint.id)) ?? 0);
     const exposed = await fetchExposed(visit.connection);
     if (!visit.directory?.isRunning || !isDeepStrictEqual(exposed, visit.directory.exposed))
       this.listSoon(visit);
   }
 
-  private async date({ connection }: Visit, entityIds: string[]): Promise<void> {
+  private async updateAges({ connection }: Visit, entityIds: string[]): Promise<void> {
     const { saidMs } = this.roster;
     const askedMs = this.host.clock.monotonicMs();
     for (const [id, ageMs] of await fetchAgesMs(connection, entityIds))

@@ -25,6 +25,8 @@ export class Roster {
   /** By device id, the entity that the config gives it, and the id that its entity has since been given. */
   private readonly wired: Map<string, string>;
   private readonly renamed = new Map<string, string>();
+  /** The entity id that each registry key had in the last directory. */
+  private entityIdsByKey = new Map<string, string>();
 
   constructor(
     devices: WiredDevice<HomeAssistantWiring>[],
@@ -67,6 +69,7 @@ export class Roster {
     const { host, states } = this;
     this.leftOut = [];
     this.satellites = [...states.keys()].filter(isSatellite);
+    this.findMissedRenames(directory);
     this.byEntity = new Map();
     this.reviewRenames();
     const configured = [...this.wired.keys(), ...this.renamed.keys()].filter((id) => host.entryFor(id));
@@ -79,14 +82,14 @@ export class Roster {
         this.endpoints.get(id)?.lose();
         if (directory.isRunning) this.drop(id);
         if (directory.isRunning && this.wired.has(id))
-          this.leave(id, `Home Assistant has no entity ${entityId}.`);
+          this.noteLeftOut(id, `Home Assistant has no entity ${entityId}.`);
         continue;
       }
       const entry = host.entryFor(id);
       const owner = configuredIds.get(entityId) ?? id;
       const isAsked = entry ? !entry.exclude : owner === id && entityId === id && directory.exposed.has(id);
       const objection = isAsked ? this.objectionTo(id, owner, state, directory, configuredIds) : undefined;
-      if (objection) this.leave(id, objection, state);
+      if (objection) this.noteLeftOut(id, objection, state);
       const isWanted = isAsked && objection === undefined;
       const [kind, listing] = [kindOf(entityId), directory.listings.get(entityId)];
       if (!kind || !listing || !(isWanted || host.isHeld(id))) {
@@ -107,6 +110,19 @@ export class Roster {
     );
   }
 
+  /** No event tells of an entity that was given another id while the connection was down. */
+  private findMissedRenames({ listings, isRunning }: Directory): void {
+    // While Home Assistant starts, an entity may be missing from one directory and be in the next.
+    const known = new Map(isRunning ? [] : this.entityIdsByKey);
+    for (const [entityId, { key }] of listings) {
+      if (key === undefined) continue;
+      const before = this.entityIdsByKey.get(key) ?? entityId;
+      if (before !== entityId && !this.states.has(before)) this.rename(before, entityId);
+      known.set(key, entityId);
+    }
+    this.entityIdsByKey = known;
+  }
+
   private reviewRenames(): void {
     for (const [id, entityId] of this.renamed) {
       const isInConfig = this.host.entryFor(id) !== undefined;
@@ -114,7 +130,7 @@ export class Roster {
       const isReplaced = this.states.has(this.wired.get(id) ?? id);
       if (!this.host.isHeld(id) && (isReplaced || !isInConfig)) this.renamed.delete(id);
       else if (isInConfig && !isReplaced)
-        this.leave(
+        this.noteLeftOut(
           id,
           `Home Assistant now calls it ${entityId}. Use that id in the config before the next start.`,
         );
@@ -158,7 +174,7 @@ export class Roster {
     return undefined;
   }
 
-  private leave(id: string, reason: string, state?: HassEntity): void {
+  private noteLeftOut(id: string, reason: string, state?: HassEntity): void {
     if (this.leftOut.length < leftOutMax) this.leftOut.push({ id, name: state && nameOf(state), reason });
   }
 
