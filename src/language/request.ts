@@ -126,7 +126,6 @@ export const roles = [
 export type Kind = (typeof kinds)[number];
 export type CommandKind = (typeof commandKinds)[number];
 export type Role = (typeof roles)[number];
-export type TestRole = (typeof testRoles)[number];
 export type Choices = { [List in keyof typeof choices]?: (typeof choices)[List][number] };
 export type Topic = NonNullable<Choices["topic"]>;
 

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { listOf, numeric, text } from "../../core/schemas.js";
 
-export const httpSchema = z
+const httpSchema = z
   .strictObject({
     host: text().default("127.0.0.1"),
     /** Public names that it answers to, as behind a proxy. */

@@ -183,7 +183,7 @@ function manage(call: Managing, context: CallContext, automations: Automations, 
     inBrief(some, ({ definition }) => definitionInWords(definition, automations, say), say);
   const names = devices && namesOf(devices, parts.registry, say);
   const before = plain(list);
-  // After a change to one half of a pair, "that" is still both.
+  // The whole batch stays in focus, even when only one of its automations is changed.
   const batches = list.map(({ batch, id }) => batch ?? id);
   if (op === "remove") for (const { id } of list) automations.removable(id, context.caller);
   // One zone is taken out of a program by pausing it, which loses nothing.

@@ -46,7 +46,7 @@ export function sceneTool(automations: Automations) {
       const verb = phraseAt(words, 0, "verb");
       const named = verb?.meaning === "on" ? words.slice(skip(words, verb.end, "determiner")) : words;
       const id = [all, words, named].map((each) => ids.get(spellingOf(each))).find(Boolean);
-      // "Feed mode?" asks about it.
+      // A word or two with a question mark asks about the scene, and does not start it.
       return id && !(all.length <= 2 && /[?？]\s*$/.test(utterance))
         ? { id, ...(isChinese(utterance) && { locale: "zh" }) }
         : undefined;

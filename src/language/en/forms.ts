@@ -43,7 +43,7 @@ export const injection =
 export const soundsLikeUn = /^(?:and|an|in|on|then|when|i'm|um|one)\W+(?=(?:lock|mute)\b)/i;
 export const startsRemark = /^(?:i|we|you|he|she|they|who|is|are|was|did|has|have)\b/i;
 
-/** "The left gate" is a side, and "how much is left" is not. */
+/** Matches a "left" that is no side, as in "how much is left". */
 export const idleLeft = /(?<!\b(?:the|my|our) )\bleft\b(?! hand| side)/g;
 
 export const commonWords = `a about again all am an and any anything are as at be been by can could did do does for from had has have how i if in is it

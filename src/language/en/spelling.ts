@@ -12,7 +12,7 @@ const englishNumbers = new Map<string, number>([
   ["nought", 0],
 ]);
 
-/** "nine thirty" is two numbers; "a hundred and twenty one point five" is one. */
+/** Reads one spoken number. It takes all of "a hundred and twenty one point five", and only the nine of "nine thirty". */
 function numberAt(words: readonly string[], start: number): SpokenNumber | undefined {
   // The "03" of a name is said "zero three". Among other digits, as in a PIN, each stands alone.
   const isDigit = (word = "") => /^\d/.test(word) || englishNumbers.has(word) || word === "oh";

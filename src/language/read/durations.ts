@@ -10,7 +10,7 @@ export interface SaidDuration {
   end: number;
 }
 
-/** "ten minutes", "an hour and a half", "2 minutes 30 seconds", "two minutes thirty". */
+/** Reads a length of one or more parts, such as "an hour and a half" or "two minutes thirty". */
 export function durationAt(words: readonly Word[], start: number): SaidDuration | undefined {
   const first = partAt(words, start);
   if (!first) return undefined;
@@ -64,7 +64,7 @@ export function lengthIn(words: readonly Word[]): Length | undefined {
   return isOne ? { ms: unitMs, unitMs } : undefined;
 }
 
-/** "Three times", "x2", "twice". */
+/** Reads a number of times, such as "three times", "x2" or "twice". */
 export function countIn(words: readonly Word[]): number | undefined {
   const counts = words.flatMap(({ number }, at) => number ?? phraseAt(words, at, "count")?.meaning ?? []);
   return counts.length === 1 ? Number(counts[0]) : undefined;

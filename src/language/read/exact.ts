@@ -43,7 +43,7 @@ export function readExact(
     const valueAt = isAfter && !kind && phraseAt(words, at, "to")?.end;
     const value = valueAt && quantityAt(words, valueAt);
     const idle = phraseAt(words, at, "filler", ...(isAfter ? [] : (["determiner"] as const)));
-    // "The vent opens" and "the door lock" give no order.
+    // A verb with an "s" gives no order. In English, only "on" and "off" give one after the name.
     const isOrder =
       verb &&
       !kind &&

@@ -83,7 +83,7 @@ function stretchOf(line: string, now: number): Period | undefined {
   const days = day
     ? [latestDay(day, line.startsWith("last") ? today - dayMs : today)]
     : [today, today - dayMs, today - 2 * dayMs];
-  // "Tonight", asked in the small hours, began yesterday.
+  // In the small hours, "tonight" is the night that began yesterday.
   if (day && "inDays" in day && day.inDays === 0 && partOfDay === "night") days.push(today - dayMs);
   if (time) return momentIn(days, time, partOfDay, now);
   const [fromHour, toHour] = partOfDay ? partHours[partOfDay] : [0, 24];

@@ -36,7 +36,7 @@ function symbolAt(words: readonly Word[], at: number): { symbol: string; end: nu
   if (duration && duration.end > (phrase?.end ?? 0)) return { symbol: `#${duration.ms}`, end: duration.end };
   if (phrase && phrase.end >= (unit?.end ?? 0)) {
     const { meaning, end } = phrase;
-    // "On Mondays" and "evenings" repeat, and "on Monday" does not.
+    // A plural day or part of a day means a repeat.
     const { plural, key } = words[end - 1] as Word;
     const repeats = plural && key.length > 4 && /^(?:w\d|morning|afternoon|evening|night)/.test(meaning);
     return { symbol: repeats ? `every ${meaning}` : meaning, end };

@@ -80,7 +80,7 @@ export function readingsOf(
       run = wavers && run.endsWith(` ${pair}`) ? run : `role ${at} ${wavers ? pair : ""}`;
       return wordLists.role[pick(role, run)] ?? "";
     });
-    // The "to" of "quarter to six" is part of the time.
+    // A time word between two parts of a time belongs to it, as in "quarter to six".
     for (const [at, tag] of tags.entries()) {
       if (!tag && tags[at - 1] === "at" && tags[at + 1] === "at" && phraseAt(words, at, "time"))
         tags[at] = "at";

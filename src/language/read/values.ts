@@ -44,7 +44,7 @@ function numberAt(words: readonly Word[], start: number): SaidQuantity | undefin
   const before = phraseAt(words, start, "unitBefore");
   const minus = phraseAt(words, before?.end ?? start, "minus");
   let end = minus?.end ?? before?.end ?? start;
-  // "A couple of degrees", "half a degree".
+  // A word such as "half" or "couple" is a number only before degrees.
   const few = phraseAt(words, end, "fraction");
   const isFew = few !== undefined && phraseAt(words, few.end, "unit")?.meaning === "degrees";
   let number = isFew ? Number(few.meaning) : words[end]?.number;

@@ -8,7 +8,7 @@ import { parseQuantity } from "../read/values.js";
 import { type Clause, has, said, spansIn } from "../request.js";
 import { toWords } from "../words.js";
 import { attempt, decline, type SentenceContext } from "./context.js";
-import { lengthSaid, lineOf, timingOf, written } from "./lengths.js";
+import { formatLength, lengthSaid, timeSymbolsOf, timingOf } from "./lengths.js";
 import { meaningsOf, withinDay } from "./moments.js";
 import { isRepeating, triggersOf } from "./triggers.js";
 
@@ -59,7 +59,7 @@ function slotsOf(source: Source, devices: string[] | undefined): Slot[] {
   const addLength = (sort: Slot["sort"], holders: Source[], key: string) => {
     const value = parseDurationMs(String(holders[0]?.[key]));
     const put = (ms: number) => {
-      for (const holder of holders) holder[key] = written(ms);
+      for (const holder of holders) holder[key] = formatLength(ms);
     };
     if (value) slots.push({ sort, value, put });
   };
@@ -272,7 +272,7 @@ export function amend(
           length &&
           "ms" in length &&
           role === "for" &&
-          steps.map((step) => Object.assign(step, { for: written(length.ms) })).length > 0
+          steps.map((step) => Object.assign(step, { for: formatLength(length.ms) })).length > 0
         );
       }
       const timing =
@@ -289,7 +289,7 @@ export function amend(
       return replace(
         unit || role !== "value" ? figures : [...figures, ...lengthSorts, "time", "end"],
         (slot) => {
-          // People say "at 8pm" far more often than "20".
+          // A bare number over 12 is taken as a length and not as an hour, if the definition has a length.
           if (isClock(slot) && number > 12 && slots.some(({ sort }) => sort === "length")) return undefined;
           if (isClock(slot)) return time && timing && nearestMeaning(time, timing, slot.value);
           const value = lengthSorts.includes(slot.sort) ? number * unitOf(slot.value) : number;
@@ -300,7 +300,7 @@ export function amend(
   );
   if (has(clause, "at", "until", "by")) {
     const half = /^(?:at )?(am|pm) $/.exec(
-      lineOf({ role: "at", text: said(clause, "at") }, context) ?? "",
+      timeSymbolsOf({ role: "at", text: said(clause, "at") }, context) ?? "",
     )?.[1];
     const spans = half ? [] : clause.spans;
     const timing = timingOf({ ...clause, spans }, context);

@@ -1,4 +1,5 @@
 /** Finishes a request once the speaker has said which one, how long, or when. */
+
 import { phraseAt, skip } from "../lexicon.js";
 import { lengthIn } from "../read/durations.js";
 import { yesOrNo } from "../read/phrases.js";
@@ -13,6 +14,7 @@ import { find } from "./find.js";
 import { findRules } from "./find-rules.js";
 import { resolve } from "./resolve.js";
 import { type Mention, parseTarget } from "./target.js";
+import { withoutWeak } from "./terms.js";
 
 const answerWordsMax = 12;
 
@@ -54,7 +56,7 @@ function withAnswer(
   if (!isTime) return undefined;
   if (role === "at")
     return withSpans(clause, [{ role, text: clause.kind === "history" ? text : `${earlier} ${text}` }]);
-  // "Minutes" finishes "for twenty".
+  // A unit alone completes the bare number that was asked about.
   const length = lengthIn(toWords(earlier || said(clause, "value"), catalogue.locale));
   const isUnit =
     length && "bare" in length && words.every(({ number }) => number === undefined) && words.length === 1;
@@ -71,7 +73,7 @@ function pick(ids: string[], words: Word[], context: SentenceContext): string[] 
     return place ? ids.at(place > 0 ? place - 1 : place) : undefined;
   };
   const pickOne = (said: Mention): string[] | undefined => {
-    const mention = { ...said, terms: said.terms.filter(({ role }) => role !== "weak") };
+    const mention = { ...said, terms: withoutWeak(said.terms) };
     const { terms } = mention;
     if (terms.length === 0) return mention.all && ids.length > 0 ? ids : undefined;
     const isFitting = (entry: Entry) => terms.every((term) => fitOf(entry, term));

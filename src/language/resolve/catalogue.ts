@@ -7,7 +7,7 @@ import { Trie } from "../trie.js";
 import { toWords, type Word } from "../words.js";
 import { buildEntry, type Entry, fitOf, whereaboutsOf } from "./entry.js";
 import { Speller } from "./speller.js";
-import { areaHandle, hasKin, partsOf, rootOf, sense, type Term, toTerms } from "./terms.js";
+import { areaHandle, hasKin, partsOf, rootOf, sense, type Term, toTerms, withoutWeak } from "./terms.js";
 
 export class Catalogue {
   readonly version: number;
@@ -49,7 +49,7 @@ export class Catalogue {
 
   /** The devices that answer to every term. A weak term counts only when there is no other. */
   lookUp(said: readonly Term[]): Entry[] {
-    const required = said.filter(({ role }) => role !== "weak");
+    const required = withoutWeak(said);
     const terms = required.length > 0 ? required : said;
     let fewest: Entry[][] | undefined;
     let fewestCount = Number.POSITIVE_INFINITY;
@@ -65,10 +65,6 @@ export class Catalogue {
   /** Whether any device answers to the handle. */
   knows(handle: string): boolean {
     return this.#byHandle.has(handle);
-  }
-
-  areaName(id: string | undefined): string | undefined {
-    return this.#areas.get(id ?? "")?.name;
   }
 
   /** With misspelt and misheard words read as the site's own. */

@@ -63,7 +63,7 @@ export function resolveCommand(clause: Clause, context: SentenceContext, watched
   const target = targetOf(clause, context);
   const order = orderOf(clause, target, given, context);
   const settingOf = ({ device, named }: Entry) => {
-    // In the name "Sound Machine", sound is no property.
+    // A property word that is part of the device's name, as in Sound Machine, may be just the name.
     const isName = order.property !== undefined && named.has(sense(order.property));
     const state = catalogue.site.state(device.id);
     return (
@@ -106,7 +106,7 @@ export function resolveCommand(clause: Clause, context: SentenceContext, watched
   const entries = settled(located, clause, context);
   if (!context.chosen && !clause.topic && !target.property && !given) doubtLights(target, entries, context);
 
-  // "I smell gas" names the valve too, so only a plain order opens one.
+  // Gas is opened only by an explicit verb, since a remark such as "I smell gas" also names the valve.
   const isOrdered =
     !clause.topic &&
     spansOf(catalogue.wordsOf(context.utterance), "verb").some(({ meaning }) => meaning === clause.kind);
@@ -163,7 +163,7 @@ function orderOf(
     kind === "close" && given && closed !== undefined
       ? { ...given, level: undefined, number: 100 - closed }
       : given;
-  // "Up to full" gives a level, and no step.
+  // An up or a down with a level, such as "up to full", sets that level.
   const isSetting = quantity && (!isStep || quantity.number === undefined);
   return {
     verb: (isSetting ? "set" : kind) as CommandKind,

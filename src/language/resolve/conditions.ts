@@ -76,7 +76,7 @@ function conditionFor(subject: Span, tests: Span[], clause: Clause, context: Sen
   const named = words.filter((_, at) => !isAround(words, at));
   const target = parseTarget(textOf(named), catalogue);
   const asked = { property: target.property, isAwaited: true };
-  // "If there is a leak" has no test.
+  // A condition with no test asks whether its subject is on.
   const spans: Span[] = tests.length > 0 ? tests : [{ role: "on", text: "" }];
   const testOf = ({ device }: Entry) => {
     const each = spans.map((span) => testFor(device, span, context, asked));
@@ -135,7 +135,7 @@ function isAround(words: Parameters<typeof skip>[0], at: number): boolean {
   return at < skip(words, 0, "conditionLead") || skip(words, at, "conditionLead") === words.length;
 }
 
-/** "Below 5 or above 30" cannot mean both. */
+/** Whether the tests lie on either side of a range, as "below 5" and "above 30" do, so that only one can hold. */
 function isEitherSide(tests: Expression[]): boolean {
   const markOf = (side: string) =>
     Number(

@@ -7,7 +7,7 @@ import { type Entry, Fit, fitOf, isNamedBy } from "./entry.js";
 import { type Finding, find, impliedTerm, type Search } from "./find.js";
 import { findNearName } from "./near-names.js";
 import type { Mention, Target } from "./target.js";
-import { areaHandle, isPlace, sense, type Term } from "./terms.js";
+import { areaHandle, isPlace, sense, type Term, withoutWeak } from "./terms.js";
 import { findForWish, isFloor } from "./wishes.js";
 
 /** `mention` is the part of the target that could not be settled. */
@@ -36,7 +36,7 @@ export function locate(
   for (const said of target.mentions) {
     const mention =
       target.exceptions.length > 0 && !said.literal ? { ...said, plural: true, other: false } : { ...said };
-    // "Lock the doors" and "lock up" mean every one, wherever they are said.
+    // To lock a plural, or with no target, covers the whole site and not only the speaker's room.
     if (action.kind === "lock" && !said.here && !said.pronoun && (said.plural || said.terms.length === 0))
       mention.all = true;
     const answer = chosen(mention.said);
@@ -48,7 +48,7 @@ export function locate(
   }
   for (const mention of target.exceptions) {
     const spared = findSpared(mention, search);
-    // "The bench light, not the others" names what it wants, so what it rules out takes nothing away.
+    // When one device is named, an exception counts only if it names that same device.
     if (
       entries.size === 1 &&
       !target.mentions.some(({ all }) => all) &&
@@ -63,9 +63,13 @@ export function locate(
 
 /** An exception spares whatever it could mean. */
 function findSpared(mention: Mention, { catalogue, area, recent }: Search): Entry[] {
-  const terms = mention.terms.filter(({ role }) => role !== "weak");
-  if (mention.here) terms.push(impliedTerm("place", areaHandle(area ?? "")));
-  return terms.length > 0 ? catalogue.lookUp(terms) : recent.flatMap((id) => catalogue.entries.get(id) ?? []);
+  const terms = requiredTerms(mention, area);
+  return terms.length > 0 ? catalogue.lookUp(terms) : catalogue.entriesOf(recent);
+}
+
+/** The terms that a device must match, with the speaker's room in place of "here". */
+function requiredTerms({ terms, here }: Mention, area = ""): Term[] {
+  return [...withoutWeak(terms), ...(here ? [impliedTerm("place", areaHandle(area))] : [])];
 }
 
 function locateOne(
@@ -76,10 +80,10 @@ function locateOne(
 ): Finding {
   const { catalogue } = search;
   const { topic } = action;
-  const recent = search.recent.flatMap((id) => catalogue.entries.get(id) ?? []);
-  const terms = mention.terms.filter(({ role }) => role !== "weak");
-  if (mention.everything && !topic && !mention.head) return everything(mention, action.kind, search);
-  if (mention.other) return theOther(mention, recent, search);
+  const recent = catalogue.entriesOf(search.recent);
+  const terms = withoutWeak(mention.terms);
+  if (mention.everything && !topic && !mention.head) return findEverything(mention, action.kind, search);
+  if (mention.other) return findOther(mention, recent, search);
   if (mention.elliptic || (terms.length > 0 && terms.every((term) => term.words[0]?.number !== undefined))) {
     const like = recent.length > 0 ? find(mention, { ...search, suits: likeAny(recent, search) }) : undefined;
     if (like && like.kind !== "missing" && like.kind !== "unable") return like;
@@ -124,18 +128,18 @@ function locateOne(
   const implied = impliedBy(action.kind, isDegrees ? { ...quantity, unit: "degrees" } : quantity, hasPlace);
   if (implied) {
     const finding = find({ ...mention, terms: [...terms, implied], head: implied, literal: false }, search);
-    return finding.kind === "missing" && terms.length > 0 ? unsure(find(mention, search)) : finding;
+    return finding.kind === "missing" && terms.length > 0 ? unsureIfInArea(find(mention, search)) : finding;
   }
   return terms.length > 0 ? find(mention, search) : { kind: "unsure", entries: [] };
 }
 
-function unsure(finding: Finding): Finding {
-  const isNamed =
-    finding.kind === "found" && finding.entries.every(({ device }) => device.area === undefined);
-  return finding.kind === "found" && !isNamed ? { ...finding, kind: "unsure" } : finding;
+function unsureIfInArea(finding: Finding): Finding {
+  return finding.kind === "found" && finding.entries.some(({ device }) => device.area !== undefined)
+    ? { ...finding, kind: "unsure" }
+    : finding;
 }
 
-/** "The big door" is the only door, unless its name gives it another size. */
+/** A size word is ignored if just one device fits the rest, and its name gives no size. */
 function findBySize(mention: Mention, search: Search): Finding | undefined {
   const sizes = ["big", "small"];
   const terms = mention.terms.filter(({ meaning }) => !sizes.includes(meaning));
@@ -159,7 +163,7 @@ function findRoaming(mention: Mention, search: Search): Finding | undefined {
   return isMeant ? { kind: "found", entries: [only] } : undefined;
 }
 
-/** Part of an area's name, as "display" is of "Display Tank". In a Press House with a Belt Press, "press" is the machine. */
+/** Whether the word is only part of an area's name. It is not if a switch is also named by it. */
 function isAreaWord(term: Term, { catalogue }: Search): boolean {
   if (term.role !== "word") return false;
   const entries = catalogue.lookUp([term]);
@@ -186,11 +190,9 @@ function impliedBy(verb: Kind, quantity: Quantity | undefined, hasPlace: boolean
 }
 
 /** Leaves out what "on" or "off" would set moving. The gate leaves what must keep running. */
-function everything(mention: Mention, verb: Kind, search: Search): Finding {
+function findEverything(mention: Mention, verb: Kind, search: Search): Finding {
   const { catalogue, area } = search;
-  const terms = mention.terms.filter(({ role }) => role !== "weak");
-  if (mention.here) terms.push(impliedTerm("place", areaHandle(area ?? "")));
-  const entries = catalogue.lookUp(terms).filter((entry) => {
+  const entries = catalogue.lookUp(requiredTerms(mention, area)).filter((entry) => {
     const { device } = entry;
     if (search.suits(entry) < Fit.strict) return false;
     if (search.reading) return true;
@@ -212,11 +214,11 @@ function likeAny(recent: Entry[], search: Search): Search["suits"] {
   return (entry) => (isAlike(entry) ? search.suits(entry) : Fit.none);
 }
 
-function theOther(mention: Mention, recent: Entry[], search: Search): Finding {
+function findOther(mention: Mention, recent: Entry[], search: Search): Finding {
   if (recent.length === 0) return { kind: "unsure", entries: [] };
   const suits = mention.head ? search.suits : likeAny(recent, search);
   const others = search.catalogue
-    .lookUp(mention.terms.filter(({ role }) => role !== "weak"))
+    .lookUp(withoutWeak(mention.terms))
     .filter((entry) => !recent.includes(entry) && suits(entry) > 0);
   const beside = others.filter(({ device }) => recent.some((entry) => entry.device.area === device.area));
   const entries = beside.length > 0 && !mention.all ? beside : others;

@@ -9,7 +9,7 @@ import { has } from "../request.js";
 import type { Command } from "./commands.js";
 import { joined, negated, type SaidCondition, sourceOf } from "./conditions.js";
 import { decline, type SentenceContext } from "./context.js";
-import { timingOf, written } from "./lengths.js";
+import { formatLength, timingOf } from "./lengths.js";
 import { isStaged, opposites, starts, stepOf, stepsOf, type Task } from "./steps.js";
 import { isRepeating, limitsOf, type Start, triggersOf } from "./triggers.js";
 
@@ -44,7 +44,7 @@ export class Draft {
     private readonly isNowOnly: boolean,
     private context: SentenceContext,
   ) {
-    for (const chain of shared(this.chainsOf(tasks))) {
+    for (const chain of shareTimesAndConditions(this.chainsOf(tasks))) {
       this.context = { ...context, index: chain.tasks[0].index };
       this.plan(chain);
     }
@@ -81,7 +81,7 @@ export class Draft {
         chains.push({ tasks: [task], timing, conditions: task.conditions });
         continue;
       }
-      // "Run it for a minute, then turn it off" says the end twice.
+      // An off straight after a timed run of the same devices only repeats that run's end.
       if (
         isEnd &&
         !delayMs &&
@@ -92,7 +92,7 @@ export class Draft {
         continue;
       if (!isUntimed(rest)) chain.timing = rest;
       if (delayMs)
-        chain.tasks.push({ ...task, commands: [], conditions: [], steps: [{ wait: written(delayMs) }] });
+        chain.tasks.push({ ...task, commands: [], conditions: [], steps: [{ wait: formatLength(delayMs) }] });
       chain.tasks.push(task);
     }
     return chains;
@@ -141,7 +141,7 @@ export class Draft {
       if (isDue && (!guard || this.holds(guard, conditions, till !== undefined))) this.startNow(own, till);
       if (!keys) continue;
       const guarded = { ...keys, ...(guard && { if: sourceOf(guard) }) };
-      if (has(first.clause, "by")) this.keep(finishing(guarded, own, context), own);
+      if (has(first.clause, "by")) this.keep(withFinishBy(guarded, own, context), own);
       else if (isWindow && guard) this.keepLevel({ ...keys, while: sourceOf(guard) }, own);
       else if (isWindow) this.keepLevel(keys, own);
       // An end that comes late is better than none.
@@ -156,21 +156,21 @@ export class Draft {
     const lifeMs = first.commands[0]?.forMs;
     if (first.keys?.after) this.keep({}, chain);
     else if (second || first.steps || isStaged(first)) this.keep({ now: true }, chain);
-    // "Until it is full" is a level, so it also ends if the reading is lost.
+    // A run until a condition is kept as a level, so that it also ends if the reading is lost.
     else if (till)
       this.keepLevel(
         {
           while: sourceOf(negated(till.test)),
           hysteresis: 0,
           once: true,
-          ...(lifeMs && { ends_after: written(lifeMs) }),
+          ...(lifeMs && { ends_after: formatLength(lifeMs) }),
         },
         chain,
       );
     else this.now.push(...first.commands);
   }
 
-  /** "If it is above 30" is looked at now, and stays as a rule if it is about a sensor. */
+  /** A plain "if" is tested now. It is also kept as a rule if it is about a sensor. */
   private planRule(chain: Chain, waited: SaidCondition | undefined): void {
     const { context } = this;
     const { tasks, timing, conditions } = chain;
@@ -195,12 +195,12 @@ export class Draft {
       if (!staysOn) return;
     }
     if (!main) decline(context.say("whatTime"));
-    const held = main.heldMs && { for: written(main.heldMs) };
+    const held = main.heldMs && { for: formatLength(main.heldMs) };
     if (main.lead === "while") {
       this.keepLevel({ while: sourceOf(whole), ...held, ...limits }, chain);
       return;
     }
-    // "Run it, but stop if ..." is about that run alone.
+    // A rule that stops a device which this sentence starts applies to that run alone.
     const ends = first.commands.filter((command) => starts(command, context) === false);
     const run = this.now.find(({ device }) => ends.some((command) => command.device === device));
     const guard = guardOf(others);
@@ -208,13 +208,13 @@ export class Draft {
     const keys = {
       when: sourceOf(main.test),
       ...held,
-      ...(run?.forMs && { ends_after: written(run.forMs) }),
+      ...(run?.forMs && { ends_after: formatLength(run.forMs) }),
       ...limits,
       ...(guard && { if: sourceOf(guard) }),
       ...once,
     };
     const wait: Task[] = timing.delayMs
-      ? [{ ...first, commands: [], conditions: [], steps: [{ wait: written(timing.delayMs) }] }]
+      ? [{ ...first, commands: [], conditions: [], steps: [{ wait: formatLength(timing.delayMs) }] }]
       : [];
     const isPair =
       till && !("ends_after" in keys || "once" in keys) && tasks.length === 1 && !first.commands[0]?.forMs;
@@ -249,7 +249,7 @@ export class Draft {
         ...command,
         forMs: command.forMs ?? limitMs(command),
       }));
-      const timeout = written(Math.max(...commands.map(({ forMs }) => forMs)));
+      const timeout = formatLength(Math.max(...commands.map(({ forMs }) => forMs)));
       return [
         ...commands.map(stepOf),
         { wait_until: sourceOf(till.test), timeout },
@@ -283,13 +283,13 @@ function guardOf(conditions: SaidCondition[]): Expression | undefined {
 }
 
 /** A time to be finished by is no time to start. */
-function finishing({ at, ...keys }: Source, { tasks: [first] }: Chain, { say }: SentenceContext): Source {
+function withFinishBy({ at, ...keys }: Source, { tasks: [first] }: Chain, { say }: SentenceContext): Source {
   const hasLength = has(first.clause, "over") || first.commands.every(({ forMs }) => forMs);
   return typeof at === "string" && hasLength ? { finish_by: at, ...keys } : decline(say("finishNeedsLength"));
 }
 
 /** A time or condition that is said once holds for every clause that is not set apart, and so do a pair's days. */
-function shared(chains: Chain[]): Chain[] {
+function shareTimesAndConditions(chains: Chain[]): Chain[] {
   const isBare = ({ timing, conditions }: Chain) => isUntimed(timing) && conditions.length === 0;
   const hasDays = (timing: Timing) =>
     isRepeating(timing) || timing.days.length > 0 || timing.weekdays !== undefined;
@@ -309,7 +309,7 @@ function shared(chains: Chain[]): Chain[] {
         conditions: (chains[at - 1]?.conditions ?? []).map((each) => ({ ...each, test: negated(each.test) })),
       };
     if (isBare(chain)) {
-      // "Turn it on, and off in an hour" starts now. So does what comes before a "then".
+      // A clause does not borrow the time of a later one that is about the same devices, or that follows a "then".
       const isAfter = (other: Chain) =>
         chains.indexOf(other) > at && (isSame(other) || other.tasks[0].clause.link === "then");
       const lender = others.find((other) => !isBare(other) && !isAfter(other));
@@ -337,7 +337,8 @@ function shared(chains: Chain[]): Chain[] {
       : isSame(lender) && chains.indexOf(lender) < at
         ? {}
         : { weekdays, days };
-    // "On at six and off at nine every evening" is one evening.
+    // An earlier hour shares the part of the day that is said after a later one, as in "on at six and off at nine every
+    // evening".
     const [own, other] = [timing.times[0], times[0]].map((time) =>
       time && "hour" in time ? time.hour % 12 : 12,
     );

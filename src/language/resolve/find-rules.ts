@@ -99,7 +99,7 @@ export function findRules(
     );
     return terms.every((term, at) => {
       const topic = phraseAt(term.words, 0, "activity")?.meaning;
-      // The 2 of "bay 2" is no hour.
+      // A number that is part of a device's name is not taken for an hour.
       const isInName =
         catalogue.numbered.has(terms[at - 1]?.words.at(-1)?.key ?? "") && term.words[0]?.number !== undefined;
       if (isInName)
@@ -149,7 +149,7 @@ export function findRules(
   };
 }
 
-/** "The 6am one", "the Friday run", "the evening feed". */
+/** Whether the words give an hour, a weekday or a part of the day at which the automation runs. */
 function isItsTime(words: Word[], { at = [], between, days }: Definition): boolean {
   const hours = [...at, ...(between ?? [])].map(({ from, offsetMs }) =>
     from === "midnight" ? offsetMs / hourMs : from === "sunrise" || from === "dawn" ? 6 : 19,

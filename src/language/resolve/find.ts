@@ -4,7 +4,7 @@ import { isChinese } from "../words.js";
 import type { Catalogue } from "./catalogue.js";
 import { type Entry, Fit, fitOf, isNamedBy } from "./entry.js";
 import type { Mention } from "./target.js";
-import { areaHandle, hasKin, isPlace, partsOf, rootOf, sense, type Term } from "./terms.js";
+import { areaHandle, hasKin, isPlace, partsOf, rootOf, sense, type Term, withoutWeak } from "./terms.js";
 
 export interface Search {
   catalogue: Catalogue;
@@ -41,7 +41,7 @@ export function prefer(entries: Entry[], test: (entry: Entry) => boolean): Entry
 
 export function find(mention: Mention, search: Search): Finding {
   const { catalogue, area } = search;
-  const required = mention.terms.filter(({ role }) => role !== "weak");
+  const required = withoutWeak(mention.terms);
   const terms = required.length > 0 ? required : mention.terms;
   const isGeneric = terms.every(({ role }) => role === "sort" || role === "property");
   if (area !== undefined && (mention.here || (isGeneric && !mention.all))) {
@@ -73,7 +73,7 @@ function choose(matches: Entry[], mention: Mention, search: Search, isPlaced: bo
     (entry.device.kind === "lock" && head.role === "thing" && isNamedBy(entry, head)) ||
     namedLength(entry) > 0;
   let able = matches.filter((entry) => search.suits(entry) > 0);
-  // "Lock the garage door" means that door, not another lock in the garage.
+  // A device's exact name rules out others that only share its room.
   if (
     mention.literal &&
     !mention.plural &&
@@ -109,7 +109,6 @@ function choose(matches: Entry[], mention: Mention, search: Search, isPlaced: bo
   const noun = head ?? terms.findLast((term) => term.role !== "weak" && !isPlace(term));
   if (noun && (!isSet || (noun.meaning !== "light" && noun.meaning !== "lamp"))) {
     // A water heater is not among "the heaters", but it may well be "the heater".
-
     able = prefer(
       able,
       (entry) => noun.handles.some((handle) => entry.is.has(handle)) || (!isSet && isKindOf(entry, noun)),
@@ -130,7 +129,7 @@ function choose(matches: Entry[], mention: Mention, search: Search, isPlaced: bo
   return isGuess ? { kind: "unsure", entries: able } : finding;
 }
 
-/** "The shed fan" may not be the Shed Loft Fan. */
+/** Whether each of the device's names holds a room that was not said, as Shed Loft Fan does for "the shed fan". */
 function isDeeperIn({ device, labels }: Entry, terms: Term[]): boolean {
   if (device.area !== undefined || !terms.some(({ role }) => role === "room")) return false;
   const isUnsaidRoom = ({ role, meaning }: Term) =>
@@ -167,13 +166,13 @@ function wholeNameLength({ labels }: Entry, said: ReadonlySet<string>, saidCount
   for (const { words, terms } of labels) {
     const isSaid = (term: Term) =>
       term.handles.some((handle) => said.has(handle)) || term.words.every(({ key }) => said.has(key));
-    // One word is not the whole of "Exhaust Extractor", though it means both.
+    // A name is not said in full by fewer words than it has terms, even if one word matches them all.
     if (words.length > longest && terms.length <= saidCount && terms.every(isSaid)) longest = words.length;
   }
   return longest;
 }
 
-/** "Den lights" is more than the Den Light, but "Den Lights" may be one device's name. */
+/** The devices with the longest name that was said in full. A plural counts only for a name that is plural itself. */
 function longestNamed(entries: Entry[], namedLength: (entry: Entry) => number, mention: Mention): Entry[] {
   const isZhSet = isChinese(mention.said) && !mention.literal && isSortOnly(mention);
   const fitsNumber = ({ labels }: Entry) =>
@@ -214,8 +213,8 @@ function settle(
   }
   // From a room with no lights, or one that is not known, "the lights" is hardly every light on the site.
   const isInRoom = search.area !== undefined || (search.isFromSomeRoom && isRoomInDoubt);
-  const isFarFlung = isInRoom && !isPlaced && !inOneArea && isSortOnly(mention);
-  // "The frogs" and "some nutrients" are many, but they do not count devices.
+  const isSpreadOverRooms = isInRoom && !isPlaced && !inOneArea && isSortOnly(mention);
+  // A plural means several devices only if it names the devices, and not what they serve, as "the frogs" does.
   const counted = mention.terms.find(({ words }) => words.at(-1)?.plural);
   const countsDevices =
     !counted ||
@@ -227,7 +226,11 @@ function settle(
           mention.head !== undefined &&
           (isNamedBy(entry, counted) || entry.has.has(counted.meaning))),
     );
-  if (mention.plural && countsDevices && (!isFarFlung || every(({ device }) => device.kind === "lock"))) {
+  if (
+    mention.plural &&
+    countsDevices &&
+    (!isSpreadOverRooms || every(({ device }) => device.kind === "lock"))
+  ) {
     return { kind: "found", entries };
   }
   const goTogether =

@@ -23,8 +23,8 @@ import type { PlannedCall } from "../understanding.js";
 import { amend, unitOf } from "./amend.js";
 import { resolveCommand } from "./commands.js";
 import { askFor, attempt, decline, type SentenceContext } from "./context.js";
-import { lengthSaid, written } from "./lengths.js";
-import { askWhichRule, manageCall, rulesOf } from "./managing.js";
+import { formatLength, lengthSaid } from "./lengths.js";
+import { askWhichRule, isOneBatch, manageCall, rulesOf } from "./managing.js";
 import type { Outcome } from "./questions.js";
 
 /** Another request stands for the words. `before` puts back what it corrects, and `replaces` is what it supersedes. */
@@ -36,22 +36,33 @@ export interface Restated {
   earlier?: string[];
 }
 
-const changing: Role[] = ["value", "for", "at", "until", "by", "over", "held", "above", "below", "equal"];
+const changeableRoles: Role[] = [
+  "value",
+  "for",
+  "at",
+  "until",
+  "by",
+  "over",
+  "held",
+  "above",
+  "below",
+  "equal",
+];
 
 function lastRequest({ scene, say }: SentenceContext): Request {
   const request = scene.focus?.request.filter((clause) => !isIdle(clause)) ?? [];
   return request.length > 0 ? request : decline(say("nothingBefore"));
 }
 
-/** "Again for five" counts in the unit of the last length. */
+/** Gives a bare number the unit of the last length. */
 function withUnit(clause: Clause, last: Clause, context: SentenceContext): Clause {
   const [own, earlier] = [clause, last].map((each) => lengthSaid(said(each, "for"), context));
   return own && "bare" in own && earlier && "ms" in earlier
-    ? withSpans(clause, [{ role: "for", text: written(own.bare * earlier.unitMs) }])
+    ? withSpans(clause, [{ role: "for", text: formatLength(own.bare * earlier.unitMs) }])
     : clause;
 }
 
-/** "And the south one", "same again tomorrow". */
+/** Repeats the last request, with any new target, time or value in place of the old. */
 export function again(clause: Clause, context: SentenceContext): Restated {
   const request = lastRequest(context);
   const last = request.at(-1) as Clause;
@@ -64,7 +75,7 @@ export function again(clause: Clause, context: SentenceContext): Restated {
   const given = isRetargeted ? spans : spans.filter(({ role }) => role !== "target");
   if (!isRetargeted) return { request: request.map((each) => withSpans(each, given)) };
   const own = withSpans({ ...last, link: undefined }, given);
-  // "And the hall?" after "how warm is the loft" is still about the temperature.
+  // A question that is repeated for another place keeps to the quantity that was last read.
   const [subject] = context.catalogue.entriesOf(context.recent);
   const topic = (["temperature", "humidity", "moisture"] as const).find(
     (each) => subject?.device.class === each,
@@ -93,7 +104,7 @@ export function change(clause: Clause, context: SentenceContext): Outcome | Rest
   const [pending] = (!isNamed && focus?.pending) || [];
   if (
     pending?.input.op === "create" &&
-    has(clause, ...changing) &&
+    has(clause, ...changeableRoles) &&
     (pending.input.sources as Source[]).length > 0
   ) {
     const sources = amend(pending.input.sources as Source[], clause, context);
@@ -116,9 +127,8 @@ export function change(clause: Clause, context: SentenceContext): Outcome | Rest
 
   const { rules, devices } = found;
   if (rules.length === 0) decline(say("noSuchRule"));
-  if (new Set(rules.map(({ batch, id }) => batch ?? id)).size > 1 && !found.wantsAll)
-    askWhichRule(rules, clause, context);
-  if (!has(clause, ...changing)) {
+  if (!isOneBatch(rules) && !found.wantsAll) askWhichRule(rules, clause, context);
+  if (!has(clause, ...changeableRoles)) {
     const told = rules.map(({ definition }) => definitionInWords(definition, automations, say));
     askFor("value", say.sentences([...told, say("askChange")]), context);
   }
@@ -129,11 +139,10 @@ export function change(clause: Clause, context: SentenceContext): Outcome | Rest
       percent: sign ? 100 + sign * Number(percent) : Number(percent),
     });
   // A delay that is under way counts from now.
-  const sources = rules.map(({ source }, at) => {
-    const leftMs = source.after
-      ? automations.engine.countdownLeftMs(rules[at] as (typeof rules)[number])
-      : undefined;
-    return leftMs ? { ...source, after: written(Math.ceil(leftMs / secondMs) * secondMs) } : source;
+  const sources = rules.map((rule) => {
+    const { source } = rule;
+    const leftMs = source.after ? automations.engine.countdownLeftMs(rule) : undefined;
+    return leftMs ? { ...source, after: formatLength(Math.ceil(leftMs / secondMs) * secondMs) } : source;
   });
   const calls = amend(sources, clause, context, devices).flatMap((source, at) => {
     const before = sources[at] as Source;
@@ -183,7 +192,7 @@ function changeCommand(clause: Clause, context: SentenceContext): Outcome | Rest
   });
   const [span] = spansIn(clause, "for", "value", ...(clause.figure === "more" ? (["at"] as const) : []));
   const length = span && lengthSaid(span.text, context);
-  // After "fan at 40 for an hour", a bare 60 is a speed.
+  // A bare number is a length only if the last command was timed and set no level.
   const isLength =
     length &&
     (span.role === "for" ||
@@ -191,8 +200,8 @@ function changeCommand(clause: Clause, context: SentenceContext): Outcome | Rest
       (isPlain && sent.some(({ input }) => input.for) && /^[\w ]+$/.test(span.text)));
   if (isLength && sent.length > 0)
     return { calls: sent.map((call) => retimed(call, length, clause, context)), devices: context.recent };
-  if (!has(clause, ...changing, ...subjectRoles, ...testRoles))
-    return { request: [stepped(clause, last, context)] };
+  if (!has(clause, ...changeableRoles, ...subjectRoles, ...testRoles))
+    return { request: [furtherStep(clause, last, context)] };
   const spans = without(clause, "old", "target").spans.map((each) =>
     isLength && each === span ? { ...each, role: "for" as const } : each,
   );
@@ -200,7 +209,7 @@ function changeCommand(clause: Clause, context: SentenceContext): Outcome | Rest
     const kind = clause.figure === "more" ? "up" : clause.figure === "less" ? "down" : "set";
     return { request: [withSpans({ ...last, kind, manner: undefined }, spans)] };
   }
-  // "No, at six" takes back what was done at once.
+  // A correction that gives a start time undoes what was done at once.
   return {
     request: request.map((each) => withSpans(each, spans)),
     before: has(clause, "at") ? scene.focus?.undo : [],
@@ -231,8 +240,11 @@ function retimed(
   return { tool, input: { ...input, for: `${forMs / secondMs}s` }, wholeMs: ranMs + forMs };
 }
 
-/** "A bit more", "too much". After a setting, more is up. If that setting was itself a step down, it could be either. */
-function stepped({ figure }: Clause, last: Clause, context: SentenceContext): Clause {
+/**
+ * A further step for "more", or a step back for "less". After a setting that lowered the value, "more" is declined
+ * as unclear.
+ */
+function furtherStep({ figure }: Clause, last: Clause, context: SentenceContext): Clause {
   const { say, scene, catalogue } = context;
   if (figure !== "more" && figure !== "less") decline(say("whatToChange"));
   const wasLowered = (scene.focus?.undo ?? []).some(({ input: { device, set = {} } }) =>

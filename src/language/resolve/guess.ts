@@ -187,19 +187,19 @@ function isFounded(wish: Clause, { entry, isNamed, serves }: Candidate, context:
   return (serves || isNamed) && !isContrary && !namesAnother(wish, entry, context);
 }
 
-/** "The seat heater" is not the only heater that there is. */
+/** Whether the target has a word that does not fit this device, and so means some other one. */
 function namesAnother(wish: Clause, entry: Entry, { catalogue }: SentenceContext): boolean {
   const { head, terms = [] } = parseTarget(said(wish, "target"), catalogue).mentions[0] ?? {};
-  const isStranger = (term: (typeof terms)[number]) => term.role !== "weak" && fitOf(entry, term) === 0;
+  const isUnmatched = (term: (typeof terms)[number]) => term.role !== "weak" && fitOf(entry, term) === 0;
   if (!head)
     return (
       !wish.topic &&
-      terms.some((term) => isStranger(term) && (isPlace(term) || term.words[0]?.number !== undefined))
+      terms.some((term) => isUnmatched(term) && (isPlace(term) || term.words[0]?.number !== undefined))
     );
   if ((wish.topic && head.role !== "sort") || plays(head, "cue") || plays(head, "need")) return false;
   return (
-    terms.slice(0, terms.indexOf(head) + 1).some(isStranger) ||
-    terms.some((term) => isPlace(term) && isStranger(term))
+    terms.slice(0, terms.indexOf(head) + 1).some(isUnmatched) ||
+    terms.some((term) => isPlace(term) && isUnmatched(term))
   );
 }
 

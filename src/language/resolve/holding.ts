@@ -7,7 +7,7 @@ import { toWords } from "../words.js";
 import { resolveCommand, targetOf } from "./commands.js";
 import { askFor, attempt, decline, type SentenceContext } from "./context.js";
 import { type Entry, Fit, fitOf, isMovable, topicHandle } from "./entry.js";
-import { lengthOf, timingOf, written } from "./lengths.js";
+import { formatLength, lengthOf, timingOf } from "./lengths.js";
 import { jobsOf } from "./shortlist.js";
 import { figureField, findSubjects, isAbout, measures, narrowed } from "./subjects.js";
 import { isContent } from "./terms.js";
@@ -80,7 +80,7 @@ export function resolveHold(
     ...Object.fromEntries(outputs),
   };
   const lasting = has(clause, "for") && {
-    ends_after: written(lengthOf({ role: "for", text: said(clause, "for") }, context)),
+    ends_after: formatLength(lengthOf({ role: "for", text: said(clause, "for") }, context)),
   };
   if (has(clause, "if", "when", "unless", "while", "till")) decline(say("twoRules"));
   const source = JSON.parse(

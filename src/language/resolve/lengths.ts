@@ -7,8 +7,8 @@ import { type Clause, type Request, type Span, spansIn } from "../request.js";
 import { toWords } from "../words.js";
 import { askFor, decline, type SentenceContext } from "./context.js";
 
-/** Exact, and as a definition writes it. */
-export function written(durationMs: number): string {
+/** A length as a definition writes it, with no rounding. */
+export function formatLength(durationMs: number): string {
   return durationMs % 1_000 === 0 ? formatDuration(durationMs) : `${durationMs / 1_000}s`;
 }
 
@@ -37,8 +37,8 @@ export function lengthOf({ role, text }: Span, context: SentenceContext, unitMs?
 }
 
 /** The symbols of a span. Its role stands for whatever word introduced it. */
-export function lineOf({ role, text }: Span, { catalogue }: SentenceContext): string | undefined {
-  // The time is at the end of "so that it is done by six".
+export function timeSymbolsOf({ role, text }: Span, { catalogue }: SentenceContext): string | undefined {
+  // A finish-by span may open with words that are no time, as in "so that it is done by six".
   const line = symbolsOf(toWords(text, catalogue.locale), role === "by");
   if (role === "by") return line?.replace(/^.*?(?:(?:at|before|until|to) )+/, "");
   return role === "until" ? line?.replace(/^(?:(?:until|to|before|at|and) )*/, "until ") : line;
@@ -46,7 +46,9 @@ export function lineOf({ role, text }: Span, { catalogue }: SentenceContext): st
 
 export function timingOf(clause: Clause, context: SentenceContext): Timing {
   const spans = [...spansIn(clause, "at", "by"), ...spansIn(clause, "until")];
-  const lines = spans.map((span) => lineOf(span, context) ?? decline(context.say("inexact", span.text)));
+  const lines = spans.map(
+    (span) => timeSymbolsOf(span, context) ?? decline(context.say("inexact", span.text)),
+  );
   // Each span is read by itself, unless one was cut in two.
   const apart = lines.reduce<Timing | undefined>(
     (timing, line) => timing && readTiming(line, timing),

@@ -21,7 +21,9 @@ import type { Outcome } from "./questions.js";
 
 const toldMax = 4;
 const idsOf = (rules: Automation[]) => rules.map(({ id }) => id);
-const isOneBatch = (rules: Automation[]) => new Set(rules.map(({ batch, id }) => batch ?? id)).size === 1;
+/** Whether one sentence set them all up. */
+export const isOneBatch = (rules: Automation[]) =>
+  new Set(rules.map(({ batch, id }) => batch ?? id)).size === 1;
 
 export function manageCall(
   op: string,
@@ -169,7 +171,7 @@ function pauseMs(clause: Clause, context: SentenceContext): number | undefined {
   const now = nowLocal(context);
   const days = timing?.lastDay && comingDays(timing.lastDay, now);
   if (timing?.end) return msUntil(momentOf(meaningsOf(timing.end, []), days, now, context), context);
-  // "For today" takes the day in, and "until Monday" does not.
+  // A length includes its last day. An "until" ends as its day begins, unless that day is today.
   const end = days
     ?.map((day) => day + (length || (day === startOfDay(now) && days.length === 1) ? dayMs : 0))
     .find((day) => day > now);

@@ -9,7 +9,7 @@ import type { Finding, Search } from "./find.js";
 import { isCommonWord } from "./meaning.js";
 import { swapsOf } from "./speller.js";
 import type { Mention } from "./target.js";
-import { isNoun, isPlace, type Term } from "./terms.js";
+import { isNoun, isPlace, type Term, withoutWeak } from "./terms.js";
 
 const garbledWordsMax = 4;
 const runWordsMax = 3;
@@ -24,7 +24,7 @@ interface Likeness {
 }
 
 export function findNearName({ terms }: Mention, { catalogue, suits }: Search): Finding | undefined {
-  const required = terms.filter(({ role }) => role !== "weak");
+  const required = withoutWeak(terms);
   if (required.every(({ words }) => words.every(({ key }) => catalogue.vocabulary.has(key))))
     return undefined;
   const vouched = new Set(required.flatMap((term) => catalogue.lookUp([term])));
@@ -43,7 +43,7 @@ export function findNearName({ terms }: Mention, { catalogue, suits }: Search): 
   return { kind: entries.length === 1 && best.isSame ? "found" : "unsure", entries };
 }
 
-/** A word may have fallen apart into the site's own: "four hatch". */
+/** Matches one word of a name that was heard as several, each of which the site also uses. */
 function asOneWord(entry: Entry, terms: Term[]): Likeness | undefined {
   const likeness = likenessOf(entry, terms, terms);
   return likeness?.isSame ? likeness : undefined;
@@ -76,7 +76,7 @@ function likenessOf(entry: Entry, terms: Term[], odd: Term[]): Likeness | undefi
       const share = distances.memo(`${spoken}|${spelling}`);
       if (share > nearMax || share >= (best?.distance ?? 1)) continue;
       const isLast = run.at(-1) === words.at(-1);
-      // "The well pump" is further from the Drip Wall Pump than from a Wall Pump.
+      // A name is nearer when none of its distinctive words is left unsaid.
       const isWhole = own.every(
         (term) =>
           isSaid(term) ||

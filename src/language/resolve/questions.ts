@@ -20,6 +20,10 @@ export interface Outcome {
   rules?: string[];
 }
 
+export function oneCall(tool: string, input: PlannedCall["input"], devices: string[] = []): Outcome {
+  return { calls: [{ tool, input }], devices };
+}
+
 const idsOf = (entries: Entry[]) => entries.map(({ device }) => device.id);
 const testsIn = (clause: Clause) => spansIn(clause, ...testRoles);
 const isFigure = ({ role }: Span) => ["above", "below", "equal"].includes(role);
@@ -30,7 +34,7 @@ function subjectTarget(clause: Clause, context: SentenceContext): Target {
     span.role === "if" && !has(clause, "target") ? { ...span, role: "target" as const } : span,
   );
   const target = targetOf({ ...clause, spans }, context);
-  // "The three tanks" is all of them, and not the third.
+  // A number before a plural is a count, and no part of a name.
   for (const mention of target.mentions) {
     const isCounted =
       mention.terms.at(-1)?.words.at(-1)?.plural &&
@@ -62,7 +66,7 @@ export function resolveCheck(clause: Clause, context: SentenceContext): Outcome 
   const asked = isOneOf(["any", "all", "which", "many"] as const, clause.figure) ? clause.figure : "is";
   const words = context.catalogue.wordsOf(said(clause, "target"));
   const form = asked === "any" && mentions(words, "all") && !mentions(words, "either") ? "all" : asked;
-  // "Is there a leak" has no test.
+  // A question with no test asks whether its subject is on.
   const tests: Span[] = spans.length > 0 ? spans : [{ role: "on", text: "" }];
   const testOf = ({ device }: Entry): Expression | undefined => {
     const each = tests.map((span) => testFor(device, span, context, { property: target.property }));
@@ -94,7 +98,7 @@ function subjectsOf(entries: Entry[], { property }: Target) {
 }
 
 export function resolveCompare(given: Clause, context: SentenceContext): Outcome {
-  // "And the wettest now?" is among the same devices.
+  // A comparison that names nothing is among the last turn's devices, if the topic is the same.
   const [last] = context.scene.focus?.request ?? [];
   const isUnnamed = subjectTarget(given, context).mentions.every(({ terms }) => terms.length === 0);
   const isAlike =
@@ -118,7 +122,7 @@ export function resolveCompare(given: Clause, context: SentenceContext): Outcome
     ),
   ];
   const named = each.length >= Math.max(2, target.mentions.length) ? each : undefined;
-  // "Which room is coldest" compares whatever measures that.
+  // With a topic and a target that names no device, everything that measures the topic is compared.
   const isLoose = clause.topic && !named && target.mentions.length === 1 && !target.mentions[0]?.plural;
   const entries = isLoose ? look(targetOf({ ...clause, spans: [] }, context)) : (named ?? look(target));
   const input = {

@@ -123,7 +123,7 @@ function power(device: Device, order: Order, state: State): Setting | undefined 
   if (device.kind === "alarm_control_panel") return { set: { action: on ? "arm_away" : "disarm" } };
   if (!power || device.kind === "lock") return undefined;
   if (device.kind === "cover") {
-    // Whether a blind is "on" when up or down is anyone's guess.
+    // A cover has no clear "on", so it is moved only when the topic says which way.
     if (order.topic !== "air" && order.topic !== "shade" && order.topic !== "cool") return undefined;
     const opensToServe = order.topic !== "shade" || device.class === "awning" || /awning/i.test(device.name);
     return { set: { position: on === opensToServe ? 100 : 0 }, stretched: order.topic === "air" };
@@ -220,14 +220,14 @@ function absolute(device: Device, order: Order, state: State): Setting | undefin
       state,
     );
   }
-  // "Speed 2" is the second of its steps, or of three.
+  // A small speed with no unit counts the device's steps. One that gives no steps has three.
   const isCounted = name === "speed" && !quantity.unit && (quantity.isStep || property === "speed");
   const steps = Math.round(100 / (field.step && field.step > 1 ? field.step : 100 / 3));
   if (isCounted && Number(quantity.number) <= steps)
     return { set: { speed: Math.round((100 * Number(quantity.number)) / steps) } };
   const value = inUnitOf(field.unit, quantity);
   if (value === undefined || (name === "color_temp" && !isKelvin && value < 200)) return undefined;
-  // "Put the TV on 5" is more likely a channel.
+  // A bare number for a TV may be a channel, so it is not taken as a volume.
   if (name === "volume" && !property && !order.topic && !quantity.unit && device.class === "tv")
     return undefined;
   return { set: { [name]: value } };
@@ -240,7 +240,7 @@ function optionFor(device: Device, { key, mode }: Quantity, property: string | u
   for (const [name, field] of [...asked, ...fields]) {
     const keyFor = (option: unknown) => keyOf(toWords(String(option)));
     const isSaid = (option: unknown) => keyFor(option) === key || option === mode;
-    // "Away" is the alarm's "arm away".
+    // An action may be named by its last word, as "away" names "arm away".
     const isEnd = (option: unknown) => name === "action" && keyFor(option).endsWith(` ${key}`);
     const option =
       field.options?.find((each) => typeof each === "string" && (isSaid(each) || isEnd(each))) ??

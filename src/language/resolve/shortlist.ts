@@ -44,7 +44,7 @@ type Signs = typeof worth;
 
 /** A word outside the model's target may only give the reason. */
 const asideWeight = 0.85;
-/** "Pump" says less about which device it is than "bilge" does. */
+/** A word for a sort of device, such as "pump", says less about which is meant than other words do. */
 const sortWeight = 0.5;
 
 const kindsOfVerb: Partial<Record<Clause["kind"], Kind[]>> = {

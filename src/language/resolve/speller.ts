@@ -35,7 +35,7 @@ export class Speller {
     return this.vocabulary.has(key) || isLexiconWord(key, this.locale);
   }
 
-  /** "wave maker" and "u v", unless the site uses each part by itself. */
+  /** Joins words that the site writes as one, such as "wave maker", unless it also uses each part by itself. */
   #joinAt(words: readonly Word[], start: number): { word: Word; end: number } | undefined {
     let key = "";
     let found: { word: Word; end: number } | undefined;
@@ -55,11 +55,11 @@ export class Speller {
     return found;
   }
 
-  /** "bay to valve". Before a value, as in "set the bay to half", the word is what it seems. */
+  /** Mends a number that was heard as a word, as in "bay to valve". Before a value, "to" stays a word. */
   #asNumber(words: readonly Word[], at: number, before: Word | undefined): Word[] | undefined {
     const word = words[at] as Word;
     const isNumbered = this.numbered.has(before?.key ?? "");
-    // "Fan two forty percent", where no fan has a number.
+    // Before a value, "too" means "to". So does "two" before a percentage, unless it may number the device.
     const isTo =
       word.text === "too" ||
       (word.text === "two" && !isNumbered && phraseAt(words, at + 2, "unit")?.meaning === "percent");

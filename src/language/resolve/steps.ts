@@ -11,7 +11,7 @@ import { toWords } from "../words.js";
 import type { Command } from "./commands.js";
 import type { SaidCondition } from "./conditions.js";
 import { askFor, decline, type SentenceContext } from "./context.js";
-import { lengthOf, written } from "./lengths.js";
+import { formatLength, lengthOf } from "./lengths.js";
 import { levelField } from "./settings.js";
 
 /** A clause with its devices found. */
@@ -27,7 +27,7 @@ export interface Task {
 }
 
 export function stepOf({ device, set, forMs }: Command): Source {
-  return { device, set, ...(forMs && { for: written(forMs) }) };
+  return { device, set, ...(forMs && { for: formatLength(forMs) }) };
 }
 
 /** Whether a command starts its device or ends its run. Undefined for one that only adjusts it. */
@@ -83,7 +83,7 @@ export function stepsOf(
   const isRun = commands.every((command) => isPlainStart(command, context));
   const isInTurn = clause.manner === "turn" && commands.length > 1;
   if (gap || (count ?? 1) > 1 || isInTurn) {
-    const apart = gap && isInTurn && !count && { wait: written(lengthOf(gap, context, unitMs)) };
+    const apart = gap && isInTurn && !count && { wait: formatLength(lengthOf(gap, context, unitMs)) };
     if (!forMs && apart) return commands.flatMap((command) => [apart, stepOf(command)]).slice(1);
     if (!forMs) return askFor("for", say("howLong"), context);
     if (gap && !count && !isInTurn) return askFor("times", say("howManyTimes"), context);
@@ -96,7 +96,7 @@ export function stepsOf(
     const groups = isInTurn ? commands.map((command) => [command]) : [commands];
     const round = groups.flatMap((group) => [
       ...blocking(group, isRun),
-      ...(restMs ? [{ wait: written(restMs) }] : []),
+      ...(restMs ? [{ wait: formatLength(restMs) }] : []),
     ]);
     return Array.from({ length: Math.min(count ?? 1, 64) }, () => round)
       .flat()
@@ -113,21 +113,24 @@ export function stepsOf(
   return commands.map(({ device, set }, at) => ({
     device,
     set,
-    ...(at === commands.length - 1 && { hold: written(forMs) }),
+    ...(at === commands.length - 1 && { hold: formatLength(forMs) }),
   }));
 }
 
 function zones(commands: Command[]): Source {
   const forMs = commands[0]?.forMs ?? 0;
   const each = commands.map(({ device, forMs: own = 0 }) =>
-    own === forMs ? device : { device, for: written(own) },
+    own === forMs ? device : { device, for: formatLength(own) },
   );
-  return { zones: each, for: written(forMs) };
+  return { zones: each, for: formatLength(forMs) };
 }
 
 function blocking(commands: Command[], isRun: boolean): Source[] {
   if (isRun && commands.length === 1) return [zones(commands)];
-  return [...commands.map(stepOf), { wait: written(Math.max(...commands.map(({ forMs = 0 }) => forMs))) }];
+  return [
+    ...commands.map(stepOf),
+    { wait: formatLength(Math.max(...commands.map(({ forMs = 0 }) => forMs))) },
+  ];
 }
 
 /** "Over twenty minutes", or "at a degree an hour". A device that is only switched fades to one end of its dial. */
@@ -146,7 +149,9 @@ function ramp(commands: Command[], text: string, isFollowed: boolean, context: S
     step && perMs
       ? Number(((Number(step.quantity.number) * hourMs) / Number(perMs)).toPrecision(6))
       : undefined;
-  const pace = rate ? { rate: `${rate}/h` } : { over: written(lengthOf({ role: "over", text }, context)) };
+  const pace = rate
+    ? { rate: `${rate}/h` }
+    : { over: formatLength(lengthOf({ role: "over", text }, context)) };
   return commands.map(({ device: id, set, forMs }) => {
     const device = catalogue.site.device(id);
     const [field, change] =
@@ -164,7 +169,7 @@ function ramp(commands: Command[], text: string, isFollowed: boolean, context: S
       device: id,
       set: { [name]: value },
       ...pace,
-      ...(forMs && isFollowed && { hold: written(forMs) }),
+      ...(forMs && isFollowed && { hold: formatLength(forMs) }),
     };
   });
 }

@@ -92,7 +92,7 @@ export function findSubjects(
       );
     }
     const mention = { ...said, all: said.all || (isSurvey === true && !said.pronoun) };
-    // "Is the back door locked" is about the Back Door Lock, though a sensor has the very name.
+    // A device that has the state in question comes before one that only has the exact name.
     const byName = look([mention]);
     const isApt = (found: typeof byName) =>
       found.kind === "found" && found.entries.some((entry) => fits(entry) === Fit.strict);
@@ -123,7 +123,7 @@ export function findSubjects(
   return [...new Set(entries)];
 }
 
-/** The sensors that share a telling word with the devices named: "bay 2" waters the leeks, and so the Leek Soil is its. */
+/** The sensors that share a distinctive word with the names or purposes of the devices named. */
 function measuredFor({ terms, all }: Mention, { catalogue }: SentenceContext): Entry[] {
   const named = catalogue.lookUp(terms.filter(({ role }) => role !== "property"));
   if (terms.length === 0 || (named.length > 1 && !all)) return [];
@@ -207,7 +207,7 @@ export function testFor(
     if (!field || figure === undefined || typeof state[field] === "string") return undefined;
     if (role !== "above" && role !== "below")
       return near(field, role === "closed" ? 100 - figure : figure, equalWithin);
-    // "Drops to 20" takes 20 in.
+    // A "to" or an "at least" includes the mark itself.
     const isReached = spansOf(words, "range").length > 0 || spansOf(words, "inclusive").length > 0;
     return compare(
       device,

@@ -77,7 +77,7 @@ export function parseTarget(text: string, catalogue: Catalogue, spared: string[]
 
 const isCount = (word: Word | undefined) => word?.number !== undefined && !isChinese(word.text);
 
-/** "Bays 1 to 3" is bays 1, 2 and 3. */
+/** Spells out a range of numbers, so that "bays 1 to 3" is bays 1, 2 and 3. */
 function withRanges(words: Word[]): Word[] {
   for (const [at, first] of words.entries()) {
     const isHyphened =
@@ -96,7 +96,7 @@ function withRanges(words: Word[]): Word[] {
   return words;
 }
 
-/** So that the "and" of "Salt and Pepper Lamp" starts no list. */
+/** The words inside a device's name. An "and" among them starts no list. */
 function wordsInNames(words: Word[], catalogue: Catalogue): Set<Word> {
   const inNames = new Set<Word>();
   for (let start = 0; start < words.length; start++) {
@@ -122,7 +122,7 @@ function toMention(said: Term[], catalogue: Catalogue): Mention {
     ({ role, meaning }, at) => role === "preposition" && meaning !== "'s" && said.slice(0, at).some(isNoun),
   );
   const core = (isZh || linkAt < 0 ? said : said.slice(0, linkAt)).filter(isContent);
-  // In "chiller water", the chiller only says which water.
+  // The head is the last noun, unless that only says whose stuff is meant, as in "chiller water".
   const head = core.findLast((term, at) => isNoun(term) && !(term.role === "thing" && isStuff(core[at + 1])));
   const contentWords = content.filter(({ role }) => role !== "property").flatMap((term) => term.words);
   const literal =
@@ -155,7 +155,7 @@ function isStuff(term: Term | undefined): boolean {
   return term !== undefined && /^(water|air|gas|oil|fuel|supply|feed|line|coolant)$/.test(term.meaning);
 }
 
-/** "North and south vents", "bay 1 and 2", "lamps in the den and the hall", "fan and lamp in the den". */
+/** Lends a noun or a place that is said once to the other items of a list, as in "north and south vents". */
 function shareWords(mentions: Mention[], catalogue: Catalogue): Mention[] {
   if (mentions.length < 2) return mentions;
   const nounOf = ({ head, terms }: Mention) =>
@@ -173,7 +173,7 @@ function shareWords(mentions: Mention[], catalogue: Catalogue): Mention[] {
       const isBareNumber = terms[0]?.words[0]?.number !== undefined && stem;
       const own = isBareNumber ? catalogue.termsOf([stem, ...terms.flatMap((term) => term.words)]) : terms;
       if (!lender) return { ...mention, terms: own };
-      // In "the wall lamp in the den and the hall", the hall's is a wall lamp too.
+      // An item that is only a place borrows the whole description, and not just the noun.
       const isPlaceOnly = terms.every(isPlace) && lender.terms.some(isPlace);
       const lent = new Set([
         ...(isPlaceOnly ? lender.terms.filter((term) => !isPlace(term)) : []),

@@ -4,7 +4,7 @@ import { testInWords } from "../replies/rules.js";
 import { type Clause, has, type Span, said } from "../request.js";
 import { conditionsOf } from "./conditions.js";
 import { askFor, type SentenceContext } from "./context.js";
-import { lengthOf, written } from "./lengths.js";
+import { formatLength, lengthOf } from "./lengths.js";
 import type { Task } from "./steps.js";
 
 export function tellingTask(given: Clause, context: SentenceContext): Task {
@@ -47,7 +47,7 @@ export function tellingTask(given: Clause, context: SentenceContext): Task {
       : "";
   const notify = say.sentences([label, ...events]) || say("reminderBare");
   const name = timerMs ? say("timerName", words || say.duration(timerMs)) : undefined;
-  const timed = timerMs ? { after: written(timerMs) } : undefined;
+  const timed = timerMs ? { after: formatLength(timerMs) } : undefined;
   const own = timed ? { ...clause, spans: [] } : clause;
   return {
     clause: own,

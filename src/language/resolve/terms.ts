@@ -1,19 +1,11 @@
 /** The words of a name or a target, grouped into the terms that devices are found by. */
 import { phrasesAt } from "../lexicon.js";
+import { isOneOf } from "../request.js";
 import type { Role } from "../roles.js";
 import type { Trie } from "../trie.js";
 import { isChinese, keyOf, type Word } from "../words.js";
 
-export const contentRoles = [
-  "sort",
-  "property",
-  "thing",
-  "storey",
-  "room",
-  "synonym",
-  "floor",
-  "weak",
-] as const;
+const contentRoles = ["sort", "property", "thing", "storey", "room", "synonym", "floor", "weak"] as const;
 const structureRoles = [
   "everything",
   "everywhere",
@@ -26,7 +18,7 @@ const structureRoles = [
   "pronoun",
   "determiner",
 ] as const;
-export const nominalRoles: readonly Role[] = [...contentRoles, ...structureRoles];
+const nominalRoles: readonly Role[] = [...contentRoles, ...structureRoles];
 
 export interface Term {
   /** A `place` is an area or floor of this site; a `word` is anything that the lexicon lacks. */
@@ -42,8 +34,11 @@ export const sense = (meaning: string) => `#${meaning}`;
 export const areaHandle = (id: string) => `@${id}`;
 
 export function isContent({ role }: Term): boolean {
-  return !(structureRoles as readonly string[]).includes(role);
+  return !isOneOf(structureRoles, role);
 }
+
+/** Leaves out the words that a device need not match, such as "smart". */
+export const withoutWeak = (terms: readonly Term[]) => terms.filter(({ role }) => role !== "weak");
 
 export const isNoun = ({ role }: Term) => role === "sort" || role === "thing";
 export const isPlace = ({ role }: Term) => role === "place" || role === "room" || role === "storey";
@@ -54,7 +49,7 @@ export function toTerms(words: readonly Word[], places?: Trie<string>): Term[] {
   for (let start = 0; start < words.length; ) {
     const term = termAt(words, start, places);
     const before = terms.at(-1);
-    // The 2 of "bed 2" is not the 2 of "zone 2".
+    // A number is tied to the word before it, so that "bed 2" does not match "zone 2".
     if (term.words[0]?.number !== undefined && term.words.length === 1 && before && isContent(before)) {
       term.handles.push(`${before.words.at(-1)?.key}+${term.meaning}`);
     }
@@ -75,7 +70,7 @@ function termAt(words: readonly Word[], start: number, places?: Trie<string>): T
     .sort((a, b) => nominalRoles.indexOf(a.role) - nominalRoles.indexOf(b.role));
   const handles = [key];
   for (const { role, meaning } of readings) {
-    if (role !== "weak" && (contentRoles as readonly Role[]).includes(role)) handles.push(sense(meaning));
+    if (role !== "weak" && isOneOf(contentRoles, role)) handles.push(sense(meaning));
   }
   const [reading] = readings;
   if (place?.end === end) {

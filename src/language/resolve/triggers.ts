@@ -5,7 +5,7 @@ import { formatDate, formatTimeOfDay, type TimeOfDay } from "../../automation/ti
 import { dayMs, hourMs, minuteMs } from "../../core/duration.js";
 import { dayKeys, monthMs, type Timing } from "../read/times.js";
 import { askFor, decline, type SentenceContext } from "./context.js";
-import { written } from "./lengths.js";
+import { formatLength } from "./lengths.js";
 import {
   comingDays,
   following,
@@ -66,7 +66,10 @@ function oneOff(timing: Timing, after: number | undefined, context: SentenceCont
   };
   if (times.length === 0)
     return [
-      { keys: delayMs > 0 ? { after: written(delayMs) } : undefined, lengthMs: lengthFrom(now + delayMs) },
+      {
+        keys: delayMs > 0 ? { after: formatLength(delayMs) } : undefined,
+        lengthMs: lengthFrom(now + delayMs),
+      },
     ];
   return (named.length > 0 ? named : [undefined]).flatMap((days) =>
     times.map((time) => {
@@ -91,7 +94,7 @@ function calendarOf(timing: Timing, context: SentenceContext, isNextDay = false)
     ...(dates.length > 0 && { dates }),
     ...(except.length > 0 && { except }),
     ...(lastDay && { until: formatDate(lastDayOf(lastDay, nowLocal(context)) + Number(isNextDay) * dayMs) }),
-    ...(lastsMs && { ends_after: written(lastsMs) }),
+    ...(lastsMs && { ends_after: formatLength(lastsMs) }),
   };
 }
 
@@ -132,7 +135,7 @@ function repeating(timing: Timing, earlier: TimeOfDay | undefined, context: Sent
   else if (named || (everyMs && everyMs !== weekMs)) {
     const firstDays = named ?? (weekdays && namedDays(timing, now).flat().sort());
     keys.from = formatDate(momentOf(inDay, firstDays, now, context));
-    if (everyMs) keys.every = written(everyMs);
+    if (everyMs) keys.every = formatLength(everyMs);
   }
   if (opening && closing && (opening.from !== "midnight" || closing.from !== "midnight"))
     decline(say("twoSchedules"));
@@ -143,7 +146,7 @@ function repeating(timing: Timing, earlier: TimeOfDay | undefined, context: Sent
   };
 }
 
-/** "At seven, morning and evening" is two times, and so is "at seven and seven". */
+/** The times of day that are meant. One hour gives two if it is said twice, or with two parts of the day. */
 function timesOf({ times: said, parts }: Timing, earlier: TimeOfDay | undefined): TimeOfDay[] {
   const times: TimeOfDay[] = [];
   for (const [index, time] of said.entries()) {
@@ -165,15 +168,15 @@ function interval(timing: Timing, everyMs: number, context: SentenceContext): So
     times: [from, second],
     days,
   } = timing;
-  const keys = { every: written(everyMs), ...calendarOf(timing, context) };
+  const keys = { every: formatLength(everyMs), ...calendarOf(timing, context) };
   const now = nowLocal(context);
   const isToday = days.length === 1 && namedDays(timing, now)[0]?.[0] === startOfDay(now);
   const askWindow = () => askFor("at", context.say("whichWindow"), context);
-  // "Every ten minutes until six" is about today.
+  // A repeat with an end and no start runs from now until that end, and not on later days.
   if (end && !from)
     return {
       ...keys,
-      ends_after: written(msUntil(momentOf(meaningsOf(end, parts), undefined, now, context), context)),
+      ends_after: formatLength(msUntil(momentOf(meaningsOf(end, parts), undefined, now, context), context)),
     };
   if (second || (days.length > 0 && !isToday) || (!from && parts.length > 0)) askWindow();
   if (isToday) Object.assign(keys, { until: formatDate(now) });
@@ -203,10 +206,10 @@ export function limitsOf(timing: Timing, context: SentenceContext): Source {
   const keys = calendarOf(timing, context);
   const [day] = days.length > 0 || (weekdays && !repeats) ? (namedDays(timing, now)[0] ?? []) : [];
   if (day === startOfDay(now) && !from && !end) {
-    // "If it freezes tonight" stands until the morning.
+    // A rule for a part of a day ends with that part. The night ends at nine the next morning.
     const endHour = { morning: 12, afternoon: 18, evening: 24, night: 33 }[parts[0] ?? "evening"];
     const leftMs = msUntil(day + endHour * hourMs, context);
-    return leftMs > 0 ? { ends_after: written(leftMs) } : decline(say("passed"));
+    return leftMs > 0 ? { ends_after: formatLength(leftMs) } : decline(say("passed"));
   }
   if (day !== undefined)
     Object.assign(keys, {
@@ -220,7 +223,7 @@ export function limitsOf(timing: Timing, context: SentenceContext): Source {
       now,
       context,
     );
-    return { ends_after: written(msUntil(moment, context)) };
+    return { ends_after: formatLength(msUntil(moment, context)) };
   }
   if (from && "sun" in from && !end)
     return {

@@ -92,7 +92,7 @@ function isBeneficiary({ head }: Mention, topic: Topic): boolean {
   return head === undefined || isTopicWord(head, topic);
 }
 
-/** "Water" in "water for the beans" repeats the topic. */
+/** Whether the term only repeats the topic, as "water" does in "water for the beans". */
 function isTopicWord(term: Term, topic: Topic): boolean {
   return term.words[0]?.key === topic && term.words.length === 1 && !isNoun(term);
 }

@@ -91,7 +91,7 @@ export async function past(parts: DigestParts, query: PastQuery, signal?: AbortS
   return { each, all, against: { ...other, change: Object.fromEntries(change) } };
 }
 
-export async function figuresOf(
+async function figuresOf(
   parts: DigestParts,
   subject: Subject,
   span: Span,
