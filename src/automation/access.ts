@@ -7,7 +7,6 @@ import { type Definition, devicesOf, isLevel } from "./definition.js";
 import type { Engine } from "./engine.js";
 import type { AutomationParts } from "./parts.js";
 import type { Run } from "./runs/run-log.js";
-import { formatDate } from "./time-of-day.js";
 
 /** Finds and names automations, and checks what a caller may do with each. */
 export abstract class AutomationAccess {
@@ -74,11 +73,8 @@ export abstract class AutomationAccess {
   /** It is paused or skipped, in whole or in part, so that a resume would change it. */
   isHeldBack(automation: Automation): boolean {
     const { engine } = this;
-    const { paused, skipNext, skipDates = [] } = automation.state;
-    const isSkipped = skipNext || skipDates.some((date) => date >= formatDate(engine.today()));
-    return (
-      Boolean(paused || isSkipped) || engine.isPaused(automation) || engine.leftOuts.of(automation).length > 0
-    );
+    const isPaused = automation.state.paused || engine.isPaused(automation);
+    return isPaused || engine.pauses.hasSkips(automation) || engine.leftOuts.of(automation).length > 0;
   }
 
   /** Takes the ids of batches, or of automations. */

@@ -23,6 +23,8 @@ const configTerms: Terms = {
 export class AutomationTable {
   /** Those that the config had at the last start, and no longer has. */
   readonly leftConfig = new Set<string>();
+  /** Those whose `paused` key in the config has changed since the last start. */
+  readonly pausedByConfig = new Set<string>();
   private readonly byId = new Map<string, Automation>();
   private readonly digests = new Map<unknown, unknown>();
 
@@ -42,7 +44,11 @@ export class AutomationTable {
       });
     }
     type Row = { id: string; source: string; terms: string | null; state: string };
-    for (const row of store.all<Row>("SELECT * FROM automations ORDER BY rowid")) {
+    const rows = store.all<Row>("SELECT * FROM automations ORDER BY rowid");
+    // Each gets a row at once, so that a later start can tell that it has left the config.
+    const storedIds = new Set(rows.map(({ id }) => id));
+    for (const id of this.byId.keys()) if (!storedIds.has(id)) this.persist(id);
+    for (const row of rows) {
       const { id } = row;
       const state: AutomationState = JSON.parse(row.state);
       const fromConfig = this.byId.get(id);
@@ -52,12 +58,21 @@ export class AutomationTable {
         const isUnchanged = JSON.stringify(entry) === JSON.stringify(fromConfig.source);
         fromConfig.state = isUnchanged
           ? state
-          : { ...state, cursor: undefined, original: undefined, met: state.met || undefined };
+          : {
+              ...state,
+              cursor: undefined,
+              original: undefined,
+              isSpent: undefined,
+              met: state.met || undefined,
+            };
         // Adding or removing the key pauses or resumes it. While it stays as it is, the latest command holds.
-        if (fromConfig.source.paused !== entry.paused) fromConfig.state.paused = fromConfig.definition.paused;
+        if (fromConfig.source.paused !== entry.paused) {
+          fromConfig.state.paused = fromConfig.definition.paused;
+          this.pausedByConfig.add(id);
+        }
         const edited = fromConfig.state.original && readDefinition(stored);
         if (edited?.ok) Object.assign(fromConfig, { source: stored, definition: edited.value });
-        this.save(fromConfig, row.terms !== null || !isUnchanged);
+        if (row.terms !== null || !isUnchanged) this.persist(id);
       } else if (row.terms === null) {
         this.leftConfig.add(id);
         this.remove(id);
@@ -113,33 +128,33 @@ export class AutomationTable {
     automation.state.paused ??= automation.definition.paused;
     this.digests.clear();
     this.byId.set(automation.id, automation);
-    this.save(automation);
+    this.persist(automation.id);
   }
 
   update(automation: Automation, change: AutomationState): void {
     Object.assign(automation.state, change);
-    this.save(automation);
+    this.persist(automation.id);
   }
 
   remove(id: string): void {
-    const { store } = this.parts;
     this.digests.clear();
     this.byId.delete(id);
-    store.defer(() => store.run("DELETE FROM automations WHERE id = ?", id));
+    this.persist(id);
   }
 
-  private save(automation: Automation, isNeeded = true): void {
+  private persist(id: string): void {
     const { store, timeline } = this.parts;
-    if (!isNeeded) return;
-    store.defer(() => {
-      const { id, source, definition: _read, state, isConfigured, ...terms } = automation;
-      if (this.byId.get(id) !== automation) return;
+    const write = () => {
+      const automation = this.byId.get(id);
+      if (!automation) return void store.run("DELETE FROM automations WHERE id = ?", id);
+      const { id: _id, source, definition: _read, state, isConfigured, ...terms } = automation;
       store.run(
-        `INSERT INTO automations VALUES (?, ?, ?, ?) ON CONFLICT (id) DO UPDATE
-          SET source = excluded.source, terms = excluded.terms, state = excluded.state`,
+        `INSERT INTO automations VALUES (?, ?, ?, ?)
+         ON CONFLICT (id) DO UPDATE SET source = excluded.source, terms = excluded.terms, state = excluded.state`,
         ...[id, JSON.stringify(source), isConfigured ? null : JSON.stringify(terms), JSON.stringify(state)],
       );
       timeline.mark();
-    });
+    };
+    store.defer(write, `automation ${id}`);
   }
 }

@@ -29,7 +29,7 @@ export class Automations extends AutomationAccess {
         const reason = !approved && approvalToEnd(automation, parts);
         if (reason) throw new BridleError("forbidden", reason);
         // A short pause must not cut a longer one short.
-        if (this.engine.pauseLeftMs(automation) < forMs) this.engine.pause(automation, forMs);
+        if (this.engine.pauses.leftMs(automation) < forMs) this.engine.pause(automation, forMs);
       },
     );
     this.proposals = new Proposals(this);

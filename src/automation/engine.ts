@@ -5,7 +5,9 @@ import { DurableTimers } from "../store/timers.js";
 import type { Automation, AutomationState, Configured } from "./automation.js";
 import { AutomationTable } from "./automation-table.js";
 import { startOfDay } from "./calendar.js";
+import { controllerAlerts } from "./control/controller.js";
 import { Controllers } from "./control/controllers.js";
+import { dialOf } from "./control/thermostat-link.js";
 import {
   type Definition,
   isLevel,
@@ -21,12 +23,12 @@ import {
 import { Holdings, holderOf } from "./holding.js";
 import { LeftOuts } from "./left-out.js";
 import type { EngineParts } from "./parts.js";
+import { Pauses } from "./pauses.js";
 import { RuleClaims } from "./rule-claims.js";
 import { onlyStops } from "./runs/commands.js";
 import { programPauseMaxMs } from "./runs/resuming.js";
 import { Runs, type Started } from "./runs/runs.js";
 import type { WorkflowParts } from "./runs/workflow.js";
-import { formatDate } from "./time-of-day.js";
 import { Countdowns } from "./triggers/countdowns.js";
 import { Schedules } from "./triggers/schedules.js";
 import { isInWindow, needsWallClock } from "./triggers/slots.js";
@@ -36,18 +38,19 @@ import { Watches, type WatchListener } from "./triggers/watches.js";
 const zoneSubjects = (all: Automation[]) =>
   all.flatMap(({ definition }) => subjectsOf(...zoneTestsOf(definition)));
 
-/** Joins triggers to runs, and keeps the overrides that stand between them. It checks nobody's rights. */
+/** Joins triggers to runs. It checks nobody's rights. */
 export class Engine implements WatchListener {
   readonly table: AutomationTable;
   readonly runs: Runs;
   readonly watches: Watches;
+  readonly pauses: Pauses;
   readonly leftOuts: LeftOuts;
   readonly schedules: Schedules;
   readonly controllers: Controllers;
   private readonly claims: RuleClaims;
   private readonly countdowns: Countdowns;
   private readonly triggers: Triggers[];
-  private readonly pauses: DurableTimers<null>;
+
   private readonly lifetimes: DurableTimers<null>;
   private hasStarted = false;
 
@@ -71,7 +74,7 @@ export class Engine implements WatchListener {
     this.controllers = new Controllers(
       parts,
       holdings,
-      (automation) => !this.isHeldBack(automation) && !this.outsideItsHours(automation),
+      (automation) => !this.isBlocked(automation) && !this.outsideItsHours(automation),
     );
     this.schedules = new Schedules(parts, this.table, this, (automation) => {
       this.controllers.review(automation);
@@ -79,10 +82,12 @@ export class Engine implements WatchListener {
       else this.claims.vouchForPairs(automation);
     });
     this.triggers = [this.watches, this.countdowns, this.schedules, this.controllers];
-    this.pauses = new DurableTimers(parts, {
-      kind: "automation_pause",
-      onDue: ({ id }) => this.endPause(id),
-    });
+    this.pauses = new Pauses(
+      parts,
+      this.table,
+      () => this.today(),
+      (id) => this.endPause(id),
+    );
     this.lifetimes = new DurableTimers(parts, {
       kind: "automation_end",
       onDue: ({ id }) => this.expire(id),
@@ -115,7 +120,11 @@ export class Engine implements WatchListener {
         this.fire(automation, { occurrence: this.parts.clock.bootId });
     }
     this.countdowns.start();
-    this.claims.endOrphans((id) => this.runs.liveRun(id) !== undefined);
+    this.claims.endOrphans((id) => this.runs.isLive(id));
+    for (const id of this.table.leftConfig) {
+      this.dismissAlerts(id, ["automation"]);
+      this.dismissAlerts(dialOf(id) ?? id, controllerAlerts);
+    }
   }
 
   /** What is owed stays with the keeper, which pays it unless a reload hands it on. */
@@ -129,26 +138,26 @@ export class Engine implements WatchListener {
   cancel(automation: Automation): void {
     this.standDown(automation, "It was cancelled.");
     this.spend(automation);
-    this.claims.endAll(automation, this.runs.liveRun(automation.id) !== undefined);
-    for (const sort of ["automation", "paused", "thermostat", "stalled"])
-      this.parts.alerts.dismiss(`${sort}:${automation.id}`);
+    this.claims.endAll(automation, this.runs.isLive(automation.id));
+    this.dismissAlerts(automation.id, ["automation", "paused"]);
   }
 
-  /** Puts back one that was cancelled, as if it had just been made. */
-  restore(automation: Automation): void {
-    const { paused, skipDates, skipNext, leftOut, adjust } = automation.state;
-    const restored = { ...automation, state: { paused, skipDates, skipNext, leftOut, adjust } };
+  /** Puts back one that was cancelled, as if it had just been made, with what is left of its pause. */
+  restore(automation: Automation, pauseLeftMs: number): void {
+    const restored = { ...automation, state: { paused: false } };
     this.table.add(restored);
+    this.copyOverrides(automation, restored, pauseLeftMs);
     this.arm(restored);
   }
 
   spend(automation: Automation): void {
     const { id, definition } = automation;
     for (const triggers of this.triggers) triggers.remove(automation);
+    this.dismissAlerts(id, controllerAlerts);
     // While it runs, it can still be seen, paused and stopped.
     if ((definition.now || keepsItsPlace(definition)) && this.runs.liveRun(id))
       return void this.table.update(automation, { isSpent: true });
-    this.pauses.clear(automation.id);
+    this.pauses.clearTimer(id);
     this.lifetimes.clear(automation.id);
     if (!automation.isConfigured) this.table.remove(automation.id);
     if (!isLevel(automation.definition)) this.claims.letGo(automation);
@@ -159,15 +168,13 @@ export class Engine implements WatchListener {
   /** Without `forMs`, until it is resumed. What it holds is let go at once. */
   pause(automation: Automation, forMs?: number, pausedFor?: AutomationState["pausedFor"]): void {
     const { id } = automation;
-    if (forMs === undefined) this.pauses.clear(id);
-    else this.pauses.set({ id, dueMs: this.parts.timeline.nowMs() + forMs, payload: null });
-    this.table.update(automation, { paused: true, pausedFor });
+    this.pauses.begin(automation, forMs, pausedFor);
     // What a `when` had switched on is judged again at the first reading after the pause.
     if (this.claims.holdsEdge(automation)) this.table.update(automation, { met: false, isBlind: undefined });
     const isDelay = isProgram(automation.definition) && (forMs ?? 0) > programPauseMaxMs;
     const isHeld = !isDelay && this.runs.pause(automation, "asked");
     if (!isHeld) this.standDown(automation, "It was paused.");
-    this.claims.endAll(automation, !isHeld && this.runs.liveRun(id) !== undefined);
+    this.claims.endAll(automation, !isHeld && this.runs.isLive(id));
     this.controllers.review(automation);
   }
 
@@ -186,7 +193,7 @@ export class Engine implements WatchListener {
     const { id, isConfigured, state, definition: before } = automation;
     if (isLevel(before) !== isLevel(definition) || Boolean(before.keep) !== Boolean(definition.keep)) {
       this.standDown(automation, "It was changed.");
-      this.claims.endAll(automation, this.runs.liveRun(id) !== undefined);
+      this.claims.endAll(automation, this.runs.isLive(id));
     }
     // A timer that is running goes on, unless its length is what has changed.
     for (const triggers of this.triggers) if (triggers !== this.countdowns) triggers.remove(automation);
@@ -196,6 +203,7 @@ export class Engine implements WatchListener {
       original: isConfigured ? (state.original ?? automation.source) : undefined,
       met: state.met || undefined,
       cursor: undefined,
+      isSpent: !isConfigured && isOneOff(definition) ? state.isSpent : undefined,
     });
     this.table.add(Object.assign(automation, { source, definition }));
     if (run && this.runs.takeUp(run, automation) !== undefined && !isLevel(definition))
@@ -213,18 +221,13 @@ export class Engine implements WatchListener {
   }
 
   isPaused(automation: Automation): boolean {
-    return this.pauseLeftMs(automation) > 0 || this.runs.liveRun(automation.id)?.paused !== undefined;
+    return this.pauses.leftMs(automation) > 0 || this.runs.liveRun(automation.id)?.paused !== undefined;
   }
 
   /** Whether a rule or a zone rests on this device. A controller tells of its own probe. */
   reliesOn(deviceId: string): boolean {
     const isOfDevice = (subject: string) => this.parts.registry.locate(subject)?.device.id === deviceId;
     return this.watches.reliesOn(deviceId) || this.table.digest(zoneSubjects).some(isOfDevice);
-  }
-
-  pauseLeftMs({ id, state }: Automation): number {
-    const dueMs = this.pauses.get(id)?.dueMs ?? Number.POSITIVE_INFINITY;
-    return state.paused ? Math.max(dueMs - this.parts.timeline.nowMs(), 0) : 0;
   }
 
   countdownLeftMs(automation: Automation): number | undefined {
@@ -235,36 +238,28 @@ export class Engine implements WatchListener {
     return lifeMs ? createdMs + lifeMs - this.parts.timeline.nowMs() : Number.POSITIVE_INFINITY;
   }
 
-  /** Lifts a pause and every skip. */
+  /** Lifts the pause and the skips of the whole. Those of single zones are in `leftOuts`. */
   resume(automation: Automation): void {
-    this.table.update(automation, { skipDates: undefined, skipNext: undefined, leftOut: undefined });
-    this.runs.leaveOut(automation, () => []);
+    this.table.update(automation, { skipDates: undefined, skipNext: undefined });
     this.endPause(automation.id);
     this.runs.resume(automation);
   }
 
-  /** Skips whole local days, or without any the next run. */
   skip(automation: Automation, days: number[]): void {
-    const today = formatDate(this.nowLocal());
-    const dates = [...(automation.state.skipDates ?? []), ...days.map(formatDate)].filter(
-      (date) => date >= today,
-    );
-    this.table.update(automation, days.length > 0 ? { skipDates: [...new Set(dates)] } : { skipNext: true });
+    this.pauses.skip(automation, days);
     this.watches.review(automation);
     this.controllers.review(automation);
   }
 
-  /** A change to an automation does not lift its pause or its skips. */
-  passOverrides(from: Automation, to: Automation): void {
-    const { skipDates, skipNext } = from.state;
-    const leftMs = this.pauseLeftMs(from);
-    if (leftMs > 0) this.pause(to, Number.isFinite(leftMs) ? leftMs : undefined);
-    if (skipDates || skipNext) this.table.update(to, { skipDates, skipNext });
+  /** Gives `to` what people have set on `from`: its pause, its skips, its left-out zones and its percentage. */
+  copyOverrides(from: Automation, to: Automation, pauseLeftMs = this.pauses.leftMs(from)): void {
+    const { skipDates, skipNext, leftOut, adjust } = from.state;
+    if (pauseLeftMs > 0) this.pauses.begin(to, pauseLeftMs);
+    this.table.update(to, { skipDates, skipNext, leftOut, adjust });
   }
 
-  isHeldBack(automation: Automation): boolean {
-    const { skipDates } = automation.state;
-    return this.pauseLeftMs(automation) > 0 || (skipDates?.includes(formatDate(this.nowLocal())) ?? false);
+  isBlocked(automation: Automation): boolean {
+    return this.pauses.blocksNow(automation);
   }
 
   /** Runs it now for a person, whatever its triggers and overrides. */
@@ -368,7 +363,7 @@ export class Engine implements WatchListener {
   private reasonToSkip(automation: Automation, { isOnTime }: Firing): string | undefined {
     const { state } = automation;
     if (this.lifeLeftMs(automation) <= 0 && !this.claims.isAwaited(automation)) return "Its time is over.";
-    if (this.isHeldBack(automation)) return state.paused ? "It is paused." : "Today is skipped.";
+    if (this.isBlocked(automation)) return state.paused ? "It is paused." : "Today is skipped.";
     const outside = !isOnTime && this.outsideItsHours(automation);
     if (outside) return outside;
     if (!state.skipNext) return undefined;
@@ -388,13 +383,17 @@ export class Engine implements WatchListener {
 
   endPause(id: string): void {
     const automation = this.table.get(id);
-    this.pauses.clear(id);
+    this.pauses.clearTimer(id);
     if (!automation) return;
     this.table.update(automation, { paused: undefined, pausedFor: undefined });
     this.parts.alerts.clear(`paused:${id}`, `"${this.parts.nameOf(automation)}" runs again.`);
     this.watches.inherit(automation);
     this.controllers.review(automation);
     if (this.runs.liveRun(id)?.paused?.by === "asked") this.runs.resume(automation);
+  }
+
+  private dismissAlerts(id: string, sorts: readonly string[]): void {
+    for (const sort of sorts) this.parts.alerts.dismiss(`${sort}:${id}`);
   }
 
   /** Releasing the stop restarts nothing, so a start that was only waiting for its moment is void. */

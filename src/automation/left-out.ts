@@ -48,6 +48,11 @@ export class LeftOuts {
     else if (this.appliesNow(terms)) this.runs.leaveOut(automation, (leftOut) => [...leftOut, ...devices]);
   }
 
+  clear(automation: Automation): void {
+    this.table.update(automation, { leftOut: undefined });
+    this.runs.leaveOut(automation, () => []);
+  }
+
   /** What a run that starts now leaves out. That uses up a skip of the next. */
   takeForRun(automation: Automation): string[] | undefined {
     if (!automation.state.leftOut) return undefined;

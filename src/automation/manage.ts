@@ -19,13 +19,13 @@ const takingAway: Manage["op"][] = ["pause", "skip", "next", "stop", "remove"];
 
 /**
  * It is plain data, so that an approval is bound to exactly this. `days` are the starts of local days, and `devices`
- * narrows a call to those zones.
+ * narrows a call to those zones. A rain delay shortens no longer pause, and lifting it leaves single zones as they are.
  */
 export type Manage = { ids: string[] } & (
   | { op: "run"; devices?: string[] }
-  | { op: "pause"; forMs?: number; devices?: string[] }
+  | { op: "pause"; forMs?: number; devices?: string[]; isRainDelay?: boolean }
   | { op: "skip"; days?: number[]; devices?: string[] }
-  | { op: "resume"; devices?: string[] }
+  | { op: "resume"; devices?: string[]; isRainDelay?: boolean }
   | { op: "adjust"; percent: number }
   /** Each key replaces the one that it had, and null removes it. */
   | { op: "edit"; change: Source }
@@ -45,7 +45,9 @@ export interface Managed {
 
 /** The one way for a caller to change an automation that stands. */
 export class Manager {
-  private readonly removed = new LRUCache<string, Automation>({ max: 100 });
+  private readonly removed = new LRUCache<string, { automation: Automation; pauseEndMs: number }>({
+    max: 100,
+  });
 
   constructor(
     private readonly automations: AutomationAccess,
@@ -114,7 +116,9 @@ export class Manager {
       throw new Refused({ code: "passed" }, "date: that day has passed");
     if (op !== "restore") return ids.map((id) => this.targetOf(call, id, caller));
     roles.demand(caller, "automate");
-    const gone = ids.flatMap((id) => (automations.engine.table.get(id) ? [] : (this.removed.get(id) ?? [])));
+    const gone = ids.flatMap((id) =>
+      automations.engine.table.get(id) ? [] : (this.removed.get(id)?.automation ?? []),
+    );
     for (const automation of gone) automations.demandOwn(automation, caller);
     return gone;
   }
@@ -167,6 +171,7 @@ export class Manager {
   ): boolean {
     const { engine, parts } = this.automations;
     const { id, definition } = automation;
+    const nowMs = parts.timeline.nowMs();
     const zones = zonesOf(definition);
     const named = "devices" in call ? call.devices?.filter((device) => zones.includes(device)) : undefined;
     if (named?.length === 0) return false;
@@ -175,16 +180,17 @@ export class Manager {
     switch (call.op) {
       case "run":
         return engine.runFor(automation, caller, key, some)?.run.status === "running";
-      case "pause":
+      case "pause": {
+        const mayShorten = call.ids.length === 1 && !call.isRainDelay;
         if (some)
           engine.leftOuts.change(automation, some, {
             paused: true,
-            untilMs: call.forMs && parts.timeline.nowMs() + call.forMs,
+            untilMs: call.forMs && nowMs + call.forMs,
           });
-        // A rain delay must not cut a pause for the winter short.
-        else if (call.ids.length === 1 || engine.pauseLeftMs(automation) < (call.forMs ?? Infinity))
+        else if (mayShorten || engine.pauses.leftMs(automation) < (call.forMs ?? Infinity))
           engine.pause(automation, call.forMs);
         return true;
+      }
       case "skip":
         if (some)
           engine.leftOuts.change(
@@ -194,18 +200,12 @@ export class Manager {
           );
         else engine.skip(automation, call.days ?? []);
         return true;
-      case "resume": {
-        const isHeldBack = this.automations.isHeldBack(automation);
-        const isOneZone = some && engine.leftOuts.of(automation).some(([device]) => some.includes(device));
-        if (isOneZone) engine.leftOuts.change(automation, some);
-        else if (isHeldBack && (!some || engine.isPaused(automation))) engine.resume(automation);
-        else return false;
-        return true;
-      }
+      case "resume":
+        return this.resume(automation, some, call.isRainDelay);
       case "next":
         return engine.runs.next(automation);
       case "stop": {
-        const isRunning = engine.runs.liveRun(id) !== undefined;
+        const isRunning = engine.runs.isLive(id);
         return engine.stopRun(automation).length > 0 || isRunning;
       }
       case "adjust":
@@ -221,13 +221,32 @@ export class Manager {
         return true;
       }
       case "restore":
-        engine.restore(automation);
+        engine.restore(automation, (this.removed.get(id)?.pauseEndMs ?? 0) - nowMs);
         return true;
       case "remove":
-        this.removed.set(id, { ...automation, state: { ...automation.state } });
+        this.removed.set(id, {
+          automation: { ...automation, state: { ...automation.state } },
+          pauseEndMs: nowMs + engine.pauses.leftMs(automation),
+        });
         engine.cancel(automation);
         return true;
     }
+  }
+
+  /** False if there was nothing to resume. */
+  private resume(automation: Automation, zones: string[] | undefined, isRainDelay = false): boolean {
+    const { engine } = this.automations;
+    if (engine.leftOuts.of(automation).some(([device]) => zones?.includes(device))) {
+      engine.leftOuts.change(automation, zones ?? []);
+      return true;
+    }
+    const isSkipped = isRainDelay
+      ? engine.pauses.hasSkips(automation)
+      : this.automations.isHeldBack(automation);
+    if (!engine.isPaused(automation) && (zones || !isSkipped)) return false;
+    if (!isRainDelay) engine.leftOuts.clear(automation);
+    engine.resume(automation);
+    return true;
   }
 }
 

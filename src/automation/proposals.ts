@@ -255,7 +255,7 @@ export class Proposals {
     for (const automation of added) {
       const devices = devicesOf(automation.definition).join();
       const earlier = replaced.find(({ definition }) => devicesOf(definition).join() === devices);
-      if (earlier) engine.passOverrides(earlier, automation);
+      if (earlier) engine.copyOverrides(earlier, automation);
     }
     for (const earlier of replaced) engine.cancel(earlier);
     for (const automation of added) engine.arm(automation);

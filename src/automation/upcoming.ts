@@ -10,7 +10,7 @@ const upcomingSearchMax = 2_000;
 export function nextLocal(automation: Automation, { engine, parts }: Automations): number | undefined {
   const { calendar, clock } = parts;
   const { definition, state } = automation;
-  const pauseLeftMs = engine.pauseLeftMs(automation);
+  const pauseLeftMs = engine.pauses.leftMs(automation);
   if (!Number.isFinite(pauseLeftMs)) return undefined;
   const pausedUntil = calendar.toLocal(clock.wallMs() + pauseLeftMs);
   const leftMs = engine.countdownLeftMs(automation);

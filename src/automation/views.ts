@@ -39,7 +39,7 @@ export function viewOf(automation: Automation, automations: Automations): Automa
   const { engine, parts } = automations;
   const { calendar, clock } = parts;
   const { id, definition, isConfigured, said, author, state, source } = automation;
-  const pauseLeftMs = engine.pauseLeftMs(automation);
+  const pauseLeftMs = engine.pauses.leftMs(automation);
   const next = nextLocal(automation, automations);
   const progress = engine.runs.progressOf(automation);
   const leftOut = engine.leftOuts.of(automation).map(([device, { untilMs, ...terms }]) => ({
@@ -59,7 +59,7 @@ export function viewOf(automation: Automation, automations: Automations): Automa
       pauseLeftMs > 0 && Number.isFinite(pauseLeftMs) ? isoTime(clock.wallMs() + pauseLeftMs) : undefined,
     skipped: state.skipNext ? ["next", ...(state.skipDates ?? [])] : state.skipDates,
     next: next === undefined ? undefined : isoTime(calendar.toWallMs(next)),
-    running: engine.runs.liveRun(id) !== undefined,
+    running: engine.runs.isLive(id),
     edited: state.original && true,
     adjust: state.adjust,
     leftOut: leftOut.length > 0 ? leftOut : undefined,

@@ -8,6 +8,7 @@ export interface Refusal {
   kind: "refused";
   code: RefusalCode;
   reason: string;
+  heldBy?: string;
 }
 
 export function refuse(code: RefusalCode, reason: string): Refusal {

@@ -75,6 +75,8 @@ export interface CommandOutcome {
   /** Why it was refused, failed or is unknown, or why it needs approval: a whole sentence. */
   reason?: string;
   code?: RefusalCode;
+  /** The rule that kept the output on against "everything off". */
+  heldBy?: string;
   commandId?: string;
   approvalId?: string;
   /** The output goes off after this long. `limit` says that a safety limit, not the request, set the time. */

@@ -214,7 +214,10 @@ export class Gate extends EventEmitter<GateEvents> {
   private declined(verdict: Exclude<Verdict, Clearance>, request: CommandRequest): CommandOutcome {
     const { device } = request;
     const { reason, set = plainValues(request) } = verdict;
-    if (verdict.kind === "refused") return { device, set, status: "refused", code: verdict.code, reason };
+    if (verdict.kind === "refused") {
+      const { code, heldBy } = verdict;
+      return { device, set, status: "refused", code, reason, ...(heldBy && { heldBy }) };
+    }
     try {
       const approvalId = this.parts.approvals.openForCommand(verdict.device, set, reason, request);
       return { device, set, status: "needs_approval", reason, approvalId };

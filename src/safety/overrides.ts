@@ -56,7 +56,11 @@ export function checkClaims(
   const guard = against.find(
     ({ rank, kind, yieldsToSweep }) => rank === ranks.reading && kind !== "follower" && !yieldsToSweep,
   );
-  if (sweeping && guard) return refuse("held", `I left ${device.name} on, because "${guard.by}" needs it.`);
+  if (sweeping && guard)
+    return {
+      ...refuse("held", `I left ${device.name} on, because "${guard.by}" needs it.`),
+      heldBy: guard.by,
+    };
   // A button cannot be asked whether it means it.
   const cutout = caller.channel === "automation" ? cutoutAgainst(device, set, claims) : undefined;
   const better = against.find(({ rank }) => rank < reachOf(holder)) ?? cutout;

@@ -1,5 +1,7 @@
 /** "Why didn't the pump run?" and "what happened while I was away?", answered from the journal. */
+
 import { z } from "zod";
+import { libraryOwner } from "../core/caller.js";
 import type { Clock } from "../core/clock.js";
 import { dayMs, formatDuration, hourMs, minuteMs, secondMs } from "../core/duration.js";
 import type { Device, Site } from "../devices/device.js";
@@ -12,7 +14,7 @@ import type { JournalEntry } from "../safety/journal.js";
 import type { Safety } from "../safety/safety.js";
 import { explainInput } from "./calls.js";
 import { describeCommand } from "./device-tools.js";
-import { type CallContext, defineTool } from "./tool.js";
+import { defineTool } from "./tool.js";
 
 const recapMs = dayMs;
 
@@ -57,18 +59,17 @@ export function explainTool(parts: ExplainParts) {
     input: explainInput,
     output: z.custom<{ summary: string; control?: Control }>(),
     effect: "read",
-    run({ devices }, context) {
+    run({ devices }) {
       const known = devices.slice(0, 3).flatMap((id) => parts.registry.device(id) ?? []);
       return {
-        summary:
-          known.length > 0 ? known.map((device) => why(device, context, parts)).join(" ") : recap(parts),
+        summary: known.length > 0 ? known.map((device) => why(device, parts)).join(" ") : recap(parts),
         control: known[0] && parts.safety.controlOf(known[0]),
       };
     },
   });
 }
 
-function why(device: Device, { caller, expiresMs, stopCount }: CallContext, parts: ExplainParts): string {
+function why(device: Device, parts: ExplainParts): string {
   const { journal, gate } = parts.safety;
   const entries = journal.recent(2, device.id).reverse();
   const past =
@@ -79,13 +80,9 @@ function why(device: Device, { caller, expiresMs, stopCount }: CallContext, part
   if (control) past.unshift(controlInWords(device, control, parts.clock));
   const set = powerState(device, "on");
   if (!set || isActive(device, parts.registry.state(device.id))) return past.join(" ");
-  const verdict = gate.vet({
-    device: device.id,
-    set,
-    caller: { ...caller, role: "owner" },
-    expiresMs,
-    stopCount,
-  });
+  // The question is what blocks the device now, whoever asks.
+  const { count: stopCount } = parts.safety.emergencyStop.state();
+  const verdict = gate.vet({ device: device.id, set, caller: libraryOwner, expiresMs: Infinity, stopCount });
   if (verdict.kind !== "refused")
     return [...past, ...(control ? [] : ["Nothing is blocking it now."])].join(" ");
   const isSame = entries.at(-1)?.outcome.reason === verdict.reason;

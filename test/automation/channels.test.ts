@@ -261,3 +261,19 @@ automations:
   await expect(load(yaml)).rejects.toThrow(/:8\b.*only a number can ramp/);
   await expect(load(`${yaml}    except: [sat, 30-02]\n`)).rejects.toThrow(/:9\b.*expected days/);
 });
+
+test("a rain delay leaves a paused zone paused, and does not shorten a longer pause", async () => {
+  const { farm, send } = await serve({
+    beds: { at: "10:00", do: { zones: ["orchard", "berries"], for: "10m" } },
+  });
+  await send("POST", "/beds/pause", { devices: ["orchard"] });
+  await send("POST", "/v1/watering/pause", { for: "1d" });
+  expect((await send("POST", "/v1/watering/resume")).body.changed).toEqual(["beds"]);
+  expect((await send("POST", "/v1/watering/resume")).body.changed).toEqual([]);
+  await farm.clock.advance(2 * hour);
+  expect([farm.starts("orchard"), farm.starts("berries")]).toEqual([0, 1]);
+  await send("POST", "/beds/pause");
+  await send("POST", "/v1/watering/pause", { for: "1h" });
+  await farm.clock.advance(2 * hour);
+  expect(farm.view("beds").paused).toBe(true);
+});

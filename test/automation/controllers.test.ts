@@ -195,3 +195,24 @@ test("a reload sends nothing to a PID's relay between two pulses", async () => {
   await farm.clock.advance(40 * second);
   expect(farm.starts("heater")).toBe(2);
 });
+
+test("a reload during the first approach keeps what the PID has learned", { timeout: 60_000 }, async () => {
+  const farm = await startTun({ method: "pid" });
+  const vessel = new Vessel({ ...kettle, start: 40 });
+  await farm.change("dairy_temp", 40);
+  await farm.set("tun", { target_temperature: 66 });
+  await brew(farm, vessel, 800);
+  await farm.reload();
+  expect((await brew(farm, vessel, 900)).highest).toBeLessThan(66.7);
+});
+
+test("its alerts go when it has run its time or has left the config", async () => {
+  const keep = { sensor: "coop_temp", above: 30, raise: "churn" };
+  const farm = await startFarm({ automations: { warm: { keep } } });
+  const [id] = await farm.create({ keep: { ...keep, raise: "coop_fan" }, ends_after: "1h" });
+  await farm.clock.advance(40 * minute);
+  expect(alertKeys(farm).sort()).toEqual([`stalled:${id}`, "stalled:warm"]);
+  await farm.reload({ automations: {} });
+  await farm.clock.advance(hour);
+  expect(alertKeys(farm)).toEqual([]);
+});

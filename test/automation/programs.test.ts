@@ -181,3 +181,22 @@ test("a person's run of the zone that comes next is given as well as the program
   await farm.clock.advance(hour);
   expect(farm.pours()).toEqual(["orchard 0-10", "berries 10-13", "berries 13-23", "hedge 23-33"]);
 });
+
+test("a program whose last day has passed runs again once that day is moved", async () => {
+  const beds = (until: string) => ({ at: "10:00", until, do: { zones: ["orchard"], for: "10m" } });
+  const farm = await startFarm({ automations: { beds: beds("2027-05-04") } });
+  await farm.clock.advance(2 * hour);
+  await farm.reload({ automations: { beds: beds("2027-05-05") } });
+  await farm.clock.advance(day);
+  expect(farm.starts("orchard")).toBe(2);
+  await farm.manage("edit", "beds", { change: { until: "2027-05-06" } });
+  await farm.clock.advance(day);
+  expect(farm.starts("orchard")).toBe(3);
+});
+
+test("a new seasonal percentage leaves no alarm behind at a shutdown", async () => {
+  const farm = await startProgram();
+  await farm.manage("adjust", "beds", { percent: 50 });
+  await farm.runtime.stop();
+  expect(farm.clock.alarms.filter(({ dueMs }) => dueMs >= hour)).toEqual([]);
+});

@@ -120,3 +120,12 @@ test("a controller whose target gives no value says so", async () => {
     [expect.stringContaining("mark gives no reading")],
   ]);
 });
+
+test("a timed run ends when its automation leaves the config, also one that kept no state", async () => {
+  const rig = await startHatchery({ rinse: { changes: "sump", do: start("pump", { for: "1h" }) } });
+  await rig.read("sump", 60);
+  expect(rig.isOn("pump")).toBe(true);
+  rig.config.automations = {};
+  await rig.reload();
+  expect(rig.isOn("pump")).toBe(false);
+});

@@ -344,3 +344,32 @@ test("a when that the clock or the stop has defeated is reported", async () => {
   await rig.read("sump", 20);
   expect(rig.runtime.releaseStop().leftOff).toEqual(["pump"]);
 });
+
+test("the reply to everything off names the rule that keeps an output on", async () => {
+  const rig = await startHatchery({ chill });
+  await rig.read("shed", 2);
+  const { reply } = await rig.runtime.ask("turn everything off");
+  expect(reply).toContain('I left Heat Lamp on, since "Chill guard" needs it.');
+});
+
+test("why an output is off is the same for a viewer, and after a stop that was released", async () => {
+  const token = "a-token-of-the-neighbour";
+  const rig = await startHatchery(
+    {},
+    { pump: { safety: { requires: "sump > 60" } } },
+    { callers: { neighbour: { role: "viewer", token } } },
+  );
+  const call = { tool: "explain", input: { devices: ["pump"] } };
+  const caller = rig.runtime.identities.identify(token, "http");
+  expect((await rig.runtime.call(call, { caller })).summary).toContain("requires sump > 60");
+  await rig.finish(rig.runtime.emergencyStop());
+  rig.runtime.releaseStop();
+  const earlier = {
+    caller,
+    run: "run",
+    expiresMs: Infinity,
+    stopCount: 0,
+    signal: new AbortController().signal,
+  };
+  expect((await rig.runtime.parts.executor.run(call, earlier)).summary).toContain("requires sump > 60");
+});

@@ -12,6 +12,7 @@ import { reliableValue } from "../truth.js";
 import { type Drive, driveOf } from "./drive.js";
 import type { Keep } from "./keep.js";
 import {
+  type Approach,
   type Demand,
   deadbandLaw,
   idle,
@@ -35,6 +36,9 @@ const leaseMs = 10 * minuteMs;
 const moveLeast = 0.025;
 const movePauseMs = 10 * secondMs;
 
+/** The sorts of alert that a controller raises. */
+export const controllerAlerts = ["thermostat", "stalled"] as const;
+
 export interface ControlView extends Marks {
   sensor: string;
   reading?: number;
@@ -46,6 +50,15 @@ export interface ControlView extends Marks {
 }
 
 export type ControlTerms = Pick<Claim, "holder" | "by" | "approved" | "yieldMs"> & { caller: Caller };
+
+interface Loop {
+  law: Law;
+  tolerance: number;
+  tunings: Sides<Tuning>;
+  memory: { approach?: Approach };
+  /** When a direct output was last moved. */
+  movedMs: number;
+}
 
 interface Output {
   side: Side;
@@ -62,7 +75,7 @@ function toleranceOf(unit: string | undefined, mark: number): number {
 /** Feeds a law with readings, and lodges what it asks for as claims. What the outputs then do is the keeper's business. */
 export class Controller {
   view: ControlView;
-  private loop: { law: Law; tolerance: number; tunings: Sides<Tuning>; movedMs: number } | undefined;
+  private loop: Loop | undefined;
   private applied: Sides<number> = {};
   /** Times are monotonic. */
   private restedMs: number;
@@ -98,7 +111,7 @@ export class Controller {
     if (!isWanted || !isOn) {
       this.stop();
       safety.keeper.end(terms.holder);
-      for (const sort of ["thermostat", "stalled"]) alerts.dismiss(`${sort}:${this.id}`);
+      for (const sort of controllerAlerts) alerts.dismiss(`${sort}:${this.id}`);
       return;
     }
     if (reading === undefined) {
@@ -130,6 +143,7 @@ export class Controller {
   stop(): void {
     this.cancelAlarm?.();
     if (this.loop) this.tunings.save(this.keep, this.view.unit, this.loop.tunings, true);
+    this.tunings.keepUnfinished(this.keep, this.view.unit, this.loop?.memory.approach);
     this.loop = this.unmoved = undefined;
   }
 
@@ -189,10 +203,10 @@ export class Controller {
     for (const { side, device, drive } of outputs)
       this.applied[side] = drive.shareIn(this.parts.registry.state(device.id));
     if (before.lower && !this.applied.lower) this.restedMs = nowMs + (this.keep.rest ?? 0);
-    return before;
+    return this.loop ? before : this.applied;
   }
 
-  private begin(outputs: Output[], holder: HolderId): NonNullable<Controller["loop"]> {
+  private begin(outputs: Output[], holder: HolderId): Loop {
     const { keep, view } = this;
     const tolerance = toleranceOf(view.unit, view.low ?? view.high ?? 0);
     const { deadband = tolerance, cycle: cycleMs, across, method } = keep;
@@ -215,11 +229,12 @@ export class Controller {
       traits[side] = { isRelay: drive?.isRelay ?? true, restMs, maxOnMs: device?.safety.maxOnMs, last };
     }
     const tunings = method === "pid" ? this.tunings.of(keep, view.unit) : {};
-    const loop = { tolerance, tunings, movedMs: Number.NEGATIVE_INFINITY };
+    const memory = { approach: this.tunings.takeUnfinished(keep, view.unit, clock.monotonicMs()) };
+    const loop = { tolerance, tunings, memory, movedMs: Number.NEGATIVE_INFINITY };
     if (method === "deadband") return { ...loop, law: deadbandLaw(deadband, traits, working) };
     const law = across
       ? proportionalLaw(across, keep.raise ? "raise" : "lower")
-      : pidLaw({ deadband, tolerance, cycleMs, outputs: traits, tunings });
+      : pidLaw({ deadband, tolerance, cycleMs, outputs: traits, tunings, memory });
     return { ...loop, law: pulsed(law, traits, cycleMs) };
   }
 

@@ -22,7 +22,7 @@ export class Controllers implements Triggers {
     /** It is neither paused nor outside its hours. */
     private readonly isInForce: (automation: Automation) => boolean,
   ) {
-    this.tunings = new Tunings(parts.store);
+    this.tunings = new Tunings(parts.store, parts.registry);
   }
 
   start(): void {

@@ -75,6 +75,7 @@ export class Dial {
     const setting = JSON.stringify({ on, target, stopCount: safety.emergencyStop.state().count });
     if (setting === this.saved) return;
     this.saved = setting;
-    store.defer(() => store.run("INSERT OR REPLACE INTO thermostats VALUES (?, ?)", this.id, setting));
+    const write = () => store.run("INSERT OR REPLACE INTO thermostats VALUES (?, ?)", this.id, setting);
+    store.defer(write, `thermostat ${this.id}`);
   }
 }

@@ -80,6 +80,14 @@ export function proportionalLaw([rest, full]: [number, number], side: Side): Law
   };
 }
 
+/** The side that a PID is working on, and its last step. */
+export interface Approach {
+  side: Side;
+  loop: Pid | Tuner;
+  share: number;
+  lastMs: number;
+}
+
 export interface PidSettings {
   /** How far past its mark the reading goes before the other side takes over. */
   deadband: number;
@@ -89,6 +97,8 @@ export interface PidSettings {
   outputs: Sides<OutputTraits>;
   /** What is known of each side. The law keeps it up to date, and a side with nothing tunes itself. */
   tunings: Sides<Tuning>;
+  /** The law keeps it up to date, and goes on with the one that it is given. */
+  memory?: { approach?: Approach };
 }
 
 /** A heater and a chiller differ, so each side has a loop of its own. */
@@ -98,8 +108,8 @@ export function pidLaw({
   cycleMs = cycleDefaultMs,
   outputs,
   tunings,
+  memory = {},
 }: PidSettings): Law {
-  let working: { side: Side; loop: Pid | Tuner; share: number; lastMs: number } | undefined;
   const loopFor = (side: Side) =>
     tunings[side]
       ? new Pid(tunings[side])
@@ -108,10 +118,12 @@ export function pidLaw({
     step({ nowMs, reading, low, high, applied }) {
       const markOf = (side: Side) => (outputs[side] && (side === "raise" ? low : high)) ?? Number.NaN;
       const shortOf = (side: Side) => signOf(side) * (markOf(side) - reading);
+      let working = memory.approach;
       // With no other side to take over from, there is no reason to wait until the reading has strayed.
       const margin = working ? deadband : outputs.raise && outputs.lower ? 0 : -deadband;
       const next = sides.find((side) => side !== working?.side && shortOf(side) > margin);
       if (next && !working?.share) working = { side: next, loop: loopFor(next), share: 0, lastMs: nowMs };
+      memory.approach = working;
       if (!working) return idle;
 
       const { side, loop, lastMs } = working;

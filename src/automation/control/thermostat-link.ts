@@ -21,6 +21,7 @@ const wiring = z.strictObject({
 export type ThermostatWiring = z.output<typeof wiring>;
 
 export const thermostatIdOf = (dial: string) => `${dial}.thermostat`;
+export const dialOf = (automationId: string) => /^(.+)\.thermostat$/.exec(automationId)?.[1];
 
 function keepOf(
   dial: string,

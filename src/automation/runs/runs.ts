@@ -71,6 +71,10 @@ export class Runs {
     });
   }
 
+  isLive(id: string): boolean {
+    return this.live.has(id);
+  }
+
   liveRun(id: string): Run | undefined {
     return this.live.get(id)?.run;
   }

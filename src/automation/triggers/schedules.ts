@@ -32,7 +32,7 @@ export class Schedules implements Triggers {
 
   add(automation: Automation): void {
     if (!needsWallClock(automation.definition)) return;
-    this.alarms.set(automation, undefined);
+    if (!this.alarms.has(automation)) this.alarms.set(automation, undefined);
     if (!this.cancelLooking) {
       this.seen = this.clockNow();
       this.cancelLooking = every(this.parts.clock, lookAgainMs, () => this.look());

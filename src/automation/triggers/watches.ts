@@ -29,7 +29,7 @@ interface Watch {
 
 /** What becomes of a rule's claims as its condition comes and goes. */
 export interface WatchListener extends TriggerListener {
-  isHeldBack(automation: Automation): boolean;
+  isBlocked(automation: Automation): boolean;
   /** It was met, and a valid reading shows that it still is. `isNew` if it was already so when the rule was made. */
   vouch(automation: Automation, isNew?: boolean): void;
   /** It can no longer be told. */
@@ -142,7 +142,7 @@ export class Watches implements Triggers {
     const { automation, subjects } = watch;
     const { met, isBlind } = automation.state;
     if (truth) {
-      if (!mayVouch || !(watch.isInherited || isBlind) || this.listener.isHeldBack(automation)) return;
+      if (!mayVouch || !(watch.isInherited || isBlind) || this.listener.isBlocked(automation)) return;
       watch.isInherited = false;
       if (isBlind) this.table.update(automation, { isBlind: undefined });
       this.listener.vouch(automation);
@@ -187,7 +187,7 @@ export class Watches implements Triggers {
     if (met && automation.definition.for) this.meet(watch);
     else if (met !== undefined) {
       this.table.update(automation, { met });
-      if (met && !this.listener.isHeldBack(automation)) this.listener.vouch(automation, true);
+      if (met && !this.listener.isBlocked(automation)) this.listener.vouch(automation, true);
     }
   }
 
@@ -207,7 +207,7 @@ export class Watches implements Triggers {
     const { automation, condition } = watch;
     const fire = () => {
       // The edge is kept for the first reading after a pause, or soil that dried during it would stay dry.
-      if (this.listener.isHeldBack(automation)) return this.listener.endPairs(automation);
+      if (this.listener.isBlocked(automation)) return this.listener.endPairs(automation);
       this.table.update(automation, { met: true });
       this.listener.fire(automation, { cause, isPersonal, isOnTime: isLevel(automation.definition) });
     };
@@ -233,7 +233,7 @@ export class Watches implements Triggers {
   private levelOf({ automation, condition, lasting }: Watch): Truth {
     const { clock, calendar, registry } = this.parts;
     const { definition, state } = automation;
-    if (this.listener.isHeldBack(automation)) return false;
+    if (this.listener.isBlocked(automation)) return false;
     if (needsWallClock(definition)) {
       if (!clock.isWallTrusted() && !definition.untrusted_clock) return undefined;
       if (!isInWindow(calendar.toLocal(clock.wallMs()), definition, calendar)) return false;

@@ -229,7 +229,7 @@ export const automationRoutes: Route[] = [
     handle({ runtime, caller, body }) {
       const automations = automationsOf(runtime);
       return automations.manage(
-        { op: "pause", ids: automations.watering().ids, forMs: body.for },
+        { op: "pause", ids: automations.watering().ids, forMs: body.for, isRainDelay: true },
         { caller },
       );
     },
@@ -241,7 +241,10 @@ export const automationRoutes: Route[] = [
     right: "automate",
     handle({ runtime, caller }) {
       const automations = automationsOf(runtime);
-      return automations.manage({ op: "resume", ids: automations.watering().ids }, { caller });
+      return automations.manage(
+        { op: "resume", ids: automations.watering().ids, isRainDelay: true },
+        { caller },
+      );
     },
   }),
   defineRoute({

@@ -48,7 +48,7 @@ export function progressInWords(
 export function standingInWords(automation: Automation, automations: Automations, say: Say): string {
   const { engine } = automations;
   const { definition, state } = automation;
-  const pauseLeftMs = engine.pauseLeftMs(automation);
+  const pauseLeftMs = engine.pauses.leftMs(automation);
   const next = nextLocal(automation, automations);
   return say.words([
     definition.name && `${definition.name}:`,

@@ -81,7 +81,7 @@ export function outcomeInWords(
   outcome: CommandOutcome,
   say: Say,
 ): string {
-  const { status, code, hold, restoreAfterMs, retrying, overrides } = outcome;
+  const { status, code, hold, restoreAfterMs, retrying, overrides, heldBy } = outcome;
   const askedMs = restoreAfterMs ?? (hold?.limit ? undefined : hold?.forMs);
   const change = (isDone: boolean) => changeInWords(names, device, outcome.set, say, isDone);
   const timed = (text: string) =>
@@ -104,7 +104,10 @@ export function outcomeInWords(
     sent: () => [say("sent", timed(change(false))), limit, takeover],
     failed: () => [say("failed", change(false)), reason],
     unknown: () => [say("unknown", change(false)), reason],
-    refused: () => (code === "held" ? [say("leftOn", names)] : [say("refused", change(false)), reason]),
+    refused: () =>
+      code === "held"
+        ? [heldBy ? say("leftOnFor", names, heldBy) : say("leftOn", names)]
+        : [say("refused", change(false)), reason],
     needs_approval: () => [(say.locale === "en" && reason) || say("needsApproval", change(false))],
   }[status]();
   return say.sentences([...told, retrying && say("retrying")]);
