@@ -1,3 +1,4 @@
+import { isSuccess } from "../channels/success.js";
 import { BridleError } from "../core/errors.js";
 import type { Approval, Decision } from "../safety/approvals.js";
 import { clientFor } from "./client.js";
@@ -32,7 +33,7 @@ export async function approveCommand(args: string[]): Promise<number> {
         ? `${decision.device}: ${decision.status}. ${decision.reason ?? ""}`
         : decision.reason;
     console.log(values.json ? JSON.stringify(decision) : printable(told.trim()));
-    if (!values.deny && !["confirmed", "sent", "ok"].includes(decision.status)) exitCode = 1;
+    if (!values.deny && !isSuccess(decision.status)) exitCode = 1;
   }
   return exitCode;
 }

@@ -1,3 +1,4 @@
+import { oneTimeKeys } from "../automation/config.js";
 import type { AutomationView } from "../automation/views.js";
 import { BridleError } from "../core/errors.js";
 import { suggest } from "../core/problems.js";
@@ -28,10 +29,9 @@ export async function automationsCommand(args: string[]): Promise<number> {
 
 async function exported(views: AutomationView[], asJson = false): Promise<string> {
   const { Document, visit } = (await import("yaml")).default;
-  // A delay counts from the moment it was asked for, which a file cannot say.
+  // What happens once counts from the moment it was asked for, which a file cannot say.
   const lasting = views.filter(
-    ({ origin, definition }) =>
-      origin !== "config" && !definition.after && !definition.once && !definition.ends_after,
+    ({ origin, definition }) => origin !== "config" && !oneTimeKeys.some((key) => definition[key]),
   );
   const automations = Object.fromEntries(
     lasting.map(({ id, definition, paused }) => [id, { ...definition, paused: paused || undefined }]),

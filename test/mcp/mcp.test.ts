@@ -67,3 +67,25 @@ test("it works through a running instance, with the role that it is given", asyn
   await call("read", { devices: ["mixer"] });
   await running.logged(({ type, tool }) => type === "tool" && tool === "read");
 }, 120_000);
+
+test("a run that waits for its turn is no error, and is left out of an export", async () => {
+  const folder = scratchFolder({
+    "bridle.yaml": `
+model: none
+http: { port: 0 }
+links: { bench: { type: sim } }
+devices: { lawn: { kind: valve }, hedge: { kind: valve } }
+together: { one_at_a_time: [lawn, hedge] }
+`,
+  });
+  const bridle = bridleIn(folder);
+  await bridle.serve();
+  const { call } = await connect(folder);
+  const water = (device) => call("set", { device, set: { position: 100 }, for: "10m" });
+  await water("lawn");
+  expect(await water("hedge")).toMatchObject({ status: "queued", isError: false });
+  expect((await bridle.run("automations")).stdout).toContain("hedge");
+  expect(JSON.parse((await bridle.run("automations", "export", "--json")).stdout)).toEqual({
+    automations: {},
+  });
+}, 120_000);

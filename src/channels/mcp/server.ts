@@ -4,6 +4,7 @@ import { CallToolRequestSchema, ListToolsRequestSchema } from "@modelcontextprot
 import { BridleError, messageOf } from "../../core/errors.js";
 import { megabyte } from "../../core/size.js";
 import { bridleVersion } from "../../core/version.js";
+import { isSuccess } from "../success.js";
 import type { ToolListing } from "./routes.js";
 
 export interface ToolSource {
@@ -15,7 +16,8 @@ const messageBytesMax = megabyte;
 const callsMax = 64;
 
 const instructions = `Call "devices" first, for ids and ranges. A safety gate judges every command. Only the status "confirmed" means that
-a device moved. "needs_approval" waits for a person. After "unknown", read the device and do not repeat the command.`;
+a device moved. "queued" runs by itself when its turn comes. "needs_approval" waits for a person.
+After "unknown", read the device and do not repeat the command.`;
 
 /** Serves on standard input and output until the client leaves or the signal aborts. Throws if a message is too large. */
 export async function serveMcp(source: ToolSource, signal: AbortSignal): Promise<void> {
@@ -39,7 +41,7 @@ export async function serveMcp(source: ToolSource, signal: AbortSignal): Promise
     return {
       content: [{ type: "text", text: JSON.stringify(result) }],
       structuredContent: result,
-      isError: !["ok", "confirmed", "sent"].includes(result.status),
+      isError: !isSuccess(result.status),
     };
   });
   // The SDK passes over a line that is not a message, and tells nobody.

@@ -1,7 +1,10 @@
 import type { State } from "../../../devices/device.js";
+import { isSuccess } from "../../success.js";
 import type { LiveDevice } from "../live.js";
 import { pathOf, send } from "./api.js";
 import { notify } from "./store.js";
+
+const goodRunStatuses = ["done", "running"];
 
 export interface Outcome {
   status?: string;
@@ -14,7 +17,7 @@ export function tell({ status = "ok", reason, summary }: Outcome): void {
   const text = reason ?? summary;
   if (status === "needs_approval") return;
   if (status === "sent") notify(text ?? "Sent. The device has not confirmed it.");
-  else if (!["ok", "confirmed", "queued", "done", "running"].includes(status))
+  else if (!isSuccess(status) && !goodRunStatuses.includes(status))
     notify(text ?? `It was ${status}.`, "fault");
   else if (text) notify(text);
 }
