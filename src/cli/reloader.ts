@@ -1,9 +1,11 @@
 import { once } from "node:events";
 import { messageOf } from "../core/errors.js";
 import { runtimeFrom } from "../create-runtime.js";
+import { workspaceFeature } from "../harness/agent-features.js";
 import type { Config } from "../harness/config.js";
 import type { LiveSite } from "../harness/parts.js";
 import type { Runtime } from "../harness/runtime.js";
+import type { Workspace } from "../memory/workspace.js";
 import { keepAsLastGood } from "./last-good.js";
 
 export const badReloadAlert = "config";
@@ -27,13 +29,14 @@ export class Reloader {
     let runtime = await this.start(first, undefined, problem);
     for (;;) {
       const { config, parts } = runtime;
+      const workspace = runtime.feature(workspaceFeature)?.workspace;
       let successor: Config | undefined;
       runtime.reload = async () => {
         const next = await this.readConfig();
         if (next.data !== config.data) {
           throw next.error([{ path: ["data"], message: "the data folder cannot change while Bridle runs" }]);
         }
-        successor = next.text === config.text ? undefined : next;
+        successor = next.text !== config.text || (await haveSkillsChanged(workspace)) ? next : undefined;
         if (!successor) parts.alerts.clear(badReloadAlert, "The config file is in force.");
         return successor !== undefined;
       };
@@ -61,5 +64,17 @@ export class Reloader {
     this.hooks.started(runtime);
     keepAsLastGood(config);
     return runtime;
+  }
+}
+
+async function haveSkillsChanged(running: Workspace | undefined): Promise<boolean> {
+  if (!running) return false;
+  const onDisk = new (await import("../memory/workspace.js")).Workspace(running.folder, () => {});
+  const contentOf = ({ skills }: Workspace) => JSON.stringify(skills.map((skill) => [skill, skill.body()]));
+  try {
+    return contentOf(running) !== contentOf(onDisk);
+  } catch {
+    // A body is read when it is asked for, which fails if its file has been moved or broken.
+    return true;
   }
 }
