@@ -119,7 +119,13 @@ async function measureLink(path: string): Promise<void> {
   const host: LinkHost = {
     ...{ name: "bench", siteName: "bench", clock, resolvePath: (given) => given, announce: () => true },
     ...{ log: ignore, withdraw: ignore, setPresence: ignore, setConnected: ignore },
-    ...{ entryFor: () => undefined, isHeld: () => false, setAreas: ignore },
+    ...{
+      entryFor: () => undefined,
+      isHeld: () => false,
+      setAreas: ignore,
+      limitedIds: () => [],
+      notice: ignore,
+    },
     report: () => readings++,
   };
   const link = await serialLink.create(serialLink.options.parse({ path }), [], host);

@@ -88,6 +88,10 @@ export interface LinkHost {
   withdraw(id: string): void;
   /** The config's entry for this id, if it has one. */
   entryFor(id: string): { spec: DeviceSpec; exclude?: boolean } | undefined;
+  /** The ids that the config excludes or gives a policy, and that this link may be meant to bring. */
+  limitedIds(): string[];
+  /** Tells the owner, as an alert that has no all-clear. */
+  notice(key: string, text: string): void;
   /** Whether the device is owed an off, perhaps from before a restart. A withdrawal waits until that is paid. */
   isHeld(id: string): boolean;
   /** The areas that its devices may name, in place of those that it gave before. */

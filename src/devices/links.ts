@@ -2,6 +2,7 @@ import { EventEmitter } from "node:events";
 import { isDeepStrictEqual } from "node:util";
 import type { Clock } from "../core/clock.js";
 import { messageOf } from "../core/errors.js";
+import { logNotice } from "../observability/alerts.js";
 import type { Log } from "../observability/event-log.js";
 import type { Kind } from "./device.js";
 import type { Link, LinkHost, LinkType, Unsupported, WiredDevice } from "./link.js";
@@ -185,6 +186,8 @@ export class Links extends EventEmitter<{ status: [LinkStatus] }> {
       log: (level, type, data) => this.parts.log(level, type, { link: name, ...data }),
       announce: (id, spec) => this.announce(name, id, spec),
       entryFor: (id) => this.configured.get(id),
+      limitedIds: () => this.limitedIdsOf(name),
+      notice: (key, text) => logNotice(this.parts.log, key, text),
       isHeld: (id) => this.isHeld(id),
       setAreas: (areas) => registry.setLinkAreas(name, areas),
       withdraw: (id) => owns(id) && this.withdraw(id),
@@ -192,6 +195,17 @@ export class Links extends EventEmitter<{ status: [LinkStatus] }> {
       setPresence: (id, presence) => owns(id) && registry.setPresence(id, presence),
       setConnected: (connected, problem) => this.setConnected(name, connected, problem),
     };
+  }
+
+  private limitedIdsOf(name: string): string[] {
+    const othersDiscover = Object.entries(this.parts.links).some(
+      ([other, { type, options }]) => other !== name && type.discovers?.(options),
+    );
+    return [...this.configured].flatMap(([id, { spec, exclude, link }]) => {
+      // A policy with no link may be for a device that another link has yet to announce. `unknown_ids` covers that.
+      const owner = link ?? (exclude || !othersDiscover ? name : undefined);
+      return owner === name && (exclude || spec.safety) ? id : [];
+    });
   }
 
   private announce(link: string, id: string, announced: DeviceSpec & { kind: Kind }): boolean {

@@ -16,6 +16,11 @@ export interface Alert {
   cause: string;
 }
 
+/** A notice is only an event, so it needs no store. */
+export function logNotice(log: Log, key: string, text: string, context: Record<string, unknown> = {}): void {
+  log("warn", "alert", { key, state: "notice", text, ...context });
+}
+
 /** Each alert becomes one `alert` event when it starts and one when it ends, however often it is raised. */
 export class Alerts {
   private readonly open = new Map<string, Alert>();
@@ -57,7 +62,7 @@ export class Alerts {
 
   /** For something that is over by the time it is known, and so has no all-clear. */
   notice(key: string, text: string, context: Record<string, unknown> = {}): void {
-    this.log("warn", "alert", { key, state: "notice", text, ...context });
+    logNotice(this.log, key, text, context);
   }
 
   active(): Alert[] {

@@ -344,3 +344,44 @@ test("init writes a config that doctor passes and a reload keeps connected, and 
   expect(fake.signIns).toBe(signIns);
   expect(JSON.stringify([shown, running.output])).not.toContain(token);
 });
+
+test("only a lock or an alarm panel takes a pin", async () => {
+  const fake = await startFake({ "lock.door": ["locked"], "switch.pump": ["off"] });
+  const withPin = (id, kind) =>
+    connect(fake, { devices: { [id]: { kind, home_assistant: { pin: "4417" } } } });
+  await expect(withPin("switch.pump", "switch")).rejects.toThrow(/only a lock or an alarm panel takes a pin/);
+  expect((await withPin("lock.door", "lock")).ids()).toContain("lock.door");
+});
+
+test("the owner is told once of each policy or exclusion that names no entity", async () => {
+  const fake = await startFake({ "switch.well": ["off"], "switch.chest": ["on"], "switch.lamp": ["off"] });
+  const safety = { max_on: "1m" };
+  const devices = {
+    "switch.pump": { safety },
+    "switch.freezer": { exclude: true },
+    mister: { kind: "switch", safety, home_assistant: { entity: "switch.relay" } },
+    "switch.lamp": { exclude: true },
+    "switch.fan": { name: "Fan" },
+  };
+  const { logged, ids } = await connect(fake, { devices });
+  fake.exposed.add("switch.late");
+  fake.put("switch.late", "off");
+  await until(() => ids().includes("switch.late"));
+  expect(logged("alert").filter(({ key }) => key.startsWith("no_entity"))).toMatchObject([
+    { text: expect.stringContaining("sets limits for switch.pump, but") },
+    { text: expect.stringContaining("excludes switch.freezer, but") },
+    { text: expect.stringContaining("sets limits for switch.relay, but") },
+  ]);
+});
+
+test("a policy that may be another link's is not missed in Home Assistant", async () => {
+  const [house, barn] = [
+    await startFake({}),
+    await startFake({ "switch.pump": ["off"], "switch.fan": ["off"] }),
+  ];
+  const { logged } = await connect(house, {
+    links: { ...linkTo(house), barn: linkTo(barn).house },
+    devices: { "switch.pump": { safety: { max_on: "1m" } }, "switch.fan": { exclude: true, link: "barn" } },
+  });
+  expect(logged("alert").filter(({ key }) => key.startsWith("no_entity"))).toEqual([]);
+});

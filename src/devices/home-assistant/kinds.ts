@@ -15,6 +15,8 @@ const kindsByDomain = new Map(
   kinds.flatMap((kind) => [kind, ...(alike[kind] ?? [])].map((domain) => [domain, kind] as const)),
 );
 
+export const isEntityId = (id: string) => /^[a-z\d_]+\.[a-z\d_]+$/.test(id);
+
 export const domainNameOf = (entityId: string) => entityId.slice(0, entityId.indexOf("."));
 
 export const kindOf = (entityId: string) => kindsByDomain.get(domainNameOf(entityId));

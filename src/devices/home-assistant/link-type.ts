@@ -1,17 +1,19 @@
 import { defineLink } from "../link.js";
 import { homeAssistantOptions, wiring } from "./config.js";
-import { domainNameOf, kindOf } from "./kinds.js";
+import { domainNameOf, isEntityId, kindOf } from "./kinds.js";
 
 export const homeAssistantLink = defineLink({
   type: "home_assistant",
   options: homeAssistantOptions,
   wiring,
-  checkDevice({ id, spec, wiring: { entity = id } }) {
-    if (!/^[a-z\d_]+\.[a-z\d_]+$/.test(entity))
-      return ["give entity, its id in Home Assistant, such as switch.pump"];
+  checkDevice({ id, spec, wiring: { entity = id, pin } }) {
+    if (!isEntityId(entity)) return ["give entity, its id in Home Assistant, such as switch.pump"];
     const kind = kindOf(entity);
     if (!kind) return [`Bridle has no devices of the kind ${domainNameOf(entity)}`];
-    return kind === spec.kind ? [] : [`${entity} is a ${kind}, not a ${spec.kind}`];
+    if (kind !== spec.kind) return [`${entity} is a ${kind}, not a ${spec.kind}`];
+    if (pin !== undefined && kind !== "lock" && kind !== "alarm_control_panel")
+      return [`only a lock or an alarm panel takes a pin, and ${entity} is a ${kind}; remove the pin`];
+    return [];
   },
   discovers: () => true,
   async create(options, devices, host) {

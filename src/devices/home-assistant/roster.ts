@@ -6,7 +6,7 @@ import type { HomeAssistantWiring } from "./config.js";
 import { classOf, membersOf, nameOf } from "./describe.js";
 import type { Directory } from "./directory.js";
 import { Endpoint } from "./endpoint.js";
-import { domainNameOf, kindOf } from "./kinds.js";
+import { domainNameOf, isEntityId, kindOf } from "./kinds.js";
 
 const leftOutMax = 1_000;
 
@@ -27,6 +27,8 @@ export class Roster {
   private readonly renamed = new Map<string, string>();
   /** The entity id that each registry key had in the last directory. */
   private entityIdsByKey = new Map<string, string>();
+  /** The ids whose limits named no entity in the last directory. The owner has been told of them. */
+  private orphanedIds: string[] = [];
 
   constructor(
     devices: WiredDevice<HomeAssistantWiring>[],
@@ -102,6 +104,24 @@ export class Roster {
       this.endpoints.set(id, endpoint);
       this.byEntity.set(entityId, [...this.endpointsOf(entityId), endpoint]);
     }
+    if (directory.isRunning) this.tellOfOrphanedLimits();
+  }
+
+  /** An entity that was given another id while Bridle was stopped cannot be traced, and is back without its limits. */
+  private tellOfOrphanedLimits(): void {
+    const { host } = this;
+    const orphanedIds = host.limitedIds().filter((id) => {
+      const entityId = this.entityOf(id);
+      return isEntityId(entityId) && !this.renamed.has(id) && !this.states.has(entityId);
+    });
+    for (const id of orphanedIds.filter((each) => !this.orphanedIds.includes(each))) {
+      const limits = host.entryFor(id)?.exclude ? "excludes" : "sets limits for";
+      host.notice(
+        `no_entity:${id}`,
+        `The config ${limits} ${this.entityOf(id)}, but Home Assistant has no such entity. If it has a new id, it is unprotected until the config uses that id. If it is on another link, name that link in its entry.`,
+      );
+    }
+    this.orphanedIds = orphanedIds;
   }
 
   private candidates(): Set<string> {
