@@ -187,3 +187,10 @@ test("a port in use is named", async () => {
     /wyoming.port.*another program/,
   );
 });
+
+test("a malformed transcript gets an error and is hung up on, and one that is too long is only not handled", async () => {
+  const client = await connectTo((await startServer()).port);
+  expect((await client.request("transcript", { text: "on ".repeat(15_000) })).type).toBe("not-handled");
+  expect((await client.request("transcript", { text: 7 })).type).toBe("error");
+  expect(await client.next()).toBeUndefined();
+});

@@ -76,7 +76,7 @@ export class Connection {
       case "audio-stop":
         return this.transcribe();
       case "transcript":
-        return this.answer(event);
+        return this.answer(dataOf(transcriptSchema, event));
       case "synthesize":
         return this.speak(dataOf(synthesizeSchema, event).text);
     }
@@ -100,9 +100,8 @@ export class Connection {
     this.send("transcript", { text, language: "en", context });
   }
 
-  private async answer(event: WyomingEvent): Promise<void> {
+  private async answer({ text, context }: z.output<typeof transcriptSchema>): Promise<void> {
     try {
-      const { text, context } = dataOf(transcriptSchema, event);
       const { reply, asks, stopReason } = await this.services.conversations.answer(
         text,
         context,
