@@ -9,6 +9,7 @@ import type { Runtime } from "../harness/runtime.js";
 import type { ModelProgress } from "../llm/provider.js";
 import type { LogEvent } from "../observability/event-log.js";
 import { toldIn } from "../observability/messages.js";
+import { sessionId } from "../sessions/sessions.js";
 import { devicesTable } from "./devices.js";
 import { eventInWords } from "./event-words.js";
 import { printable } from "./options.js";
@@ -126,7 +127,7 @@ export class Chat {
 
   private async ask(text: string, runtime: Runtime): Promise<string> {
     const { safety, model } = runtime.parts;
-    const heard = safety.emergencyStop.state().count;
+    const stopCount = safety.emergencyStop.state().count;
     const result = await runtime.ask({ text, caller, session });
     const isComing = ["fetching", "loading"].includes(model?.status().state ?? "");
     if (!isComing || result.route !== "none" || result.stopReason !== "error") return result.reply;
@@ -134,8 +135,8 @@ export class Chat {
       "That needs the model, which is on its way. I will try it then, unless you say something else first.",
     );
     await this.modelSettled;
-    const latest = runtime.parts.sessions.transcript(`${caller.id}/${session}`, 1)[0]?.run;
-    if (latest !== result.runId || safety.emergencyStop.state().count !== heard)
+    const latest = runtime.parts.sessions.transcript(sessionId(caller, session), 1)[0]?.run;
+    if (latest !== result.runId || safety.emergencyStop.state().count !== stopCount)
       return `I have dropped "${text}".`;
     return (await runtime.ask({ text, caller, session })).reply;
   }
@@ -152,10 +153,7 @@ export class Chat {
     const [command, id] = line.trim().split(/\s+/);
     if (command === "/devices") return devicesTable(runtime.devices());
     if (command === "/stop") return (await runtime.emergencyStop(caller)).summary;
-    if (command === "/resume") {
-      runtime.releaseStop(caller);
-      return "The emergency stop is off. Nothing has been restarted.";
-    }
+    if (command === "/resume") return runtime.releaseStop(caller).summary;
     if (command === "/quit" || command === "/exit") {
       this.quit();
       return "Shutting down.";

@@ -41,9 +41,9 @@ function stateInWords({
   assumed,
 }: DeviceView): string {
   if (!available) return "unavailable";
-  const values = Object.entries(state).map(([field, value]) => {
+  const values = Object.entries(state).flatMap(([field, value]) => {
     if (field === "on") return value ? "on" : "off";
-    if (field === "jammed") return field;
+    if (field === "jammed") return value ? field : [];
     if (field === "locked") return value ? "locked" : "unlocked";
     return `${field === "value" ? "" : `${field} `}${value}${fields[field]?.unit ?? ""}`;
   });

@@ -37,11 +37,13 @@ export async function withOwnRuntime<T>(
   }
 }
 
-/** Stays for a delay that this command has set up. Anything else that it set up needs a Bridle that keeps running. */
+/** Stays for a sequence, a queued run or a delay that this command has set up. Anything else that it set up needs a Bridle that keeps running. */
 async function waitForAutomations(runtime: Runtime, sinceMs: number, signal: AbortSignal): Promise<void> {
   const engine = runtime.feature(automationFeature)?.automations.engine;
   const made = engine?.table.all().filter(({ createdMs }) => createdMs >= sinceMs) ?? [];
-  const pending = made.filter(({ definition }) => definition.after || (definition.while && definition.once));
+  const pending = made.filter(
+    ({ definition }) => definition.now || definition.after || (definition.while && definition.once),
+  );
   if (made.length > pending.length) console.error("That is stored, and runs only while `bridle run` does.");
   if (pending.length > 0) console.error("Staying until that has run. Ctrl-C exits.");
   while (!signal.aborted && pending.some(({ id }) => engine?.table.get(id) ?? engine?.runs.liveRun(id))) {

@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { bridleIn } from "../support/cli.js";
 import { scratchFolder } from "../support/folder.js";
 
@@ -93,3 +93,39 @@ test.each([
     stderr: expect.stringContaining(message),
   });
 });
+
+test("a lock is listed as jammed only if it is", async () => {
+  const locks = `model: none
+links: { bench: { type: sim } }
+devices:
+  hatch: { kind: lock, sim: { state: { locked: true, jammed: false } } }
+  gate: { kind: lock, sim: { state: { locked: false, jammed: true } } }
+`;
+  const { stdout } = await bridleIn(scratchFolder({ "bridle.yaml": locks })).run("devices");
+  expect(stdout).toMatch(/^hatch .* locked$/m);
+  expect(stdout).toMatch(/^gate .* unlocked, jammed$/m);
+}, 60_000);
+
+test("ask with a Bridle of its own stays for every step of a sequence", async () => {
+  const bridle = bridleIn(scratchFolder({ "bridle.yaml": `${config}  fan: { kind: switch }\n` }));
+  const asking =
+    "turn on the dough mixer for 1 second, then wait 2 seconds, then turn on the fan for 1 second";
+  await bridle.run("ask", asking);
+  const startedMs = performance.now();
+  const { stderr } = await bridle.run("ask", "yes");
+  expect(stderr).not.toContain("That is stored");
+  expect(performance.now() - startedMs).toBeGreaterThan(4_000);
+  expect((await bridle.run("automations")).stdout).toContain("No automation");
+}, 60_000);
+
+test("/resume at the prompt tells which rules apply again", async () => {
+  const ruled = `${config}  heat: { kind: sensor, sim: { state: { value: 30 } } }
+automations:
+  stir: { while: heat > 20, do: { device: mixer, set: on } }
+`;
+  const { child, output, logged } = await bridleIn(scratchFolder({ "bridle.yaml": ruled })).serve();
+  await logged(({ type, set }) => type === "action" && set.on);
+  child.stdin.write("/stop\n/resume\n");
+  await vi.waitFor(() => expect(output.stdout).toContain("The emergency stop is off"), 20_000);
+  expect(output.stdout).toContain("These rules apply again");
+}, 60_000);

@@ -13,7 +13,8 @@ export function checkHostAndOrigin({ headers }: IncomingMessage, config: HttpCon
     .replace(/:\d+$/, "")
     .replace(/^\[(.*)\]$/, "$1")
     .toLowerCase();
-  const listed = [config.host, ...config.hosts].map((known) => known.toLowerCase());
+  const publicNames = config.hosts.map((known) => known.toLowerCase());
+  const listed = [config.host.toLowerCase(), ...publicNames];
   if (!isIP(name) && !localName.test(name) && !listed.includes(name)) {
     throw new BridleError(
       "forbidden",
@@ -22,7 +23,7 @@ export function checkHostAndOrigin({ headers }: IncomingMessage, config: HttpCon
   }
   if (origin === undefined) return;
   const from = URL.canParse(origin) ? new URL(origin) : undefined;
-  if (from?.host !== host.toLowerCase() && !config.hosts.includes(from?.hostname ?? "")) {
+  if (from?.host !== host.toLowerCase() && !publicNames.includes(from?.hostname ?? "")) {
     throw new BridleError("forbidden", "Pages from other sites may not use this API.");
   }
 }
