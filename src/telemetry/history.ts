@@ -139,20 +139,20 @@ export class History extends EventEmitter<HistoryEvents> {
     const { device, field } = selection;
     // A series that is not on disk yet may be by the time that a later slice is read.
     const series = () => (device === undefined ? undefined : readings.seriesOf(device, field));
-    const breathe = pacer(signal);
+    const yieldIfDue = pacer(signal);
     readings.correctTimes();
     this.retention.readers++;
     try {
       for (const points of archive.pieces(selection, "oldest", series())) {
         yield this.named(points, selection);
-        await breathe();
+        await yieldIfDue();
       }
       for (let afterSeq = 0; afterSeq < readings.lastSeq; ) {
         const untilSeq = readings.lastSeq;
         for (const block of readings.blocksIn(selection, afterSeq)) {
           const unread = { ...block, firstSeq: Math.max(block.firstSeq, afterSeq + 1) };
           yield this.named(readings.points(unread, selection, series()), selection);
-          await breathe();
+          await yieldIfDue();
         }
         afterSeq = untilSeq;
       }
@@ -169,7 +169,7 @@ export class History extends EventEmitter<HistoryEvents> {
     const series = readings.seriesOf(selection.device, selection.field);
     if (unstored || series.length === 0) return unstored;
     readings.correctTimes();
-    const breathe = pacer(signal);
+    const yieldIfDue = pacer(signal);
     function* newestFirst() {
       for (const block of readings.blocksIn(selection).reverse())
         yield readings.points(block, selection, series);
@@ -179,7 +179,7 @@ export class History extends EventEmitter<HistoryEvents> {
     try {
       for (const points of newestFirst()) {
         if (points.length > 0) return this.named(points.slice(-1), selection)[0];
-        await breathe();
+        await yieldIfDue();
       }
       return undefined;
     } finally {

@@ -77,9 +77,9 @@ export class Recorder {
     const { alerts, clock } = this.parts;
     this.stop();
     if (this.waiting.length === 0) return;
-    const saved = clock.monotonicMs() - earlyCommitsMax * commitPeriodMs;
+    const unspentFromMs = clock.monotonicMs() - earlyCommitsMax * commitPeriodMs;
     this.budgetSpentUntilMs = Math.min(
-      Math.max(this.budgetSpentUntilMs, saved) + commitPeriodMs,
+      Math.max(this.budgetSpentUntilMs, unspentFromMs) + commitPeriodMs,
       clock.monotonicMs(),
     );
     try {
@@ -144,6 +144,6 @@ export class Recorder {
 function isChange({ stored, deadband }: Track, value: Value): boolean {
   if (value === stored) return false;
   if (typeof value !== "number" || typeof stored !== "number") return true;
-  // In binary, 0.3 - 0.2 falls just short of 0.1.
+  // A change of exactly the deadband counts, even where binary rounding leaves it just short.
   return Math.abs(value - stored) >= deadband * (1 - 1e-9);
 }

@@ -142,7 +142,7 @@ export function streamLive({ runtime, caller, request, response }: RouteRequest<
   };
   listen("on");
   let controls = controlsOf(parts);
-  const lookRound = () => {
+  const findSilentChanges = () => {
     // An output can change hands with no command and no event.
     const before = controls;
     controls = controlsOf(parts);
@@ -152,7 +152,7 @@ export function streamLive({ runtime, caller, request, response }: RouteRequest<
     parts.approvals.pending();
     return {};
   };
-  const cancelHeartbeat = every(clock, heartbeatMs, () => send(lookRound));
+  const cancelHeartbeat = every(clock, heartbeatMs, () => send(findSilentChanges));
   response.once("close", () => {
     listen("off");
     cancelHeartbeat();

@@ -154,11 +154,8 @@ async function spanOf(
 ): Promise<Span> {
   const calendar = new Calendar(config.features.get(locationSection));
   const now = Math.ceil(parts.clock.wallMs());
-  // Without a zone, a time is the site's.
   const readTimestamp = (text: string) =>
-    /(?:Z|[+-]\d\d:\d\d)$/.test(text)
-      ? Date.parse(text)
-      : calendar.toWallMs(Date.parse(text.includes("T") ? `${text}Z` : text));
+    /(?:Z|[+-]\d\d:\d\d)$/.test(text) ? Date.parse(text) : calendar.toWallMs(Date.parse(`${text}Z`));
   const bad = (message: string) => new BridleError("bad_input", message);
   if (period === undefined) {
     const toMs = to ? readTimestamp(to) : now + 1;

@@ -1,6 +1,7 @@
 import type { Kind } from "../device.js";
 import { kindTraits } from "../kinds.js";
 import { defineLink, type WiredDevice } from "../link.js";
+import { idleKeyProblems } from "../wiring-keys.js";
 import { type BoardOptions, type BoardWiring, options, wiring } from "./config.js";
 
 const pinKinds: Kind[] = ["switch", "light", "fan", "valve", "cover", "lock", "binary_sensor"];
@@ -49,9 +50,7 @@ function problemsWith({ spec, wiring: given }: WiredDevice<BoardWiring>, { chip 
     channel: hasChannels,
     poll: !isPin,
   };
-  const problems = (Object.keys(applies) as (keyof typeof applies)[])
-    .filter((key) => given[key] !== undefined && !applies[key])
-    .map((key) => `${key} has no effect on this ${kind}. Remove it.`);
+  const problems = idleKeyProblems(kind, given, applies);
   if (given.pin !== undefined && given.pin > headerLineMax && !(given.chip ?? chip))
     problems.push(offTheHeader(given.pin));
   if (hasChannels && !given.channel)

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { dayMs, secondMs } from "../../core/duration.js";
 import { durationBetween, lineShape, wholeNumber, wirePath } from "../serial/settings.js";
+import { isTcp } from "../serial/wire.js";
 
 export const options = z
   .strictObject({
@@ -12,7 +13,7 @@ export const options = z
     poll: durationBetween(50, dayMs, "50ms to 1d").default(2 * secondMs),
     timeout: durationBetween(10, 3 * secondMs, "10ms to 3s").default(secondMs),
   })
-  .refine(({ path, framing }) => framing !== "tcp" || path.startsWith("tcp://"), {
+  .refine(({ path, framing }) => framing !== "tcp" || isTcp(path), {
     path: ["framing"],
     message: "framing: tcp needs a tcp:// path",
   });

@@ -1,4 +1,5 @@
 import { defineLink } from "../link.js";
+import { isTcp } from "../serial/wire.js";
 import { type ModbusOptions, options } from "./config.js";
 import { type ModbusWiring, problemsWith, wiringSchema } from "./point.js";
 
@@ -7,7 +8,7 @@ export const modbusLink = defineLink<ModbusOptions, ModbusWiring>({
   options,
   wiring: wiringSchema,
   checkDevice(device, { path, framing, unit }) {
-    const isRtu = framing === "rtu" || !path.startsWith("tcp://");
+    const isRtu = framing === "rtu" || !isTcp(path);
     const isBroadcast = isRtu && (device.wiring.unit ?? unit) === 0;
     return [
       ...problemsWith(device),

@@ -22,7 +22,7 @@ export class ModbusLink implements Link {
   private readonly problems: DeviceProblems;
   private blocks: Block[] = [];
   private bus: Bus | undefined;
-  private nap = new AbortController();
+  private pollWait = new AbortController();
 
   constructor(
     private readonly options: ModbusOptions,
@@ -54,7 +54,7 @@ export class ModbusLink implements Link {
   refresh(deviceId: string): void {
     const block = this.blocks.find(({ points }) => points.some(({ id }) => id === deviceId));
     if (block) block.dueMs = 0;
-    this.nap.abort();
+    this.pollWait.abort();
   }
 
   async send(permit: Permit, signal: AbortSignal): Promise<Delivery> {
@@ -96,7 +96,7 @@ export class ModbusLink implements Link {
     this.bus = bus;
     void wire.closed.then(() => {
       if (this.bus === bus) this.bus = undefined;
-      this.nap.abort();
+      this.pollWait.abort();
     });
     const points = [...this.points.values()];
     this.blocks = planBlocks(points.filter(({ kind }) => kind !== "button"));
@@ -108,8 +108,8 @@ export class ModbusLink implements Link {
       const nowMs = host.clock.monotonicMs();
       const [block] = this.blocks.toSorted((a, b) => a.dueMs - b.dueMs);
       if (!block || block.dueMs > nowMs) {
-        this.nap = new AbortController();
-        await sleep(host.clock, block ? block.dueMs - nowMs : retryMaxMs, this.nap.signal);
+        this.pollWait = new AbortController();
+        await sleep(host.clock, block ? block.dueMs - nowMs : retryMaxMs, this.pollWait.signal);
       } else if (bus.mayAnswerLate(block.unit)) {
         block.dueMs = nowMs + this.options.timeout / 4;
       } else {

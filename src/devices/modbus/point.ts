@@ -6,6 +6,7 @@ import type { Kind, State, Value } from "../device.js";
 import { isActive, kindTraits } from "../kinds.js";
 import type { WiredDevice } from "../link.js";
 import { durationBetween, wholeNumber } from "../serial/settings.js";
+import { idleKeyProblems } from "../wiring-keys.js";
 
 const tables = ["coil", "discrete", "holding", "input"] as const;
 export type Table = (typeof tables)[number];
@@ -97,10 +98,7 @@ export function problemsWith({ spec, wiring }: WiredDevice<ModbusWiring>): strin
     on_value: isRegister && !holdsNumber && wiring.bit === undefined,
     off_value: isRegister && !holdsNumber && wiring.bit === undefined,
   };
-  for (const key of Object.keys(applies) as (keyof typeof applies)[]) {
-    if (wiring[key] !== undefined && !applies[key])
-      problems.push(`${key} has no effect on this ${kind}. Remove it.`);
-  }
+  problems.push(...idleKeyProblems(kind, wiring, applies));
   if (wiring.write_function === 6 && formats[wiring.type ?? "uint16"].words > 1)
     problems.push(`A ${wiring.type} takes two registers, which only function 16 can write.`);
   if ((wiring.on_value ?? 1) === (wiring.off_value ?? 0))
@@ -144,7 +142,7 @@ export function decode({ kind, wiring }: Point, words: number[]): Value | null {
     return Number((exact * (wiring.scale ?? 1) + (wiring.offset ?? 0)).toPrecision(12));
   }
   const [first = 0] = words;
-  // Some relay boards are written 0x0100 and 0x0200, and read back 1 and 0.
+  // Zero is off whatever off_value says, since some relay boards take command codes and read back 1 or 0.
   const isBlank = first === 0 && wiring.on_value !== 0;
   const high =
     wiring.bit === undefined

@@ -70,7 +70,7 @@ export class BoardDevices {
     );
   }
 
-  /** Returns why not. */
+  /** Gives the reason if the device cannot be used. */
   private add(facts: Facts, before: Map<string, BoardDevice>): string | undefined {
     const parsed = descriptionSchema.safeParse(facts);
     if (!parsed.success) {

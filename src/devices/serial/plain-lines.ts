@@ -66,7 +66,7 @@ function parsePairs(line: string): PlainLine | undefined {
       const piece = pieces[index] ?? "";
       const isLast = index === pieces.length - 1;
       const split = isLast ? undefined : valueThenName.exec(piece);
-      // `Temp: 21.5°C 70.7°F` gives the first.
+      // Of a temperature in Celsius and then in another scale, only the Celsius counts.
       const valueText = (split?.[1] ?? piece).replace(/(?<=[°*]C)\s.*/, "");
       const named = name.exec(label);
       const parsed = isLast || split ? parseValue(valueText) : undefined;

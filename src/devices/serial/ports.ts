@@ -104,7 +104,7 @@ export class PortFinder {
 
   private candidates(): string[] {
     if (this.path.includes("*")) return matching(this.path);
-    // ttyACM0 comes back as ttyACM1. Cheap clones share an id, so it must also be in the same socket.
+    // An adapter that is plugged in again may get another path. It is known by its id and its socket, as clones share ids.
     const [byId, byPath] = this.aliases.map(targetOf);
     if (byId && byId === byPath) return [byId];
     return existsSync(this.path) ? [this.path] : [];

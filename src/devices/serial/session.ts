@@ -49,7 +49,7 @@ export class Session {
     private readonly settings: SessionSettings,
   ) {}
 
-  /** Is shown every frame. */
+  /** Call it with every frame, answer or not: it notices a restart, and when the board last answered. */
   observe([verb, nonce]: string[]): void {
     this.heardAny = true;
     if (verb === "welcome" && nonce === this.nonce) this.welcomed = true;

@@ -20,7 +20,7 @@ const backOff = { minMs: 2 * secondMs, maxMs: 10 * secondMs };
 const eventSyncMs = 200;
 const statusTimeoutMs = 30 * secondMs;
 const timeSyncWaitMs = minuteMs;
-const lastCallMs = 800;
+const drainAtStopMs = 800;
 const incomingBytesMax = 8_192;
 /** Cursors are saved this seldom to spare the card. A crash repeats what was sent since. */
 const saveEveryMs = 2 * minuteMs;
@@ -117,7 +117,7 @@ export class Uplink {
     history.commit();
     store.flush();
     this.pump();
-    const untilMs = clock.monotonicMs() + lastCallMs;
+    const untilMs = clock.monotonicMs() + drainAtStopMs;
     while (connection.connected && clock.monotonicMs() < untilMs && this.owes()) await sleep(clock, 20);
     this.isStopped = true;
     this.sender.stop();
@@ -127,7 +127,7 @@ export class Uplink {
     history.off("committing", this.saveIfDue).off("committed", this.pump);
     store.writeWhenPossible(() => this.save());
     if (statusTopic)
-      await connection.publish(statusTopic, "offline", { retain: true, timeoutMs: lastCallMs / 2 });
+      await connection.publish(statusTopic, "offline", { retain: true, timeoutMs: drainAtStopMs / 2 });
     await connection.stop();
   }
 

@@ -132,12 +132,12 @@ function describe({ spec, plan }: Entity, path: string[], keys: Keys) {
   const own = cleanName(keys.name) ?? (isNamedByClass ? deviceClass?.replaceAll("_", " ") : undefined);
   const name = fullName(deviceName, own) ?? cleanName(path.at(-1)?.replaceAll("_", " "));
   const isDisabled = key.flag.safeParse(keys.enabled_by_default).data === false;
-  // It locks a plug's own button, and "lock all the doors" must leave it alone.
+  // A child lock guards a device's own buttons, so it must not be counted among the door locks.
   const isChildLock =
     spec.kind === "lock" && /(child|key|button|panel)[ _-]?lock/i.test(`${own} ${path.at(-1)}`);
   return {
     name,
-    // "Drip line" is worth saying alone; "Power" would fit half the house.
+    // An output's own name is an alias only if it has several words, since one word would fit too many devices.
     aliases: plan && own?.includes(" ") && own !== name ? [own] : undefined,
     area: cleanName(device.suggested_area ?? device.sa),
     class: isChildLock ? "child_lock" : (deviceClass ?? classByName(spec.kind, name)),
