@@ -2,8 +2,10 @@
  * A `local` time is what the clock on the wall shows, counted in milliseconds as if it were UTC. Every local
  * day is 24 hours long, so slots can be counted without regard to daylight saving.
  */
+
 import { createRequire } from "node:module";
 import { z } from "zod";
+import type { Clock } from "../core/clock.js";
 import { dayMs, hourMs, minuteMs } from "../core/duration.js";
 import { numeric, text } from "../core/schemas.js";
 import type { TimeOfDay } from "./time-of-day.js";
@@ -40,6 +42,12 @@ export type Location = z.output<typeof locationSchema>;
 export function startOfDay(local: number): number {
   return Math.floor(local / dayMs) * dayMs;
 }
+
+export function localNow({ calendar, clock }: { calendar: Calendar; clock: Clock }): number {
+  return calendar.toLocal(clock.wallMs());
+}
+
+export const localToday: typeof localNow = (parts) => startOfDay(localNow(parts));
 
 export function weekdayOf(local: number): number {
   return new Date(local).getUTCDay();

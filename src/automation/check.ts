@@ -6,12 +6,11 @@ import type { Condition } from "../devices/condition.js";
 import { comparisonsOf } from "../devices/condition.js";
 import type { Device, State } from "../devices/device.js";
 import { guardsEntry, isActive, isWriteOnly, kindTraits, levelOf, powerState } from "../devices/kinds.js";
-import type { DeviceRegistry } from "../devices/registry.js";
 import { convert } from "../devices/units.js";
 import { approvalReason } from "../safety/approval-policy.js";
 import { settleChanges } from "../safety/changes.js";
 import { timedCommandMaxMs } from "../safety/ending.js";
-import { checkCondition } from "../safety/policy-check.js";
+import { checkCondition, type KnownDevices } from "../safety/policy-check.js";
 import type { Refusal } from "./calls.js";
 import { driveOf } from "./control/drive.js";
 import type { Keep } from "./control/keep.js";
@@ -19,12 +18,6 @@ import { type Definition, stepsOf } from "./definition.js";
 import { changesOf, commandsOf, type DeviceStep, isPaced, runningMs, type Zone } from "./step.js";
 
 const cyclesMax = 100;
-
-interface Known {
-  registry: DeviceRegistry;
-  /** A link may yet announce a device that is not known now. */
-  discovers: boolean;
-}
 
 export function usesSun({ at = [], between }: Definition): boolean {
   return [...at, ...(between ?? [])].some(({ from }) => from !== "midnight");
@@ -36,7 +29,7 @@ export const sunHint =
 /** With a `refusal` where a person can be told more exactly than by the message. */
 export type Finding = Problem & { refusal?: Refusal };
 
-export function checkDefinition(definition: Definition, known: Known): Finding[] {
+export function checkDefinition(definition: Definition, known: KnownDevices): Finding[] {
   const problems: Finding[] = definition.keep ? checkKeep(definition.keep, known) : [];
   const steps = stepsOf(definition);
   const isVariable = (subject: string) =>
@@ -68,12 +61,12 @@ export function checkDefinition(definition: Definition, known: Known): Finding[]
   return problems;
 }
 
-function absence(id: string, { registry, discovers }: Known): string | undefined {
+export function absence(id: string, { registry, discovers }: KnownDevices): string | undefined {
   const ids = registry.devices().map((device) => device.id);
   return discovers ? undefined : `there is no device "${id}"; ${suggest(id, ids)}`;
 }
 
-export function checkKeep(keep: Keep, known: Known): Problem[] {
+export function checkKeep(keep: Keep, known: KnownDevices): Problem[] {
   const { registry } = known;
   const probe = registry.locate(keep.sensor);
   const { type, unit } = probe?.device.fields[probe.field] ?? {};
@@ -104,7 +97,7 @@ export function checkKeep(keep: Keep, known: Known): Problem[] {
   );
 }
 
-function zoneProblem(zone: Zone, { registry }: Known): string | false {
+function zoneProblem(zone: Zone, { registry }: KnownDevices): string | false {
   if (!zone.for && !zone.amount) return "give for or amount, here or for all the zones";
   const cycles =
     (runningMs(zone, registry.device(zone.device)) ?? 0) / (zone.cycle ?? Number.POSITIVE_INFINITY);
@@ -127,7 +120,7 @@ function paceProblem(step: DeviceStep, device: Device): string | false {
   return isMomentary && "a press or a toggle cannot be held";
 }
 
-export function commandProblem(step: DeviceStep, known: Known): Omit<Finding, "path"> | undefined {
+export function commandProblem(step: DeviceStep, known: KnownDevices): Omit<Finding, "path"> | undefined {
   const plain = (message: string | false | undefined) => (message ? { message } : undefined);
   const device = known.registry.device(step.device);
   if (!device) return plain(absence(step.device, known));

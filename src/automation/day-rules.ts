@@ -13,7 +13,7 @@ export type DayRule =
   | { kind: "yearly"; from: DayOfYear; to: DayOfYear }
   | { kind: "dated"; from: number; to: number };
 
-export const monthNames =
+const monthNames =
   "january february march april may june july august september october november december".split(" ");
 
 const weekMs = 7 * dayMs;

@@ -1,10 +1,10 @@
 import type { Caller } from "../core/caller.js";
-import { dayMs, minuteMs } from "../core/duration.js";
+import { minuteMs } from "../core/duration.js";
 import type { CommandOutcome } from "../safety/command.js";
 import { DurableTimers } from "../store/timers.js";
 import type { Automation, AutomationState, Configured } from "./automation.js";
 import { AutomationTable } from "./automation-table.js";
-import { startOfDay } from "./calendar.js";
+import { localNow, localToday } from "./calendar.js";
 import { controllerAlerts } from "./control/controller.js";
 import { Controllers } from "./control/controllers.js";
 import { dialOf } from "./control/thermostat-link.js";
@@ -31,7 +31,7 @@ import { Runs, type Started } from "./runs/runs.js";
 import type { WorkflowParts } from "./runs/workflow.js";
 import { Countdowns } from "./triggers/countdowns.js";
 import { Schedules } from "./triggers/schedules.js";
-import { isInWindow, needsWallClock } from "./triggers/slots.js";
+import { isInHours } from "./triggers/slots.js";
 import type { Firing, Triggers } from "./triggers/trigger.js";
 import { Watches, type WatchListener } from "./triggers/watches.js";
 
@@ -68,13 +68,13 @@ export class Engine implements WatchListener {
       pauseFromStep,
       (automation) => automation.state.isSpent && this.spend(automation),
     );
-    this.leftOuts = new LeftOuts(parts, this.table, this.runs, () => this.today());
+    this.leftOuts = new LeftOuts(parts, this.table, this.runs);
     this.watches = new Watches(parts, this.table, this);
     this.countdowns = new Countdowns(parts, this.table, this);
     this.controllers = new Controllers(
       parts,
       holdings,
-      (automation) => !this.isBlocked(automation) && !this.outsideItsHours(automation),
+      (automation) => !this.isBlocked(automation) && isInHours(automation.definition, parts) === true,
     );
     this.schedules = new Schedules(parts, this.table, this, (automation) => {
       this.controllers.review(automation);
@@ -82,12 +82,7 @@ export class Engine implements WatchListener {
       else this.claims.vouchForPairs(automation);
     });
     this.triggers = [this.watches, this.countdowns, this.schedules, this.controllers];
-    this.pauses = new Pauses(
-      parts,
-      this.table,
-      () => this.today(),
-      (id) => this.endPause(id),
-    );
+    this.pauses = new Pauses(parts, this.table, (id) => this.endPause(id));
     this.lifetimes = new DurableTimers(parts, {
       kind: "automation_end",
       onDue: ({ id }) => this.expire(id),
@@ -104,7 +99,7 @@ export class Engine implements WatchListener {
     for (const run of this.runs.log.leftOpen()) {
       const automation = this.table.get(run.automation);
       const obstacle = this.runs.takeUp(run, automation);
-      // A level is worked out afresh, and one that has been removed is missed by nobody.
+      // No notice is needed for a level, which is judged again, or for an automation that has been removed.
       if (obstacle === undefined || !automation || isLevel(automation.definition)) continue;
       const text = `A restart cut "${this.parts.nameOf(automation)}" short. ${obstacle}`;
       this.parts.alerts.notice(`automation:${run.automation}`, text.trim());
@@ -150,19 +145,20 @@ export class Engine implements WatchListener {
     this.arm(restored);
   }
 
+  /** It will never fire again. Unless it is in the config, it is removed once its run is over. */
   spend(automation: Automation): void {
     const { id, definition } = automation;
     for (const triggers of this.triggers) triggers.remove(automation);
     this.dismissAlerts(id, controllerAlerts);
     // While it runs, it can still be seen, paused and stopped.
-    if ((definition.now || keepsItsPlace(definition)) && this.runs.liveRun(id))
+    if ((definition.now || keepsItsPlace(definition)) && this.runs.isLive(id))
       return void this.table.update(automation, { isSpent: true });
     this.pauses.clearTimer(id);
     this.lifetimes.clear(automation.id);
     if (!automation.isConfigured) this.table.remove(automation.id);
     if (!isLevel(automation.definition)) this.claims.letGo(automation);
     // One that has just been set off for the last time still takes its steps.
-    if (!this.runs.liveRun(automation.id)) this.claims.passOnPairs(automation);
+    if (!this.runs.isLive(automation.id)) this.claims.passOnPairs(automation);
   }
 
   /** Without `forMs`, until it is resumed. What it holds is let go at once. */
@@ -224,7 +220,7 @@ export class Engine implements WatchListener {
     return this.pauses.leftMs(automation) > 0 || this.runs.liveRun(automation.id)?.paused !== undefined;
   }
 
-  /** Whether a rule or a zone rests on this device. A controller tells of its own probe. */
+  /** Whether a rule or a zone reads this device. A controller raises its own alert for its probe. */
   reliesOn(deviceId: string): boolean {
     const isOfDevice = (subject: string) => this.parts.registry.locate(subject)?.device.id === deviceId;
     return this.watches.reliesOn(deviceId) || this.table.digest(zoneSubjects).some(isOfDevice);
@@ -293,7 +289,7 @@ export class Engine implements WatchListener {
     const { id, definition } = automation;
     if (this.runs.liveRun(id)?.branch === "else") this.runs.abort(id, "Its condition changed.");
     const isWhole = this.claims.vouch(automation, isNew);
-    if (!isWhole && isLevel(definition) && !this.runs.liveRun(id)) this.fire(automation, { restates: true });
+    if (!isWhole && isLevel(definition) && !this.runs.isLive(id)) this.fire(automation, { restates: true });
   }
 
   lose(automation: Automation, subjects: string[]): void {
@@ -324,14 +320,14 @@ export class Engine implements WatchListener {
   }
 
   nowLocal(): number {
-    return this.parts.calendar.toLocal(this.parts.clock.wallMs());
+    return localNow(this.parts);
   }
 
-  today(plusDays = 0): number {
-    return startOfDay(this.nowLocal()) + plusDays * dayMs;
+  today(): number {
+    return localToday(this.parts);
   }
 
-  /** For one that is on the table. */
+  /** Starts the triggers of an automation that is in the table. */
   arm(automation: Automation): void {
     const { id, createdMs, definition, state } = automation;
     if (definition.now && !state.isSpent) this.fire(automation, { occurrence: "now", isPersonal: true });
@@ -353,19 +349,12 @@ export class Engine implements WatchListener {
     if (!isBlind) this.fire(automation, { branch: "else" });
   }
 
-  private outsideItsHours({ definition }: Automation): string | undefined {
-    const { clock, calendar } = this.parts;
-    if (!needsWallClock(definition)) return undefined;
-    if (!clock.isWallTrusted() && !definition.untrusted_clock) return "The time of day is not known.";
-    return isInWindow(this.nowLocal(), definition, calendar) ? undefined : "It is outside its hours.";
-  }
-
   private reasonToSkip(automation: Automation, { isOnTime }: Firing): string | undefined {
     const { state } = automation;
     if (this.lifeLeftMs(automation) <= 0 && !this.claims.isAwaited(automation)) return "Its time is over.";
     if (this.isBlocked(automation)) return state.paused ? "It is paused." : "Today is skipped.";
-    const outside = !isOnTime && this.outsideItsHours(automation);
-    if (outside) return outside;
+    const inHours = isOnTime || isInHours(automation.definition, this.parts);
+    if (!inHours) return inHours === false ? "It is outside its hours." : "The time of day is not known.";
     if (!state.skipNext) return undefined;
     this.table.update(automation, { skipNext: undefined });
     return "This run was to be skipped.";

@@ -1,5 +1,6 @@
 import type { Automation, LeftOut } from "./automation.js";
 import type { AutomationTable } from "./automation-table.js";
+import { localToday } from "./calendar.js";
 import type { AutomationParts } from "./parts.js";
 import type { Runs } from "./runs/runs.js";
 import { formatDate } from "./time-of-day.js";
@@ -10,14 +11,13 @@ export class LeftOuts {
     private readonly parts: AutomationParts,
     private readonly table: AutomationTable,
     private readonly runs: Runs,
-    private readonly today: () => number,
   ) {}
 
   /** By device, without what has run out. */
   of({ state }: Automation): [string, LeftOut][] {
     return Object.entries(state.leftOut ?? {}).flatMap(
       ([device, { paused, untilMs, dates = [], next }]): [string, LeftOut][] => {
-        const ahead = dates.filter((date) => date >= formatDate(this.today()));
+        const ahead = dates.filter((date) => date >= formatDate(localToday(this.parts)));
         const isPaused = paused && this.parts.timeline.nowMs() < (untilMs ?? Number.POSITIVE_INFINITY);
         const terms = {
           ...(isPaused && { paused, untilMs }),
@@ -63,6 +63,6 @@ export class LeftOuts {
   }
 
   private appliesNow({ paused, next, dates }: LeftOut): boolean {
-    return Boolean(paused || next || dates?.includes(formatDate(this.today())));
+    return Boolean(paused || next || dates?.includes(formatDate(localToday(this.parts))));
   }
 }

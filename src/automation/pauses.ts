@@ -1,6 +1,7 @@
 import { DurableTimers } from "../store/timers.js";
 import type { Automation, AutomationState } from "./automation.js";
 import type { AutomationTable } from "./automation-table.js";
+import { localToday } from "./calendar.js";
 import type { AutomationParts } from "./parts.js";
 import { formatDate } from "./time-of-day.js";
 
@@ -11,7 +12,7 @@ export class Pauses {
   constructor(
     private readonly parts: AutomationParts,
     private readonly table: AutomationTable,
-    private readonly today: () => number,
+
     onTimeUp: (id: string) => void,
   ) {
     this.timers = new DurableTimers(parts, { kind: "automation_pause", onDue: ({ id }) => onTimeUp(id) });
@@ -58,10 +59,10 @@ export class Pauses {
   /** It is paused, or today is skipped. */
   blocksNow(automation: Automation): boolean {
     const { skipDates } = automation.state;
-    return this.leftMs(automation) > 0 || (skipDates?.includes(formatDate(this.today())) ?? false);
+    return this.leftMs(automation) > 0 || (skipDates?.includes(formatDate(localToday(this.parts))) ?? false);
   }
 
   private isAhead(date: string): boolean {
-    return date >= formatDate(this.today());
+    return date >= formatDate(localToday(this.parts));
   }
 }

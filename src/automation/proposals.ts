@@ -4,8 +4,9 @@ import { minuteMs } from "../core/duration.js";
 import { BridleError, messageOf } from "../core/errors.js";
 import { describeProblems } from "../core/problems.js";
 import type { Device } from "../devices/device.js";
-import { guardsEntry } from "../safety/approval-policy.js";
+import { guardsEntry } from "../devices/kinds.js";
 import type { Decision } from "../safety/approvals.js";
+import { wentThrough } from "../safety/command.js";
 import type { AutomationAccess } from "./access.js";
 import type { Automation } from "./automation.js";
 import { Refused } from "./calls.js";
@@ -297,7 +298,7 @@ export class Proposals {
     }
     return {
       told: outcomes.map((outcome) => this.parts.wording.outcome(outcome)),
-      isWhole: outcomes.every(({ status }) => status === "confirmed" || status === "sent"),
+      isWhole: outcomes.every(wentThrough),
     };
   }
 }

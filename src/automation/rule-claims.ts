@@ -55,7 +55,7 @@ export class RuleClaims {
     const holder = holderOf(automation);
     this.keeper.end(holder, (claim) => !elseIsRunning || claim.untilMs !== undefined);
     if (!this.table.get(automation.id)) this.keeper.end(suspensionOf(holder));
-    // A paused rule on the clock still comes to its slot. One on a reading is not judged.
+    // A paused `when` is not judged, so its pairs end now. A paused schedule ends them at its slot.
     if (automation.definition.when) this.endPairs(automation);
   }
 
@@ -81,7 +81,7 @@ export class RuleClaims {
     });
     for (const wanted of definition.if ? [] : lacking) {
       const device = wanted?.rank === ranks.cutout ? registry.device(wanted.device) : undefined;
-      // What was already so when the rule was made keeps an output from starting, and stops none.
+      // A new cut-out whose condition already holds blocks starts, but does not stop a running output.
       if (wanted && device && !(isNew && isActive(device, registry.state(device.id))))
         void this.keeper.hold(wanted);
     }
@@ -118,10 +118,10 @@ export class RuleClaims {
   }
 
   endPairs(ender: Automation): void {
-    for (const claim of this.holdings.endedBy(ender)) this.keeper.end(claim.holder, (each) => each === claim);
+    for (const claim of this.holdings.endedBy(ender)) this.keeper.endClaim(claim);
   }
 
-  /** Its slot has not come, as the clock now shows, so what waits for it still stands. */
+  /** The clock shows that its slot is still to come, so the claims that it will end are back in force. */
   vouchForPairs(ender: Automation): void {
     for (const claim of this.holdings.endedBy(ender))
       if (claim.kind === "level" && claim.lapse) this.parts.safety.claims.put({ ...claim, lapse: undefined });
@@ -134,7 +134,7 @@ export class RuleClaims {
       const device = registry.device(claim.device);
       const endedBy = device ? this.holdings.endersOf(device, ender) : [];
       if (endedBy.length > 0) safety.claims.put({ ...claim, endedBy });
-      else this.keeper.end(claim.holder, (each) => each === claim);
+      else this.keeper.endClaim(claim);
     }
   }
 
@@ -148,7 +148,7 @@ export class RuleClaims {
       const isOver = claim.endedBy
         ? !claim.endedBy.some((ender) => this.table.get(ender))
         : claim.untilMs === undefined && !automation?.state.met && !automation?.definition.keep;
-      if (isOver || this.table.leftConfig.has(id)) this.keeper.end(claim.holder, (each) => each === claim);
+      if (isOver || this.table.leftConfig.has(id)) this.keeper.endClaim(claim);
       else if (claim.endedBy && claim.kind === "level" && claim.lapse && !clock.isWallTrusted())
         this.keeper.lose(claim.holder);
     }

@@ -60,7 +60,7 @@ export type Step = { name?: string; retry: number; on_fail?: Step[] } & (
 
 export type StepOf<Kind extends Step["kind"]> = Extract<Step, { kind: Kind }>;
 
-export const spanMaxMs = 366 * dayMs;
+const spanMaxMs = 366 * dayMs;
 export const span = duration.refine((spanMs) => spanMs <= spanMaxMs, "expected at most 366 days");
 
 const kinds = [

@@ -10,7 +10,7 @@ export interface TimeOfDay {
 }
 
 /** In the order of `Date.getDay`. */
-export const dayNames = ["sunday", "monday", "tuesday", "wednesday", "thursday", "friday", "saturday"];
+const dayNames = ["sunday", "monday", "tuesday", "wednesday", "thursday", "friday", "saturday"];
 
 const sunOffsetMaxMs = 6 * hourMs;
 

@@ -1,9 +1,11 @@
 /** Devices that work together: outputs that take turns, and an output that follows others. */
+
 import { z } from "zod";
-import { type Problem, suggest } from "../core/problems.js";
+import type { Problem } from "../core/problems.js";
 import { identifier, listOf } from "../core/schemas.js";
 import { kindTraits } from "../devices/kinds.js";
-import type { DeviceRegistry } from "../devices/registry.js";
+import type { KnownDevices } from "../safety/policy-check.js";
+import { absence } from "./check.js";
 
 const group = z.array(identifier).min(2, "expected at least two devices").max(64);
 
@@ -25,22 +27,13 @@ export const togetherSchema = z
 export type Together = z.output<typeof togetherSchema>;
 
 /** Why this id cannot be switched on and off, if it cannot. */
-export function outputProblem(
-  id: string,
-  { registry, discovers }: { registry: DeviceRegistry; discovers: boolean },
-): string | undefined {
-  const device = registry.device(id);
-  if (device)
-    return kindTraits[device.kind].power ? undefined : `${id} is a ${device.kind}, which has no on and off`;
-  return discovers
-    ? undefined
-    : `there is no device "${id}"; ${suggest(
-        id,
-        registry.devices().map((each) => each.id),
-      )}`;
+function outputProblem(id: string, known: KnownDevices): string | undefined {
+  const device = known.registry.device(id);
+  if (!device) return absence(id, known);
+  return kindTraits[device.kind].power ? undefined : `${id} is a ${device.kind}, which has no on and off`;
 }
 
-export function checkTogether(together: Together, known: Parameters<typeof outputProblem>[1]): Problem[] {
+export function checkTogether(together: Together, known: KnownDevices): Problem[] {
   const at = (path: Problem["path"], messages: (string | false | undefined)[]) =>
     messages.flatMap((message) => (message ? [{ path, message }] : []));
   return [

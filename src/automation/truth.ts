@@ -20,6 +20,11 @@ export function reliableValue(registry: DeviceRegistry, subject: string): Value 
     : registry.reading(device.id, field)?.value;
 }
 
+/** The ids that a subject may name: the whole, and the part before its last dot, since an id may itself hold dots. */
+export function possibleIdsOf(subject: string): string[] {
+  return [subject, subject.replace(/\.[^.]*$/, "")];
+}
+
 export function truthOf({ expression }: Condition, registry: DeviceRegistry): Truth {
   return evaluate(expression, (comparison) =>
     compare(comparison, reliableValue(registry, comparison.subject)),

@@ -5,7 +5,7 @@ import type { Device } from "../devices/device.js";
 import { isActive, powerState } from "../devices/kinds.js";
 import type { DeviceRegistry } from "../devices/registry.js";
 import { ranks } from "../safety/claim.js";
-import type { CommandOutcome, CommandRequest, Queued } from "../safety/command.js";
+import { type CommandOutcome, type CommandRequest, type Queued, wentThrough } from "../safety/command.js";
 import type { AutomationAccess } from "./access.js";
 import type { Automation } from "./automation.js";
 import { outputsOf } from "./control/keep.js";
@@ -114,9 +114,7 @@ export async function stopDevices(
         safety.gate.submit({ ...terms, device: device.id, set: powerState(device, "off") ?? {} }),
       ),
   );
-  const failed = outcomes.flatMap(({ device, status }) =>
-    status === "confirmed" || status === "sent" ? [] : device,
-  );
+  const failed = outcomes.filter((outcome) => !wentThrough(outcome)).map(({ device }) => device);
   const stopped = wereOn.flatMap(({ id }) => (failed.includes(id) ? [] : id));
   return { stopped, failed, dropped: [...dropped], automations: busy.map(({ id }) => id) };
 }

@@ -13,7 +13,6 @@ import {
 } from "../automation/control/thermostat-link.js";
 import { stepsOf } from "../automation/definition.js";
 import { Follower, followerHolderOf } from "../automation/follower.js";
-import { automationOf } from "../automation/holding.js";
 import type { Ask } from "../automation/parts.js";
 import type { Caller } from "../core/caller.js";
 import { BridleError } from "../core/errors.js";
@@ -155,10 +154,9 @@ export const automationFeature = defineFeature({
       start() {
         automations.fitness.review(false);
         for (const member of members) member.start?.();
-        // Followers that have left the config.
+        // Ends the claims of followers that have left the config.
         for (const claim of safety.claims.all()) {
-          const isOfRig = (claim.kind === "controller" || claim.kind === "follower") && !automationOf(claim);
-          if (isOfRig && !followers.includes(claim.holder)) safety.keeper.end(claim.holder);
+          if (claim.kind === "follower" && !followers.includes(claim.holder)) safety.keeper.end(claim.holder);
         }
       },
       reviewSite: () => automations.fitness.review(true),

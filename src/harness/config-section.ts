@@ -1,6 +1,6 @@
 import type { z } from "zod";
 import type { Problem } from "../core/problems.js";
-import type { DeviceRegistry } from "../devices/registry.js";
+import type { KnownSite } from "../safety/policy-check.js";
 
 /** A top-level key of the config that belongs to a feature. */
 export interface ConfigSection<Value = unknown> {
@@ -8,7 +8,7 @@ export interface ConfigSection<Value = unknown> {
   /** It is given `undefined` when the key is absent. */
   schema: z.ZodType<Value>;
   /** Problems that a schema cannot see. Paths start below `key`. */
-  check?(value: Value, site: { registry: DeviceRegistry; roles: string[]; discovers: boolean }): Problem[];
+  check?(value: Value, site: KnownSite): Problem[];
   /** By id, the role of each caller that it lets in. */
   callers?(value: Value): Record<string, string>;
 }

@@ -14,7 +14,7 @@ import { locales } from "../language/packs.js";
 import { observabilityShape } from "../observability/config.js";
 import { pipelineSchema } from "../pipeline/config.js";
 import { safetyShape } from "../safety/config.js";
-import { checkCondition } from "../safety/policy-check.js";
+import { checkCondition, type KnownSite } from "../safety/policy-check.js";
 import { builtInRoles } from "../safety/roles.js";
 import { toolsShape } from "../tools/tool.js";
 import { type ConfigSection, SectionValues } from "./config-section.js";
@@ -189,10 +189,7 @@ export async function loadConfig(
   };
 }
 
-function rightsProblems(
-  { callers = {}, roles = {}, stop }: Partial<Config>,
-  known: Parameters<typeof policyProblems>[0],
-): Problem[] {
+function rightsProblems({ callers = {}, roles = {}, stop }: Partial<Config>, known: KnownSite): Problem[] {
   const problems: Problem[] = [];
   const add = (message: string, ...path: Path) => problems.push({ path, message });
   const tokens = new Set([process.env.BRIDLE_TOKEN]);

@@ -10,7 +10,7 @@ import type { LinkType } from "../devices/link.js";
 import { type DeviceConfig, devicesMax, type LinkConfig } from "../devices/links.js";
 import { DeviceRegistry } from "../devices/registry.js";
 import { buildDevice, type DeviceSpec, specSchema } from "../devices/spec.js";
-import { checkPolicy } from "../safety/policy-check.js";
+import { checkPolicy, type KnownSite } from "../safety/policy-check.js";
 
 export interface SiteConfig {
   links: Record<string, LinkConfig>;
@@ -68,8 +68,7 @@ export function readSite(raw: Record<string, unknown>, types: LinkType[], proble
   const wiringKeys = Object.fromEntries(types.map(({ type }) => [type, z.unknown().optional()]));
   const deviceSchema = specSchema.extend({
     ...wiringKeys,
-    link: text().optional(),
-    exclude: flag.optional(),
+    ...placementShape,
   });
   const linkNames = [...typeByLink.keys()];
   const discovers = Object.values(site.links).some(({ type, options }) => type.discovers?.(options));
@@ -188,10 +187,7 @@ export function unannounced({ devices }: SiteConfig, registry: DeviceRegistry): 
   );
 }
 
-export function wiringProblems(
-  { devices, links }: SiteConfig,
-  known: Parameters<typeof checkPolicy>[1],
-): Problem[] {
+export function wiringProblems({ devices, links }: SiteConfig, known: KnownSite): Problem[] {
   return Object.entries(devices).flatMap(([id, { link = "", wiring }]) => {
     const type = wiring && known.registry.device(id) ? links[link]?.type : undefined;
     const found = type?.checkNames?.(id, wiring, known) ?? [];
@@ -202,7 +198,7 @@ export function wiringProblems(
   });
 }
 
-export function policyProblems(known: Parameters<typeof checkPolicy>[1]): Problem[] {
+export function policyProblems(known: KnownSite): Problem[] {
   return known.registry.devices().flatMap((device) =>
     checkPolicy(device, known).map(({ key, message }) => ({
       path: ["devices", device.id, "safety", key],

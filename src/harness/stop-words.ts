@@ -1,11 +1,12 @@
 /** "Emergency stop" and a bare "stop". They act ahead of every queue and layer, so no config can remove them. */
+
 import { minuteMs } from "../core/duration.js";
-import { isActive, powerState } from "../devices/kinds.js";
+import { guardsEntry, isActive, powerState } from "../devices/kinds.js";
 import { isBareStop, isEmergencyStop } from "../language/index.js";
 import { actionsOf } from "../pipeline/conclude.js";
 import type { TurnRequest } from "../pipeline/engine.js";
 import type { TurnResult } from "../pipeline/turn.js";
-import { guardsEntry } from "../safety/approval-policy.js";
+import { wentThrough } from "../safety/command.js";
 import { summarise } from "../tools/device-tools.js";
 import type { Admission } from "./admission.js";
 import type { Parts } from "./parts.js";
@@ -80,7 +81,7 @@ async function stopWhatWasStarted(request: Request, parts: Parts, admission: Adm
     );
     return { reply, stopReason: "done", actions };
   }
-  const allStopped = actions.every(({ status }) => status === "confirmed" || status === "sent");
+  const allStopped = actions.every(wentThrough);
   return {
     reply: language.reply(outcomes, language.localeOf(request.text)),
     stopReason: allStopped ? "done" : "error",

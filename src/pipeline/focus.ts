@@ -1,10 +1,10 @@
 /** What a turn leaves for the next to refer to, and to undo. */
+
 import type { Site, State } from "../devices/device.js";
 import { isActive, powerState } from "../devices/kinds.js";
 import type { CallOutcome, Focus, Understanding } from "../language/index.js";
+import { wentThrough } from "../safety/command.js";
 import type { SetResult, ToolCall } from "../tools/calls.js";
-
-const wentThrough = ({ result }: CallOutcome) => result.status === "confirmed" || result.status === "sent";
 
 /** A turn with no understanding of its own, such as a yes, carries on from the one before. `before` holds each moved device's earlier state. */
 export function nextFocus(
@@ -24,13 +24,15 @@ export function nextFocus(
   );
   // Sent again with a new length, "up by 10" would be a second step.
   const sent = outcomes
-    .filter((outcome) => outcome.call.tool === "set" && (wentThrough(outcome) || outcome.call.input.for))
+    .filter(
+      (outcome) => outcome.call.tool === "set" && (wentThrough(outcome.result) || outcome.call.input.for),
+    )
     .map((outcome) => {
       const { call, result } = outcome;
       const length = call.wholeMs && { for: `${call.wholeMs / 1_000}s` };
       return {
         tool: "set",
-        input: { ...call.input, ...(wentThrough(outcome) && { set: result.set }), ...length },
+        input: { ...call.input, ...(wentThrough(outcome.result) && { set: result.set }), ...length },
       };
     });
   const undo = outcomes.toReversed().flatMap((outcome) => undoOf(outcome, before, site));
@@ -41,7 +43,7 @@ function undoOf(outcome: CallOutcome, before: ReadonlyMap<string, State>, site: 
   if (outcome.call.tool !== "set") return (outcome.result.undo as ToolCall[] | undefined) ?? [];
   const { device: id, set, overrides, cutShortMs } = outcome.result as SetResult;
   const [device, earlier] = [site.device(id), before.get(id)];
-  if (!device || !earlier || !wentThrough(outcome)) return [];
+  if (!device || !earlier || !wentThrough(outcome.result)) return [];
   if (overrides) return [{ tool: "release", input: { devices: [id] } }];
   // Putting back a brightness would switch on what had been off.
   const wasOff = "on" in set && isActive(device, earlier) === false;

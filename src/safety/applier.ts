@@ -3,9 +3,8 @@ import { hourMs, minuteMs, secondMs } from "../core/duration.js";
 import type { Device, State } from "../devices/device.js";
 import { isActive } from "../devices/kinds.js";
 import { refuse, shows } from "./changes.js";
-import type { HolderId } from "./claim.js";
-import { type Claim, holders, ranks, wantsOn } from "./claim.js";
-import type { CommandOutcome, CommandRequest, RefusalCode } from "./command.js";
+import { type Claim, type HolderId, holders, isOneTryReturn, ranks, wantsOn } from "./claim.js";
+import { type CommandOutcome, type CommandRequest, type RefusalCode, wentThrough } from "./command.js";
 import type { Gate, GateParts } from "./gate.js";
 import type { Verdict } from "./judge.js";
 
@@ -27,7 +26,7 @@ export const passingCodes: RefusalCode[] = ["unknown_device", "unavailable", "un
 
 /** What is known of an output that has a standing claim. None of it says what the output should be. */
 interface Progress {
-  /** What it has been seen to take. */
+  /** The values that it has accepted from its claims, and when. */
   taken: State;
   takenMs: number;
   /** It has been out of touch since its last command, so neither its state nor a change of it proves anything. */
@@ -130,7 +129,7 @@ export class Applier {
     const { set = {} } = claim;
     const leaseMs = this.leaseOf(device, claim);
     if (leaseMs && timeline.nowMs() >= progress.takenMs + leaseMs / 2) return false;
-    // A ramp's step may be as small as a device's rounding.
+    // Numbers are compared exactly, since a ramp's step may be smaller than the rounding that `shows` allows.
     const hasMovedOn = Object.entries(set).some(
       ([field, value]) => typeof value === "number" && (progress.taken[field] ?? value) !== value,
     );
@@ -149,7 +148,7 @@ export class Applier {
     );
   }
 
-  /** What the gate would let through, and is still better waited for. */
+  /** Reasons to wait that the gate itself does not check. */
   private obstacleTo(device: Device, claim: Claim): Verdict | undefined {
     const { interlocks, queues, ledger, outputs, registry } = this.parts;
     if (claim.whileRunning && !isActive(device, registry.state(device.id))) {
@@ -190,7 +189,7 @@ export class Applier {
     const mayPass =
       [...passingCodes, "min_off", "stopped"].includes(code) ||
       (code === "interlock" && claim.cause === "boot");
-    const isReturn = claim.holder === holders.return && !device.safety.essential;
+    const isReturn = isOneTryReturn(device, claim);
     const givesUp = isReturn && !mayPass;
     if (givesUp) claims.drop(device.id, claim.holder);
     const isLate = !isReturn && waitedMs >= (isFault ? 0 : (patienceMs[code] ?? minuteMs));
@@ -203,7 +202,7 @@ export class Applier {
     return nowMs + Math.min(Math.max(waitedMs / 10, waitShortestMs), waitLongestMs, restMs || waitLongestMs);
   }
 
-  requestFor(claim: Claim, signal?: AbortSignal): CommandRequest {
+  private requestFor(claim: Claim, signal?: AbortSignal): CommandRequest {
     const { clock, stopState } = this.parts;
     const { device, set = {}, caller, approved, run, session, resumeForMs: forMs } = claim;
     const terms = { expiresMs: clock.monotonicMs() + minuteMs, stopCount: stopState().count, signal };
@@ -225,8 +224,8 @@ export class Applier {
       ? { device: device.id, set: {}, status: "refused", reason }
       : await this.gate.submit(request);
     progress.sending = undefined;
-    if (outcome.status === "confirmed" || outcome.status === "sent") {
-      // A later move to safety has taken its place.
+    if (wentThrough(outcome)) {
+      // It does not count if a later move to safety has taken its place.
       if (!this.parts.guardian.pursuing(device.id) && !signal.aborted)
         Object.assign(progress, {
           taken: { ...progress.taken, ...claim.set },
@@ -234,7 +233,7 @@ export class Applier {
           isUnsure: false,
         });
     } else if (!signal.aborted) {
-      const isReturn = claim.holder === holders.return && !device.safety.essential;
+      const isReturn = isOneTryReturn(device, claim);
       if (isReturn && claims.get(device.id, claim.holder) === claim) claims.drop(device.id, claim.holder);
       progress.retryMs = timeline.nowMs() + Math.min(secondMs * 2 ** progress.failures++, waitLongestMs);
       if (isReturn || progress.failures >= failuresBeforeAlert)

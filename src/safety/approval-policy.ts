@@ -2,8 +2,6 @@ import { compare, evaluate } from "../devices/condition.js";
 import type { Device, State } from "../devices/device.js";
 import { guardsEntry, isActive } from "../devices/kinds.js";
 
-export { guardsEntry };
-
 /** Why a person must approve this command, if one must. `forMs` is absent for an open-ended one. */
 export function approvalReason(device: Device, set: State, forMs?: number): string | undefined {
   const { approval, essential } = device.safety;

@@ -6,11 +6,12 @@ import { isActive } from "../devices/kinds.js";
 import type { Links } from "../devices/links.js";
 import type { Timeline } from "../store/timeline.js";
 import { overlaps } from "./changes.js";
-import type { HolderId } from "./claim.js";
 import {
   type Claim,
   clashes,
+  type HolderId,
   holders,
+  isOneTryReturn,
   isSuspension,
   offOwed,
   personOf,
@@ -22,7 +23,7 @@ import {
 import type { Claims, NewClaim } from "./claims.js";
 import type { CommandOutcome, CommandRequest } from "./command.js";
 import type { Ending } from "./ending.js";
-import type { Ledger } from "./ledger.js";
+import type { Allowance, Ledger } from "./ledger.js";
 import { planOverride, reachOf, rulesAgainst } from "./overrides.js";
 
 /** The kinds that the emergency stop switches off if Bridle has started them, also with no safe state. */
@@ -75,8 +76,8 @@ export function planBooking(
   const against = applied ? [] : rulesAgainst(device, set, before);
   const earlier = (name: string) => before.find((claim) => claim.holder === name);
 
-  // A return runs once, however often a crash brings it back. That of an essential output is pursued.
-  if (applied?.holder === holders.return && !device.safety.essential) changes.set(holders.return, undefined);
+  // The return is dropped in the commit that sends it, so that a crash cannot repeat it.
+  if (applied && isOneTryReturn(device, applied)) changes.set(holders.return, undefined);
   let stands: Pick<Claim, "ends"> & { forMs?: number } = { forMs };
   if (ending.runForMs)
     put({ ...own, untilMs: nowMs + ending.runForMs, owes: restingState(device), cause: "timed" });
@@ -181,11 +182,7 @@ function bookStart(
   else if (allowance) terms.hold = { forMs: limitMs ?? 0, timer: timer ?? "host", limit: allowance.limit };
 }
 
-export function limitClaim(
-  device: Device,
-  allowance: NonNullable<ReturnType<Ledger["allowance"]>>,
-  nowMs: number,
-): NewClaim {
+export function limitClaim(device: Device, allowance: Allowance, nowMs: number): NewClaim {
   const { leftMs, limit: cause } = allowance;
   return {
     device: device.id,

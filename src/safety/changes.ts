@@ -101,7 +101,7 @@ function relative(
 function stepFrom(base: number, { min, max, unit }: Field, { by, loose }: RelativeChange): number {
   const value = Number((base + by).toPrecision(12));
   if (!loose) return value;
-  // "Dimmer" and "quieter" never mean off.
+  // A step with no amount never takes a percentage to zero, which would be off.
   if (unit === "%" && value <= 0) return Math.ceil(base / 2);
   return Math.min(Math.max(value, min ?? value), max ?? value);
 }
@@ -144,6 +144,14 @@ export function onlyStops(device: Device, set: State): boolean {
   return (
     isActive(device, set) === false &&
     Object.entries(set).every(([name, value]) => name === main || value === 0 || value === "off")
+  );
+}
+
+/** Without the toggles and the relative steps. */
+export function absoluteValues(changes: Record<string, Change>): State {
+  const entries = Object.entries(changes);
+  return Object.fromEntries(
+    entries.flatMap(([field, change]) => (typeof change === "object" ? [] : [[field, change]])),
   );
 }
 

@@ -17,7 +17,7 @@ export const ranks = {
 } as const;
 export type Rank = (typeof ranks)[keyof typeof ranks];
 
-/** How long a person's word stands against a rule when they gave no time. */
+/** How long a person's command overrides a rule when they gave no time. */
 export const overrideMs = 15 * minuteMs;
 
 /** `request` is any caller's command; the others are Bridle's own protective moves. */
@@ -104,8 +104,17 @@ export function personOf({ id }: Caller): Holder {
   return { holder: holders.person, by: id, rank: ranks.person };
 }
 
-export function wantsOn(device: Device, { set }: Claim): boolean {
+export function wantsOn(device: Device, { set }: Pick<Claim, "set">): boolean {
   return set !== undefined && isActive(device, set) === true;
+}
+
+export function stillOwes({ owes, lapse }: Claim): boolean {
+  return owes !== undefined && lapse !== "paid";
+}
+
+/** A return is tried once. Only that of an essential output is pursued. */
+export function isOneTryReturn(device: Device, { holder }: Claim): boolean {
+  return holder === holders.return && !device.safety.essential;
 }
 
 /** The off, close or lock that it owes, or the rest of a bare number that a controller drives. Only these are ever paid early. */

@@ -40,6 +40,10 @@ export interface CommandRequest {
 
 export type CommandStatus = "confirmed" | "sent" | "failed" | "unknown" | "refused" | "needs_approval";
 
+export function wentThrough({ status }: { status: string }): boolean {
+  return status === "confirmed" || status === "sent";
+}
+
 export type RefusalCode =
   | "unknown_device"
   | "forbidden"

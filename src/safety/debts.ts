@@ -9,6 +9,7 @@ import {
   limitInWords,
   offOwed,
   ranks,
+  stillOwes,
   suspensionOf,
   wantsOn,
 } from "./claim.js";
@@ -43,7 +44,7 @@ export class Debts {
     const { claims, registry } = this.parts;
     const device = registry.device(claim.device);
     // The debt waits for its device.
-    if (!device && claim.owes && claim.lapse !== "paid")
+    if (!device && stillOwes(claim))
       return void claims.put({ ...claim, set: undefined, kind: undefined, untilMs: 0, cause });
     claims.drop(claim.device, claim.holder);
     if (!device) return undefined;
@@ -61,7 +62,7 @@ export class Debts {
       device.kind !== "light" &&
       isActive(device, begun.set ?? {}) === false;
     for (const claim of claims.of(device.id)) {
-      // Nobody has been asked whether their run should go on in spite of this.
+      // A cut-out that begins ends a person's run, since they have not approved running against it.
       const isCut = cutsOut && claim.rank === ranks.person && wantsOn(device, claim);
       if (isCut || claim.ends === "edge") void this.finish(claim, "ended");
     }
@@ -92,7 +93,7 @@ export class Debts {
       claims.of(device.id).some((other) => other.kind && other.owes && wantsOn(device, other))
     )
       return undefined;
-    // Under the stop nothing sets a door closing.
+    // While the emergency stop is on, a cover is not closed: its debt waits as a return.
     if (isOff && !(device.kind === "cover" && stopState().latched)) {
       claims.cancelReturn(device.id);
       const isBeingPaid = claims.get(device.id, holders.debt) && guardian.isStopping(device);

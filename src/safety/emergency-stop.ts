@@ -9,7 +9,7 @@ import type { Report } from "../devices/registry.js";
 import { isStoppedByDefault } from "./booking.js";
 import { shows } from "./changes.js";
 import { type Cause, type Claim, holders, offOwed, ranks, restingState, wantsOn } from "./claim.js";
-import type { CommandOutcome } from "./command.js";
+import { type CommandOutcome, wentThrough } from "./command.js";
 import type { GateParts } from "./gate.js";
 import type { Latch, LatchState } from "./latch.js";
 
@@ -221,9 +221,9 @@ export class EmergencyStop extends EventEmitter<{ pressed: []; resumed: [] }> {
 
     const outcomes = await Promise.all(moves);
     const moved = new Set(outcomes.map(({ device }) => device));
-    const reached = ({ status }: CommandOutcome) => status === "confirmed" || status === "sent";
-    const safe = outcomes.filter(reached).map(({ device }) => device);
-    const unreached = outcomes.filter((outcome) => !reached(outcome)).map(({ device }) => device);
+
+    const safe = outcomes.filter(wentThrough).map(({ device }) => device);
+    const unreached = outcomes.filter((outcome) => !wentThrough(outcome)).map(({ device }) => device);
     const movable = registry.devices().filter(({ kind, hidden }) => kindTraits[kind].power && !hidden);
     const kept = movable.map(({ id }) => id).filter((id) => !moved.has(id));
     const list = (heading: string, ids: string[]) => listed(heading, this.namesOf(ids));

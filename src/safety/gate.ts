@@ -6,14 +6,14 @@ import type { Device, State } from "../devices/device.js";
 import { isActive } from "../devices/kinds.js";
 import type { Approvals } from "./approvals.js";
 import { book } from "./booking.js";
-import { refuse } from "./changes.js";
-import type { CommandOutcome, CommandRequest, RefusalCode } from "./command.js";
+import { absoluteValues, refuse } from "./changes.js";
+import { type CommandOutcome, type CommandRequest, type RefusalCode, wentThrough } from "./command.js";
 import type { Origin } from "./journal.js";
 import { type Clearance, type JudgeParts, judge, type Verdict } from "./judge.js";
 import { overrideInWords } from "./overrides.js";
 import { issuePermit } from "./runner.js";
 
-/** A run that the device's own policy refused is worth an alert. A slip of the language is not. */
+/** The refusals by a device's own limits, which raise an alert. */
 const limitCodes: RefusalCode[] = ["max_on", "max_per_day", "min_off"];
 
 const queueFull = refuse("busy", "Too many commands are waiting for that device. Try again.");
@@ -78,10 +78,10 @@ export class Gate extends EventEmitter<GateEvents> {
     this.parts.queues.preemptAll();
   }
 
-  /** `bar` turns away anything but a protective move. */
+  /** With `refusal`, only a protective move goes through. */
   private async admit(
     request: CommandRequest,
-    bar = this.closed ? shuttingDown : undefined,
+    refusal = this.closed ? shuttingDown : undefined,
   ): Promise<CommandOutcome> {
     const isAbsolute = Object.values(request.set).every((change) => typeof change !== "object");
     const early = isAbsolute ? this.vet(request) : undefined;
@@ -89,7 +89,7 @@ export class Gate extends EventEmitter<GateEvents> {
       this.parts.queues.enqueue(request.device, (preempted) => this.atHeadOfQueue(request, preempted));
     const outcome = await (early?.kind === "cleared" && early.protective
       ? this.protect(early, request)
-      : ((bar ? undefined : enqueue()) ?? this.decline(bar ?? queueFull, request)));
+      : ((refusal ? undefined : enqueue()) ?? this.decline(refusal ?? queueFull, request)));
     this.emit("outcome", outcome, request);
     return outcome;
   }
@@ -99,9 +99,9 @@ export class Gate extends EventEmitter<GateEvents> {
     if (verdict.kind === "cleared" && !verdict.protective && !preempted.aborted) {
       const stopping = this.parts.guardian.stopDependants(verdict.device, verdict.set);
       if (stopping) {
-        // Looking again also catches one that was started meanwhile.
+        // The second look catches a dependant that was started during the wait.
         const stopped =
-          (await stopping)?.every(({ status }) => status === "confirmed" || status === "sent") &&
+          (await stopping)?.every(wentThrough) &&
           !this.parts.guardian.stopDependants(verdict.device, verdict.set);
         const reason = `Something that depends on ${verdict.device.name} has not confirmed that it stopped.`;
         verdict = stopped ? this.vet(request) : { ...refuse("interlock", reason), set: verdict.set };
@@ -213,7 +213,7 @@ export class Gate extends EventEmitter<GateEvents> {
 
   private declined(verdict: Exclude<Verdict, Clearance>, request: CommandRequest): CommandOutcome {
     const { device } = request;
-    const { reason, set = plainValues(request) } = verdict;
+    const { reason, set = absoluteValues(request.set) } = verdict;
     if (verdict.kind === "refused") {
       const { code, heldBy } = verdict;
       return { device, set, status: "refused", code, reason, ...(heldBy && { heldBy }) };
@@ -241,10 +241,6 @@ function originOf(request: CommandRequest): Origin {
     expiresMs,
     stopCount,
   };
-}
-
-function plainValues({ set }: CommandRequest): State {
-  return Object.fromEntries(Object.entries(set).filter(([, change]) => typeof change !== "object")) as State;
 }
 
 function withTerms(outcome: CommandOutcome, { booking: { terms }, note }: Clearance): CommandOutcome {

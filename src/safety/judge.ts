@@ -54,8 +54,8 @@ export function judge(request: CommandRequest, parts: JudgeParts): Verdict {
   if (settled.kind === "refused") return settled;
   const { set, implied } = settled;
   const holder = request.holder ?? personOf(request.caller);
-  const bar = request.claim ? undefined : checkClaims(device, set, holder, request, parts.claims);
-  if (bar) return { ...bar, set };
+  const conflict = request.claim ? undefined : checkClaims(device, set, holder, request, parts.claims);
+  if (conflict) return { ...conflict, set };
   const clear = (ending: Ending, protective: boolean, asked = request): Clearance => {
     const booking = planBooking(device, set, asked, ending, parts);
     return { kind: "cleared", device, set, implied, protective, booking, note: ending.note };

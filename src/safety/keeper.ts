@@ -10,8 +10,17 @@ import { Applier, failureOf } from "./applier.js";
 import { approvalReason } from "./approval-policy.js";
 import { book, planBooking } from "./booking.js";
 import { shows } from "./changes.js";
-import type { HolderId } from "./claim.js";
-import { type Claim, clashes, holders, isSuspension, offOwed, ranks, wantsOn } from "./claim.js";
+import {
+  type Claim,
+  clashes,
+  type HolderId,
+  holders,
+  isSuspension,
+  offOwed,
+  ranks,
+  stillOwes,
+  wantsOn,
+} from "./claim.js";
 import type { CommandOutcome } from "./command.js";
 import { Debts } from "./debts.js";
 import type { Gate, GateParts } from "./gate.js";
@@ -48,7 +57,7 @@ export class Keeper extends EventEmitter<{ overridden: [Claim, { sweeping: boole
     for (const { device } of claims.all())
       this.applier.forget(device, registry.presence(device) === "unavailable");
     claims.onChange = (id) => this.touch(id, true);
-    links.isHeld = (id) => claims.of(id).some(({ owes, lapse }) => owes && lapse !== "paid");
+    links.isHeld = (id) => claims.of(id).some(stillOwes);
     guardian.onMove = (id) => {
       this.applier.forget(id, false);
       touchAround({ id });
@@ -87,19 +96,20 @@ export class Keeper extends EventEmitter<{ overridden: [Claim, { sweeping: boole
     const device = registry.device(given.device);
     if (!device) return undefined;
     const earlier = claims.get(device.id, given.holder);
-    const isOn = wantsOn(device, given as Claim);
+    const isOn = wantsOn(device, given);
     const isEdge = !earlier?.kind || wantsOn(device, earlier) !== isOn;
     const owes = given.owes ?? (isOn ? earlier?.owes : undefined);
     const claim = { ...given, owes, ...(!isEdge && { sinceMs: earlier.sinceMs }) };
     const asStored = (each: object | undefined) =>
       each && JSON.parse(JSON.stringify({ ...each, run: undefined }));
     if (isDeepStrictEqual(asStored(claim), asStored(earlier))) return undefined;
-    claims.put(claim);
-    if (isEdge) this.debts.passEdge(device, claim as Claim);
+    const stored = claims.put(claim);
+    if (isEdge) this.debts.passEdge(device, stored);
     if (isEdge && earlier && !isOn) void this.debts.pay(device, earlier, "ended");
     // A device that was given a time must be told that it no longer applies.
     const wasTimed = claims.of(device.id).some(({ timer, set }) => timer && set);
     if (isEdge && isOn && wasTimed) this.applier.forget(device.id, true);
+    // Lets the review that the claim has queued send its command.
     await undefined;
     return this.applier.outcomeFor(device.id, given.holder);
   }
@@ -109,6 +119,10 @@ export class Keeper extends EventEmitter<{ overridden: [Claim, { sweeping: boole
     return this.debts
       .inOrder(this.parts.claims.heldBy(holder).filter(which))
       .flatMap((claim) => this.debts.finish(claim, "ended") ?? []);
+  }
+
+  endClaim(claim: Claim): void {
+    this.end(claim.holder, (each) => each === claim);
   }
 
   /** The holder has no reading. Its standing claims wait for one, and meanwhile each off that it owes is paid. */
@@ -182,7 +196,7 @@ export class Keeper extends EventEmitter<{ overridden: [Claim, { sweeping: boole
       Object.entries(values).filter(([field]) => claimed.includes(field)),
     );
     const booking = planBooking(device, set, { caller: wall }, { kind: "planned" }, this.parts);
-    // To switch it back to what the rule wants is to hand it back.
+    // Switching it to what the rule wants ends the override.
     const rule = claims.ranked(device.id).find(({ kind }) => kind);
     if (rule && !clashes(rule, set)) booking.changes.set(holders.override, undefined);
     for (const own of [holders.limit, holders.started]) booking.changes.delete(own);
@@ -211,15 +225,13 @@ export class Keeper extends EventEmitter<{ overridden: [Claim, { sweeping: boole
     const times = claims.of(id).map(({ untilMs }) => untilMs);
     if (device) {
       const due = claims.of(id).filter(({ untilMs }) => untilMs !== undefined && untilMs <= nowMs);
-      // A run that ends just as its limit does has not run into it.
+      // Limits expire last, so that a run which ends at the same moment is not cut off by one.
       for (const { holder } of due.sort((a, b) => b.rank - a.rank))
         this.expire(device, claims.get(id, holder));
       outputAlerts.review(device);
       times.push(this.reviewOverride(device, nowMs), this.applier.apply(device));
     } else {
-      const isOwed = claims
-        .of(id)
-        .some(({ owes, untilMs = Infinity, lapse }) => owes && lapse !== "paid" && untilMs <= nowMs);
+      const isOwed = claims.of(id).some((claim) => stillOwes(claim) && (claim.untilMs ?? Infinity) <= nowMs);
       if (isOwed && nowMs >= this.startedMs + startGraceMs)
         alerts.raise(`unsafe:${id}`, `${id} is due to be made safe, but no link offers such a device.`);
       for (const { holder, owes, untilMs = Infinity } of claims.of(id))

@@ -12,14 +12,17 @@ export interface PolicyProblem {
   message: string;
 }
 
-interface Known {
+export interface KnownDevices {
   registry: DeviceRegistry;
-  roles: string[];
   /** A link may yet announce a device that the config does not declare. */
   discovers: boolean;
 }
 
-export function checkPolicy(device: Device, known: Known): PolicyProblem[] {
+export interface KnownSite extends KnownDevices {
+  roles: string[];
+}
+
+export function checkPolicy(device: Device, known: KnownSite): PolicyProblem[] {
   const { safety, kind } = device;
   const problems: PolicyProblem[] = [];
   const add = (key: string, message: string | undefined | false) => {
@@ -79,10 +82,7 @@ export function checkPolicy(device: Device, known: Known): PolicyProblem[] {
   return problems;
 }
 
-export function checkCondition(
-  condition: Condition,
-  { registry, discovers }: Omit<Known, "roles">,
-): string[] {
+export function checkCondition(condition: Condition, { registry, discovers }: KnownDevices): string[] {
   return comparisonsOf(condition.expression).flatMap((comparison) => {
     const { subject } = comparison;
     const place = registry.locate(subject);

@@ -1,9 +1,11 @@
 /** What a start does about the process before it. Nothing is replayed. */
+
 import { systemCaller } from "../core/caller.js";
 import { minuteMs } from "../core/duration.js";
 import type { Device, State } from "../devices/device.js";
 import { isActive, kindTraits } from "../devices/kinds.js";
 import { holders, ranks } from "./claim.js";
+import { wentThrough } from "./command.js";
 import type { EmergencyStop } from "./emergency-stop.js";
 import type { GateParts } from "./gate.js";
 
@@ -80,6 +82,5 @@ export function applyOnBoot(devices: Device[], parts: GateParts, emergencyStop: 
 function lastState(device: Device, { journal, claims }: GateParts): State | undefined {
   if (claims.isOwedOff(device) || device.kind === "button") return undefined;
   const last = journal.lastSent(device.id, kindTraits[device.kind].main);
-  const tookEffect = last?.status === "confirmed" || last?.status === "sent";
-  return tookEffect && last.forMs === undefined && !last.outcome.hold ? last.set : undefined;
+  return last && wentThrough(last) && last.forMs === undefined && !last.outcome.hold ? last.set : undefined;
 }

@@ -15,7 +15,7 @@ interface SensorParts {
   alerts: Alerts;
   clock: Clock;
   /** Whether a rule or a controller acts on this device's readings. */
-  isReliedOn?(deviceId: string): boolean;
+  isReliedOn(deviceId: string): boolean;
 }
 
 /** Raises an alert for a sensor that reads the impossible or has gone quiet, and for a device that reports a fault. */
@@ -60,7 +60,7 @@ export class SensorWatch {
     if (doubt === "impossible")
       alerts.raise(key, `${device.name} reads ${reading?.value}, which is impossible.`);
     if (!doubt || doubt === "impossible") return;
-    const isNeeded = interlocks.dependants(device.id).length > 0 || isReliedOn?.(device.id);
+    const isNeeded = interlocks.dependants(device.id).length > 0 || isReliedOn(device.id);
     if (device.staleAfterMs === undefined && !isNeeded) return;
     const staleAfterMs = device.staleAfterMs ?? staleAfterDefaultMs;
     if (clock.monotonicMs() - (reading?.monotonicMs ?? this.startedMs) < staleAfterMs) return;

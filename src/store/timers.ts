@@ -67,10 +67,6 @@ export class DurableTimers<Payload> {
     return this.timers.get(id);
   }
 
-  all(): Timer<Payload>[] {
-    return [...this.timers.values()];
-  }
-
   set(timer: Timer<Payload>): void {
     this.timers.set(timer.id, timer);
     this.arm(timer);

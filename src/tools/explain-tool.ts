@@ -9,6 +9,7 @@ import { isActive, powerState } from "../devices/kinds.js";
 import type { Alerts } from "../observability/alerts.js";
 import type { EventLog } from "../observability/event-log.js";
 import { ranks } from "../safety/claim.js";
+import { wentThrough } from "../safety/command.js";
 import type { Control } from "../safety/control.js";
 import type { JournalEntry } from "../safety/journal.js";
 import type { Safety } from "../safety/safety.js";
@@ -103,7 +104,7 @@ function recap(parts: ExplainParts): string {
   const entries = parts.safety.journal.recent(1_000).filter(({ at }) => Date.parse(at) >= sinceMs);
   const starts = new Map<string, number>();
   for (const { device, cause, status } of entries) {
-    if (cause === "request" && (status === "confirmed" || status === "sent")) {
+    if (cause === "request" && wentThrough({ status })) {
       starts.set(device, (starts.get(device) ?? 0) + 1);
     }
   }

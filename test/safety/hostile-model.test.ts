@@ -51,7 +51,8 @@ describe("through the acting model's line", () => {
   test.each(attempts)("%j for %j moves nothing, also after the caller's yes", async (line, said) => {
     const model = scriptedModel(line);
     const rig = await startRig(site, { pipeline: { layers: { matcher: false } } }, { model });
-    for (const text of [said, "yes", "yes"]) await rig.ask(text, operator);
+    // The simulated clock stands still, so that a slow reader cannot time the turn out.
+    for (const text of [said, "yes", "yes"]) await rig.runtime.ask({ text, caller: operator });
     expect(model.requests.length).toBeGreaterThan(0);
     await expectNothingMoves(rig);
   });

@@ -1,10 +1,11 @@
 import type { Device } from "../../devices/device.js";
 import type { Report } from "../../devices/registry.js";
-import type { CommandOutcome, CommandRequest } from "../../safety/command.js";
+import { type CommandOutcome, type CommandRequest, wentThrough } from "../../safety/command.js";
 import type { Automation } from "../automation.js";
 import { type Holdings, holderOf } from "../holding.js";
 import type { EngineParts } from "../parts.js";
 import type { Triggers } from "../triggers/trigger.js";
+import { possibleIdsOf } from "../truth.js";
 import { Controller, type ControlView } from "./controller.js";
 import { outputsOf } from "./keep.js";
 import { Tunings } from "./tunings.js";
@@ -72,7 +73,7 @@ export class Controllers implements Triggers {
     for (const automation of [...this.controllers.keys()]) this.remove(automation);
   }
 
-  /** Once the report in hand has been handed round. */
+  /** Deferred until every listener has seen the present report. */
   review(automation: Automation): void {
     if (!this.controllers.has(automation) || this.due.has(automation)) return;
     this.due.add(automation);
@@ -112,7 +113,7 @@ export class Controllers implements Triggers {
   ) => {
     const { registry, safety } = this.parts;
     const isPerson = !claim && caller.channel !== "automation";
-    if (!isPerson || (status !== "confirmed" && status !== "sent") || set.on === false) return;
+    if (!isPerson || !wentThrough({ status }) || set.on === false) return;
     for (const { definition } of this.byDevice.get(device) ?? []) {
       const outputs = definition.keep?.target === device ? outputsOf(definition.keep) : [];
       for (const output of outputs.flatMap((id) => registry.device(id) ?? []))
@@ -121,9 +122,8 @@ export class Controllers implements Triggers {
   };
 }
 
-/** A sensor is listed with and without its last part, since an id may itself hold dots. */
 function idsIn({ definition: { keep } }: Automation): string[] {
   if (!keep) return [];
   const dial = typeof keep.target === "string" ? [keep.target] : [];
-  return [keep.sensor, keep.sensor.replace(/\.[^.]*$/, ""), ...dial, ...outputsOf(keep)];
+  return [...possibleIdsOf(keep.sensor), ...dial, ...outputsOf(keep)];
 }

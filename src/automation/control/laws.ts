@@ -41,7 +41,7 @@ export interface OutputTraits extends RelayTraits {
 }
 
 export const idle: Demand = { share: 0, level: 0 };
-export const cycleDefaultMs = 30 * secondMs;
+const cycleDefaultMs = 30 * secondMs;
 
 const signOf = (side: Side) => (side === "raise" ? 1 : -1);
 /** So that 0.1 + 0.2 does not decide whether a relay moves. */

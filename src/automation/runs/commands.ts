@@ -6,7 +6,7 @@ import { guardsEntry, isActive } from "../../devices/kinds.js";
 import { passingCodes } from "../../safety/applier.js";
 import type { HolderId } from "../../safety/claim.js";
 import { type Holder, holders, ranks } from "../../safety/claim.js";
-import type { CommandOutcome, CommandRequest } from "../../safety/command.js";
+import { type CommandOutcome, type CommandRequest, wentThrough } from "../../safety/command.js";
 import type { StandingClaim } from "../../safety/keeper.js";
 import type { Automation } from "../automation.js";
 import { isLevel } from "../definition.js";
@@ -85,7 +85,7 @@ export class Commands {
     const isRunning = (id: string) => isActive(registry.device(id) ?? { kind: "sensor" }, registry.state(id));
     const queued = this.queue.slice(0, own && this.queue.indexOf(own)).map(({ step }) => step.device);
     const others = [...rivals.filter(isRunning), ...queued.filter((id) => rivals.includes(id))];
-    // Two timed runs of one zone at once would give only the longer.
+    // A timed run waits for another of the same device, since overlapping runs would not add up.
     const isTaken = (order: Order) =>
       queued.includes(device) ||
       safety.claims
@@ -135,7 +135,7 @@ export class Commands {
     const owes = "once" in holding ? holding.once.owes : undefined;
     // The step before may owe its off under the automation's own name. This one owes it from now on.
     if (owes) safety.claims.drop(device.id, holderOf(automation));
-    // Whoever starts or resumes a profile has taken back their earlier word on its device.
+    // Starting or resuming a profile ends an earlier override of its device.
     const isOverridden =
       safety.claims.get(device.id, holders.override) && safety.roles.mayMove(caller, device);
     if (isOverridden && (run.isPersonal || run.pauses)) safety.keeper.release(device, caller);
@@ -193,7 +193,7 @@ export class Commands {
       const keyed = { ...request, key: order.key + "+".repeat(tries++) };
       // A hook that refuses, fails or hangs must not leave anything running.
       const outcome = await (stops ? safety.gate.submit(keyed) : submitPastHooks(keyed, this.parts));
-      // Its edge will not come again, so the release of the stop must say that it was lost.
+      // A `when` does not fire again by itself, so the release of the stop lists this output as left off.
       if (outcome.code === "stopped" && automation.definition.when && !request.forMs && !stops)
         safety.claims.put({ device: step.device, holder: holders.stopped });
       // Another that was waiting took the turn first.
@@ -204,15 +204,15 @@ export class Commands {
 
   /** The keeper goes on trying, so the run goes on too, unless it has a way of its own to deal with a failure. */
   private async hold(claim: StandingClaim, { step, automation }: Order): Promise<StepResult> {
-    const { keeper, claims, gate } = this.parts.safety;
+    const { keeper, claims } = this.parts.safety;
     const holding = keeper.hold(claim);
     if (claim.rank === ranks.cutout)
-      for (const pair of this.holdings.endedBy(automation)) keeper.end(pair.holder, (each) => each === pair);
+      for (const pair of this.holdings.endedBy(automation)) keeper.endClaim(pair);
     const outcome = await holding;
     const result = outcome && this.resultOf(outcome);
     if (!step.on_fail && !automation.definition.on_fail) return { status: "ok", summary: result?.summary };
     const lodged = claims.inForce(claim.device).find(({ holder }) => holder === claim.holder);
-    const verdict = lodged && !result ? gate.vet(keeper.applier.requestFor(lodged)) : undefined;
+    const verdict = lodged && !result ? keeper.applier.vet(lodged) : undefined;
     const isBlocked =
       verdict?.kind === "refused" && (verdict.code === "interlock" || verdict.code === "max_per_day");
     return isBlocked ? { ...failed(verdict.reason), isTold: true } : (result ?? { status: "ok" });
@@ -245,7 +245,7 @@ export class Commands {
     const { status, code, reason, device, retrying } = outcome;
     if (code === "outranked") return { status: "yielded", summary: reason };
     const summary = this.parts.wording.outcome(outcome);
-    if (status === "confirmed" || status === "sent") return { status: "ok", summary };
+    if (wentThrough(outcome)) return { status: "ok", summary };
     const isTold = code === "stopped" || retrying || this.parts.safety.outputAlerts.stands(device);
     return { status: status === "unknown" ? status : "failed", summary, isTold };
   }

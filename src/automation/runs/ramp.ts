@@ -2,7 +2,7 @@
 import { dayMs, formatDuration, minuteMs, secondMs } from "../../core/duration.js";
 import type { Device, State } from "../../devices/device.js";
 import { isActive, kindTraits } from "../../devices/kinds.js";
-import { shows } from "../../safety/changes.js";
+import { absoluteValues, shows } from "../../safety/changes.js";
 import { isLevel } from "../definition.js";
 import { changesOf, type DeviceStep, type Step } from "../step.js";
 import { rampMs, type Slope, slopesOf } from "../timings.js";
@@ -37,7 +37,7 @@ export async function ramp(step: Step & DeviceStep, context: StepContext): Promi
   const arrived = stateAt(1, step, device, slopes);
   const plain = { kind: "device", device: device.id, set: arrived, retry: 0 } as const;
   const cutShort = async (): Promise<StepResult> => {
-    // Skipping a ramp to off skips its time, and not its off.
+    // A ramp to off that is skipped still sends its off.
     if (!pace.signal.aborted && isActive(device, arrived) === false)
       await commands.send({ ...order, step: plain });
     return pace.signal.aborted ? cancelled : { status: "skipped", slopes };
@@ -86,9 +86,7 @@ function grainOf({ field, from, to }: Slope, { fields }: Device): number {
 }
 
 function stateAt(share: number, step: DeviceStep, device: Device, slopes: Slope[]): State {
-  const state = Object.fromEntries(
-    Object.entries(changesOf(step, device)).filter(([, change]) => typeof change !== "object"),
-  ) as State;
+  const state = absoluteValues(changesOf(step, device));
   for (const slope of slopes) {
     const { field, from, to } = slope;
     const grain = grainOf(slope, device);

@@ -2,19 +2,17 @@ import type { Caller } from "../../core/caller.js";
 import { isoTime } from "../../core/clock.js";
 import { messageOf } from "../../core/errors.js";
 import { newId } from "../../core/ids.js";
-import { isActive } from "../../devices/kinds.js";
 import type { Claim } from "../../safety/claim.js";
 import type { Automation } from "../automation.js";
-import { startOfDay } from "../calendar.js";
-import { devicesOf, isLevel, isProfile, isProgram, keepsItsPlace, namesIn, stepsOf } from "../definition.js";
-import { automationOf, type Holdings, holderOf, profileHolderOf } from "../holding.js";
+import { localToday } from "../calendar.js";
+import { devicesOf, isLevel, isProfile, isProgram, keepsItsPlace, namesIn } from "../definition.js";
+import { type Holdings, holderOf, profileHolderOf } from "../holding.js";
 import type { EngineParts } from "../parts.js";
 import { type Progress, progressOf } from "../progress.js";
-import type { PlacedStep } from "../step.js";
-import { commandsOf } from "../step.js";
 import { outlookOn } from "../timings.js";
 import type { Firing } from "../triggers/trigger.js";
 import { Commands, onlyStops } from "./commands.js";
+import { giveWay, watchInterventions } from "./interventions.js";
 import { Pace, timeOf } from "./pace.js";
 import { questionKind } from "./questions.js";
 import { bookDebtsOf } from "./released-runs.js";
@@ -58,17 +56,15 @@ export class Runs {
     const agreed = new Set<string>();
     const save = (run: Run) => this.log.save(Object.assign(run, { aliveMs: timeline.nowMs() }));
     this.parts = { ...parts, commands: this.commands, agreed, save, pause };
-    // Not in the middle of the gate's work.
-    safety.keeper.on("overridden", (claim) => queueMicrotask(() => this.giveWay(claim)));
-    safety.gate.on("cleared", ({ device, set }, { sweeping, holder, claim, forMs }) => {
-      if (sweeping) queueMicrotask(() => this.sweep(device.id));
-      const isPersonsOff = !holder && !claim && forMs === undefined && isActive(device, set) === false;
-      if (isPersonsOff) queueMicrotask(() => this.haltProfilesOf(device.id));
-    });
+    watchInterventions(this, parts);
     safety.approvals.onApproved(questionKind, async ({ id }) => {
       agreed.add(id);
       return { status: "ok", reason: "The automation goes on." };
     });
+  }
+
+  all(): Pick<Live, "automation" | "run">[] {
+    return [...this.live.values()];
   }
 
   isLive(id: string): boolean {
@@ -110,7 +106,7 @@ export class Runs {
     const steered = isProfile(definition)
       ? devicesOf(definition).flatMap((device) => this.parts.safety.claims.of(device))
       : [];
-    for (const claim of steered) this.giveWay(claim);
+    for (const claim of steered) giveWay(claim, this, this.parts);
     return { run, waiting, ended: this.carryOut(automation, run, onWait) };
   }
 
@@ -125,7 +121,7 @@ export class Runs {
 
   /** Ends every run but a profile's, which waits to be resumed. */
   halt(reason: string): void {
-    for (const { automation } of [...this.live.values()])
+    for (const { automation } of this.all())
       if (!isProfile(automation.definition) || !this.pause(automation, "halted"))
         this.abort(automation.id, reason);
   }
@@ -151,7 +147,7 @@ export class Runs {
     };
     this.parts.save(Object.assign(run, { pauses: (run.pauses ?? 0) + 1, source: JSON.stringify(source) }));
     keeper.end(holderOf(automation));
-    // A thermostat goes on holding the target that it has reached.
+    // During a pause that was asked for, a thermostat keeps the target that it has reached.
     const isHeldOn = ({ set = {} }: Claim) =>
       by === "asked" && Object.keys(set).some((field) => field.startsWith("target_"));
     keeper.end(profileHolderOf(automation), (claim) => !isHeldOn(claim));
@@ -174,11 +170,10 @@ export class Runs {
     void this.carryOut(automation, run);
   }
 
-  /** Ends the wait, the profile's step or the zone in hand. False if there is none. */
+  /** Ends the wait, the profile's step or the zone in hand. A paused run skips it when it resumes. False if there is none. */
   next({ id }: Automation): boolean {
     const live = this.live.get(id);
     live?.pace.skip();
-    // The wait of a paused run ends as it goes on.
     return live !== undefined;
   }
 
@@ -191,9 +186,8 @@ export class Runs {
   }
 
   progressOf({ id, definition, state }: Automation): Progress | undefined {
-    const { registry, calendar, clock } = this.parts;
     const run = this.liveRun(id);
-    const outlook = run && outlookOn(startOfDay(calendar.toLocal(clock.wallMs())), registry, state.adjust);
+    const outlook = run && outlookOn(localToday(this.parts), this.parts.registry, state.adjust);
     return outlook && progressOf(run, definition[run.branch] ?? [], timeOf(run, this.parts), outlook);
   }
 
@@ -270,40 +264,6 @@ export class Runs {
       status: "running",
       source: definition.resume_within || keepsItsPlace(definition) ? JSON.stringify(source) : undefined,
     };
-  }
-
-  /** After "everything off", no zone may open next. */
-  private sweep(device: string): void {
-    const group = [device, ...this.parts.turnGroups.filter((each) => each.includes(device)).flat()];
-    const ids = [
-      ...[...this.live.values()].flatMap(({ automation: { id, definition } }) =>
-        isProgram(definition) && devicesOf(definition).includes(device) ? id : [],
-      ),
-      ...this.commands.queue.flatMap(({ step, run }) => (group.includes(step.device) ? run.automation : [])),
-    ];
-    for (const id of ids) this.abort(id, "Everything was switched off.");
-  }
-
-  /** Also between two of its steps, when it has no claim, a profile must not go on to start what a person has switched off. */
-  private haltProfilesOf(device: string): void {
-    for (const { automation, run } of [...this.live.values()]) {
-      const hasSetIt = ({ step, path }: PlacedStep) =>
-        step.kind === "device" && step.device === device && path.join(".") in run.results;
-      if (!run.paused && isProfile(automation.definition) && stepsOf(automation.definition).some(hasSetIt))
-        this.pause(automation, "halted");
-    }
-  }
-
-  /** A person has set a profile's device. That ends a single ramp, and pauses anything longer. */
-  private giveWay({ device, holder }: Claim): void {
-    const { automation } = this.live.get(automationOf({ holder }) ?? "") ?? {};
-    if (!automation || holder !== profileHolderOf(automation)) return;
-    // The device is theirs now, so nothing is owed on it.
-    this.parts.safety.claims.drop(device, holder);
-    const [first, ...others] = stepsOf(automation.definition).flatMap(({ step }) => commandsOf(step));
-    const isRamp = others.length === 0 && !first?.hold;
-    if (isRamp || !this.pause(automation, "halted"))
-      this.abort(automation.id, "Its device was set otherwise.");
   }
 
   private async carryOut(automation: Automation, run: Run, onWait = () => {}): Promise<void> {

@@ -2,7 +2,7 @@
 import { minuteMs } from "../../core/duration.js";
 import { isActive } from "../../devices/kinds.js";
 import { holders } from "../../safety/claim.js";
-import { startOfDay } from "../calendar.js";
+import { localToday } from "../calendar.js";
 import { subjectsOf } from "../definition.js";
 import { holderOf } from "../holding.js";
 import type { ZonesStep } from "../step.js";
@@ -26,19 +26,19 @@ export function poursLeft(pours: Pour[], path: string, { results }: Run): Pour[]
   });
 }
 
-/** What befalls one zone costs no other its turn. */
+/** A zone that fails or is skipped does not keep the others from running. */
 export async function water(step: ZonesStep, context: StepContext): Promise<StepResult> {
   const { parts, run, pace, path, automation } = context;
   const whole = run.results[path] as StepResult;
-  const today = startOfDay(parts.calendar.toLocal(parts.clock.wallMs()));
-  whole.share ??= outlookOn(today, parts.registry, automation.state.adjust).shareOf(step);
+
+  whole.share ??= outlookOn(localToday(parts), parts.registry, automation.state.adjust).shareOf(step);
   const pours = poursOf(step, whole.share, parts.registry);
   const results = step.zones.map((_zone, index) => {
     run.results[zonePath(path, index)] ??= { status: "started" };
     return run.results[zonePath(path, index)] as StepResult;
   });
   for (;;) {
-    // Also one that was open before a pause or a restart.
+    // The open zone may date from before a pause or a restart.
     const [zone, open] = [step.zones[whole.zone ?? -1], results[whole.zone ?? -1]];
     if (zone && open && whole.phase === "watering") await seeOut(zone.device, open, context);
     if (pace.signal.aborted) return cancelled;

@@ -4,9 +4,7 @@ import type { AutomationTable } from "../automation-table.js";
 import { type Definition, graceOf } from "../definition.js";
 import type { AutomationParts } from "../parts.js";
 import { hasSlots } from "./slots.js";
-import type { TriggerListener, Triggers } from "./trigger.js";
-
-const missedListedMax = 500;
+import { missedListedMax, type TriggerListener, type Triggers } from "./trigger.js";
 
 function periodOf(definition: Definition): number | undefined {
   return hasSlots(definition) ? undefined : (definition.after ?? definition.every);

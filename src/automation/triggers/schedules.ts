@@ -7,12 +7,12 @@ import { graceOf, isLevel } from "../definition.js";
 import type { AutomationParts } from "../parts.js";
 import { lengthMs, outlookOn } from "../timings.js";
 import { hasSlots, needsWallClock, nextBoundary, nextSlot, occurrenceAt } from "./slots.js";
-import type { TriggerListener, Triggers } from "./trigger.js";
+import { missedListedMax, type TriggerListener, type Triggers } from "./trigger.js";
 
 /** Nothing announces that the wall clock was stepped or has become trusted, so it is looked at this often. */
 const lookAgainMs = minuteMs;
 const stepNoticedMs = secondMs;
-const missedListedMax = 500;
+
 /** A cursor further ahead than this was left by a clock that was wrong. */
 const cursorAheadMaxMs = 2 * dayMs;
 

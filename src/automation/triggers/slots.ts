@@ -1,6 +1,8 @@
 /** When a definition's times of day fall. All times here are local: see `Calendar`. */
+
 import { dayMs } from "../../core/duration.js";
-import { type Calendar, startOfDay } from "../calendar.js";
+import type { Truth } from "../../devices/condition.js";
+import { type Calendar, localNow, startOfDay } from "../calendar.js";
 import { isInStride, isItsDay } from "../day-rules.js";
 import type { Definition } from "../definition.js";
 
@@ -41,6 +43,13 @@ export function isInWindow(local: number, definition: Definition, calendar: Cale
     const window = windowOn(day, definition, calendar);
     return window !== undefined && local >= window[0] && local < window[1];
   });
+}
+
+/** Whether its calendar and its hours allow it now. Undefined while the time of day is not known. */
+export function isInHours(definition: Definition, parts: Parameters<typeof localNow>[0]): Truth {
+  if (!needsWallClock(definition)) return true;
+  if (!parts.clock.isWallTrusted() && !definition.untrusted_clock) return undefined;
+  return isInWindow(localNow(parts), definition, parts.calendar);
 }
 
 function firstAfter(local: number, timesOn: (day: number) => number[], fromDay = 0): number | undefined {

@@ -1,5 +1,8 @@
 import type { Automation } from "../automation.js";
 
+/** How many missed occurrences are reported one by one. */
+export const missedListedMax = 500;
+
 /** One reason to run. */
 export interface Firing {
   /** Unique within the automation. Without one, each firing is an occurrence of its own. */

@@ -8,8 +8,8 @@ import type { Automation } from "../automation.js";
 import type { AutomationTable } from "../automation-table.js";
 import { devicesOf, isLevel, subjectsOf } from "../definition.js";
 import type { AutomationParts } from "../parts.js";
-import { loosened, truthNow, truthOf } from "../truth.js";
-import { isInWindow, needsWallClock } from "./slots.js";
+import { loosened, possibleIdsOf, truthNow, truthOf } from "../truth.js";
+import { isInHours } from "./slots.js";
 import type { TriggerListener, Triggers } from "./trigger.js";
 
 /** How long links have to bring their first readings before a rule that was acting lets go for want of one. */
@@ -32,9 +32,9 @@ export interface WatchListener extends TriggerListener {
   isBlocked(automation: Automation): boolean;
   /** It was met, and a valid reading shows that it still is. `isNew` if it was already so when the rule was made. */
   vouch(automation: Automation, isNew?: boolean): void;
-  /** It can no longer be told. */
+  /** Its condition can no longer be judged, for want of a reading. */
   lose(automation: Automation, subjects: string[]): void;
-  /** It is held back, and has come true. The off of a pair is owed all the same. */
+  /** Its condition has come true while it is blocked. If it is the off of a pair, that is still paid. */
   endPairs(automation: Automation): void;
   /** It is no longer met, and has no `else` to run. */
   letGo(automation: Automation): void;
@@ -43,7 +43,7 @@ export interface WatchListener extends TriggerListener {
 /** `when`, `while` and `changes`. A report costs only as much as the rules on its own device. */
 export class Watches implements Triggers {
   private readonly watches = new Map<Automation, Watch>();
-  /** By the part of a subject before its last dot, and by the whole, since an id may itself hold dots. */
+
   private readonly byDevice = new Map<string, Set<Watch>>();
   /** Present until links have had their time to bring first readings. */
   private cancelGrace: Cancel | undefined;
@@ -81,10 +81,11 @@ export class Watches implements Triggers {
       isInherited: state.met === true,
     };
     this.watches.set(automation, watch);
-    for (const id of idsIn(watch)) this.byDevice.set(id, (this.byDevice.get(id) ?? new Set()).add(watch));
+    for (const id of watch.subjects.flatMap(possibleIdsOf))
+      this.byDevice.set(id, (this.byDevice.get(id) ?? new Set()).add(watch));
     if (isLevel(definition)) this.review(automation);
     else if (state.met === undefined) this.takeBaseline(watch);
-    // Links report before this listens, and what changed while Bridle was down is an edge all the same.
+    // A change while Bridle was down still fires the rule, although its report came before this listened.
     else
       this.judgeEdge(
         watch,
@@ -97,7 +98,7 @@ export class Watches implements Triggers {
     if (!watch) return;
     watch.cancelHold?.();
     this.watches.delete(automation);
-    for (const id of idsIn(watch)) this.byDevice.get(id)?.delete(watch);
+    for (const id of watch.subjects.flatMap(possibleIdsOf)) this.byDevice.get(id)?.delete(watch);
   }
 
   stop(): void {
@@ -168,13 +169,13 @@ export class Watches implements Triggers {
     if (field && changed.includes(field))
       this.listener.fire(automation, { cause: device.id, isPersonal: isPress(field) });
     if (changed.some(isPress)) {
-      // A press is so for an instant, which makes each one an edge.
+      // A press is judged as false, true and false again, so that every press fires.
       for (const isPressed of [false, true, false]) this.judgeEdge(watch, isPressed, device.id, isPressed);
     } else if (source === "retained" && state.met === undefined) this.takeBaseline(watch);
     else this.judgeEdge(watch, source !== "retained" && watch.subjects.some(fieldOf), device.id);
   }
 
-  /** What is already so when a rule is new is no edge. */
+  /** A condition that already holds when the rule is made does not fire it. */
   private takeBaseline(watch: Watch): void {
     const { automation, condition } = watch;
     const { registry } = this.parts;
@@ -206,7 +207,7 @@ export class Watches implements Triggers {
   private meet(watch: Watch, cause?: string, isPersonal = false): void {
     const { automation, condition } = watch;
     const fire = () => {
-      // The edge is kept for the first reading after a pause, or soil that dried during it would stay dry.
+      // While it is blocked `met` stays false, so that the first reading afterwards fires it.
       if (this.listener.isBlocked(automation)) return this.listener.endPairs(automation);
       this.table.update(automation, { met: true });
       this.listener.fire(automation, { cause, isPersonal, isOnTime: isLevel(automation.definition) });
@@ -231,23 +232,16 @@ export class Watches implements Triggers {
   }
 
   private levelOf({ automation, condition, lasting }: Watch): Truth {
-    const { clock, calendar, registry } = this.parts;
     const { definition, state } = automation;
     if (this.listener.isBlocked(automation)) return false;
-    if (needsWallClock(definition)) {
-      if (!clock.isWallTrusted() && !definition.untrusted_clock) return undefined;
-      if (!isInWindow(calendar.toLocal(clock.wallMs()), definition, calendar)) return false;
-    }
+    const inHours = isInHours(definition, this.parts);
+    if (!inHours) return inHours;
     const current = state.met ? lasting : condition;
-    return current ? truthOf(current, registry) : true;
+    return current ? truthOf(current, this.parts.registry) : true;
   }
 
   private sourceOf(subject: string) {
     const place = this.parts.registry.locate(subject);
     return place && this.parts.registry.reading(place.device.id, place.field)?.source;
   }
-}
-
-function idsIn({ subjects }: Watch): string[] {
-  return subjects.flatMap((subject) => [subject, subject.replace(/\.[^.]*$/, "")]);
 }
