@@ -133,7 +133,7 @@ async function perform(
   const acts = calls.filter((call) => !isRead(call, context));
   const done = turn.outcomes.map(({ call }) => call).filter((call) => !isRead(call, context));
   if (acts.length > 0 && !mayAct) return failed("You may only read.");
-  // Other words for the same command must not dose twice.
+  // A command is carried out once in a turn, however the model words it.
   if (acts.some((call) => done.some((other) => JSON.stringify(other) === JSON.stringify(call))))
     return failed("That was done already.");
   if (acts.length > 0 && !trusted) {

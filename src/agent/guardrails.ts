@@ -20,7 +20,7 @@ export interface Screening {
   site: Site;
   blocked: string[];
   runId: string;
-  /** "It is on" misleads as much as a name would, if the person named the device. */
+  /** The person's words. A device named there counts as named in the reply. */
   asked?: string;
   /** A warning is no answer to a request, so it needs no word on what was changed. */
   isWarning?: boolean;

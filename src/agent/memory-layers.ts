@@ -22,7 +22,7 @@ export function plan(turn: Turn, ...calls: PlannedCall[]): void {
 /** Nothing so far has found a use for the words. A command that was turned down is not open to a second opinion. */
 export function isUnanswered({ understanding, outcomes }: Turn): boolean {
   if (outcomes.length > 0) return false;
-  // "And another?" may follow on from what the talking model said.
+  // A declined question or follow-up may still be meant for the talking model.
   if (understanding?.kind === "declined")
     return understanding.request?.every((clause) => isQuestion(clause) || clause.kind === "again") ?? true;
   return !understanding || (understanding.kind === "nothing" && understanding.isOpen === true);
@@ -74,7 +74,7 @@ export function recallLayer(memory: Memory): Layer["run"] {
     const { understanding, text, say, locale } = turn;
     const user = memory.userOf(turn);
     const [clause] = (understanding && "request" in understanding && understanding.request) || [];
-    // "Forget the fence" is about a note if no automation answers to it and a note does.
+    // A cancel that matches no automation, and exactly matches a note, forgets that note.
     const about = understanding?.kind === "declined" && clause?.kind === "cancel" && said(clause, "target");
     if (about && (await memory.candidates(user, about)).exact)
       return plan(turn, { tool: "remember", input: { op: "forget", said: about, locale } });
@@ -84,7 +84,7 @@ export function recallLayer(memory: Memory): Layer["run"] {
     )
       return;
     const isRecall = clause?.kind === "recall" && keywords(said(clause, "say")).length > 0;
-    const asked = await knownBetter(turn, context, memory);
+    const asked = await wordsForNotes(turn, context, memory);
     if (asked && !isRecall) return plan(turn, { tool: "recall", input: { about: asked, locale } });
     if (
       isRecall &&
@@ -107,8 +107,8 @@ export function recallLayer(memory: Memory): Layer["run"] {
   };
 }
 
-/** "When was the boiler serviced?" names a device, but a note that holds all of its words knows better than the device. */
-async function knownBetter(
+/** The question's keywords, if a note holds them all and they say more than a device's name. Such a note answers before the device does. */
+async function wordsForNotes(
   turn: Turn,
   { site, supplied }: LayerContext,
   memory: Memory,

@@ -40,7 +40,7 @@ export function skillsLayer(all: Skill[], memory: Memory): Layer["run"] {
         isOpen(turn) &&
         (byName.get(plain(turn.text)) ?? byName.get(plain(bare.exec(turn.text)?.groups?.name ?? "")));
       if (named && !named.tool) return start(named, "", turn, context);
-      // "Which device?" and "shall I?" are guesses, and give way to a skill that has all of the words.
+      // A clarifying question or an offer gives way to a skill that has all of the words.
       const isGuess = turn.understanding?.kind === "question" || turn.understanding?.kind === "offer";
       const fitting = (isOpen(turn) || isGuess) && (await bestFit(skills, turn.text, memory));
       if (!fitting || (isGuess && fitting.coverage < 1)) return;
@@ -77,7 +77,7 @@ async function start(skill: Skill, rest: string, turn: Turn, context: LayerConte
     await context.call(calls);
     flow.end(language.reply([...turn.outcomes], turn.locale));
   } else if (calls) {
-    // The prose round the list may say "never", so the steps are read back.
+    // The steps are read back first, since the prose around them may forbid them.
     proposeCalls(turn, context, `The skill ${skill.name} would do this`, calls);
   } else if (context.supplied.talk) {
     turn.data.skill = body;

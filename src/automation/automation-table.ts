@@ -2,8 +2,8 @@ import { systemCaller } from "../core/caller.js";
 import { describeProblems } from "../core/problems.js";
 import type { Automation, AutomationState, Configured, Terms } from "./automation.js";
 import { readDefinition, type Source } from "./definition.js";
+import { withoutUnits } from "./legacy-units.js";
 import type { AutomationParts } from "./parts.js";
-import { withoutUnits } from "./released.js";
 
 const migrations = [
   "CREATE TABLE automations (id TEXT NOT NULL UNIQUE, source TEXT NOT NULL, terms TEXT, state TEXT NOT NULL)",
@@ -26,7 +26,7 @@ export class AutomationTable {
   /** Those whose `paused` key in the config has changed since the last start. */
   readonly pausedByConfig = new Set<string>();
   private readonly byId = new Map<string, Automation>();
-  private readonly digests = new Map<unknown, unknown>();
+  private readonly cache = new Map<unknown, unknown>();
 
   constructor(
     private readonly parts: AutomationParts,
@@ -77,7 +77,7 @@ export class AutomationTable {
         this.leftConfig.add(id);
         this.remove(id);
       } else
-        this.takeUp({
+        this.load({
           id,
           source: JSON.parse(row.source),
           ...JSON.parse(row.terms),
@@ -87,7 +87,7 @@ export class AutomationTable {
     }
   }
 
-  private takeUp(stored: Omit<Automation, "definition">): void {
+  private load(stored: Omit<Automation, "definition">): void {
     const { id, state } = stored;
     const tell = (news: string) =>
       this.parts.alerts.notice(
@@ -119,14 +119,14 @@ export class AutomationTable {
   }
 
   /** What `make` gives for them all, kept until one is added or removed, so that no turn has to go through them. */
-  digest<Digest>(make: (all: Automation[]) => Digest): Digest {
-    if (!this.digests.has(make)) this.digests.set(make, make(this.all()));
-    return this.digests.get(make) as Digest;
+  cached<Result>(make: (all: Automation[]) => Result): Result {
+    if (!this.cache.has(make)) this.cache.set(make, make(this.all()));
+    return this.cache.get(make) as Result;
   }
 
   add(automation: Automation): void {
     automation.state.paused ??= automation.definition.paused;
-    this.digests.clear();
+    this.cache.clear();
     this.byId.set(automation.id, automation);
     this.persist(automation.id);
   }
@@ -137,7 +137,7 @@ export class AutomationTable {
   }
 
   remove(id: string): void {
-    this.digests.clear();
+    this.cache.clear();
     this.byId.delete(id);
     this.persist(id);
   }

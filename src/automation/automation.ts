@@ -2,7 +2,7 @@
 import type { Caller } from "../core/caller.js";
 import type { Definition, Source } from "./definition.js";
 
-/** Who made it, and with what leave. */
+/** Who made it, and whether it was approved. */
 export interface Terms {
   author: Caller;
   /** A person approved exactly this definition. */

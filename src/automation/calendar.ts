@@ -10,7 +10,7 @@ import { dayMs, hourMs, minuteMs } from "../core/duration.js";
 import { numeric, text } from "../core/schemas.js";
 import type { TimeOfDay } from "./time-of-day.js";
 
-// Most sites need one of these libraries at most, and each is wanted in the middle of synchronous work.
+// The calendar libraries are loaded on first use, and synchronously.
 const load = createRequire(import.meta.url);
 
 const quarterHourMs = 15 * minuteMs;
@@ -98,7 +98,7 @@ export class Calendar {
       this.offsetMinutesAt = (date) =>
         library && timezone ? library.tzOffset(timezone, date) : -date.getTimezoneOffset();
     }
-    // Clocks change only on a quarter of an hour, and a thousand schedules ask about the same few.
+    // Offsets are cached by the quarter of an hour, since clocks change only then.
     const quarter = Math.floor(wallMs / quarterHourMs);
     const offsetMs = this.offsetsMs.get(quarter) ?? this.offsetMinutesAt(new Date(wallMs)) * minuteMs;
     if (this.offsetsMs.size >= offsetsKeptMax) this.offsetsMs.clear();

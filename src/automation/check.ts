@@ -61,7 +61,7 @@ export function checkDefinition(definition: Definition, known: KnownDevices): Fi
   return problems;
 }
 
-export function absence(id: string, { registry, discovers }: KnownDevices): string | undefined {
+export function unknownDeviceProblem(id: string, { registry, discovers }: KnownDevices): string | undefined {
   const ids = registry.devices().map((device) => device.id);
   return discovers ? undefined : `there is no device "${id}"; ${suggest(id, ids)}`;
 }
@@ -74,14 +74,14 @@ export function checkKeep(keep: Keep, known: KnownDevices): Problem[] {
     convert(0, unit, to) === undefined && `${unit} cannot be converted to ${to}`;
   const ofDevice = (id: unknown, problem: (device: Device) => string | false) => {
     const device = typeof id === "string" && registry.device(id);
-    return device === undefined ? absence(String(id), known) : device && problem(device);
+    return device === undefined ? unknownDeviceProblem(String(id), known) : device && problem(device);
   };
   const ofOutput = (device: Device) =>
     (!driveOf(device) || guardsEntry(device)) && `${device.name} cannot be driven by a controller`;
   const messages = {
     sensor: probe
       ? type !== "number" && type !== "any" && `${probe.device.name} gives no number`
-      : absence(keep.sensor, known),
+      : unknownDeviceProblem(keep.sensor, known),
     unit: convertible(keep.unit),
     target: ofDevice(keep.target, (dial) => {
       const level = levelOf(dial);
@@ -123,7 +123,7 @@ function paceProblem(step: DeviceStep, device: Device): string | false {
 export function commandProblem(step: DeviceStep, known: KnownDevices): Omit<Finding, "path"> | undefined {
   const plain = (message: string | false | undefined) => (message ? { message } : undefined);
   const device = known.registry.device(step.device);
-  if (!device) return plain(absence(step.device, known));
+  if (!device) return plain(unknownDeviceProblem(step.device, known));
   const { id, name, safety } = device;
   if (step.amount && step.for) return plain("give for or amount, not both");
   if (step.amount && !device.flowMlPerSecond) {

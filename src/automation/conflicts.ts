@@ -27,9 +27,9 @@ export function conflictsOf(
       definition.do.flatMap((step) => {
         if (step.kind !== "device") return [];
         const wishes = wishesOf(definition, step.device);
-        const rivals = (automations.engine.table.digest(byDevice).get(step.device) ?? []).filter((other) => {
+        const rivals = (automations.engine.table.cached(byDevice).get(step.device) ?? []).filter((other) => {
           const [own, theirs] = [conditionOf(definition), conditionOf(other.definition)];
-          // Two moments on the clock, or two marks on one reading, take turns.
+          // Two schedules, or two rules on the same reading, alternate and do not conflict.
           const takeTurns =
             own.some((subject) => theirs.includes(subject)) ||
             (own.length + theirs.length === 0 && !isLevel(definition) && !isLevel(other.definition));

@@ -118,7 +118,7 @@ export function isOneOff({ once, now, after, date, every }: Definition): boolean
   return once || now === true || after !== undefined || (date !== undefined && every === undefined);
 }
 
-/** It ramps or holds, so it keeps its place through a restart, and a person's word pauses it. */
+/** It ramps or holds, so it keeps its place through a restart, and a person's command pauses it. */
 export function isProfile(definition: Definition): boolean {
   return stepsOf(definition).some(({ step }) => isPaced(step));
 }
@@ -132,7 +132,7 @@ export function keepsItsPlace(definition: Definition): boolean {
   return isProfile(definition) || isProgram(definition);
 }
 
-/** How late a slot may still run. A reminder is better late than never. */
+/** How late a slot may still run. A one-off message has no limit. */
 export function graceOf(definition: Definition): number {
   return isOneOff(definition) && isMessage(definition) ? Number.POSITIVE_INFINITY : definition.grace;
 }

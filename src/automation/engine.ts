@@ -66,7 +66,7 @@ export class Engine implements WatchListener {
       parts,
       holdings,
       pauseFromStep,
-      (automation) => automation.state.isSpent && this.spend(automation),
+      (automation) => automation.state.isSpent && this.retire(automation),
     );
     this.leftOuts = new LeftOuts(parts, this.table, this.runs);
     this.watches = new Watches(parts, this.table, this);
@@ -79,7 +79,7 @@ export class Engine implements WatchListener {
     this.schedules = new Schedules(parts, this.table, this, (automation) => {
       this.controllers.review(automation);
       if (isLevel(automation.definition)) this.watches.review(automation);
-      else this.claims.vouchForPairs(automation);
+      else this.claims.reconfirmPairs(automation);
     });
     this.triggers = [this.watches, this.countdowns, this.schedules, this.controllers];
     this.pauses = new Pauses(parts, this.table, (id) => this.endPause(id));
@@ -89,16 +89,16 @@ export class Engine implements WatchListener {
     });
     parts.safety.emergencyStop.on("pressed", () => {
       this.runs.halt("The emergency stop was pressed.");
-      this.dropVoided();
+      this.cancelPendingOneOffs();
     });
   }
 
   start(): void {
     this.hasStarted = true;
-    this.dropVoided();
+    this.cancelPendingOneOffs();
     for (const run of this.runs.log.leftOpen()) {
       const automation = this.table.get(run.automation);
-      const obstacle = this.runs.takeUp(run, automation);
+      const obstacle = this.runs.reattach(run, automation);
       // No notice is needed for a level, which is judged again, or for an automation that has been removed.
       if (obstacle === undefined || !automation || isLevel(automation.definition)) continue;
       const text = `A restart cut "${this.parts.nameOf(automation)}" short. ${obstacle}`;
@@ -110,7 +110,7 @@ export class Engine implements WatchListener {
     this.lifetimes.start();
     for (const automation of this.table.all()) {
       this.arm(automation);
-      // A restart of the process alone is no boot.
+      // `boot` fires once for each boot of the board, not for a restart of the process.
       if (automation.definition.boot && automation.createdMs < this.parts.timeline.bootMs)
         this.fire(automation, { occurrence: this.parts.clock.bootId });
     }
@@ -131,8 +131,8 @@ export class Engine implements WatchListener {
   }
 
   cancel(automation: Automation): void {
-    this.standDown(automation, "It was cancelled.");
-    this.spend(automation);
+    this.deactivate(automation, "It was cancelled.");
+    this.retire(automation);
     this.claims.endAll(automation, this.runs.isLive(automation.id));
     this.dismissAlerts(automation.id, ["automation", "paused"]);
   }
@@ -146,7 +146,7 @@ export class Engine implements WatchListener {
   }
 
   /** It will never fire again. Unless it is in the config, it is removed once its run is over. */
-  spend(automation: Automation): void {
+  retire(automation: Automation): void {
     const { id, definition } = automation;
     for (const triggers of this.triggers) triggers.remove(automation);
     this.dismissAlerts(id, controllerAlerts);
@@ -156,7 +156,7 @@ export class Engine implements WatchListener {
     this.pauses.clearTimer(id);
     this.lifetimes.clear(automation.id);
     if (!automation.isConfigured) this.table.remove(automation.id);
-    if (!isLevel(automation.definition)) this.claims.letGo(automation);
+    if (!isLevel(automation.definition)) this.claims.endCondition(automation);
     // One that has just been set off for the last time still takes its steps.
     if (!this.runs.isLive(automation.id)) this.claims.passOnPairs(automation);
   }
@@ -169,7 +169,7 @@ export class Engine implements WatchListener {
     if (this.claims.holdsEdge(automation)) this.table.update(automation, { met: false, isBlind: undefined });
     const isDelay = isProgram(automation.definition) && (forMs ?? 0) > programPauseMaxMs;
     const isHeld = !isDelay && this.runs.pause(automation, "asked");
-    if (!isHeld) this.standDown(automation, "It was paused.");
+    if (!isHeld) this.deactivate(automation, "It was paused.");
     this.claims.endAll(automation, !isHeld && this.runs.isLive(id));
     this.controllers.review(automation);
   }
@@ -188,13 +188,13 @@ export class Engine implements WatchListener {
   edit(automation: Automation, source: Source, definition: Definition): void {
     const { id, isConfigured, state, definition: before } = automation;
     if (isLevel(before) !== isLevel(definition) || Boolean(before.keep) !== Boolean(definition.keep)) {
-      this.standDown(automation, "It was changed.");
+      this.deactivate(automation, "It was changed.");
       this.claims.endAll(automation, this.runs.isLive(id));
     }
     // A timer that is running goes on, unless its length is what has changed.
     for (const triggers of this.triggers) if (triggers !== this.countdowns) triggers.remove(automation);
     this.lifetimes.clear(id);
-    const run = this.runs.putDown(automation, true);
+    const run = this.runs.detach(automation, true);
     Object.assign(state, {
       original: isConfigured ? (state.original ?? automation.source) : undefined,
       met: state.met || undefined,
@@ -202,7 +202,7 @@ export class Engine implements WatchListener {
       isSpent: !isConfigured && isOneOff(definition) ? state.isSpent : undefined,
     });
     this.table.add(Object.assign(automation, { source, definition }));
-    if (run && this.runs.takeUp(run, automation) !== undefined && !isLevel(definition))
+    if (run && this.runs.reattach(run, automation) !== undefined && !isLevel(definition))
       this.parts.alerts.notice(
         `automation:${id}`,
         `The change to "${this.parts.nameOf(automation)}" has ended its run.`,
@@ -223,7 +223,7 @@ export class Engine implements WatchListener {
   /** Whether a rule or a zone reads this device. A controller raises its own alert for its probe. */
   reliesOn(deviceId: string): boolean {
     const isOfDevice = (subject: string) => this.parts.registry.locate(subject)?.device.id === deviceId;
-    return this.watches.reliesOn(deviceId) || this.table.digest(zoneSubjects).some(isOfDevice);
+    return this.watches.reliesOn(deviceId) || this.table.cached(zoneSubjects).some(isOfDevice);
   }
 
   countdownLeftMs(automation: Automation): number | undefined {
@@ -281,22 +281,22 @@ export class Engine implements WatchListener {
         ? this.runs.start(automation, { ...firing, leftOut }, { skipBecause })
         : undefined;
     if (isEnd && !firing.isBlind) this.claims.endAfter(automation, started?.ended);
-    if (definition.once && !skipBecause && isEnd === isLevel(definition)) this.spend(automation);
+    if (definition.once && !skipBecause && isEnd === isLevel(definition)) this.retire(automation);
     return started;
   }
 
-  vouch(automation: Automation, isNew = false): void {
+  reconfirm(automation: Automation, isNew = false): void {
     const { id, definition } = automation;
     if (this.runs.liveRun(id)?.branch === "else") this.runs.abort(id, "Its condition changed.");
-    const isWhole = this.claims.vouch(automation, isNew);
+    const isWhole = this.claims.reconfirm(automation, isNew);
     if (!isWhole && isLevel(definition) && !this.runs.isLive(id)) this.fire(automation, { restates: true });
   }
 
-  lose(automation: Automation, subjects: string[]): void {
+  loseReading(automation: Automation, subjects: string[]): void {
     const { definition, state } = automation;
     if (isLevel(definition) && !state.met) return;
     if (isLevel(definition) && definition.once) return void this.fire(automation, { branch: "else" });
-    this.claims.lose(automation, subjects);
+    this.claims.loseReading(automation, subjects);
     if (isLevel(definition)) this.fire(automation, { branch: "else", isBlind: true });
   }
 
@@ -304,8 +304,8 @@ export class Engine implements WatchListener {
     this.claims.endPairs(automation);
   }
 
-  letGo(automation: Automation): void {
-    this.claims.letGo(automation);
+  endCondition(automation: Automation): void {
+    this.claims.endCondition(automation);
   }
 
   miss(automation: Automation, occurrences: string[], hasMore = false): void {
@@ -331,7 +331,7 @@ export class Engine implements WatchListener {
   arm(automation: Automation): void {
     const { id, createdMs, definition, state } = automation;
     if (definition.now && !state.isSpent) this.fire(automation, { occurrence: "now", isPersonal: true });
-    if (definition.now || state.isSpent) return void this.spend(automation);
+    if (definition.now || state.isSpent) return void this.retire(automation);
     if (definition.ends_after && !this.lifetimes.get(id))
       this.lifetimes.set({ id, dueMs: createdMs + definition.ends_after, payload: null });
     for (const triggers of this.triggers) {
@@ -340,7 +340,7 @@ export class Engine implements WatchListener {
   }
 
   /** Ends its run. A level that is on runs its `else`, so that nothing is left with nobody to stop it. */
-  private standDown(automation: Automation, reason: string): void {
+  private deactivate(automation: Automation, reason: string): void {
     const { id, definition, state } = automation;
     if (this.runs.liveRun(id)?.branch !== "else") this.runs.abort(id, reason);
     if (!isLevel(definition) || !state.met) return;
@@ -367,7 +367,7 @@ export class Engine implements WatchListener {
     else if (isLevel(automation.definition)) this.cancel(automation);
     else if (this.claims.isAwaited(automation))
       this.lifetimes.set({ id, dueMs: this.parts.timeline.nowMs() + minuteMs, payload: null });
-    else this.spend(automation);
+    else this.retire(automation);
   }
 
   endPause(id: string): void {
@@ -385,8 +385,8 @@ export class Engine implements WatchListener {
     for (const sort of sorts) this.parts.alerts.dismiss(`${sort}:${id}`);
   }
 
-  /** Releasing the stop restarts nothing, so a start that was only waiting for its moment is void. */
-  private dropVoided(): void {
+  /** The emergency stop cancels each one-off that was still to start something. */
+  private cancelPendingOneOffs(): void {
     const { safety, alerts } = this.parts;
     const { count } = safety.emergencyStop.state();
     for (const automation of this.table.all()) {
@@ -394,7 +394,7 @@ export class Engine implements WatchListener {
       if (isConfigured || !isOneOff(definition) || stopCount === count) continue;
       if (state.isSpent || isMessage(definition)) continue;
       if (onlyStops(state.met && isLevel(definition) ? definition.else : definition.do, this.parts)) continue;
-      this.spend(automation);
+      this.retire(automation);
       alerts.notice(
         `automation:${automation.id}`,
         `"${this.parts.nameOf(automation)}" was cancelled by the emergency stop.`,

@@ -19,7 +19,7 @@ export class Fitness {
       if (pausedFor === "missing" && !missing && !lostRights) engine.endPause(automation.id);
       const cause = lostRights ? "rights" : missing && isSiteKnown ? "missing" : undefined;
       if (!cause || (paused && pausedFor === cause)) continue;
-      // Someone's own pause must outlast the device's return.
+      // A person's pause is left as it is, so that the device's return does not lift it.
       const isOwnPause = paused && !pausedFor && cause === "missing";
       if (isOwnPause) continue;
       engine.pause(automation, undefined, cause);

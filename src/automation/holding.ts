@@ -66,7 +66,7 @@ export class Holdings {
       (partner.batch !== undefined &&
         other.batch === partner.batch &&
         (isByClock(other) || Boolean(other.definition.when)));
-    return (this.table.digest(byDevice).get(device.id) ?? [])
+    return (this.table.cached(byDevice).get(device.id) ?? [])
       .filter(
         (other) => other !== partner && !other.definition.if && !isLevel(other.definition) && isPair(other),
       )
@@ -129,7 +129,7 @@ export class Holdings {
     const set = lastingState(step, device);
     const active = set && isActive(device, set);
     const own = claims.get(device.id, holder);
-    // What a person set for one moment is their own word, only later.
+    // A one-off that a person set up has a person's rank.
     const isPersonal =
       run.isPersonal || (!automation.isConfigured && isOneOff(definition) && !definition.when);
     const terms = { holder, by: this.parts.nameOf(automation), yieldMs: definition.yield_for };
@@ -147,7 +147,7 @@ export class Holdings {
       other.device === device.id &&
       comesAfter(at, path) &&
       !offIn([other], device);
-    // The end of its own run is no wish to keep the output off.
+    // An off that ends the automation's own run makes no standing claim.
     if (active === false && stepsOf(definition).some(startsIt)) return { once };
     const later = stepsOf(definition)
       .filter((other) => comesAfter(path, other.path))

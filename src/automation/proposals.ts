@@ -51,7 +51,7 @@ export interface Creation {
   approvalId?: string;
 }
 
-function demandNone(problems: Finding[]): void {
+function throwIfAny(problems: Finding[]): void {
   const { refusal, message = "" } = problems.find((problem) => problem.refusal) ?? {};
   if (refusal) throw new Refused(refusal, message);
   if (problems.length > 0) throw new Refused({ code: "invalid", problems }, describeProblems(problems));
@@ -95,7 +95,7 @@ export class Proposals {
     const definitions = checked.map(({ definition }) => definition);
     for (const step of now) {
       const problem = commandProblem(step, { registry, discovers: false });
-      if (problem) demandNone([{ ...problem, path: [] }]);
+      if (problem) throwIfAny([{ ...problem, path: [] }]);
     }
     this.automations.demandDevices(
       now.map(({ device }) => device),
@@ -117,7 +117,7 @@ export class Proposals {
         : []),
       ...conflicts.map((name) => `It can conflict with "${name}".`),
     ];
-    // A `when` waits for its condition to turn true, which it cannot while it is.
+    // A `when` whose condition already holds does not fire until it has been false.
     const isSoNow = definitions.some(({ when, for: holdMs }) => when && !holdMs && truthOf(when, registry));
     return {
       summary: summary.join(" "),
@@ -140,10 +140,10 @@ export class Proposals {
     if ((definition.until ?? Number.POSITIVE_INFINITY) < this.automations.engine.today())
       throw new Refused({ code: "passed" }, "until: that day has passed");
     if (definition.mqtt)
-      demandNone([{ path: ["mqtt"], message: "this trigger can only be set in the config file" }]);
+      throwIfAny([{ path: ["mqtt"], message: "this trigger can only be set in the config file" }]);
     // A phrase is heard ahead of every command, whoever is speaking.
     if (definition.phrase) safety.roles.demand(caller, "admin");
-    demandNone(checkDefinition(definition, { registry, discovers: false }));
+    throwIfAny(checkDefinition(definition, { registry, discovers: false }));
     this.automations.demandDevices(devicesOf(definition), caller);
     const driven = outputsOf(definition.keep).flatMap((id) => {
       const drive = driveOf(registry.device(id) as Device, definition.keep?.output);
@@ -151,7 +151,7 @@ export class Proposals {
         (share): DeviceStep => ({ kind: "device", device: id, set: drive?.stateFor(share) ?? {} }),
       );
     });
-    // A season may make a zone's run longer than it is written.
+    // Approval is judged on the longest run that any season's percentage gives.
     const commands = stepsOf(definition).flatMap(({ step }) => {
       const most =
         step.kind === "zones" ? Math.max(100, ...(step.adjust ?? []).map(({ percent }) => percent)) : 100;
@@ -217,7 +217,7 @@ export class Proposals {
         status: "refused",
         summary: "The emergency stop is on, so nothing was set up.",
       };
-    // Said twice, a daily dose must not be given twice.
+    // A definition that already stands is not added again, or it would act twice.
     const standing = new Set(
       engine.table
         .all()

@@ -31,13 +31,15 @@ export class RuleClaims {
 
   /** A level has ended. Its `else` pays step by step, and whatever that leaves unpaid follows. */
   endAfter(automation: Automation, elseRun: Promise<void> | undefined): void {
-    if (!elseRun) return void this.letGo(automation);
+    if (!elseRun) return void this.endCondition(automation);
     this.keeper.setDormant(holderOf(automation), true);
-    void elseRun.then(() => (automation.state.met && !automation.definition.once) || this.letGo(automation));
+    void elseRun.then(
+      () => (automation.state.met && !automation.definition.once) || this.endCondition(automation),
+    );
   }
 
   /** Its condition is over. A start whose off is another rule's holds the output no longer, and is still owed its end. */
-  letGo(automation: Automation): void {
+  endCondition(automation: Automation): void {
     const { claims } = this.parts.safety;
     const isOver = isLevel(automation.definition)
       ? (claim: Claim) => claim.untilMs === undefined
@@ -60,7 +62,7 @@ export class RuleClaims {
   }
 
   /** Puts its claims back in force. False if a level lacks one, as after a change to it. */
-  vouch(automation: Automation, isNew: boolean): boolean {
+  reconfirm(automation: Automation, isNew: boolean): boolean {
     const { registry, safety, isMock } = this.parts;
     const { definition } = automation;
     const holder = holderOf(automation);
@@ -88,12 +90,12 @@ export class RuleClaims {
     return lacking.length === 0;
   }
 
-  lose(automation: Automation, subjects: string[]): void {
+  loseReading(automation: Automation, subjects: string[]): void {
     const { registry, alerts, nameOf } = this.parts;
     const held = this.heldBy(automation).filter(({ kind, set }) => kind || !set);
     const wasActing = automation.state.met ? held.length > 0 : held.some(({ lapse }) => !lapse);
     if (!wasActing) return;
-    this.keeper.lose(holderOf(automation));
+    this.keeper.loseReading(holderOf(automation));
     for (const subject of subjects.filter((each) => reliableValue(registry, each) === undefined)) {
       const device = registry.locate(subject)?.device;
       if (
@@ -122,7 +124,7 @@ export class RuleClaims {
   }
 
   /** The clock shows that its slot is still to come, so the claims that it will end are back in force. */
-  vouchForPairs(ender: Automation): void {
+  reconfirmPairs(ender: Automation): void {
     for (const claim of this.holdings.endedBy(ender))
       if (claim.kind === "level" && claim.lapse) this.parts.safety.claims.put({ ...claim, lapse: undefined });
   }
@@ -150,7 +152,7 @@ export class RuleClaims {
         : claim.untilMs === undefined && !automation?.state.met && !automation?.definition.keep;
       if (isOver || this.table.leftConfig.has(id)) this.keeper.endClaim(claim);
       else if (claim.endedBy && claim.kind === "level" && claim.lapse && !clock.isWallTrusted())
-        this.keeper.lose(claim.holder);
+        this.keeper.loseReading(claim.holder);
     }
     for (const id of this.table.leftConfig) this.keeper.end(suspensionOf(holderOf({ id })));
   }

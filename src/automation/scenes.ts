@@ -14,7 +14,7 @@ export function sceneOf(name: string, ids: string[], registry: DeviceRegistry): 
   });
   if (steps.length === 0)
     throw new BridleError("bad_input", "None of those devices has a state that I know and can set.");
-  // One lamp that is unplugged must not keep the others dark.
+  // An empty `on_fail` lets the other steps run when one device fails.
   return { name, do: steps.map((step) => ({ ...step, on_fail: [] })) };
 }
 
@@ -22,7 +22,7 @@ function settingOf(device: Device, registry: DeviceRegistry): State {
   const state = registry.state(device.id);
   const isKnown = (field: string) => field in state && !registry.doubtUnlessLeftAlone(device.id, field);
   if (!isKnown(kindTraits[device.kind].main)) return {};
-  // The brightness of a lamp that is off would switch it on.
+  // Of a device that is off only the off is saved, since a level would switch it on.
   if (isActive(device, state) === false) return powerState(device, "off") ?? {};
   const isSaved = (field: string) =>
     device.fields[field]?.settable &&

@@ -15,8 +15,8 @@ export interface Slope {
 /** From the state given. What is switched off starts from nothing, and a field with no value starts where it ends. */
 export function slopesOf(step: DeviceStep, device: Device, state: State): Slope[] {
   return Object.entries(changesOf(step, device)).flatMap(([field, change]) => {
-    const isDark = isActive(device, state) === false && (field === "brightness" || field === "speed");
-    const from = isDark ? 0 : state[field];
+    const startsFromZero = isActive(device, state) === false && (field === "brightness" || field === "speed");
+    const from = startsFromZero ? 0 : state[field];
     const to = typeof change === "object" && "by" in change ? Number(from) + change.by : change;
     if (typeof to !== "number" || Number.isNaN(to)) return [];
     const { min = to, max = to } = device.fields[field] ?? {};
@@ -80,7 +80,7 @@ export interface Outlook {
   slopesAt?(index: number): Slope[] | undefined;
 }
 
-/** With the season's percentage for that day. `percent` is a person's word, and takes its place. */
+/** With the season's percentage for that day. `percent`, which a person has set, takes its place. */
 export function outlookOn(day: number, site: Site, percent: number | undefined): Outlook {
   const seasonal = ({ adjust }: ZonesStep) => adjust?.find(({ days }) => !days || fits(days, day))?.percent;
   return { site, shareOf: (step) => (percent ?? seasonal(step) ?? 100) / 100 };

@@ -5,7 +5,7 @@ import type { Problem } from "../core/problems.js";
 import { identifier, listOf } from "../core/schemas.js";
 import { kindTraits } from "../devices/kinds.js";
 import type { KnownDevices } from "../safety/policy-check.js";
-import { absence } from "./check.js";
+import { unknownDeviceProblem } from "./check.js";
 
 const group = z.array(identifier).min(2, "expected at least two devices").max(64);
 
@@ -29,7 +29,7 @@ export type Together = z.output<typeof togetherSchema>;
 /** Why this id cannot be switched on and off, if it cannot. */
 function outputProblem(id: string, known: KnownDevices): string | undefined {
   const device = known.registry.device(id);
-  if (!device) return absence(id, known);
+  if (!device) return unknownDeviceProblem(id, known);
   return kindTraits[device.kind].power ? undefined : `${id} is a ${device.kind}, which has no on and off`;
 }
 

@@ -30,14 +30,14 @@ export function troubles(automations: Automations): Trouble[] {
   for (const device of devices) {
     const { main } = kindTraits[device.kind];
     const doubt = registry.doubtUnlessLeftAlone(device.id, main);
-    // A button, or a lamp with no feedback, may rightly never have spoken.
+    // Only a measurement counts as silent for never having reported.
     const isSilent =
       doubt === "unavailable" || (doubt && (doubt !== "missing" || isMeasurement(device, main)));
     if (isSilent && !device.hidden && !alerts.get(`stale:${device.id}`))
       found.push({ kind: "silent", device: device.id, doubt });
   }
   for (const { id, kind, class: sort, fields } of devices) {
-    // A flat battery is the last to say so, so its last word counts.
+    // The last reading counts even when stale, since a flat battery stops reporting.
     const { value, on } = sort === "battery" ? registry.state(id) : {};
     const isPercent = typeof value === "number" && (fields.value?.unit ?? "%") === "%";
     if (isPercent ? value <= batteryLowPercent : on && kind === "binary_sensor")

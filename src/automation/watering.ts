@@ -45,11 +45,11 @@ export function watering({ engine, parts }: AutomationAccess): { ids: string[]; 
     return !isProgram(definition) && subjects.length > 0 && !subjects.some(isSoil);
   };
   const all = engine.table.all().map((each) => ({ ...each, started: startedBy(each, registry) }));
-  const wet = new Set([
+  const waterDevices = new Set([
     ...registry.devices().flatMap((device) => (movesWater(device) ? device.id : [])),
     ...all.flatMap(({ definition, started }) => (isProgram(definition) && !definition.now ? started : [])),
   ]);
-  const own = all.filter((each) => !isProtection(each) && each.started.some((id) => wet.has(id)));
+  const own = all.filter((each) => !isProtection(each) && each.started.some((id) => waterDevices.has(id)));
   const [watered, guarded] = [own, all.filter(isProtection)].map((some) =>
     some.flatMap(({ started }) => started),
   );
@@ -61,7 +61,7 @@ export function watering({ engine, parts }: AutomationAccess): { ids: string[]; 
   };
   return {
     ids: own.map(({ id }) => id),
-    devices: [...wet].filter((id) => watered?.includes(id) || !isLeft(id)),
+    devices: [...waterDevices].filter((id) => watered?.includes(id) || !isLeft(id)),
   };
 }
 

@@ -18,7 +18,7 @@ const migrations = [
 /** In one file. Of a longer one, the last are searched. */
 export const notesMax = 20_000;
 const stemLength = 5;
-const akinWorth = 0.8;
+const prefixMatchWorth = 0.8;
 const embedBatch = 16;
 /** The cosine at which a note is as good as one that holds every word. */
 const cosineFull = 0.7;
@@ -64,7 +64,7 @@ export class NoteIndex {
     const notes = this.notes(file);
     const before = file.read();
     file.write(`${before}${before === "" || before.endsWith("\n") ? "" : "\n"}- ${text}\n`);
-    // Any other changes how the file reads.
+    // A note that would not read back as written is left for the next reindex.
     if (text.includes("-->") || notesIn(`- ${text}`)[0] !== text) return;
     const [{ source }, stamp] = [file, file.stamp()];
     const note = this.store.transaction(() => {
@@ -91,12 +91,12 @@ export class NoteIndex {
     for (const word of words) {
       const whole = new Set(withWord.all(`"${word}"`) as number[]);
       // Stemming does not join "allergy" to "allergic", or "supplies" to "supplier".
-      const akin =
+      const byPrefix =
         word.length > stemLength && !/\d/.test(word)
           ? (withWord.all(`"${word.slice(0, stemLength)}"*`) as number[])
           : [];
       for (const id of whole) held.set(id, (held.get(id) ?? 0) + 1);
-      for (const id of akin) if (!whole.has(id)) held.set(id, (held.get(id) ?? 0) + akinWorth);
+      for (const id of byPrefix) if (!whole.has(id)) held.set(id, (held.get(id) ?? 0) + prefixMatchWorth);
     }
 
     const isOfAnother = otherNumberTest(query);

@@ -52,9 +52,9 @@ export class Phrases {
     const whole = own.find(
       ({ said }) => said === heard || (heard.includes(said) && this.isPolite(heard, said)),
     );
-    // "Bedtime?" asks about it.
+    // A phrase said as a question is not expanded into its command.
     if (whole) return text.endsWith("?") && !questionForm.test(whole.said) ? undefined : whole.means;
-    // Inside a sentence only names are replaced: "is it bedtime" must not become a command.
+    // Inside a sentence only names are replaced, so that a question never becomes a command.
     let changed = text;
     for (const { said, means } of own.filter(
       (each) => heard.includes(each.said) && this.isName(each.means),

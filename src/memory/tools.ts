@@ -77,7 +77,7 @@ export function memoryTools(memory: Memory, { redact, language }: { redact: Reda
         if (call.op === "forget") return forget(memory, user, call, context.confirmed ?? false, say);
         const note = redact(call.said);
         if (keywords(note).length === 0) return { status: "refused", summary: say("whatToKeep") };
-        // Kept as a note, a command would seem to be in hand.
+        // A command is refused as a note, or the person would think that it will be carried out.
         const understood = await language.match(note, {});
         const isJob =
           understood?.kind === "calls" &&

@@ -22,7 +22,7 @@ export function nextFocus(
   const rules = outcomes.flatMap(({ result }) =>
     Array.isArray(result.rules) ? (result.rules as string[]) : [],
   );
-  // Sent again with a new length, "up by 10" would be a second step.
+  // The absolute values are kept, so that a follow-up does not repeat a relative step.
   const sent = outcomes
     .filter(
       (outcome) => outcome.call.tool === "set" && (wentThrough(outcome.result) || outcome.call.input.for),
@@ -45,7 +45,7 @@ function undoOf(outcome: CallOutcome, before: ReadonlyMap<string, State>, site: 
   const [device, earlier] = [site.device(id), before.get(id)];
   if (!device || !earlier || !wentThrough(outcome.result)) return [];
   if (overrides) return [{ tool: "release", input: { devices: [id] } }];
-  // Putting back a brightness would switch on what had been off.
+  // What was off is only switched off again, since restoring a level would switch it on.
   const wasOff = "on" in set && isActive(device, earlier) === false;
   const fields = wasOff ? Object.entries(powerState(device, "off") ?? {}) : Object.entries(earlier);
   const changed = fields.filter(([field, value]) => field in set && (set[field] !== value || cutShortMs));

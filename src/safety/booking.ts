@@ -107,7 +107,7 @@ export function planBooking(
     terms.overrides = { by: rule.by, ends: stands.ends ?? "time", forMs: stands.forMs };
   const dueMs = isActive(device, set) === false ? timedRunOf(device, before)?.untilMs : undefined;
   if (dueMs) terms.cutShortMs = Math.max(Math.floor(dueMs - nowMs), 1);
-  if (isActive(device, set)) bookStart(device, booking, ending.runForMs, applied?.leaseMs, parts);
+  if (isActive(device, set)) planStart(device, booking, ending.runForMs, applied?.leaseMs, parts);
   return booking;
 }
 
@@ -141,7 +141,7 @@ function displace(device: Device, set: State, { holder, caller, forMs }: Asked, 
 }
 
 /** The limit on the run, and when the output is to go off. */
-function bookStart(
+function planStart(
   device: Device,
   booking: Booking,
   runForMs: number | undefined,

@@ -71,7 +71,7 @@ export class Claims {
   constructor(private readonly parts: TimerParts) {
     for (const [claim, bootId] of storedClaims(parts.store)) {
       const isFromRule = claim.kind && claim.untilMs === undefined && claim.holder !== holders.return;
-      // A rule must vouch for its claim afresh, except that what it keeps off stays off meanwhile.
+      // After a start a rule's claim is dormant until the rule reconfirms it, unless it keeps an output off.
       if (isFromRule && !claim.keepsOff) claim.lapse ??= "dormant";
       this.keep(bootId === parts.clock.bootId ? claim : this.afterReboot(claim));
     }

@@ -49,12 +49,12 @@ export class Debts {
     claims.drop(claim.device, claim.holder);
     if (!device) return undefined;
     if (claim.kind && claim.rank >= ranks.clock) claims.drop(device.id, suspensionOf(claim.holder));
-    if (claim.kind) this.passEdge(device);
+    if (claim.kind) this.noteRuleChange(device);
     return this.pay(device, claim, claim.cause ?? cause);
   }
 
   /** A rule has begun or stopped wanting the output. */
-  passEdge(device: Device, begun?: Claim): void {
+  noteRuleChange(device: Device, begun?: Claim): void {
     const { claims } = this.parts;
     const cutsOut =
       begun?.kind === "level" &&
@@ -75,14 +75,15 @@ export class Debts {
     const isOff = offOwed(device, claim) !== undefined;
     const isReturn = holder === holders.return;
     // A timed setting and the run that it adjusts do not hold the output against each other.
-    const heir = claims.inForce(device.id).find((other) => {
+    const successor = claims.inForce(device.id).find((other) => {
       const isSameRun =
         !claim.kind && !other.kind && (other.whileRunning || (isReturn && wantsOn(device, other)));
       const isDueReturn = other.holder === holders.return && other.kind !== undefined;
       return clashes(other, owes) && !isSameRun && !isDueReturn;
     });
-    if (heir && !(isReturn && device.safety.essential)) {
-      if (isOff && (!heir.owes || heir.whileRunning)) claims.put({ ...heir, owes, whileRunning: undefined });
+    if (successor && !(isReturn && device.safety.essential)) {
+      if (isOff && (!successor.owes || successor.whileRunning))
+        claims.put({ ...successor, owes, whileRunning: undefined });
       return undefined;
     }
     // A rule that owes the off starts the output again itself, if it still needs to.

@@ -69,11 +69,11 @@ export class EmergencyStop extends EventEmitter<{ pressed: []; resumed: [] }> {
     this.parts.registry.on("report", this.onReport);
     this.cancelWatch = this.latch.watch(() => {
       const { latched, count } = this.state();
-      if (latched && count !== this.actedOnCount) void this.act(systemCaller, "from the command line");
+      if (latched && count !== this.actedOnCount) void this.applyStop(systemCaller, "from the command line");
     });
-    if (this.state().latched) void this.act(systemCaller, "before this start");
+    if (this.state().latched) void this.applyStop(systemCaller, "before this start");
     else if (this.inputIsOn()) void this.press(systemCaller, `by ${this.input?.source}`);
-    else this.accountForStop("The emergency stop has been released.");
+    else this.reportRelease("The emergency stop has been released.");
   }
 
   stop(): void {
@@ -85,7 +85,7 @@ export class EmergencyStop extends EventEmitter<{ pressed: []; resumed: [] }> {
     this.parts.roles.demand(caller, "stop");
     const pressed = { latched: true, count: this.state().count + 1 };
     this.unwritten = pressed;
-    const report = this.act(caller, how);
+    const report = this.applyStop(caller, how);
     // Links write on the next tick, and the sync below would hold them up.
     await new Promise((resolve) => process.nextTick(() => queueMicrotask(() => resolve(undefined))));
     try {
@@ -113,7 +113,7 @@ export class EmergencyStop extends EventEmitter<{ pressed: []; resumed: [] }> {
     }
     this.latch.write({ latched: false, count: this.state().count });
     this.unwritten = undefined;
-    const report = this.accountForStop(`${caller.id} released the emergency stop.`);
+    const report = this.reportRelease(`${caller.id} released the emergency stop.`);
     this.parts.store.flush();
     this.emit("resumed");
     return report;
@@ -161,7 +161,7 @@ export class EmergencyStop extends EventEmitter<{ pressed: []; resumed: [] }> {
     return ids.map((id) => this.parts.registry.device(id)?.name ?? id);
   }
 
-  private accountForStop(allClear: string): ResumeReport {
+  private reportRelease(allClear: string): ResumeReport {
     const { claims, registry, alerts } = this.parts;
     const standing = claims.all().filter((claim) => {
       const device = registry.device(claim.device);
@@ -186,7 +186,7 @@ export class EmergencyStop extends EventEmitter<{ pressed: []; resumed: [] }> {
     };
   }
 
-  private async act(caller: Caller, how: string): Promise<StopReport> {
+  private async applyStop(caller: Caller, how: string): Promise<StopReport> {
     const { registry, queues, alerts, approvals, claims, outputs } = this.parts;
     this.actedOnCount = this.state().count;
     const wereRunning = new Set<string>();

@@ -34,7 +34,7 @@ export function planEnding(
   const active = isActive(device, set);
   if (active && !isActive(device, current)) return { kind: "planned", runForMs: forMs };
 
-  // A second pause goes back to what the first would have, not to the first pause.
+  // A second timed change restores the state from before the first.
   const pending = claims.get(device.id, holders.return);
   const awaited = pending?.kind ? pending.set : pending?.owes;
   const usual = { ...current, ...awaited };

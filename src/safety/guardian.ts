@@ -43,7 +43,7 @@ interface Move {
   /** Present until the first try is over. */
   firstTry?: Promise<CommandOutcome>;
   /** The first try of a later move to the same state, which answers for this one too. */
-  heir?: Promise<CommandOutcome>;
+  successor?: Promise<CommandOutcome>;
 }
 
 export interface GuardianParts {
@@ -116,7 +116,7 @@ export class Guardian {
       concludeFirstTry = resolve;
     });
     move.firstTry = firstTry;
-    if (earlier && shows(device, set, earlier.command.set)) earlier.heir = firstTry;
+    if (earlier && shows(device, set, earlier.command.set)) earlier.successor = firstTry;
     queues.preempt(device.id, firstTry);
     journal.note(move.command.id, device.id, set, origin);
     if (isOwed)
@@ -245,7 +245,7 @@ export class Guardian {
       command.flying = false;
       const done = result.status === "confirmed" || (result.status === "sent" && !moving);
       const retrying = !done && !signal.aborted;
-      const inherited = !done && move.firstTry && move.heir && (await move.heir);
+      const inherited = !done && move.firstTry && move.successor && (await move.successor);
       const outcome = {
         ...(inherited || result),
         device: device.id,
@@ -266,7 +266,7 @@ export class Guardian {
         const text = `${device.name} did not take its off, and Bridle has stopped trying. ${result.reason ?? ""}`;
         return alerts.raise(`unknown:${device.id}`, text.trim());
       }
-      // A link needs a moment to connect at boot, and a vent longer to close. Neither is cause for alarm.
+      // The alert waits a little for a link that is connecting, and longer for a device that is still moving.
       const isLate = pauseMs >= (moving ? resendSlowestMs : 8 * resendFirstMs);
       if (retrying && move.givesUpMs === undefined && (result.status === "unknown" || isLate)) {
         const reason = result.reason ?? "It has not arrived.";

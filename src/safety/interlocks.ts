@@ -54,7 +54,7 @@ export class Interlocks {
     return undefined;
   }
 
-  /** A breach that is worth an alert. That a pump may not run against closed valves is how the site works. */
+  /** A breach that is worth an alert. One that rests only on another output's known state is normal operation. */
   fault(device: Device): Breach | undefined {
     return this.breach(device, { faultsOnly: true });
   }

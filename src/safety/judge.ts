@@ -71,7 +71,7 @@ export function judge(request: CommandRequest, parts: JudgeParts): Verdict {
     );
   }
   const refusal =
-    checkStanding(device, set, request, parts) ??
+    checkDeliverable(device, set, request, parts) ??
     checkPolicy(device, set, parts) ??
     checkRivals(device, set, parts);
   if (refusal) return { ...refusal, set };
@@ -79,7 +79,7 @@ export function judge(request: CommandRequest, parts: JudgeParts): Verdict {
   const excess = checkAllowance(device, set, ending.runForMs, parts);
   if (excess) return { ...excess, set };
 
-  // What happens when the time is up is approved now, or "lock for one second" would be a way to unlock.
+  // What happens when the time is up is approved now, so that a timed command cannot bypass an approval.
   const after =
     ending.restore?.owes ?? (ending.runForMs && device.safety.essential ? restingState(device) : undefined);
   const cutout = holder.rank === ranks.person && !request.claim && cutoutAgainst(device, set, parts.claims);
@@ -91,13 +91,13 @@ export function judge(request: CommandRequest, parts: JudgeParts): Verdict {
   return clear(ending, false);
 }
 
-/** Closing a door is motion too, and locking one may shut someone out. */
+/** Closing and locking do not count, since one is a movement and the other may shut someone out. */
 function onlyCutsPower(device: Device, set: State): boolean {
   const isSwitched = kindTraits[device.kind].main === "on" || set.activity === "idle";
   return onlyStops(device, set) && isSwitched && !device.safety.essential;
 }
 
-/** A move to the safe state, the payment of a debt, or any other off that needs nobody's leave. */
+/** A move to the safe state, the payment of a debt, or any other off that needs no approval. */
 function isProtective(
   device: Device,
   set: State,
@@ -119,7 +119,7 @@ function isProtective(
 }
 
 /** Whether the request may still be heard, and the device can take it. */
-function checkStanding(
+function checkDeliverable(
   device: Device,
   set: State,
   request: CommandRequest,

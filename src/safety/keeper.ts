@@ -24,9 +24,9 @@ import {
 import type { CommandOutcome } from "./command.js";
 import { Debts } from "./debts.js";
 import type { Gate, GateParts } from "./gate.js";
-import { weighOverride } from "./overrides.js";
+import { judgeOverride } from "./overrides.js";
 
-/** How long links and rules have after a start to bring their devices and vouch for their claims. */
+/** How long links and rules have after a start to bring their devices and reconfirm their claims. */
 const startGraceMs = minuteMs;
 const wall: Caller = { id: "someone at the device", role: "owner", channel: "wall" };
 
@@ -104,7 +104,7 @@ export class Keeper extends EventEmitter<{ overridden: [Claim, { sweeping: boole
       each && JSON.parse(JSON.stringify({ ...each, run: undefined }));
     if (isDeepStrictEqual(asStored(claim), asStored(earlier))) return undefined;
     const stored = claims.put(claim);
-    if (isEdge) this.debts.passEdge(device, stored);
+    if (isEdge) this.debts.noteRuleChange(device, stored);
     if (isEdge && earlier && !isOn) void this.debts.pay(device, earlier, "ended");
     // A device that was given a time must be told that it no longer applies.
     const wasTimed = claims.of(device.id).some(({ timer, set }) => timer && set);
@@ -126,7 +126,7 @@ export class Keeper extends EventEmitter<{ overridden: [Claim, { sweeping: boole
   }
 
   /** The holder has no reading. Its standing claims wait for one, and meanwhile each off that it owes is paid. */
-  lose(holder: HolderId): void {
+  loseReading(holder: HolderId): void {
     const { claims, registry } = this.parts;
     for (const claim of this.debts.inOrder(claims.heldBy(holder))) {
       const device = registry.device(claim.device);
@@ -252,7 +252,7 @@ export class Keeper extends EventEmitter<{ overridden: [Claim, { sweeping: boole
 
   private reviewOverride(device: Device, nowMs: number): number | undefined {
     const { claims, alerts } = this.parts;
-    const { over, waiting, lookAgainMs } = weighOverride(device, claims, nowMs);
+    const { over, waiting, lookAgainMs } = judgeOverride(device, claims, nowMs);
     if (over) void this.debts.finish(over, "ended");
     const key = `override:${device.id}`;
     if (!waiting) alerts.clear(key, `No rule is waiting for ${device.name} any more.`);

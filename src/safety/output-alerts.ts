@@ -5,7 +5,7 @@ import { isSuspension } from "./claim.js";
 import type { Claims } from "./claims.js";
 import type { Interlocks } from "./interlocks.js";
 
-/** The earlier of these tells more, so a `refused` is not raised beside them. */
+/** The alerts about an output. A `refused` is raised only when none of the others stands. */
 const sorts = ["unsafe", "unknown", "cutoff", "refused"] as const;
 
 /** Why an output is not running when it should be: one alert for one fault, until its cause is gone. */

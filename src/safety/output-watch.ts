@@ -92,7 +92,7 @@ export class OutputWatch {
     const isUnexplained = !wasInDoubt && source !== "assumed";
     if (active) this.timeRun(device);
     if (active === false && !outputs.openCommand(device.id)) {
-      // An ON that was never seen to arrive may yet do so, so only a run seen to end gives up its limit.
+      // Only a run that was seen to end gives up its limit, since an unconfirmed on may still take effect.
       const wasSeenToEnd = source === "live" && isUnexplained && isActive(device, before);
       if (wasSeenToEnd && this.endsOnItsOwnTimer(device)) return;
       if (wasSeenToEnd) claims.interruptRuns(device);
@@ -107,7 +107,7 @@ export class OutputWatch {
     if (isUnexplained) keeper.noteChange(report);
   }
 
-  /** A device that holds the time may be a little ahead of Bridle, and is no person at the wall. */
+  /** A device's own timer may end a run slightly early. That must not be taken for a person's change. */
   private endsOnItsOwnTimer({ id }: Device): boolean {
     const { claims, timeline, keeper } = this.parts;
     const nowMs = timeline.nowMs();

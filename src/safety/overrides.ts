@@ -17,7 +17,7 @@ import {
 import type { Claims } from "./claims.js";
 import type { CommandRequest, Override } from "./command.js";
 
-/** A cut-out that trips now ends what a person started before it, since nobody has asked them about it. */
+/** The best rank that a holder's command can displace. A cut-out also ends what a person started before it tripped. */
 export function reachOf({ rank }: Holder): Rank {
   return rank === ranks.cutout ? ranks.person : rank;
 }
@@ -61,7 +61,7 @@ export function checkClaims(
       ...refuse("held", `I left ${device.name} on, because "${guard.by}" needs it.`),
       heldBy: guard.by,
     };
-  // A button cannot be asked whether it means it.
+  // An automation cannot be asked for approval, so a cut-out refuses it outright.
   const cutout = caller.channel === "automation" ? cutoutAgainst(device, set, claims) : undefined;
   const better = against.find(({ rank }) => rank < reachOf(holder)) ?? cutout;
   return better && refuse("outranked", `${device.name} was left alone, because ${holding(better)}.`);
@@ -77,7 +77,7 @@ export function rulesAgainst(device: Device, set: State, claims: readonly Claim[
     (claim) => claim.rank > ranks.person && claim.rank < ranks.none && overlaps(claim.set ?? {}, set),
   );
   if (isActive(device, set) !== false) return rules.filter(({ kind }) => kind);
-  // An idle controller may start at any moment, and whoever switches its output off may have their hands in the water.
+  // An off also overrides an idle controller, which could otherwise restart the output while someone works on it.
   return rules.filter(
     (claim) => claim.kind === "controller" || (wantsOn(device, claim) && (claim.kind || !claim.lapse)),
   );
@@ -117,21 +117,21 @@ export function overrideInWords({ by, ends, forMs = 0 }: Override): string {
 }
 
 /** Whether an override that had no time is over, and the rule on a reading that has waited too long for it. */
-export function weighOverride(device: Device, claims: Claims, nowMs: number) {
+export function judgeOverride(device: Device, claims: Claims, nowMs: number) {
   const override = claims.get(device.id, holders.override);
   if (!override?.ends) return {};
   const rules = claims.of(device.id).filter(({ kind, set }) => kind && set);
   const needing = rules.filter((claim) => isNeeded(device, claim));
-  const matureMs = override.sinceMs + overrideMs;
-  const isMature = nowMs >= matureMs;
-  const isOver = override.ends === "edge" ? rules.length === 0 : isMature && needing.length === 0;
+  const earliestEndMs = override.sinceMs + overrideMs;
+  const mayEnd = nowMs >= earliestEndMs;
+  const isOver = override.ends === "edge" ? rules.length === 0 : mayEnd && needing.length === 0;
   const keepsOff = isActive(device, override.set ?? {}) === false;
   return {
     over: isOver ? override : undefined,
     waiting:
-      keepsOff && isMature
+      keepsOff && mayEnd
         ? needing.find(({ rank, kind }) => rank === ranks.reading || kind === "edge")
         : undefined,
-    lookAgainMs: isMature ? undefined : matureMs,
+    lookAgainMs: mayEnd ? undefined : earliestEndMs,
   };
 }

@@ -1,4 +1,4 @@
-/** What a start does about the process before it. Nothing is replayed. */
+/** Recovery after a restart or a reboot. No command is replayed. */
 
 import { systemCaller } from "../core/caller.js";
 import { minuteMs } from "../core/duration.js";
@@ -9,7 +9,7 @@ import { wentThrough } from "./command.js";
 import type { EmergencyStop } from "./emergency-stop.js";
 import type { GateParts } from "./gate.js";
 
-/** A device that only reports changes would otherwise refuse for ever. */
+/** How long an interrupted command blocks new starts. It must end, since some devices report only changes. */
 const unsettledMaxMs = minuteMs;
 /** Devices that a link announces this soon after a reboot still get their `on_boot`. */
 export const bootWindowMs = 2 * minuteMs;

@@ -8,7 +8,7 @@ export interface Role {
   devices?: readonly string[];
 }
 
-/** A viewer may press the stop: whoever sees the flood should be able to end it. */
+/** Every built-in role may press the emergency stop. */
 export const builtInRoles: Record<string, Role> = {
   owner: { can: rights },
   operator: { can: ["read", "control", "automate", "stop"] },

@@ -10,7 +10,7 @@ import { shows } from "./changes.js";
 
 const attemptsMax = 8;
 const retryPauseMs = 10;
-/** A link promises to answer in bounded time. This is for one that breaks the promise. */
+/** The time limit for a link that fails to bound its own send. */
 const linkPatienceMs = 15 * secondMs;
 const slowKinds = ["cover", "valve", "vacuum", "alarm_control_panel"];
 
@@ -65,9 +65,9 @@ export class Runner {
         return { status: delivery.kind, reason: asSentence(delivery.reason) };
       }
       if (delivery.kind === "acknowledged") {
-        // A welded relay acknowledges too, so a report that it still runs outweighs that.
-        const isBelied = permit.protective && isActive(device, heard) && !isActive(device, permit.set);
-        if (!isBelied) {
+        // A report that the device still runs outweighs its acknowledgement, since its relay may be stuck.
+        const isContradicted = permit.protective && isActive(device, heard) && !isActive(device, permit.set);
+        if (!isContradicted) {
           const state = registry.state(device.id);
           if (!signal.aborted)
             this.assume(permit, (field) => !(field in heard) && state[field] !== permit.set[field]);
@@ -114,7 +114,7 @@ export class Runner {
       // A device that times the run itself must not be given the whole time again.
       const forMs = permit.forMs && Math.max(Math.floor(permit.forMs - (clock.monotonicMs() - startedMs)), 1);
       const again = await this.attempt(issuePermit({ ...permit, forMs }), signal);
-      // That a retry had no effect proves nothing about the try before it.
+      // A retry that fails leaves the outcome unknown, since the earlier try may have worked.
       delivery =
         again.kind === "failed" ? { kind: "unknown", reason: again.reason, repeatable: false } : again;
     }

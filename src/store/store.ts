@@ -26,7 +26,7 @@ export class Store {
   private readonly statements = new Map<string, Database.Statement>();
   private readonly inTransaction: (work: () => unknown) => unknown;
   private deferred: (() => void)[] = [];
-  private standing = new Map<string, () => void>();
+  private keyed = new Map<string, () => void>();
   private cancelFlush: Cancel | undefined;
 
   /** `source` is a file, `:memory:` or an open connection. */
@@ -102,30 +102,30 @@ export class Store {
   /** Runs `work` in one synced commit, which deferred writes share. Throws if the disk refuses it. */
   transaction<T>(work: () => T): T {
     if (this.db.inTransaction) return work();
-    const { deferred, standing } = this;
+    const { deferred, keyed } = this;
     this.deferred = [];
-    this.standing = new Map();
-    const withRiders = () => {
-      for (const write of [...deferred, ...standing.values()]) this.ride(write);
+    this.keyed = new Map();
+    const withDeferred = () => {
+      for (const write of [...deferred, ...keyed.values()]) this.runDeferred(write);
       return work();
     };
     try {
-      return this.watchingForDamage(() => this.inTransaction(withRiders) as T);
+      return this.watchingForDamage(() => this.inTransaction(withDeferred) as T);
     } catch (error) {
       this.deferred = deferred.concat(this.deferred).slice(isDiskFault(error) ? -deferredKeptMax : 0);
-      this.standing = new Map([...standing, ...this.standing]);
+      this.keyed = new Map([...keyed, ...this.keyed]);
       throw error;
     }
   }
 
   /**
    * For a write that need not cost a sync of its own: it joins the next commit, within a second. Never throws.
-   * One with a `key` replaces its namesake, and is kept however long the disk stays full.
+   * One with a `key` replaces the earlier one with that key, and is kept however long the disk stays full.
    */
   defer(write: () => void, key?: string): void {
     if (!this.db.open) return;
     if (key === undefined) this.deferred.push(write);
-    else this.standing.set(key, write);
+    else this.keyed.set(key, write);
     this.scheduleFlush();
   }
 
@@ -137,7 +137,7 @@ export class Store {
 
   /** Commits what was deferred. False if the disk refused, in which case it is tried again later. */
   flush(): boolean {
-    if (this.deferred.length + this.standing.size === 0 || this.db.inTransaction) return true;
+    if (this.deferred.length + this.keyed.size === 0 || this.db.inTransaction) return true;
     try {
       this.transaction(() => {});
       return true;
@@ -152,12 +152,12 @@ export class Store {
     this.flush();
     this.cancelFlush?.();
     this.deferred = [];
-    this.standing.clear();
+    this.keyed.clear();
     this.db.close();
   }
 
   /** One bad write must not fail every later commit, and with them every command. */
-  private ride(write: () => void): void {
+  private runDeferred(write: () => void): void {
     try {
       write();
     } catch (error) {

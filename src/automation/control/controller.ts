@@ -80,7 +80,7 @@ export class Controller {
   /** Times are monotonic. */
   private restedMs: number;
   /** Until then a probe that has not been heard since the start is no fault. */
-  private patientUntilMs: number;
+  private graceUntilMs: number;
   private unmoved: { reading: number; sinceMs: number } | undefined;
   private cancelAlarm: Cancel | undefined;
 
@@ -93,7 +93,7 @@ export class Controller {
     private readonly termsOf: () => ControlTerms,
   ) {
     this.view = { sensor: keep.sensor, output: 0 };
-    this.patientUntilMs = parts.clock.monotonicMs() + staleAfterDefaultMs;
+    this.graceUntilMs = parts.clock.monotonicMs() + staleAfterDefaultMs;
     this.restedMs = parts.clock.monotonicMs() + (keep.rest ?? 0);
   }
 
@@ -116,11 +116,11 @@ export class Controller {
     }
     if (reading === undefined) {
       this.stop();
-      this.tellOfBlindness(terms, again);
-      safety.keeper.lose(terms.holder);
+      this.alertNoReading(terms, again);
+      safety.keeper.loseReading(terms.holder);
       return;
     }
-    this.patientUntilMs = 0;
+    this.graceUntilMs = 0;
     alerts.clear(`thermostat:${this.id}`, `${terms.by} is working again.`);
     this.loop ??= this.begin(outputs, terms.holder);
     const { law, tunings } = this.loop;
@@ -147,13 +147,13 @@ export class Controller {
     this.loop = this.unmoved = undefined;
   }
 
-  private tellOfBlindness({ by }: ControlTerms, again: () => void): void {
+  private alertNoReading({ by }: ControlTerms, again: () => void): void {
     const { registry, alerts, clock } = this.parts;
     const isProbeHeard = reliableValue(registry, this.keep.sensor) !== undefined;
     const subject =
       isProbeHeard && typeof this.keep.target === "string" ? this.keep.target : this.keep.sensor;
     const probe = registry.locate(subject)?.device;
-    const patienceMs = this.patientUntilMs - clock.monotonicMs();
+    const patienceMs = this.graceUntilMs - clock.monotonicMs();
     if (patienceMs > 0) this.cancelAlarm = clock.after(patienceMs, again);
     else if (!alerts.get(`stale:${probe?.id}`))
       alerts.raise(
@@ -256,7 +256,7 @@ export class Controller {
     });
   }
 
-  /** Full output that moves nothing is what a probe that has fallen out looks like. Returns when to look again. */
+  /** Alerts when full output does not move the reading, as when the probe has fallen out. Returns when to look again. */
   private watchForStall(reading: number, { side }: Demand, { by }: ControlTerms): number | undefined {
     const { alerts, clock, registry } = this.parts;
     const { keep, view, applied } = this;

@@ -106,7 +106,7 @@ export class Controllers implements Triggers {
     for (const automation of this.byDevice.get(id) ?? []) this.review(automation);
   };
 
-  /** A person who gives a target wants it held, so the outputs are handed back. A profile's next value says no such thing. */
+  /** A person's new target hands the outputs back. A target from a profile or a rule does not. */
   private readonly onOutcome = (
     { device, set, status }: CommandOutcome,
     { caller, claim }: CommandRequest,

@@ -44,7 +44,7 @@ export const idle: Demand = { share: 0, level: 0 };
 const cycleDefaultMs = 30 * secondMs;
 
 const signOf = (side: Side) => (side === "raise" ? 1 : -1);
-/** So that 0.1 + 0.2 does not decide whether a relay moves. */
+/** Keeps floating-point error from switching a relay. */
 const rounded = (value: number) => Number(value.toFixed(9));
 
 /**

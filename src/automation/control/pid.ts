@@ -26,7 +26,7 @@ export interface Sample {
 export const clamp = (value: number, least = 0, most = 1) => Math.min(Math.max(value, least), most);
 
 /** How far a first-order lag closes on its input in this time. */
-export const closing = (elapsedMs: number, lagMs: number) =>
+export const lagResponse = (elapsedMs: number, lagMs: number) =>
   lagMs > 0 ? 1 - Math.exp(-elapsedMs / lagMs) : 1;
 
 /**
@@ -52,13 +52,13 @@ export class Pid {
     const { tuning } = this;
     const { p, i, d = 0 } = tuning.gains;
     // A probe moves in steps, and each would kick an unfiltered derivative.
-    const moved = (reading - (this.smoothed ?? reading)) * closing(elapsedMs, d / 2);
+    const moved = (reading - (this.smoothed ?? reading)) * lagResponse(elapsedMs, d / 2);
     this.smoothed = (this.smoothed ?? reading) + moved;
     const slope = elapsedMs > 0 ? moved / elapsedMs : 0;
-    this.arriving += (applied - this.arriving) * closing(elapsedMs, 2.2 * d);
+    this.arriving += (applied - this.arriving) * lagResponse(elapsedMs, 2.2 * d);
     if (i)
       tuning.load = clamp(
-        tuning.load + (this.arriving - (p * i * slope) / 4 - tuning.load) * closing(elapsedMs, i),
+        tuning.load + (this.arriving - (p * i * slope) / 4 - tuning.load) * lagResponse(elapsedMs, i),
       );
     return clamp(tuning.load + p * (target - reading - d * slope));
   }

@@ -63,7 +63,7 @@ export const thermostatLink = defineLink({
     start() {
       host.setConnected(true);
       for (const { id, spec } of devices) {
-        // Whoever gives a target wants it held.
+        // Setting a target also switches the thermostat on.
         host.announce(id, { kind: spec.kind, fields: { target_temperature: { starts: true } } });
         host.setPresence(id, "alive");
       }

@@ -8,7 +8,7 @@
  * Times here are in seconds, and readings in units for which half of one is a tolerable error, as with °C.
  */
 import { secondMs } from "../../core/duration.js";
-import { clamp, closing, type Sample, type Tuning } from "./pid.js";
+import { clamp, lagResponse, type Sample, type Tuning } from "./pid.js";
 
 /** Ways to share a lag between stages: one slow heater, several alike, and nearly a dead time. */
 const shapes = [
@@ -63,7 +63,7 @@ class Fit {
     this.pending = 0;
     this.shape.forEach((share, index) => {
       const lag = share * this.lag;
-      const moved = (input - (stages[index] as number)) * closing(seconds, lag);
+      const moved = (input - (stages[index] as number)) * lagResponse(seconds, lag);
       stages[index] = (stages[index] as number) + moved;
       this.pending += (stages[index] as number) * lag;
       input -= (moved * lag) / seconds;
@@ -89,7 +89,7 @@ class Fit {
     for (let pivot = 0; pivot < 4; pivot++) sweep(matrix, pivot);
     const terms = spreads.map((_, index) => matrix[index * 5 + 4] as number) as Terms;
     const [, power, leak, drift] = terms;
-    // No vessel gains heat by being hot.
+    // A negative leak is impossible, so the fit is solved again with none.
     if (leak < 0 && leakExpected === expected.leak) return void this.solve(weight, rise, 1e-9);
     this.power = Math.max(power, 0);
     this.powerError = Math.sqrt(Math.abs(matrix[6] as number));

@@ -68,7 +68,7 @@ export class Pace {
         const seen = hasBeenSo || look?.();
         if (seen === true) return "done";
         const leftMs = untilMs - this.nowMs();
-        // Sums of fractions of a millisecond need not come out even.
+        // The margin absorbs rounding errors.
         if (leftMs < 1e-3) return "late";
         await sleep(clock, Math.min(leftMs, seen || leftMs), this.woken.signal);
       }

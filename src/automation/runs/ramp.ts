@@ -64,7 +64,10 @@ export async function ramp(step: Step & DeviceStep, context: StepContext): Promi
   const arriving = lodge(arrived);
   if (step.reach && result.phase !== "holding") {
     const { timeout = dayMs } = step;
-    const end = await pace.until(enter("reaching", timeout), nearing(step.reach, device, slopes, context));
+    const end = await pace.until(
+      enter("reaching", timeout),
+      reachedTest(step.reach, device, slopes, context),
+    );
     if (end === "late") return failed(`${device.name} did not get there within ${formatDuration(timeout)}.`);
     if (end !== "done") return cutShort();
   }
@@ -102,7 +105,7 @@ function stateAt(share: number, step: DeviceStep, device: Device, slopes: Slope[
 }
 
 /** Whether the reading is near its target or has gone past it. A target's reading is what the device measures. */
-function nearing(margin: number, device: Device, slopes: Slope[], { parts }: StepContext): () => boolean {
+function reachedTest(margin: number, device: Device, slopes: Slope[], { parts }: StepContext): () => boolean {
   const sides = new Map<string, number>();
   return () =>
     slopes.every(({ field, to }) => {

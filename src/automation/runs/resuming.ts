@@ -1,4 +1,4 @@
-/** Whether a run that was put down, by a pause, an edit, a reload or a restart, may be taken up again. */
+/** Whether a run that was interrupted, by a pause, an edit, a reload or a restart, may be taken up again. */
 import { hourMs, minuteMs } from "../../core/duration.js";
 import type { Automation } from "../automation.js";
 import { type Definition, isProfile, isProgram, readDefinition, stepsOf } from "../definition.js";
@@ -20,7 +20,7 @@ export function isInDoubt({ results }: Run, definition: Definition): boolean {
   });
 }
 
-/** A profile of weeks must outlast a change to a later step, or to the length of the one that it is in. */
+/** A profile's run survives an edit that keeps the kind, the name and the device of each step taken so far. */
 function hasKeptItsPlace(run: Run, { definition, source }: Automation): boolean {
   if (run.source === JSON.stringify(source)) return true;
   const before = isProfile(definition) && run.source ? readDefinition(JSON.parse(run.source)) : undefined;
@@ -31,7 +31,7 @@ function hasKeptItsPlace(run: Run, { definition, source }: Automation): boolean 
   return before?.ok === true && JSON.stringify(outline(before.value)) === JSON.stringify(outline(definition));
 }
 
-/** Undefined if there is none. Empty if it never was to go on. */
+/** Why the run cannot go on. Undefined if it can, and empty if it is of a sort that never resumes. */
 export function obstacleToResuming(
   run: Run,
   automation: Automation,

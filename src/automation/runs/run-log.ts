@@ -75,7 +75,7 @@ export interface Run extends Pick<Firing, "isPersonal" | "isBlind" | "restates">
   predatesClaims?: boolean;
 }
 
-/** One row for each occurrence. A row rides in the commit that journals its first command, so it costs no sync. */
+/** One row for each occurrence. A row is written in the commit that journals its first command, so it costs no sync. */
 export class RunLog {
   private readonly unwritten = new Set<Run>();
 

@@ -13,9 +13,9 @@ import { outlookOn } from "../timings.js";
 import type { Firing } from "../triggers/trigger.js";
 import { Commands, onlyStops } from "./commands.js";
 import { giveWay, watchInterventions } from "./interventions.js";
+import { bookDebtsOf } from "./legacy-runs.js";
 import { Pace, timeOf } from "./pace.js";
 import { questionKind } from "./questions.js";
-import { bookDebtsOf } from "./released-runs.js";
 import { isInDoubt, obstacleToResuming, programPauseMaxMs } from "./resuming.js";
 import { type Run, RunLog, type RunStatus } from "./run-log.js";
 import { Workflow, type WorkflowParts } from "./workflow.js";
@@ -214,12 +214,12 @@ export class Runs {
 
   /** Lets go of the runs without ending them, so that the next process finds them open. Their debts are the keeper's. */
   stop(isReload: boolean): void {
-    for (const { automation } of this.live.values()) this.putDown(automation, isReload);
+    for (const { automation } of this.live.values()) this.detach(automation, isReload);
     this.live.clear();
   }
 
   /** Stops walking a run's steps. With `isHandedOver`, it is about to be taken up under a new definition. */
-  putDown({ id, source }: Automation, isHandedOver: boolean): Run | undefined {
+  detach({ id, source }: Automation, isHandedOver: boolean): Run | undefined {
     const live = this.live.get(id);
     live?.controller.abort();
     if (live)
@@ -229,8 +229,8 @@ export class Runs {
     return live?.run;
   }
 
-  /** Goes on with a run that was put down, or else ends it as `interrupted` and gives the reason, if there is one to give. */
-  takeUp(run: Run, automation: Automation | undefined): string | undefined {
+  /** Goes on with a run that was detached, or else ends it as `interrupted` and gives the reason, if there is one to give. */
+  reattach(run: Run, automation: Automation | undefined): string | undefined {
     if (automation && run.predatesClaims) bookDebtsOf(run, automation, this.holdings, this.parts);
     const obstacle = automation ? obstacleToResuming(run, automation, this.parts) : "";
     if (!automation || obstacle !== undefined) {
@@ -288,14 +288,14 @@ export class Runs {
       let failure = truth ? await workflow.walk(definition[run.branch] ?? [], run.branch) : undefined;
       if (truth === undefined) failure = `I have no reading to judge "${guard?.source}" by.`;
       else if (failure && definition.on_fail && !workflow.yieldedDevice) {
-        workflow.recover("on_fail", run.step, failure);
+        workflow.logRecovery("on_fail", run.step, failure);
         failure = [failure, await workflow.walk(definition.on_fail, "on_fail")].filter(Boolean).join(" ");
       }
       if (controller.signal.aborted) return;
       if (workflow.yieldedDevice) this.end(run, "skipped", failure);
       else if (failure) {
-        workflow.recover("partial", run.step, failure);
-        this.tellOfFailure(automation, run, failure);
+        workflow.logRecovery("partial", run.step, failure);
+        this.alertFailure(automation, run, failure);
         this.end(run, "partial", failure);
       } else if (truth) {
         if (run.branch === "do" && !run.restates)
@@ -310,7 +310,7 @@ export class Runs {
     }
   }
 
-  private tellOfFailure(automation: Automation, { results }: Run, failure: string): void {
+  private alertFailure(automation: Automation, { results }: Run, failure: string): void {
     const failures = Object.entries(results).filter(
       ([, { status }]) => status === "failed" || status === "unknown",
     );
@@ -320,7 +320,7 @@ export class Runs {
     this.parts.alerts.raise(`automation:${automation.id}`, text, path);
   }
 
-  /** A run that was cut short pays for what it started. One that went to its end has chosen to leave the rest on. */
+  /** A run that was cut short pays for what it started. One that finished leaves its outputs as they are. */
   private end(
     run: Run,
     status: RunStatus,

@@ -13,7 +13,7 @@ import { askModel, askPerson } from "./questions.js";
 import { ramp } from "./ramp.js";
 import { cancelled, failed, type Run, type StepResult } from "./run-log.js";
 import { Variables } from "./variables.js";
-import { water } from "./zones.js";
+import { runZones } from "./zones.js";
 
 const retryFirstMs = 2 * secondMs;
 /** A level that is stated again repeats no message, question or tool. */
@@ -50,7 +50,7 @@ export class Workflow {
     const failures: string[] = [];
     for (const [index, step] of steps.entries()) {
       if (this.signal.aborted) return undefined;
-      // What may have happened must not be followed by a second way of doing it.
+      // After a failure or an unknown outcome only stops are taken. An unknown outcome also allows a message.
       const isBarred = failures.length > 0 || (step.kind !== "notify" && this.isInDoubt());
       const isYielded = step.kind === "device" && step.device === this.yieldedDevice;
       if (this.run.restates && !restatedKinds.includes(step.kind)) continue;
@@ -68,7 +68,7 @@ export class Workflow {
     return truth();
   }
 
-  recover(
+  logRecovery(
     level: "retry" | "on_fail" | "partial",
     step: string | undefined,
     reason: string | undefined,
@@ -84,7 +84,7 @@ export class Workflow {
   private async take(step: Step, path: string): Promise<string | undefined> {
     const stored = this.run.results[path];
     const result = stored && stored.status !== "started" ? stored : await this.attempt(step, path);
-    if (result === stored && result.status === "ok") await this.restart(step, path);
+    if (result === stored && result.status === "ok") await this.restartIfLapsed(step, path);
     if (this.signal.aborted || result.status === "skipped") return undefined;
     if (result.status === "ok") {
       const [key, steps] =
@@ -97,7 +97,7 @@ export class Workflow {
     }
     const failure = `Step ${path} failed: ${result.summary}`;
     if (!step.on_fail) return failure;
-    this.recover("on_fail", path, result.summary);
+    this.logRecovery("on_fail", path, result.summary);
     const second = await this.walk(step.on_fail, `${path}.on_fail`);
     if (second) return `${failure} ${second}`;
     return result.status === "unknown" ? failure : undefined;
@@ -121,7 +121,7 @@ export class Workflow {
         parts.save(run);
         return result;
       }
-      this.recover("retry", path, result.summary);
+      this.logRecovery("retry", path, result.summary);
       await sleep(parts.clock, retryFirstMs * 2 ** tries, signal);
     }
   }
@@ -156,7 +156,7 @@ export class Workflow {
       case "tool":
         return this.callTool(step, key);
       case "zones":
-        return water(step, context);
+        return runZones(step, context);
       case "wait":
         return (await pace.until(this.endOf(path, step.wait))) === "aborted" ? cancelled : { status: "ok" };
       case "wait_until": {
@@ -223,7 +223,7 @@ export class Workflow {
   }
 
   /** A profile or a program that goes on needs again what it had started, such as the pump for its zones. */
-  private async restart(step: Step, path: string): Promise<void> {
+  private async restartIfLapsed(step: Step, path: string): Promise<void> {
     const { run, automation, pace, parts } = this;
     if (step.kind !== "device" || isPaced(step) || !keepsItsPlace(automation.definition)) return;
     const taken = stepsOf(automation.definition).filter(

@@ -27,7 +27,7 @@ export function poursLeft(pours: Pour[], path: string, { results }: Run): Pour[]
 }
 
 /** A zone that fails or is skipped does not keep the others from running. */
-export async function water(step: ZonesStep, context: StepContext): Promise<StepResult> {
+export async function runZones(step: ZonesStep, context: StepContext): Promise<StepResult> {
   const { parts, run, pace, path, automation } = context;
   const whole = run.results[path] as StepResult;
 
@@ -40,13 +40,13 @@ export async function water(step: ZonesStep, context: StepContext): Promise<Step
   for (;;) {
     // The open zone may date from before a pause or a restart.
     const [zone, open] = [step.zones[whole.zone ?? -1], results[whole.zone ?? -1]];
-    if (zone && open && whole.phase === "watering") await seeOut(zone.device, open, context);
+    if (zone && open && whole.phase === "watering") await waitUntilShut(zone.device, open, context);
     if (pace.signal.aborted) return cancelled;
     const [pour] = poursLeft(pours, path, run);
     if (!pour) break;
     Object.assign(whole, { zone: pour.index, phase: undefined });
     const own = results[pour.index] as StepResult;
-    const ending = await begin(pour, own, whole, context);
+    const ending = await openZone(pour, own, whole, context);
     if (pace.signal.aborted) return cancelled;
     if (ending) Object.assign(own, ending);
     if (ending) whole.phase = undefined;
@@ -62,7 +62,7 @@ export async function water(step: ZonesStep, context: StepContext): Promise<Step
 }
 
 /** Opens a zone, or gives how it has ended. */
-async function begin(
+async function openZone(
   { zone, index, forMs }: Pour,
   own: StepResult,
   whole: StepResult,
@@ -107,7 +107,7 @@ async function begin(
 }
 
 /** Waits until the zone has shut. One that a pause shut gets the rest of its time afterwards, and one that anything else shut is over. */
-async function seeOut(
+async function waitUntilShut(
   device: string,
   own: StepResult,
   { parts, pace, run, automation }: StepContext,

@@ -67,6 +67,6 @@ export class Countdowns implements Triggers {
       this.listener.miss(automation, listed, missed > missedListedMax);
     }
     if (isInGrace) this.listener.fire(automation, { occurrence: occurrence(passed) });
-    if (!every) this.listener.spend(automation);
+    if (!every) this.listener.retire(automation);
   }
 }

@@ -86,7 +86,7 @@ export class Schedules implements Triggers {
       : nextBoundary(nowLocal, definition, calendar);
     if (!isLevel(definition)) this.onBoundary(automation);
     if (next === undefined && (definition.date ?? definition.until) !== undefined)
-      this.listener.spend(automation);
+      this.listener.retire(automation);
     if (next === undefined || !this.alarms.has(automation)) return;
     const waitMs = this.startOf(automation, next) - clock.wallMs();
     // A boundary in an hour that the clocks repeat has passed once already.
@@ -112,7 +112,7 @@ export class Schedules implements Triggers {
     const { definition, state } = automation;
     const nowMs = clock.wallMs();
     if (state.cursor === undefined || state.cursor > nowLocal + cursorAheadMaxMs) {
-      // A moment may have come between its read-back and the yes.
+      // A one-off may have come due while its read-back waited for a yes, so its cursor starts a grace earlier.
       const isMoment = !automation.isConfigured && definition.date !== undefined && !definition.every;
       const leadMs = calendar.toWallMs(nowLocal) - this.startOf(automation, nowLocal);
       this.table.update(automation, { cursor: isMoment ? nowLocal - definition.grace : nowLocal + leadMs });
@@ -123,9 +123,9 @@ export class Schedules implements Triggers {
     while (next !== undefined) {
       const wallMs = this.startOf(automation, next);
       if (wallMs > nowMs) break;
-      const leaps: boolean = due.push({ slot: next, wallMs }) === missedListedMax;
-      hasMore ||= leaps;
-      next = nextSlot(leaps ? Math.max(next, nowLocal - definition.grace) : next, definition, calendar);
+      const isListFull: boolean = due.push({ slot: next, wallMs }) === missedListedMax;
+      hasMore ||= isListFull;
+      next = nextSlot(isListFull ? Math.max(next, nowLocal - definition.grace) : next, definition, calendar);
     }
     if (due.length > 0) {
       this.table.update(automation, { cursor: due.at(-1)?.slot });

@@ -32,7 +32,7 @@ function windowOn(day: number, definition: Definition, calendar: Calendar): [num
   const closes = calendar.timeOn(day, to);
   if (opens === undefined || closes === undefined) return undefined;
   if (closes > opens) return [opens, closes];
-  // "From sunset to 21:00" is empty when the sun sets at 21:30; it is not most of a day long.
+  // A window between a sun event and a fixed time is empty, not overnight, when the season has swapped its ends.
   const isOvertaken = (from.from === "midnight") !== (to.from === "midnight") && opens - closes < dayMs / 4;
   const closesNextDay = isOvertaken ? undefined : calendar.timeOn(day + dayMs, to);
   return closesNextDay === undefined ? undefined : [opens, closesNextDay];

@@ -28,7 +28,7 @@ export interface TriggerListener {
   fire(automation: Automation, firing: Firing): void;
   miss(automation: Automation, occurrences: string[], hasMore?: boolean): void;
   /** It will never fire again. */
-  spend(automation: Automation): void;
+  retire(automation: Automation): void;
 }
 
 /** One sort of trigger, for all automations. `add` ignores those that have none of its keys. */

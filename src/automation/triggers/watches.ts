@@ -31,13 +31,13 @@ interface Watch {
 export interface WatchListener extends TriggerListener {
   isBlocked(automation: Automation): boolean;
   /** It was met, and a valid reading shows that it still is. `isNew` if it was already so when the rule was made. */
-  vouch(automation: Automation, isNew?: boolean): void;
+  reconfirm(automation: Automation, isNew?: boolean): void;
   /** Its condition can no longer be judged, for want of a reading. */
-  lose(automation: Automation, subjects: string[]): void;
+  loseReading(automation: Automation, subjects: string[]): void;
   /** Its condition has come true while it is blocked. If it is the off of a pair, that is still paid. */
   endPairs(automation: Automation): void;
   /** It is no longer met, and has no `else` to run. */
-  letGo(automation: Automation): void;
+  endCondition(automation: Automation): void;
 }
 
 /** `when`, `while` and `changes`. A report costs only as much as the rules on its own device. */
@@ -48,7 +48,7 @@ export class Watches implements Triggers {
   /** Present until links have had their time to bring first readings. */
   private cancelGrace: Cancel | undefined;
   private readonly onReport = (report: Report) => {
-    for (const watch of this.byDevice.get(report.device.id) ?? []) this.hear(watch, report);
+    for (const watch of this.byDevice.get(report.device.id) ?? []) this.handleReport(watch, report);
   };
   private readonly onDoubt = ({ id }: Device) => {
     for (const { automation } of this.byDevice.get(id) ?? []) this.review(automation, id);
@@ -115,7 +115,7 @@ export class Watches implements Triggers {
     );
   }
 
-  /** After a pause, its claims must be vouched for again. */
+  /** After a pause, its claims must be reconfirmed. */
   inherit(automation: Automation): void {
     const watch = this.watches.get(automation);
     if (watch) watch.isInherited = automation.state.met === true;
@@ -129,32 +129,32 @@ export class Watches implements Triggers {
     if (!isLevel(automation.definition)) return void this.judgeEdge(watch, false);
     const { met, isBlind } = automation.state;
     const truth = this.levelOf(watch);
-    if (truth && !met) this.meet(watch, cause);
-    else if (truth !== false) this.keepUp(watch, truth, true);
+    if (truth && !met) this.becomeMet(watch, cause);
+    else if (truth !== false) this.recheck(watch, truth, true);
     else {
       this.release(watch);
-      if (isBlind) this.listener.letGo(automation);
+      if (isBlind) this.listener.endCondition(automation);
       else if (met) this.listener.fire(automation, { branch: "else", cause, isOnTime: true });
     }
   }
 
   /** For a rule whose condition has not been seen to end. */
-  private keepUp(watch: Watch, truth: true | undefined, mayVouch: boolean): void {
+  private recheck(watch: Watch, truth: true | undefined, mayReconfirm: boolean): void {
     const { automation, subjects } = watch;
     const { met, isBlind } = automation.state;
     if (truth) {
-      if (!mayVouch || !(watch.isInherited || isBlind) || this.listener.isBlocked(automation)) return;
+      if (!mayReconfirm || !(watch.isInherited || isBlind) || this.listener.isBlocked(automation)) return;
       watch.isInherited = false;
       if (isBlind) this.table.update(automation, { isBlind: undefined });
-      this.listener.vouch(automation);
+      this.listener.reconfirm(automation);
     } else if (!isBlind && !(this.cancelGrace && (watch.isInherited || !met))) {
       if (isLevel(automation.definition)) this.stopCounting(watch);
       if (met) this.table.update(automation, { isBlind: true });
-      this.listener.lose(automation, subjects);
+      this.listener.loseReading(automation, subjects);
     }
   }
 
-  private hear(watch: Watch, { device, values, changed, source }: Report): void {
+  private handleReport(watch: Watch, { device, values, changed, source }: Report): void {
     const { automation } = watch;
     const { definition, state } = automation;
     const { registry } = this.parts;
@@ -185,10 +185,10 @@ export class Watches implements Triggers {
       return place && compare(comparison, registry.state(place.device.id)[place.field]);
     });
     // With `for`, the edge is the end of the wait, which is still to come.
-    if (met && automation.definition.for) this.meet(watch);
+    if (met && automation.definition.for) this.becomeMet(watch);
     else if (met !== undefined) {
       this.table.update(automation, { met });
-      if (met && !this.listener.isBlocked(automation)) this.listener.vouch(automation, true);
+      if (met && !this.listener.isBlocked(automation)) this.listener.reconfirm(automation, true);
     }
   }
 
@@ -199,12 +199,12 @@ export class Watches implements Triggers {
     const truth = truthNow(condition, this.parts.registry, isPressed ? cause : undefined);
     if (truth === false) {
       this.release(watch);
-      if (met) this.listener.letGo(watch.automation);
-    } else if (truth && !met && isNews) this.meet(watch, cause, isPressed);
-    else this.keepUp(watch, truth, met === true);
+      if (met) this.listener.endCondition(watch.automation);
+    } else if (truth && !met && isNews) this.becomeMet(watch, cause, isPressed);
+    else this.recheck(watch, truth, met === true);
   }
 
-  private meet(watch: Watch, cause?: string, isPersonal = false): void {
+  private becomeMet(watch: Watch, cause?: string, isPersonal = false): void {
     const { automation, condition } = watch;
     const fire = () => {
       // While it is blocked `met` stays false, so that the first reading afterwards fires it.

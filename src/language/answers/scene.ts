@@ -2,7 +2,7 @@
 import { z } from "zod";
 import type { Automation } from "../../automation/automation.js";
 import type { Automations } from "../../automation/automations.js";
-import { runNow } from "../../automation/tools.js";
+import { runNow } from "../../automation/run-now.js";
 import { defineTool, type ToolOutput } from "../../tools/tool.js";
 import { phraseAt, skip } from "../lexicon.js";
 import { sayIn } from "../replies/say.js";
@@ -37,7 +37,7 @@ export function sceneTool(automations: Automations) {
     timeoutMs: "none",
     matchesFirst: true,
     match(utterance) {
-      const ids = automations.engine.table.digest(idsByPhrase);
+      const ids = automations.engine.table.cached(idsByPhrase);
       if (ids.size === 0 || utterance.length > 200) return undefined;
       const all = toWords(utterance);
       const words = all.filter(
