@@ -82,7 +82,16 @@ export class Engine implements WatchListener {
       else this.claims.reconfirmPairs(automation);
     });
     this.triggers = [this.watches, this.countdowns, this.schedules, this.controllers];
-    this.pauses = new Pauses(parts, this.table, (id) => this.endPause(id));
+    this.pauses = new Pauses(
+      parts,
+      this.table,
+      (id) => this.endPause(id),
+      (automation) => {
+        // A plain window is judged only at its own edges.
+        if (automation.definition.while) this.watches.review(automation);
+        this.controllers.review(automation);
+      },
+    );
     this.lifetimes = new DurableTimers(parts, {
       kind: "automation_end",
       onDue: ({ id }) => this.expire(id),
@@ -164,6 +173,8 @@ export class Engine implements WatchListener {
   /** Without `forMs`, until it is resumed. What it holds is let go at once. */
   pause(automation: Automation, forMs?: number, pausedFor?: AutomationState["pausedFor"]): void {
     const { id } = automation;
+    // Bridle's own pause lasts until its cause is gone, so a timed one must not replace it.
+    if (automation.state.pausedFor && forMs !== undefined) return;
     this.pauses.begin(automation, forMs, pausedFor);
     // What a `when` had switched on is judged again at the first reading after the pause.
     if (this.claims.holdsEdge(automation)) this.table.update(automation, { met: false, isBlind: undefined });
@@ -252,6 +263,7 @@ export class Engine implements WatchListener {
     const { skipDates, skipNext, leftOut, adjust } = from.state;
     if (pauseLeftMs > 0) this.pauses.begin(to, pauseLeftMs);
     this.table.update(to, { skipDates, skipNext, leftOut, adjust });
+    if (skipDates) this.pauses.watchMidnight();
   }
 
   isBlocked(automation: Automation): boolean {

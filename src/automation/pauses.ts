@@ -1,3 +1,5 @@
+import type { Cancel } from "../core/clock.js";
+import { dayMs, secondMs } from "../core/duration.js";
 import { DurableTimers } from "../store/timers.js";
 import type { Automation, AutomationState } from "./automation.js";
 import type { AutomationTable } from "./automation-table.js";
@@ -8,12 +10,15 @@ import { formatDate } from "./time-of-day.js";
 /** Records which automations are paused or skipped, and for how long. The engine acts on it. */
 export class Pauses {
   private readonly timers: DurableTimers<null>;
+  private cancelMidnight: Cancel | undefined;
 
   constructor(
     private readonly parts: AutomationParts,
     private readonly table: AutomationTable,
 
     onTimeUp: (id: string) => void,
+    /** Called at midnight for each automation that has days to skip. */
+    private readonly onNewDay: (automation: Automation) => void,
   ) {
     this.timers = new DurableTimers(parts, { kind: "automation_pause", onDue: ({ id }) => onTimeUp(id) });
     for (const id of table.pausedByConfig) this.timers.clear(id);
@@ -21,10 +26,12 @@ export class Pauses {
 
   start(): void {
     this.timers.start();
+    this.watchMidnight();
   }
 
   stop(): void {
     this.timers.stop();
+    this.cancelMidnight?.();
   }
 
   /** Without `forMs`, until it is resumed. */
@@ -50,6 +57,7 @@ export class Pauses {
     const dates = new Set([...(automation.state.skipDates ?? []), ...days.map(formatDate)]);
     const skipDates = [...dates].filter((date) => this.isAhead(date));
     this.table.update(automation, days.length > 0 ? { skipDates } : { skipNext: true });
+    this.watchMidnight();
   }
 
   hasSkips({ state: { skipNext, skipDates = [] } }: Automation): boolean {
@@ -60,6 +68,19 @@ export class Pauses {
   blocksNow(automation: Automation): boolean {
     const { skipDates } = automation.state;
     return this.leftMs(automation) > 0 || (skipDates?.includes(formatDate(localToday(this.parts))) ?? false);
+  }
+
+  /** A skipped day begins and ends at midnight, which no reading announces. */
+  watchMidnight(): void {
+    const { clock, calendar } = this.parts;
+    const skipping = () => this.table.all().filter(({ state }) => state.skipDates?.length);
+    this.cancelMidnight?.();
+    if (!skipping().some((automation) => this.hasSkips(automation))) return;
+    const waitMs = calendar.toWallMs(localToday(this.parts) + dayMs) - clock.wallMs();
+    this.cancelMidnight = clock.after(Math.max(waitMs, secondMs), () => {
+      for (const automation of skipping()) this.onNewDay(automation);
+      this.watchMidnight();
+    });
   }
 
   private isAhead(date: string): boolean {

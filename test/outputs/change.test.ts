@@ -129,3 +129,13 @@ test("a timed run ends when its automation leaves the config, also one that kept
   await rig.reload();
   expect(rig.isOn("pump")).toBe(false);
 });
+
+test("a timed pause does not lift the pause of an automation whose author is gone", async () => {
+  const rig = await startHatchery({}, {}, { callers: { neighbour: { role: "operator", token } } });
+  const id = await rig.create(chill, rig.runtime.identities.identify(token, "http"));
+  rig.config.callers = {};
+  await rig.reload();
+  rig.all().manage({ op: "pause", ids: [id], forMs: 60_000 }, { caller: as("owner") });
+  await rig.wait("2m");
+  expect([rig.all().get(id).state.paused, rig.standing()]).toEqual([true, [`paused:${id}`]]);
+});

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { chill, off, on, start, startHatchery, stop, tank } from "./site.js";
+import { as, chill, off, on, start, startHatchery, stop, tank } from "./site.js";
 
 const edge = { name: "Chill guard", when: "shed < 4", do: start("lamp") };
 const spillGuard = { name: "Spill guard", when: "spill", do: stop("pump") };
@@ -372,4 +372,18 @@ test("why an output is off is the same for a viewer, and after a stop that was r
     signal: new AbortController().signal,
   };
   expect((await rig.runtime.parts.executor.run(call, earlier)).summary).toContain("requires sump > 60");
+});
+
+test("a level follows its skipped day from midnight to midnight, with no new reading", async () => {
+  const rig = await startHatchery({ chill });
+  await rig.read("shed", 2);
+  const tomorrow = rig.all().engine.today() + 24 * 3_600_000;
+  rig.all().manage({ op: "skip", ids: ["chill"], days: [tomorrow] }, { caller: as("owner") });
+  await rig.reload();
+  const seen = [rig.isOn("lamp")];
+  for (const wait of ["25h", "24h"]) {
+    await rig.wait(wait);
+    seen.push(rig.isOn("lamp"));
+  }
+  expect(seen).toEqual([true, false, true]);
 });
