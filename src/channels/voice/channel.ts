@@ -96,8 +96,11 @@ export class VoiceChannel {
       if (this.isStopped || wanted.length === 0 || reachable(wanted)) break;
       await sleep(satellitePollMs);
     }
-    if (this.isStopped) return;
-    await reachable([...wanted, ...speaking])?.speaker?.say(tones.listening, Promise.resolve(text));
+    const station = reachable([...wanted, ...speaking]);
+    if (this.isStopped || !station) return;
+    await station.speaker?.say(tones.listening, Promise.resolve(text), () =>
+      this.runtime.parts.log("info", "voice", { state: "speaking", caller: station.caller.id }),
+    );
   }
 
   private async startLoops(): Promise<void> {
