@@ -63,6 +63,8 @@ export type Role =
   | "synonym"
   /** May be left unmatched: smart. */
   | "weak"
+  /** A weak word that tells devices apart when it stands before the noun: status. */
+  | "aspect"
   /** A name that ends in this is named after what it powers: plug. */
   | "carrier"
   /** A pump, fan or valve that is named after this is all there is to switch: fountain. */

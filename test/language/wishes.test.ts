@@ -149,3 +149,27 @@ describe("a garbled name", () => {
     expect(gist(await interpretLine(croft, line, utterance))).toBe(expected);
   });
 });
+
+describe("a name that the site lacks does not become a neighbour's", () => {
+  const site = makeSite(
+    {},
+    {
+      shaker: ["switch", "Olive Destoner"],
+      flap: ["cover", "Eastern Baffle"],
+      lamp: ["light", "Vat Lamp"],
+    },
+  );
+  test.each([
+    ["start the cherry destoner", "on the cherry destoner"],
+    ["shut the western baffle", "close the western baffle"],
+    ["status lamp on", "on status lamp"],
+  ])("%s", async (utterance, line) => {
+    expect((await interpretLine(site, line, utterance)).kind).not.toBe("calls");
+  });
+
+  test("but a word that only names a side of the device is passed over", async () => {
+    expect(gist(await interpretLine(site, "on vat lamp setting", "vat lamp setting on"))).toBe(
+      "lamp on=true",
+    );
+  });
+});

@@ -86,6 +86,7 @@ export const nouns: Lexicon = {
   floor: "floor, carpet, rug, tiles, flooring, dust, dirt, crumbs, mess, hair",
   weak: `smart, electric, device, unit, system, level, setting, power, number, room, area, thing, machine, scene, reading, value, status, current, actual, motor, percentage, condition, state,
     damn, damned, bloody, stupid, blasted, darn, noisy, annoying, wretched, 1, ones`,
+  aspect: "level, setting, machine, scene, reading, value, status, motor, percentage, condition, state",
   carrier:
     "switch, plug, socket, outlet, relay, power, opener, controller, control, unit, system, motor, dimmer",
   driven:

@@ -138,11 +138,13 @@ export function buildEntry(
   return entry;
 }
 
-/** A name's small words count only when it has no others, or when they tell it apart, as in "Pump A". */
+/** A name's small words count only when it has no others, or when they tell it apart, as in "Pump A" and in initials. */
 function labelTerms(words: Word[]): Term[] {
   const terms = toTerms(words);
+  const isLetter = (term: Term, at: number) =>
+    term.meaning === "a" && (at > 0 || /^[a-z]$/.test(words[1]?.key ?? ""));
   const kept = terms.filter(
-    (term, at) => isContent(term) || term.role === "everywhere" || (at > 0 && term.meaning === "a"),
+    (term, at) => isContent(term) || term.role === "everywhere" || isLetter(term, at),
   );
   return (kept.length > 0 ? kept : terms).map((term) => (isContent(term) ? term : { ...term, role: "word" }));
 }

@@ -2,7 +2,7 @@
 import type { State } from "../../devices/device.js";
 import { isChinese } from "../words.js";
 import type { Catalogue } from "./catalogue.js";
-import { type Entry, Fit, fitOf, isNamedBy } from "./entry.js";
+import { type Entry, Fit, fitOf, isNamedBy, plays } from "./entry.js";
 import type { Mention } from "./target.js";
 import { areaHandle, hasKin, isPlace, partsOf, rootOf, sense, type Term, withoutWeak } from "./terms.js";
 
@@ -124,9 +124,18 @@ function choose(matches: Entry[], mention: Mention, search: Search, isPlaced: bo
   const isGuess =
     !search.reading &&
     able.some(
-      (entry) => terms.some((term) => isOtherRoom(entry, term)) || (!isSet && isDeeperIn(entry, terms)),
+      (entry) =>
+        terms.some((term) => isOtherRoom(entry, term)) ||
+        lacksAspect(entry, mention) ||
+        (!isSet && isDeeperIn(entry, terms)),
     );
   return isGuess ? { kind: "unsure", entries: able } : finding;
+}
+
+/** Whether a word that could be ignored after the noun stands before it, and is not in the device's name. */
+function lacksAspect(entry: Entry, { terms, head }: Mention): boolean {
+  const before = head && terms[terms.indexOf(head) - 1];
+  return before !== undefined && plays(before, "aspect") && !isNamedBy(entry, before);
 }
 
 /** Whether each of the device's names holds a room that was not said, as Shed Loft Fan does for "the shed fan". */

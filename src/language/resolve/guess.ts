@@ -21,7 +21,7 @@ import { couldServe, type Entry, fitOf, plays } from "./entry.js";
 import { offered, resolve } from "./resolve.js";
 import { type Candidate, rankDevices } from "./shortlist.js";
 import { parseTarget } from "./target.js";
-import { isPlace } from "./terms.js";
+import { isPlace, type Term } from "./terms.js";
 
 const shortlistMax = 4;
 /** Scores of the ranking. */
@@ -102,7 +102,11 @@ function isWish(clause: Clause, first: Understanding, context: SentenceContext):
     const followsUp = context.scene.focus !== undefined && mention.terms.length === 0;
     const isOneOfMany = clause.topic !== undefined && mention.terms.length === 0 && first.devices.length > 1;
     const isManaging = first.calls.some(({ input }) => input.op && input.op !== "create");
+    const isNamed = context.catalogue
+      .entriesOf(first.devices)
+      .some((entry) => !clause.topic && mention.terms.some((term) => isOwnNoun(entry, term)));
     if (
+      isNamed ||
       mention.head ||
       mention.literal ||
       mention.elliptic ||
@@ -189,18 +193,25 @@ function isFounded(wish: Clause, { entry, isNamed, serves }: Candidate, context:
 
 /** Whether the target has a word that does not fit this device, and so means some other one. */
 function namesAnother(wish: Clause, entry: Entry, { catalogue }: SentenceContext): boolean {
-  const { head, terms = [] } = parseTarget(said(wish, "target"), catalogue).mentions[0] ?? {};
-  const isUnmatched = (term: (typeof terms)[number]) => term.role !== "weak" && fitOf(entry, term) === 0;
+  const { head: known, terms = [] } = parseTarget(said(wish, "target"), catalogue).mentions[0] ?? {};
+  const head = known ?? terms.findLast((term) => isOwnNoun(entry, term));
+  const isUnmatched = (term: Term) => term.role !== "weak" && fitOf(entry, term) === 0;
   if (!head)
     return (
       !wish.topic &&
       terms.some((term) => isUnmatched(term) && (isPlace(term) || term.words[0]?.number !== undefined))
     );
-  if ((wish.topic && head.role !== "sort") || plays(head, "cue") || plays(head, "need")) return false;
+  const isJob = head === known && (plays(head, "cue") || plays(head, "need"));
+  if (isJob || (wish.topic && head.role !== "sort")) return false;
   return (
     terms.slice(0, terms.indexOf(head) + 1).some(isUnmatched) ||
     terms.some((term) => isPlace(term) && isUnmatched(term))
   );
+}
+
+/** A noun that the lexicon lacks is known by being what the device is. */
+function isOwnNoun({ is }: Entry, term: Term): boolean {
+  return !isPlace(term) && is.has(term.handles[0] ?? "");
 }
 
 /** The calls for that wish on that device, if it can do it. */

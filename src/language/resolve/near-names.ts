@@ -6,7 +6,7 @@ import { isLexiconWord } from "../lexicon.js";
 import type { Word } from "../words.js";
 import { type Entry, fitOf } from "./entry.js";
 import type { Finding, Search } from "./find.js";
-import { isCommonWord } from "./meaning.js";
+import { closeness, isCommonWord, vectorOf } from "./meaning.js";
 import { swapsOf } from "./speller.js";
 import type { Mention } from "./target.js";
 import { isNoun, isPlace, type Term, withoutWeak } from "./terms.js";
@@ -16,6 +16,7 @@ const runWordsMax = 3;
 /** Distances, as shares of the longer sound. */
 const nearMax = 0.3;
 const sameMax = { word: 0.1, vouchedWord: 0.18, nonsense: 0.2, vouchedNonsense: 0.27 };
+const siblingClosenessMin = 0.3;
 
 interface Likeness {
   entry: Entry;
@@ -45,14 +46,15 @@ export function findNearName({ terms }: Mention, { catalogue, suits }: Search): 
 
 /** Matches one word of a name that was heard as several, each of which the site also uses. */
 function asOneWord(entry: Entry, terms: Term[]): Likeness | undefined {
-  const likeness = likenessOf(entry, terms, terms);
+  // Against a whole name, a shared long word would make any two names sound alike.
+  const likeness = likenessOf(entry, terms, terms, 1);
   return likeness?.isSame ? likeness : undefined;
 }
 
 const oddFor = (entry: Entry, terms: Term[]) => terms.filter((term) => fitOf(entry, term) === 0);
 
 /** How like some stretch of the entry's names the `odd` terms are. */
-function likenessOf(entry: Entry, terms: Term[], odd: Term[]): Likeness | undefined {
+function likenessOf(entry: Entry, terms: Term[], odd: Term[], wordsMax = runWordsMax): Likeness | undefined {
   const heard = odd.flatMap(({ words }) => words);
   if (heard.length === 0 || heard.length > garbledWordsMax) return undefined;
   if (!heard.every(({ text }) => /^[a-z]{1,24}$/.test(text))) return undefined;
@@ -71,7 +73,7 @@ function likenessOf(entry: Entry, terms: Term[], odd: Term[]): Likeness | undefi
       ...handles,
       ...own.filter(isSaid).flatMap((term) => term.words.map(({ key }) => key)),
     ]);
-    for (const run of runsOf(words, said)) {
+    for (const run of runsOf(words, said, wordsMax)) {
       const spelling = run.map(({ key }) => key).join(" ");
       const share = distances.memo(`${spoken}|${spelling}`);
       if (share > nearMax || share >= (best?.distance ?? 1)) continue;
@@ -125,6 +127,7 @@ function limitFor(odd: Term[], own: string, isVouched: boolean, isLast: boolean)
   const [shorter = "", longer = ""] = [word, own].sort((a, b) => a.length - b.length);
   if (/^(?:un|de|re|in|non|anti|pre)$/.test(longer.slice(0, -shorter.length)) && longer.endsWith(shorter))
     return -1;
+  if (!longer.startsWith(shorter) && areSiblings(word, own)) return -1;
   // The first words of a name tell it from its neighbours, and its last only says what it is.
   const isTelling = odd.some((term) => isNoun(term) || isPlace(term) || term.role === "synonym");
   if (isTelling) return isVouched && isLast && !odd.some(isPlace) ? sameMax.vouchedWord : -1;
@@ -134,11 +137,17 @@ function limitFor(odd: Term[], own: string, isVouched: boolean, isLast: boolean)
   return isWord && !isLast ? sameMax.vouchedWord : sameMax.vouchedNonsense;
 }
 
+/** Words as close in meaning as two directions are could both name a device, so one is no mishearing of the other. */
+function areSiblings(a: string, b: string): boolean {
+  const [first, second] = [vectorOf(a), vectorOf(b)];
+  return first !== undefined && second !== undefined && closeness(first, second) >= siblingClosenessMin;
+}
+
 /** Each stretch of a name's words that were not said. */
-function runsOf(words: Word[], said: ReadonlySet<string>): Word[][] {
+function runsOf(words: Word[], said: ReadonlySet<string>, wordsMax: number): Word[][] {
   const runs: Word[][] = [];
   for (let start = 0; start < words.length; start++) {
-    for (let end = start; end < Math.min(words.length, start + runWordsMax); end++) {
+    for (let end = start; end < Math.min(words.length, start + wordsMax); end++) {
       const { key } = words[end] as Word;
       if (said.has(key) || !/^[a-z]+$/.test(key)) break;
       runs.push(words.slice(start, end + 1));
