@@ -1,4 +1,5 @@
 /** The talking model's tools. Each reaches the world through the turn's own calls, and so with the caller's rights. */
+
 import type { Caller } from "../core/caller.js";
 import type { PlannedCall, Propose } from "../language/index.js";
 import { keywords, plain } from "../language/search-words.js";
@@ -8,6 +9,7 @@ import type { EngineParts } from "../pipeline/engine.js";
 import type { LayerContext } from "../pipeline/layer.js";
 import type { Turn } from "../pipeline/turn.js";
 import type { Roles } from "../safety/roles.js";
+import { isSuccess } from "../tools/success.js";
 import { isRead, proposeCalls } from "./calls.js";
 import type { Ability, StepResult } from "./tool-loop.js";
 
@@ -145,9 +147,7 @@ async function perform(
   await context.call(calls);
   const outcomes = turn.outcomes.slice(before);
   const statuses = outcomes.map(({ result }) => result.status);
-  const wentThrough =
-    outcomes.length === calls.length &&
-    statuses.every((status) => ["ok", "confirmed", "sent"].includes(status));
+  const wentThrough = outcomes.length === calls.length && statuses.every(isSuccess);
   if (turn.ask || statuses.includes("needs_input") || (acts.length > 0 && !wentThrough))
     return { kind: "held" };
   const data = outcomes.flatMap(

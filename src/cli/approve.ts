@@ -1,6 +1,6 @@
-import { isSuccess } from "../channels/success.js";
 import { BridleError } from "../core/errors.js";
 import type { Approval, Decision } from "../safety/approvals.js";
+import { isSuccess } from "../tools/success.js";
 import { clientFor } from "./client.js";
 import { flagOption, printable, readOptions, table } from "./options.js";
 import { findTarget } from "./target.js";

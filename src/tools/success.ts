@@ -1,5 +1,5 @@
 /** The dashboard's page imports this too, so it may import only types. */
-import type { ToolStatus } from "../tools/calls.js";
+import type { ToolStatus } from "./calls.js";
 
 /** A record, so that a new status does not compile until it is sorted here. */
 const successes: Record<ToolStatus, boolean> = {

@@ -3,6 +3,7 @@ import { formatDuration, minuteMs, secondMs } from "../../core/duration.js";
 import { messageOf } from "../../core/errors.js";
 import { newId } from "../../core/ids.js";
 import type { Condition, Truth } from "../../devices/condition.js";
+import { isSuccess } from "../../tools/success.js";
 import type { Automation } from "../automation.js";
 import { keepsItsPlace, stepsOf } from "../definition.js";
 import type { EngineParts } from "../parts.js";
@@ -208,7 +209,7 @@ export class Workflow {
       this.variables.keep(as, result.value ?? summary);
     }
     return {
-      status: ["ok", "confirmed", "sent"].includes(status) ? "ok" : status === "unknown" ? status : "failed",
+      status: isSuccess(status) ? "ok" : status === "unknown" ? status : "failed",
       summary,
     };
   }

@@ -4,7 +4,7 @@ import { CallToolRequestSchema, ListToolsRequestSchema } from "@modelcontextprot
 import { BridleError, messageOf } from "../../core/errors.js";
 import { megabyte } from "../../core/size.js";
 import { bridleVersion } from "../../core/version.js";
-import { isSuccess } from "../success.js";
+import { isSuccess } from "../../tools/success.js";
 import type { ToolListing } from "./routes.js";
 
 export interface ToolSource {

@@ -1,5 +1,5 @@
 import type { State } from "../../../devices/device.js";
-import { isSuccess } from "../../success.js";
+import { isSuccess } from "../../../tools/success.js";
 import type { LiveDevice } from "../live.js";
 import { pathOf, send } from "./api.js";
 import { notify } from "./store.js";
