@@ -35,6 +35,8 @@ export interface AutomationState {
   paused?: boolean;
   /** Bridle paused it: its author's rights are gone, or a device that it names is. */
   pausedFor?: "rights" | "missing";
+  /** Its pause is a rain delay. */
+  isRainDelayed?: boolean;
   /** Local dates on which it does not run, as `2027-03-11`. */
   skipDates?: string[];
   skipNext?: boolean;

@@ -257,3 +257,9 @@ export function namesIn(definition: Definition): string[] {
     ),
   ];
 }
+
+/** A profile of one command with no hold. It ends where a longer one would wait to be resumed. */
+export function isSingleRamp(definition: Definition): boolean {
+  const [first, ...others] = stepsOf(definition).flatMap(({ step }) => commandsOf(step));
+  return others.length === 0 && !first?.hold;
+}

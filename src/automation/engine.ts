@@ -26,7 +26,7 @@ import type { EngineParts } from "./parts.js";
 import { Pauses } from "./pauses.js";
 import { RuleClaims } from "./rule-claims.js";
 import { onlyStops } from "./runs/commands.js";
-import { programPauseMaxMs } from "./runs/resuming.js";
+import { interruptionOf, programPauseMaxMs } from "./runs/resuming.js";
 import { Runs, type Started } from "./runs/runs.js";
 import type { WorkflowParts } from "./runs/workflow.js";
 import { Countdowns } from "./triggers/countdowns.js";
@@ -110,7 +110,7 @@ export class Engine implements WatchListener {
       const obstacle = this.runs.reattach(run, automation);
       // No notice is needed for a level, which is judged again, or for an automation that has been removed.
       if (obstacle === undefined || !automation || isLevel(automation.definition)) continue;
-      const text = `A restart cut "${this.parts.nameOf(automation)}" short. ${obstacle}`;
+      const text = `${interruptionOf(run)} cut "${this.parts.nameOf(automation)}" short. ${obstacle}`;
       this.parts.alerts.notice(`automation:${run.automation}`, text.trim());
     }
     this.watches.start();
@@ -146,11 +146,12 @@ export class Engine implements WatchListener {
     this.dismissAlerts(automation.id, ["automation", "paused"]);
   }
 
-  /** Puts back one that was cancelled, as if it had just been made, with what is left of its pause. */
-  restore(automation: Automation, pauseLeftMs: number): void {
+  /** Puts back one that was cancelled, as if it had just been made, with what is left of its pause and its countdown. */
+  restore(automation: Automation, pauseLeftMs: number, dueMs?: number): void {
     const restored = { ...automation, state: { paused: false } };
     this.table.add(restored);
     this.copyOverrides(automation, restored, pauseLeftMs);
+    this.countdowns.add(restored, dueMs);
     this.arm(restored);
   }
 
@@ -224,7 +225,7 @@ export class Engine implements WatchListener {
   /** A seasonal percentage, from the next run on. 100 gives the config's own back. */
   adjust(automation: Automation, percent: number): void {
     this.table.update(automation, { adjust: percent === 100 ? undefined : percent });
-    this.schedules.add(automation);
+    this.schedules.retime(automation);
   }
 
   isPaused(automation: Automation): boolean {
@@ -254,6 +255,8 @@ export class Engine implements WatchListener {
 
   skip(automation: Automation, days: number[]): void {
     this.pauses.skip(automation, days);
+    if (isProgram(automation.definition) && days.includes(this.today()))
+      this.runs.abort(automation.id, "Today is skipped.");
     this.watches.review(automation);
     this.controllers.review(automation);
   }
@@ -287,6 +290,7 @@ export class Engine implements WatchListener {
     // The off of a pair is owed, whatever has become of its automation.
     if (skipBecause) this.claims.endPairs(automation);
     else if (isLevel(definition) && !isEnd) this.claims.begin(automation);
+    if (skipBecause) this.tellOfLostMoment(automation);
     const leftOut = isEnd || skipBecause ? undefined : this.leftOuts.takeForRun(automation);
     const started =
       !isEnd || definition.else
@@ -325,6 +329,9 @@ export class Engine implements WatchListener {
     log("warn", "missed", { automation: automation.id, occurrences, hasMore });
     this.claims.endPairs(automation);
     if (automation.state.paused) return;
+    const isSkipped = automation.state.skipNext && occurrences.length === 1;
+    this.table.update(automation, { skipNext: undefined });
+    if (isSkipped) return;
     const count = `${hasMore ? "more than " : ""}${occurrences.length} run${occurrences.length === 1 ? "" : "s"}`;
     const news = `missed ${count}, while Bridle was off or the clock changed.`;
     this.runs.miss(automation, occurrences.at(-1) as string, `It ${news}`);
@@ -361,6 +368,18 @@ export class Engine implements WatchListener {
     if (!isBlind) this.fire(automation, { branch: "else" });
   }
 
+  /** A one-off whose moment comes during a pause is removed without having run. */
+  private tellOfLostMoment(automation: Automation): void {
+    const { id, definition, state } = automation;
+    const hasOneMoment =
+      definition.after !== undefined || (definition.date !== undefined && !definition.every);
+    if (!state.paused || !hasOneMoment || isLevel(definition) || onlyStops(definition.do, this.parts)) return;
+    this.parts.alerts.notice(
+      `missed:${id}`,
+      `"${this.parts.nameOf(automation)}" was paused when its time came, so it did not run.`,
+    );
+  }
+
   private reasonToSkip(automation: Automation, { isOnTime }: Firing): string | undefined {
     const { state } = automation;
     if (this.lifeLeftMs(automation) <= 0 && !this.claims.isAwaited(automation)) return "Its time is over.";
@@ -386,7 +405,7 @@ export class Engine implements WatchListener {
     const automation = this.table.get(id);
     this.pauses.clearTimer(id);
     if (!automation) return;
-    this.table.update(automation, { paused: undefined, pausedFor: undefined });
+    this.table.update(automation, { paused: undefined, pausedFor: undefined, isRainDelayed: undefined });
     this.parts.alerts.clear(`paused:${id}`, `"${this.parts.nameOf(automation)}" runs again.`);
     this.watches.inherit(automation);
     this.controllers.review(automation);

@@ -11,6 +11,7 @@ import { approvalToEnd } from "./ending-approval.js";
 import type { Fitness } from "./fitness.js";
 import type { Proposals, Requester } from "./proposals.js";
 import type { Run } from "./runs/run-log.js";
+import { stopIsOn } from "./runs/runs.js";
 import { commandsOf } from "./step.js";
 import { formatDate } from "./time-of-day.js";
 
@@ -19,7 +20,8 @@ const takingAway: Manage["op"][] = ["pause", "skip", "next", "stop", "remove"];
 
 /**
  * It is plain data, so that an approval is bound to exactly this. `days` are the starts of local days, and `devices`
- * narrows a call to those zones. A rain delay shortens no longer pause, and lifting it leaves single zones as they are.
+ * narrows a call to those zones. A rain delay shortens no longer pause, and lifting it leaves single zones, and
+ * automations that were set aside, as they are.
  */
 export type Manage = { ids: string[] } & (
   | { op: "run"; devices?: string[] }
@@ -43,9 +45,17 @@ export interface Managed {
   run?: Run;
 }
 
+/** Times are on the timeline. */
+interface Removed {
+  automation: Automation;
+  pauseEndMs: number;
+  /** The end of its delay or interval. */
+  dueMs?: number;
+}
+
 /** The one way for a caller to change an automation that stands. */
 export class Manager {
-  private readonly removed = new LRUCache<string, { automation: Automation; pauseEndMs: number }>({
+  private readonly removed = new LRUCache<string, Removed>({
     max: 100,
   });
 
@@ -147,8 +157,12 @@ export class Manager {
   private apply(call: Manage, targets: Automation[], requester: Requester, isApproved: boolean): Managed {
     const { engine, parts } = this.automations;
     if (call.op === "resume")
-      for (const each of targets.filter((target) => this.automations.isHeldBack(target)))
+      for (const each of targets.filter((target) => this.automations.isHeldBack(target))) {
+        if (call.isRainDelay && engine.pauses.isSetAside(each)) continue;
         this.fitness.demandFit(each, requester.caller);
+        if (engine.runs.liveRun(each.id)?.paused && parts.safety.emergencyStop.state().latched)
+          throw new BridleError("bad_input", stopIsOn);
+      }
     const changed = targets
       .filter((automation) => this.change(call, automation, requester, isApproved))
       .map(({ id }) => id);
@@ -158,7 +172,8 @@ export class Manager {
         "That is done, but I cannot write to the disk, so a restart may undo it.",
       );
     const [first] = call.op === "run" ? call.ids : [];
-    const run = first && (engine.runs.liveRun(first) ?? this.automations.runsOf(first, 1)[0]);
+    const started = first && changed.includes(first) ? engine.runs.liveRun(first) : undefined;
+    const run = first && (started ?? this.automations.runsOf(first, 1)[0]);
     return { changed, unchanged: call.ids.filter((id) => !changed.includes(id)), ...(run && { run }) };
   }
 
@@ -187,11 +202,16 @@ export class Manager {
             paused: true,
             untilMs: call.forMs && nowMs + call.forMs,
           });
-        else if (mayShorten || engine.pauses.leftMs(automation) < (call.forMs ?? Infinity))
+        else if (mayShorten || engine.pauses.leftMs(automation) < (call.forMs ?? Infinity)) {
           engine.pause(automation, call.forMs);
+          if (call.isRainDelay && !automation.state.pausedFor)
+            engine.table.update(automation, { isRainDelayed: true });
+        }
         return true;
       }
       case "skip":
+        // A controller has no next run.
+        if (definition.keep && !call.days?.length) return false;
         if (some)
           engine.leftOuts.change(
             automation,
@@ -220,31 +240,35 @@ export class Manager {
         engine.edit(automation, source, this.proposals.check(source, caller).definition);
         return true;
       }
-      case "restore":
-        engine.restore(automation, (this.removed.get(id)?.pauseEndMs ?? 0) - nowMs);
+      case "restore": {
+        const { pauseEndMs = 0, dueMs = 0 } = this.removed.get(id) ?? {};
+        engine.restore(automation, pauseEndMs - nowMs, dueMs > nowMs ? dueMs : undefined);
         return true;
-      case "remove":
+      }
+      case "remove": {
+        const leftMs = engine.countdownLeftMs(automation);
         this.removed.set(id, {
           automation: { ...automation, state: { ...automation.state } },
           pauseEndMs: nowMs + engine.pauses.leftMs(automation),
+          dueMs: leftMs === undefined ? undefined : nowMs + leftMs,
         });
         engine.cancel(automation);
         return true;
+      }
     }
   }
 
-  /** False if there was nothing to resume. */
+  /** Lifts what holds back the whole, and only when nothing does, what holds back single zones. False if there was neither. */
   private resume(automation: Automation, zones: string[] | undefined, isRainDelay = false): boolean {
     const { engine } = this.automations;
     if (engine.leftOuts.of(automation).some(([device]) => zones?.includes(device))) {
       engine.leftOuts.change(automation, zones ?? []);
       return true;
     }
-    const isSkipped = isRainDelay
-      ? engine.pauses.hasSkips(automation)
-      : this.automations.isHeldBack(automation);
-    if (!engine.isPaused(automation) && (zones || !isSkipped)) return false;
-    if (!isRainDelay) engine.leftOuts.clear(automation);
+    if (isRainDelay && engine.pauses.isSetAside(automation)) return false;
+    const isWhole = engine.isPaused(automation) || (!zones && engine.pauses.hasSkips(automation));
+    if (!isWhole && (zones || isRainDelay || !this.automations.isHeldBack(automation))) return false;
+    if (!isWhole) engine.leftOuts.clear(automation);
     engine.resume(automation);
     return true;
   }

@@ -39,7 +39,7 @@ export class Pauses {
     const { id } = automation;
     if (forMs === Infinity) this.timers.clear(id);
     else this.timers.set({ id, dueMs: this.parts.timeline.nowMs() + forMs, payload: null });
-    this.table.update(automation, { paused: true, pausedFor });
+    this.table.update(automation, { paused: true, pausedFor, isRainDelayed: undefined });
   }
 
   clearTimer(id: string): void {
@@ -50,6 +50,11 @@ export class Pauses {
   leftMs({ id, state }: Automation): number {
     const dueMs = this.timers.get(id)?.dueMs ?? Infinity;
     return state.paused ? Math.max(dueMs - this.parts.timeline.nowMs(), 0) : 0;
+  }
+
+  /** It has a pause of its own with no end, which the end of a rain delay does not lift. */
+  isSetAside(automation: Automation): boolean {
+    return this.leftMs(automation) === Infinity && !automation.state.isRainDelayed;
   }
 
   /** Skips whole local days, or without any the next run. */

@@ -56,7 +56,7 @@ export class RuleClaims {
   endAll(automation: Automation, elseIsRunning: boolean): void {
     const holder = holderOf(automation);
     this.keeper.end(holder, (claim) => !elseIsRunning || claim.untilMs !== undefined);
-    if (!this.table.get(automation.id)) this.keeper.end(suspensionOf(holder));
+    if (!this.table.get(automation.id)) this.endSuspensions(automation);
     // A paused `when` is not judged, so its pairs end now. A paused schedule ends them at its slot.
     if (automation.definition.when) this.endPairs(automation);
   }
@@ -154,6 +154,14 @@ export class RuleClaims {
       else if (claim.endedBy && claim.kind === "level" && claim.lapse && !clock.isWallTrusted())
         this.keeper.loseReading(claim.holder);
     }
-    for (const id of this.table.leftConfig) this.keeper.end(suspensionOf(holderOf({ id })));
+    for (const id of this.table.leftConfig) this.endSuspensions({ id });
+  }
+
+  /** The automation has gone, so the alert that it waits to be handed its output back goes too. */
+  private endSuspensions(automation: Pick<Automation, "id">): void {
+    const holder = suspensionOf(holderOf(automation));
+    for (const { device } of this.parts.safety.claims.heldBy(holder))
+      this.parts.alerts.dismiss(`cutoff:${device}`);
+    this.keeper.end(holder);
   }
 }

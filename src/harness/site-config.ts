@@ -172,19 +172,21 @@ export function reachesAlike(
   return isDeepStrictEqual(route(before), route(after));
 }
 
+const adviceByLinkType: Record<string, string> = {
+  mqtt: "if it announces itself over MQTT only when asked, set birth: true on its link",
+  home_assistant: "if it is in Home Assistant, check that it has this id there and is exposed to Assist",
+};
+
 /** The entries that amend a device which no link has brought. */
-export function unannounced({ devices }: SiteConfig, registry: DeviceRegistry): Problem[] {
-  return Object.entries(devices).flatMap(([id, { exclude }]) =>
-    exclude || registry.device(id)
-      ? []
-      : [
-          {
-            path: ["devices", id],
-            message:
-              "no link has announced it; check the id with `bridle devices`, and if it announces itself over MQTT only when asked, set birth: true on its link",
-          },
-        ],
-  );
+export function unannounced({ devices, links }: SiteConfig, registry: DeviceRegistry): Problem[] {
+  return Object.entries(devices).flatMap(([id, { exclude, link }]) => {
+    if (exclude || registry.device(id)) return [];
+    const advice = Object.entries(links).flatMap(([name, { type, options }]) =>
+      (link ?? name) === name && type.discovers?.(options) ? (adviceByLinkType[type.type] ?? []) : [],
+    );
+    const message = ["no link has announced it; check the id with `bridle devices`", ...new Set(advice)];
+    return [{ path: ["devices", id], message: message.join(", and ") }];
+  });
 }
 
 export function wiringProblems({ devices, links }: SiteConfig, known: KnownSite): Problem[] {

@@ -101,9 +101,10 @@ export function planBooking(
 
   booking.overridden = holder.rank === ranks.person ? against : [];
   const rule = booking.overridden.find(
-    (claim) => claim.kind && (clashes(claim, set) || stands.forMs !== undefined),
+    (claim) => claim.kind && claim.givesWay !== "ends" && (clashes(claim, set) || stands.forMs !== undefined),
   );
-  if (rule && (stands.ends ?? stands.forMs) !== undefined)
+  if (rule?.givesWay) terms.overrides = { by: rule.by, ends: "resume" };
+  else if (rule && (stands.ends ?? stands.forMs) !== undefined)
     terms.overrides = { by: rule.by, ends: stands.ends ?? "time", forMs: stands.forMs };
   const dueMs = isActive(device, set) === false ? timedRunOf(device, before)?.untilMs : undefined;
   if (dueMs) terms.cutShortMs = Math.max(Math.floor(dueMs - nowMs), 1);

@@ -67,6 +67,8 @@ export interface Holder {
 /** Times are on the timeline. */
 export interface Claim extends Holder {
   device: string;
+  /** What a person's command does to the ramp or the profile that holds it. */
+  givesWay?: "ends" | "pauses";
   /** Without it the row wants nothing, and only owes or marks. */
   set?: State;
   /**

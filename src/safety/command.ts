@@ -66,8 +66,8 @@ export type RefusalCode =
 /** The rule that a person's command goes against, and when it takes over again. */
 export interface Override {
   by: string;
-  /** After `forMs`; at the rule's next change; or once it is handed back or the rule's reason has passed. */
-  ends: "time" | "edge" | "reason";
+  /** After `forMs`; at the rule's next change; once it is handed back or the rule's reason has passed; or when its profile is resumed. */
+  ends: "time" | "edge" | "reason" | "resume";
   forMs?: number;
 }
 

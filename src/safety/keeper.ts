@@ -35,6 +35,8 @@ export type StandingClaim = Omit<Claim, "sinceMs"> & Required<Pick<Claim, "kind"
 /** Works out what each output should be whenever a claim, a reading or a link changes. */
 export class Keeper extends EventEmitter<{ overridden: [Claim, { sweeping: boolean }]; released: [Device] }> {
   readonly applier: Applier;
+  /** Called when an output is handed back. Says whether anything was waiting for that. */
+  onRelease: (device: Device) => boolean = () => false;
   private readonly debts: Debts;
   private readonly alarms = new Map<string, Cancel>();
   private readonly touched = new Set<string>();
@@ -173,7 +175,7 @@ export class Keeper extends EventEmitter<{ overridden: [Claim, { sweeping: boole
     if (inTheWay.some(isSuspension))
       alerts.clear(`cutoff:${device.id}`, `${device.name} has been handed back.`);
     this.emit("released", device);
-    return inTheWay.length > 0;
+    return this.onRelease(device) || inTheWay.length > 0;
   }
 
   /** A change that no command of Bridle's explains. It is a person's only if the device was connected and in step. */
@@ -252,15 +254,15 @@ export class Keeper extends EventEmitter<{ overridden: [Claim, { sweeping: boole
 
   private reviewOverride(device: Device, nowMs: number): number | undefined {
     const { claims, alerts } = this.parts;
-    const { over, waiting, lookAgainMs } = judgeOverride(device, claims, nowMs);
+    const { over, waiting, isSettling, lookAgainMs } = judgeOverride(device, claims, nowMs);
     if (over) void this.debts.finish(over, "ended");
     const key = `override:${device.id}`;
-    if (!waiting) alerts.clear(key, `No rule is waiting for ${device.name} any more.`);
-    else
+    if (waiting)
       alerts.raise(
         key,
         `${device.name} was switched off by ${claims.get(device.id, holders.override)?.by}, and "${waiting.by}" needs it. Say "back to automatic" to hand it back.`,
       );
+    else if (!isSettling) alerts.clear(key, `No rule is waiting for ${device.name} any more.`);
     return lookAgainMs;
   }
 

@@ -1,6 +1,8 @@
+import { minuteMs } from "../core/duration.js";
 import type { Device } from "../devices/device.js";
 import type { DeviceRegistry } from "../devices/registry.js";
 import type { Alerts } from "../observability/alerts.js";
+import type { Timeline } from "../store/timeline.js";
 import { isSuspension } from "./claim.js";
 import type { Claims } from "./claims.js";
 import type { Interlocks } from "./interlocks.js";
@@ -16,6 +18,7 @@ export class OutputAlerts {
       claims: Claims;
       interlocks: Interlocks;
       registry: DeviceRegistry;
+      timeline: Timeline;
     },
   ) {}
 
@@ -54,10 +57,16 @@ export class OutputAlerts {
     }
   }
 
-  /** A rule that is suspended is still not acting, whoever else has started its output. */
+  /**
+   * A cut-off stands while a rule is suspended, whoever else has started its output. It also stands while a rule that
+   * has been waiting gets only what `max_per_day` frees.
+   */
   started({ id, name }: Device): void {
-    const { alerts, claims } = this.parts;
-    const over = claims.of(id).some(isSuspension) ? ["refused", "unsafe"] : ["refused", "cutoff", "unsafe"];
+    const { alerts, claims, timeline } = this.parts;
+    const [first] = claims.inForce(id);
+    const hasWaited = first?.kind && timeline.nowMs() - first.sinceMs > minuteMs;
+    const isRationed = hasWaited && alerts.get(`cutoff:${id}`)?.cause === "max_per_day";
+    const over = ["refused", ...(isRationed || claims.of(id).some(isSuspension) ? [] : ["cutoff"]), "unsafe"];
     for (const sort of over) alerts.clear(`${sort}:${id}`, `${name} is running again.`);
   }
 }

@@ -1,5 +1,5 @@
 /** A command against the claims on its output: whether it may pass them, and for how long it then stands. */
-import { formatDuration } from "../core/duration.js";
+import { formatDuration, minuteMs } from "../core/duration.js";
 import type { Device, State } from "../devices/device.js";
 import { isActive } from "../devices/kinds.js";
 import { overlaps, type Refusal, refuse } from "./changes.js";
@@ -16,6 +16,8 @@ import {
 } from "./claim.js";
 import type { Claims } from "./claims.js";
 import type { CommandRequest, Override } from "./command.js";
+
+const followerGapMs = minuteMs;
 
 /** The best rank that a holder's command can displace. A cut-out also ends what a person started before it tripped. */
 export function reachOf({ rank }: Holder): Rank {
@@ -112,6 +114,7 @@ export function planOverride(
 export function overrideInWords({ by, ends, forMs = 0 }: Override): string {
   if (ends === "time")
     return `"${by}" takes over again ${forMs > 0 ? `in ${formatDuration(forMs)}` : "at once"}.`;
+  if (ends === "resume") return `That pauses "${by}" until you resume it.`;
   if (ends === "edge") return `"${by}" takes over again at its next change.`;
   return `That overrides "${by}" until you say "back to automatic", or it no longer needs it.`;
 }
@@ -124,7 +127,12 @@ export function judgeOverride(device: Device, claims: Claims, nowMs: number) {
   const needing = rules.filter((claim) => isNeeded(device, claim));
   const earliestEndMs = override.sinceMs + overrideMs;
   const mayEnd = nowMs >= earliestEndMs;
-  const isOver = override.ends === "edge" ? rules.length === 0 : mayEnd && needing.length === 0;
+  // A follower is idle for a moment between two of its leaders, which does not end its reason.
+  const idleSince = rules.flatMap(({ kind, rank, sinceMs }) =>
+    kind === "follower" && rank === ranks.idle ? sinceMs : [],
+  );
+  const settledMs = Math.max(earliestEndMs, ...idleSince.map((sinceMs) => sinceMs + followerGapMs));
+  const isOver = override.ends === "edge" ? rules.length === 0 : nowMs >= settledMs && needing.length === 0;
   const keepsOff = isActive(device, override.set ?? {}) === false;
   return {
     over: isOver ? override : undefined,
@@ -132,6 +140,7 @@ export function judgeOverride(device: Device, claims: Claims, nowMs: number) {
       keepsOff && mayEnd
         ? needing.find(({ rank, kind }) => rank === ranks.reading || kind === "edge")
         : undefined,
-    lookAgainMs: mayEnd ? undefined : earliestEndMs,
+    isSettling: mayEnd && nowMs < settledMs,
+    lookAgainMs: mayEnd ? settledMs : earliestEndMs,
   };
 }

@@ -9,7 +9,7 @@ import { type Holder, holders, ranks } from "../../safety/claim.js";
 import { type CommandOutcome, type CommandRequest, wentThrough } from "../../safety/command.js";
 import type { StandingClaim } from "../../safety/keeper.js";
 import type { Automation } from "../automation.js";
-import { isLevel } from "../definition.js";
+import { isLevel, isSingleRamp } from "../definition.js";
 import { type Holdings, holderOf, isOfRun, profileHolderOf } from "../holding.js";
 import type { AutomationParts, EngineParts } from "../parts.js";
 import { changesOf, type DeviceStep, flatten, isPaced, runningMs, type Step } from "../step.js";
@@ -139,8 +139,10 @@ export class Commands {
     const isOverridden =
       safety.claims.get(device.id, holders.override) && safety.roles.mayMove(caller, device);
     if (isOverridden && (run.isPersonal || run.pauses)) safety.keeper.release(device, caller);
+    const { definition } = automation;
+    const givesWay = isLevel(definition) ? undefined : isSingleRamp(definition) ? "ends" : "pauses";
     return (set) =>
-      safety.keeper.hold({ ...terms, kind: "level", rank: ranks.clock, set, owes, run: run.id });
+      safety.keeper.hold({ ...terms, kind: "level", rank: ranks.clock, set, owes, givesWay, run: run.id });
   }
 
   /** Whether a step started something that a later one is to stop, and a pause or a restart has stopped it meanwhile. */

@@ -5,21 +5,25 @@ import type { Automation } from "../automation.js";
 import { devicesOf, isProfile, isProgram, stepsOf } from "../definition.js";
 import { profileHolderOf } from "../holding.js";
 import type { AutomationParts } from "../parts.js";
-import { commandsOf, type PlacedStep } from "../step.js";
+import type { PlacedStep } from "../step.js";
 import type { Commands } from "./commands.js";
 import type { Run } from "./run-log.js";
 
 interface Runs {
   commands: Commands;
   all(): { automation: Automation; run: Run }[];
-  pause(automation: Automation, by: "halted"): boolean;
+  pause(automation: Automation, by: "halted", device?: string): boolean;
+  resume(automation: Automation): void;
   abort(id: string, reason: string): void;
 }
 
 /** Each reaction is deferred, since the gate emits in the middle of a command. */
 export function watchInterventions(runs: Runs, parts: AutomationParts): void {
   const { keeper, gate } = parts.safety;
-  keeper.on("overridden", (claim) => queueMicrotask(() => giveWay(claim, runs, parts)));
+  keeper.on("overridden", (claim, { sweeping }) =>
+    queueMicrotask(() => giveWay(claim, runs, parts, !sweeping)),
+  );
+  keeper.onRelease = ({ id }) => resumeProfilesOf(id, runs, parts);
   gate.on("cleared", ({ device, set }, { sweeping, holder, claim, forMs }) => {
     if (sweeping) queueMicrotask(() => abortWatering(device.id, runs, parts));
     const isPersonsOff = !holder && !claim && forMs === undefined && isActive(device, set) === false;
@@ -27,15 +31,32 @@ export function watchInterventions(runs: Runs, parts: AutomationParts): void {
   });
 }
 
-/** A profile has lost its device. That ends a single ramp, and pauses anything longer. */
-export function giveWay({ device, holder }: Claim, runs: Runs, { safety }: AutomationParts): void {
+/**
+ * A profile has lost its device. That ends a single ramp, and pauses anything longer. With `isTakenOver`, it goes on
+ * when the device is handed back.
+ */
+export function giveWay(
+  { device, holder }: Claim,
+  runs: Runs,
+  { safety }: AutomationParts,
+  isTakenOver = false,
+): void {
   const { automation } = runs.all().find((live) => profileHolderOf(live.automation) === holder) ?? {};
   if (!automation) return;
   // Dropped and not ended, since the profile owes nothing on a device that another has set.
   safety.claims.drop(device, holder);
-  const [first, ...others] = stepsOf(automation.definition).flatMap(({ step }) => commandsOf(step));
-  const isRamp = others.length === 0 && !first?.hold;
-  if (isRamp || !runs.pause(automation, "halted")) runs.abort(automation.id, "Its device was set otherwise.");
+  if (!runs.pause(automation, "halted", isTakenOver ? device : undefined))
+    runs.abort(automation.id, "Its device was set otherwise.");
+}
+
+/** Says whether any profile was waiting for this device. */
+function resumeProfilesOf(device: string, runs: Runs, { safety }: AutomationParts): boolean {
+  if (safety.emergencyStop.state().latched) return false;
+  const waiting = runs
+    .all()
+    .filter(({ automation, run }) => run.paused?.device === device && !automation.state.paused);
+  for (const { automation } of waiting) runs.resume(automation);
+  return waiting.length > 0;
 }
 
 /** After "everything off", no zone may open next. */

@@ -11,6 +11,9 @@ const programResumesWithinMs = hourMs;
 /** After a longer pause, the rest of a program would water at a time that nobody chose. */
 export const programPauseMaxMs = 6 * hourMs;
 
+export const interruptionOf = ({ isHandedOver }: Run) =>
+  isHandedOver ? "A change of the setup" : "A restart";
+
 /** A command or a tool was under way. A ramp only states a level, and a queued command has not gone out. */
 export function isInDoubt({ results }: Run, definition: Definition): boolean {
   return stepsOf(definition).some(({ step, path }) => {

@@ -64,7 +64,12 @@ export interface Run extends Pick<Firing, "isPersonal" | "isBlind" | "restates">
   /** What it ran, if it may be resumed. */
   source?: string;
   /** `asked` ends with its automation's pause. `halted`, by a person's command or the emergency stop, waits for a resume. */
-  paused?: { by: "asked" | "halted"; sinceMs: number };
+  paused?: {
+    by: "asked" | "halted";
+    sinceMs: number;
+    /** A person took this device over, and handing it back resumes the run. */
+    device?: string;
+  };
   /** How often it has been paused, and for how long in all. */
   pauses?: number;
   idleMs?: number;

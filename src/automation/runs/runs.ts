@@ -5,7 +5,15 @@ import { newId } from "../../core/ids.js";
 import type { Claim } from "../../safety/claim.js";
 import type { Automation } from "../automation.js";
 import { localToday } from "../calendar.js";
-import { devicesOf, isLevel, isProfile, isProgram, keepsItsPlace, namesIn } from "../definition.js";
+import {
+  devicesOf,
+  isLevel,
+  isProfile,
+  isProgram,
+  isSingleRamp,
+  keepsItsPlace,
+  namesIn,
+} from "../definition.js";
 import { type Holdings, holderOf, profileHolderOf } from "../holding.js";
 import type { EngineParts } from "../parts.js";
 import { type Progress, progressOf } from "../progress.js";
@@ -16,11 +24,12 @@ import { giveWay, watchInterventions } from "./interventions.js";
 import { bookDebtsOf } from "./legacy-runs.js";
 import { Pace, timeOf } from "./pace.js";
 import { questionKind } from "./questions.js";
-import { isInDoubt, obstacleToResuming, programPauseMaxMs } from "./resuming.js";
+import { interruptionOf, isInDoubt, obstacleToResuming, programPauseMaxMs } from "./resuming.js";
 import { type Run, RunLog, type RunStatus } from "./run-log.js";
 import { Workflow, type WorkflowParts } from "./workflow.js";
 
 const chainMax = 8;
+export const stopIsOn = "The emergency stop is on. Release it first.";
 
 interface Live {
   automation: Automation;
@@ -88,8 +97,12 @@ export class Runs {
     const { id, definition } = automation;
     if (firing.occurrence !== undefined && this.log.has(id, firing.occurrence)) return undefined;
     const run = this.newRun(automation, firing, by);
-    if (!skipBecause && this.liveRun(id)?.paused) this.abort(id, "It was started afresh.");
-    let reason = skipBecause ?? (this.live.has(id) ? "Its last run is still going." : undefined);
+    // Under the stop, a profile's holds would run out with nothing moved.
+    const isStopped =
+      this.parts.safety.emergencyStop.state().latched && isProfile(definition) && !isLevel(definition);
+    let reason = skipBecause ?? (isStopped ? stopIsOn : undefined);
+    if (!reason && this.liveRun(id)?.paused) this.abort(id, "It was started afresh.");
+    if (this.live.has(id)) reason ??= "Its last run is still going.";
     if (!reason && run.depth > chainMax && !onlyStops(definition[run.branch], this.parts)) {
       reason = `${chainMax} automations had set each other off in a row.`;
       alerts.notice(`automation:${id}`, `"${this.parts.nameOf(automation)}" was not run. ${reason}`);
@@ -128,13 +141,14 @@ export class Runs {
 
   /**
    * Holds a run where it is, and pays what it owes. False if it could not go on from there: a plain run does not
-   * repeat a start, so one that owes an off, or is queued, has to end.
+   * repeat a start, so one that owes an off, or is queued, has to end. So has a single ramp that is halted.
    */
-  pause(automation: Automation, by: NonNullable<Run["paused"]>["by"]): boolean {
+  pause(automation: Automation, by: NonNullable<Run["paused"]>["by"], device?: string): boolean {
     const { claims, keeper } = this.parts.safety;
     const { definition, source } = automation;
     const live = this.live.get(automation.id);
     if (!live || isLevel(definition) || isInDoubt(live.run, definition)) return false;
+    if (by === "halted" && isSingleRamp(definition)) return false;
     const isMidway =
       claims.heldBy(holderOf(automation)).some(({ owes }) => owes) || this.queued([automation]).length > 0;
     if (isMidway && !keepsItsPlace(definition)) return false;
@@ -144,6 +158,7 @@ export class Runs {
       sinceMs: this.parts.timeline.nowMs(),
       ...run.paused,
       by: run.paused?.by === "halted" ? "halted" : by,
+      device,
     };
     this.parts.save(Object.assign(run, { pauses: (run.pauses ?? 0) + 1, source: JSON.stringify(source) }));
     keeper.end(holderOf(automation));
@@ -237,7 +252,7 @@ export class Runs {
       this.end(
         run,
         "interrupted",
-        `A restart cut it short${run.step ? ` at step ${run.step}` : ""}. ${obstacle}`.trim(),
+        `${interruptionOf(run)} cut it short${run.step ? ` at step ${run.step}` : ""}. ${obstacle}`.trim(),
       );
       return obstacle;
     }
@@ -306,11 +321,12 @@ export class Runs {
         this.end(run, "done", undefined, isLevel(definition) ? "kept" : "waived");
       } else this.end(run, "skipped", `"${guard?.source}" was not so.`);
     } catch (error) {
+      this.alertFailure(automation, { results: {} }, messageOf(error));
       this.end(run, "partial", messageOf(error));
     }
   }
 
-  private alertFailure(automation: Automation, { results }: Run, failure: string): void {
+  private alertFailure(automation: Automation, { results }: Pick<Run, "results">, failure: string): void {
     const failures = Object.entries(results).filter(
       ([, { status }]) => status === "failed" || status === "unknown",
     );

@@ -29,11 +29,12 @@ export class Countdowns implements Triggers {
     this.timers.start();
   }
 
-  add({ id, definition }: Automation): void {
+  /** Without `dueMs`, a whole period is counted from now. */
+  add({ id, definition }: Automation, dueMs?: number): void {
     const periodMs = periodOf(definition);
     if (periodMs === undefined) this.timers.clear(id);
     else if (this.timers.get(id)?.payload.periodMs !== periodMs) {
-      this.timers.set({ id, dueMs: this.parts.timeline.nowMs() + periodMs, payload: { periodMs } });
+      this.timers.set({ id, dueMs: dueMs ?? this.parts.timeline.nowMs() + periodMs, payload: { periodMs } });
     }
   }
 

@@ -40,6 +40,11 @@ export class Schedules implements Triggers {
     this.wake(automation);
   }
 
+  /** Its length has changed. A `finish_by` that should have started by now starts at once. */
+  retime(automation: Automation): void {
+    this.wake(automation, Infinity);
+  }
+
   remove(automation: Automation): void {
     this.alarms.get(automation)?.();
     this.alarms.delete(automation);
@@ -67,7 +72,7 @@ export class Schedules implements Triggers {
     for (const automation of [...this.alarms.keys()]) this.wake(automation);
   }
 
-  private wake(automation: Automation): void {
+  private wake(automation: Automation, graceMs = graceOf(automation.definition)): void {
     const { clock, calendar, alerts } = this.parts;
     const { definition } = automation;
     if (!this.alarms.has(automation)) return;
@@ -82,7 +87,7 @@ export class Schedules implements Triggers {
     }
     const nowLocal = calendar.toLocal(clock.wallMs());
     const next = hasSlots(definition)
-      ? this.catchUp(automation, nowLocal)
+      ? this.catchUp(automation, nowLocal, graceMs)
       : nextBoundary(nowLocal, definition, calendar);
     if (!isLevel(definition)) this.onBoundary(automation);
     if (next === undefined && (definition.date ?? definition.until) !== undefined)
@@ -107,7 +112,7 @@ export class Schedules implements Triggers {
   }
 
   /** Of the slots that have come due, runs the latest if it is within its grace. Returns the next one. */
-  private catchUp(automation: Automation, nowLocal: number): number | undefined {
+  private catchUp(automation: Automation, nowLocal: number, graceMs: number): number | undefined {
     const { clock, calendar } = this.parts;
     const { definition, state } = automation;
     const nowMs = clock.wallMs();
@@ -130,7 +135,7 @@ export class Schedules implements Triggers {
     if (due.length > 0) {
       this.table.update(automation, { cursor: due.at(-1)?.slot });
       const latest = due.reduce((best, each) => (each.wallMs >= best.wallMs ? each : best));
-      const fired = nowMs - latest.wallMs <= graceOf(definition) ? latest : undefined;
+      const fired = nowMs - latest.wallMs <= graceMs ? latest : undefined;
       const missed = due.filter((each) => each !== fired).map(({ slot }) => occurrenceAt(slot));
       if (missed.length > 0) this.listener.miss(automation, missed, hasMore);
       const isOnTime = !(definition.between && (definition.at || definition.cron));

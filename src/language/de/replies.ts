@@ -105,6 +105,7 @@ const sentences: Replies["sentences"] = {
   leftOnFor: "{0} {0:bleibt/bleiben} wegen der Regel „{1}“ an.",
   overridesFor: "Die Regel „{0}“ übernimmt wieder nach: {1}.",
   overridesToEdge: "Die Regel „{0}“ übernimmt wieder bei ihrem nächsten Wechsel.",
+  overridesPauses: "Das pausiert „{0}“, bis du es fortsetzt.",
   overridesOpen: "Die Regel „{0}“ wartet, bis du „zurück auf Automatik“ sagst.",
   // States
   reading: "{0} ist {1}.",

@@ -101,6 +101,7 @@ const sentences = {
   leftOnFor: 'I left {0} on, since "{1}" needs {0:it/them}.',
   overridesFor: 'The rule "{0}" takes over again in {1}.',
   overridesToEdge: 'The rule "{0}" takes over again at its next change.',
+  overridesPauses: 'That pauses "{0}" until you resume it.',
   overridesOpen: 'The rule "{0}" leaves it alone until you say "back to automatic".',
   // States
   reading: "{0} is {1}.",

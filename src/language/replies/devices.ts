@@ -95,7 +95,14 @@ export function outcomeInWords(
   const takeover =
     overrides &&
     say(
-      ({ time: "overridesFor", edge: "overridesToEdge", reason: "overridesOpen" } as const)[overrides.ends],
+      (
+        {
+          time: "overridesFor",
+          edge: "overridesToEdge",
+          reason: "overridesOpen",
+          resume: "overridesPauses",
+        } as const
+      )[overrides.ends],
       overrides.by,
       say.duration(overrides.forMs ?? 0),
     );

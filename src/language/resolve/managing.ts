@@ -97,7 +97,7 @@ export function resolveManaging(clause: Clause, context: SentenceContext): Outco
   }
   if (clause.kind === "resume") {
     const held = rules.filter((each) => automations.isHeldBack(each));
-    if (held.length > 0) return manageCall("resume", held, context, { devices });
+    if (held.length > 0) return manageCall("resume", delayedOf(held, found, context), context, { devices });
     const moved = rules.flatMap(({ definition }) => devicesOf(definition));
     const isOverridden = catalogue
       .entriesOf(moved)
@@ -137,6 +137,17 @@ export function resolveManaging(clause: Clause, context: SentenceContext): Outco
   return days
     ? manageCall("skip", touched, context, { ...terms, days })
     : manageCall("pause", touched, context, { ...terms, forMs: pauseMs(clause, context) });
+}
+
+/** "Resume watering" ends a rain delay first, and leaves what was paused by itself with no end. */
+function delayedOf(held: Automation[], found: FoundRules, { automations }: SentenceContext): Automation[] {
+  const { ids } = automations.watering();
+  const isAllWatering = !found.wantsAll && idsOf(found.rules).join() === ids.join();
+  const { pauses } = automations.engine;
+  const delayed = held.filter((each) => each.state.paused && !pauses.isSetAside(each));
+  return isAllWatering && delayed.length > 0
+    ? held.filter((each) => delayed.includes(each) || (!each.state.paused && pauses.hasSkips(each)))
+    : held;
 }
 
 /** The local days that "today and tomorrow" names. They may stand in the target: "tomorrow's watering". */

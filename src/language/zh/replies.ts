@@ -102,6 +102,7 @@ const sentences: Replies["sentences"] = {
   leftOnFor: "规则“{1}”正在使用{0}，所以没有关闭。",
   overridesFor: "{1}后由规则“{0}”重新接管。",
   overridesToEdge: "规则“{0}”下次变化时会重新接管。",
+  overridesPauses: "“{0}”已暂停，直到你让它继续。",
   overridesOpen: "在你说“恢复自动”之前，规则“{0}”不会再动它。",
   // States
   reading: "{0}：{1}。",
