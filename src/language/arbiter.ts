@@ -109,6 +109,9 @@ function flawIn(request: Request, context: SentenceContext): string | undefined 
   if (isForbidden && !request.some((clause) => isIdle(clause) || has(clause, "not")))
     return "a negation was left out";
   if (mentions(rest, "proviso") && limitsIn(request) === 0) return "a condition or an exception was left out";
+  const isOrdered = request.some((clause) => clause.link === "then" || has(clause, ...subjectRoles, "at"));
+  if (commands.length > 1 && mentions(rest, "sequel") && !isOrdered)
+    return "the order of the steps was left out";
   const hasTime = rest.some(({ key, number }, at) => {
     const isClock = /^[ap]m$|^\d+:\d\d$/.test(key) && rest[at - 1]?.number !== undefined;
     return isClock || (number !== undefined && durationAt(rest, at));
@@ -141,8 +144,10 @@ export function weighReadings(readings: Reading[], context: SentenceContext): Ve
   const isQuestionToo = (other: Resolved) => other.odds >= rivalOddsMin && isMend(other);
   const isUnflawed = (other: Resolved) =>
     effectOf(other.understanding) !== "" && !flawIn(other.request, context);
+  // A change that cannot be made is not to be replaced by another change.
   const isUnresolved =
-    likeliest.understanding.kind === "declined" ||
+    (likeliest.understanding.kind === "declined" &&
+      likeliest.understanding.text !== context.say("whatToChange")) ||
     (likeliest.understanding.kind === "offer" && !likeliest.request.some(({ manner }) => manner === "hint"));
   const isNothing = likeliest.request.every(({ kind }) => kind === "none");
   const test = isUnresolved

@@ -26,6 +26,10 @@ export type Role =
   | "conditionLead"
   /** Opens what is to be remembered, and is no part of it: that. */
   | "noteLead"
+  /** Puts one command after another. */
+  | "sequel"
+  /** Asks to be woken. */
+  | "waking"
   /** Asks to be told. Its meanings are `warn` and `tell`. */
   | "telling"
   /** What an automation is called: rule, schedule, timer. */

@@ -6,7 +6,7 @@ export const times: Lexicon = {
     "": "am, an, im, der, die, das, den, dem, des, für, immer, nur, auch, dann, so, etwa, genau, punkt, zum, zur, lang, über, wieder",
     at: "um, gegen, bei",
     in: "in, warte, innerhalb",
-    later: "später, danach",
+    thereafter: "später, danach",
     now: "jetzt, sofort, ab jetzt",
     from: "von, vom, ab",
     since: "seit",

@@ -23,6 +23,8 @@ export const words: Lexicon = {
   },
   proviso: `unless, except, apart from, other than, until, as long as, provided, only if, as soon as, whenever, if the, if there,
     when the, once the, a note, remind me`,
+  sequel: "when it, once it, when that, once that, when they, once they, after that, afterwards",
+  waking: "wake, get me up, get us up",
   forbid: "do not, never, must not, no need to",
   negation: "not, never, no need, never mind, forget it, except, unless, if, when, until",
   to: "to, at, into, as, in, on",

@@ -12,6 +12,8 @@ import {
 
 export interface Timing {
   delayMs?: number;
+  /** The delay counts from the step before: "five minutes in" from its start, and "a minute after" from its end. */
+  delayFrom?: "start" | "end";
   times: SaidTime[];
   /** The first time opens a window: "after nine". */
   isFrom?: boolean;
@@ -164,9 +166,10 @@ const grammar: [string, Handler][] = [
   ["(?:in )?(?=next #)|(?=this u604800000 $)", addEnd],
   [String.raw`(?:(at|from|after|between) )?(?!\d\S* m\d|\d{4} \d\d \d\d )`, addTime],
   [
-    String.raw`(?:in |after )?#(\d+) (?:later )?|(?:in |after )u(\d+) `,
-    (timing, [ms, unitMs]) => {
+    String.raw`(?:in |after )?#(\d+) (?:later |(thereafter |after $|in $))?|(?:in |after )u(\d+) `,
+    (timing, [ms, from, unitMs]) => {
       timing.delayMs = (timing.delayMs ?? 0) + Number(ms || unitMs);
+      if (from) timing.delayFrom = from === "in " ? "start" : "end";
     },
   ],
   [

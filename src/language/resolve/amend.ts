@@ -1,4 +1,5 @@
 /** "Make that seven": a change to definitions that were read back or are stored. */
+import { isDeepStrictEqual } from "node:util";
 import { readDefinition, type Source } from "../../automation/definition.js";
 import { formatTimeOfDay, type TimeOfDay } from "../../automation/time-of-day.js";
 import { dayMs, hourMs, minuteMs, parseDurationMs, secondMs } from "../../core/duration.js";
@@ -10,6 +11,7 @@ import { toWords } from "../words.js";
 import { attempt, decline, type SentenceContext } from "./context.js";
 import { formatLength, lengthSaid, timeSymbolsOf, timingOf } from "./lengths.js";
 import { meaningsOf, withinDay } from "./moments.js";
+import { daysOf, daysToEnd, type Pair, pairOf } from "./pairs.js";
 import { isRepeating, triggersOf } from "./triggers.js";
 
 /** One figure of a definition that words could replace. Times of day are in ms from midnight. */
@@ -17,10 +19,13 @@ interface Slot {
   sort: "time" | "end" | "length" | "delay" | "every" | "held" | "above" | "below" | "setting";
   value: number;
   put(value: number): void;
+  /** Moves a time of day, which may follow the sun. False if that would take it off its day. */
+  move?(byMs: number): boolean;
+  /** Its value is only a rough one. */
+  followsSun?: boolean;
 }
 
 const lengthSorts = ["length", "delay", "every", "held"];
-const asTime = (offsetMs: number) => formatTimeOfDay(withinDay({ from: "midnight", offsetMs }));
 const apartMs = (a: number, b: number) => Math.abs(((a - b + 36 * hourMs) % dayMs) - 12 * hourMs);
 const ratio = (a: number, b: number) => Math.abs(a - b) / Math.max(Math.abs(a), Math.abs(b), 1e-9);
 
@@ -34,7 +39,8 @@ export const unitOf = (lengthMs: number) =>
         ? minuteMs
         : secondMs;
 
-function slotsOf(source: Source, devices: string[] | undefined): Slot[] {
+/** With `isCarried`, its days follow another definition's. */
+function slotsOf(source: Source, devices: string[] | undefined, isCarried = false): Slot[] {
   const read = readDefinition(source);
   const {
     at = [],
@@ -44,14 +50,22 @@ function slotsOf(source: Source, devices: string[] | undefined): Slot[] {
   const slots: Slot[] = [];
   const addTimes = (key: string, times: TimeOfDay[]) =>
     times.forEach(({ from, offsetMs }, index) => {
-      const put = (ms: number) => {
-        const all = [source[key]].flat().with(index, asTime(ms));
+      const write = (time: TimeOfDay) => {
+        const all = [source[key]].flat().with(index, formatTimeOfDay(withinDay(time)));
         source[key] = all.length > 1 ? all : all[0];
       };
+      const isEnd = key === "between" && index > 0;
+      const move = (byMs: number) => {
+        write({ from, offsetMs: offsetMs + byMs });
+        const keepsDay = from !== "midnight" || Math.floor((offsetMs + byMs) / dayMs) === 0;
+        return keepsDay || isEnd || isCarried || !(source.date || source.days || source.dates);
+      };
       slots.push({
-        sort: key === "between" && index > 0 ? "end" : "time",
+        sort: isEnd ? "end" : "time",
         value: from === "midnight" ? offsetMs : /rise|dawn/.test(from) ? 6 * hourMs : 19 * hourMs,
-        put,
+        put: (ms) => write({ from: "midnight", offsetMs: ms }),
+        move,
+        followsSun: from !== "midnight",
       });
     });
   addTimes(finish ? "finish_by" : "at", at);
@@ -110,6 +124,22 @@ function slotsOf(source: Source, devices: string[] | undefined): Slot[] {
   return slots;
 }
 
+/** The start and the end of a window or of a pair. */
+function stretchOf(sources: Source[], slots: Slot[], pair: Pair | undefined): [Slot, Slot] | undefined {
+  const [first, second, further] = slots.filter(({ move }) => move);
+  if (!first || !second || further) return undefined;
+  if (pair) return pair.on === sources[0] ? [first, second] : [second, first];
+  return sources[0]?.else && second.sort === "end" ? [first, second] : undefined;
+}
+
+/** A stretch is made longer or shorter at its end. With no sign, `lengthMs` is the whole of it. */
+function resize([start, end]: [Slot, Slot], lengthMs: number, sign: number): boolean {
+  const earlierMs = (end.value - start.value + dayMs) % dayMs;
+  const wholeMs = sign ? earlierMs + sign * lengthMs : lengthMs;
+  const isKnown = sign !== 0 || !(start.followsSun || end.followsSun);
+  return isKnown && wholeMs > 0 && wholeMs < dayMs && Boolean(end.move?.(wholeMs - earlierMs));
+}
+
 /** An hour said without its half of the day stays near the hour that it replaces. */
 function nearestMeaning(time: SaidTime, timing: Timing, earlierMs: number): number {
   const meanings = meaningsOf(time, timing.parts).map(({ offsetMs }) => offsetMs % dayMs);
@@ -125,9 +155,14 @@ export function amend(
 ): Source[] {
   const sources = structuredClone(given);
   const { say, catalogue } = context;
-  const slots = sources.flatMap((source) => slotsOf(source, devices));
+  const pair = pairOf(sources, context);
+  const isCarried = pair !== undefined && isDeepStrictEqual(daysOf(pair.off), daysToEnd(pair));
+  const slots = sources.flatMap((source) => slotsOf(source, devices, isCarried && source === pair.off));
   const sign = clause.figure === "more" ? 1 : clause.figure === "less" ? -1 : 0;
   const old = parseQuantity(toWords(said(clause, "old"), catalogue.locale)).number;
+  const oldDays = attempt(() =>
+    timingOf({ ...clause, spans: [{ role: "at", text: said(clause, "old") }] }, context),
+  )?.weekdays;
   const isClock = ({ sort }: Slot) => sort === "time" || sort === "end";
   const shown = (slot: Slot) =>
     isClock(slot)
@@ -154,19 +189,23 @@ export function amend(
     best.slot.put(best.value);
     return true;
   };
-  const shift = (sorts: string[], byOf: (slot: Slot) => number) => {
-    const fitting = slots.filter(({ sort }) => sorts.includes(sort));
-    for (const slot of fitting) slot.put(slot.value + sign * byOf(slot));
-    return fitting.length > 0;
+  const shift = (byMs: number) => {
+    const fitting = slots.filter((slot) => isClock(slot) || slot.sort === "delay");
+    for (const slot of fitting) if (!slot.move) slot.put(slot.value + byMs);
+    return fitting.length > 0 && fitting.every(({ move }) => move?.(byMs) ?? true);
   };
 
   const changeTiming = (timing: Timing): boolean => {
     const { times, end, delayMs, everyMs, weekdays, days, except, parts } = timing;
     const isOneOff = sources.every((source) => source.after || (source.date && !source.every));
     const namesDays = weekdays || days.length > 0 || isRepeating(timing);
-    if (delayMs && times.length === 0 && (sign || !isOneOff))
-      return shift(["time", "end", "delay"], () => delayMs * (sign ? 1 : 0)) && sign !== 0;
+    if (delayMs && times.length === 0 && (sign || !isOneOff)) return sign !== 0 && shift(sign * delayMs);
     const [source, second] = sources;
+    // A new time on some days may be an exception for one of a pair, and would part it from the other.
+    if (second && !isOneOff && namesDays && times.length > 0) return false;
+    // A schedule does not become a single day, and its several times do not all move to one half of the day.
+    if (!isOneOff && days.length > 0 && !isRepeating(timing)) return false;
+    if (parts.length > 0 && times.length === 0 && Array.isArray(source?.at)) return false;
     const ownTimes = slots.filter(({ sort }) => sort === "time");
     if (end && !replace(["end"], ({ value }) => nearestMeaning(end, timing, value))) return false;
     const [time, further] = times;
@@ -210,7 +249,7 @@ export function amend(
               },
             ]
           : days;
-      const isAdded = weekdays && sign > 0 && each.days;
+      const isAdded = weekdays && (sign > 0 || oldDays) && each.days;
       const ownDays = ([each.days ?? dayKeys].flat() as string[]).map((day) => dayKeys.indexOf(day));
       const keepsDays = repeats && (!namesDays || except.length > 0) && !weekdays && !ownDays.includes(-1);
       const merged = {
@@ -218,7 +257,11 @@ export function amend(
         repeats,
         days: ownDay,
         times: delayMs || timing.startsNow ? times : said,
-        weekdays: isAdded ? [...ownDays, ...weekdays] : keepsDays ? ownDays : weekdays,
+        weekdays: isAdded
+          ? [...ownDays.filter((day) => !oldDays?.includes(day)), ...weekdays]
+          : keepsDays
+            ? ownDays
+            : weekdays,
       };
       const [trigger] = triggersOf(
         each.at || each.after || each.finish_by
@@ -265,15 +308,14 @@ export function amend(
           )
         )
           return true;
+        if (!length || !("ms" in length) || role !== "for") return false;
+        const stretch = stretchOf(sources, slots, pair);
+        if (stretch) return resize(stretch, length.ms, sign);
         const steps = sources
           .flatMap((source) => [source.do ?? []].flat() as Source[])
           .filter(({ device }) => device);
-        return (
-          length &&
-          "ms" in length &&
-          role === "for" &&
-          steps.map((step) => Object.assign(step, { for: formatLength(length.ms) })).length > 0
-        );
+        for (const step of steps) step.for = formatLength(length.ms);
+        return steps.length > 0 && sign === 0;
       }
       const timing =
         role === "value" && !unit
@@ -306,5 +348,7 @@ export function amend(
     const timing = timingOf({ ...clause, spans }, context);
     applied.push(changeTiming(half ? { ...timing, parts: [half === "am" ? "morning" : "evening"] } : timing));
   }
-  return applied.length > 0 && applied.every(Boolean) ? sources : decline(say("whatToChange"));
+  if (applied.length === 0 || !applied.every(Boolean)) decline(say("whatToChange"));
+  if (isCarried) Object.assign(pair.off, daysToEnd(pair));
+  return sources;
 }

@@ -1,6 +1,6 @@
 /** Commands that are about automations, such as "stop watering" and "turn off the frost rule". */
 import { type Clause, has, without } from "../request.js";
-import { resolveCommand, targetOf } from "./commands.js";
+import { gatheredBy, resolveCommand, targetOf } from "./commands.js";
 import { attempt, type SentenceContext } from "./context.js";
 import type { Restated } from "./follow-ups.js";
 import { timingOf } from "./lengths.js";
@@ -29,7 +29,8 @@ export function asAutomation(clause: Clause, context: SentenceContext): Outcome 
       devices,
     };
   }
-  const endings = kind === "stop" && isAtOnce && terms.length === 0 ? endingsOf(context) : [];
+  const isOfLastTurn = terms.length === 0 && !gatheredBy(clause, context);
+  const endings = kind === "stop" && isAtOnce && isOfLastTurn ? endingsOf(context) : [];
   if (endings.length > 0) return { calls: endings, devices: context.recent };
   // A plain command must not pay for a search of every automation.
   const isDevice = attempt(() => resolveCommand(clause, context)) !== undefined;

@@ -3,7 +3,7 @@ import { devicesOf, type Source } from "../../automation/definition.js";
 import { type Clause, has, isCommand, said, spansIn, withSpans } from "../request.js";
 import { asAutomation } from "./as-automation.js";
 import { commandTask } from "./command-task.js";
-import { resolveCommand } from "./commands.js";
+import { gatheredBy, resolveCommand } from "./commands.js";
 import { askFor, attempt, decline, type SentenceContext } from "./context.js";
 import { findRules } from "./find-rules.js";
 import { again, change, type Restated } from "./follow-ups.js";
@@ -19,6 +19,7 @@ import {
   resolveRead,
   resolveWhy,
 } from "./questions.js";
+import { managePart } from "./rule-parts.js";
 import type { Task } from "./steps.js";
 import { tellingTask } from "./telling.js";
 
@@ -98,7 +99,14 @@ export function resolveClause(
     default: {
       const isOfNote = kind === "cancel" && noteInFocus(context) && findRules(clause, context).isUnnamed;
       if (isOfNote) return { request: [{ kind: "forget", spans: [] }] };
-      const resolved = resolveManaging(clause, context);
+      if (
+        kind === "cancel" &&
+        gatheredBy(clause, context) &&
+        !scene.focus?.rules?.length &&
+        !has(clause, "at")
+      )
+        return { request: [{ ...clause, kind: "stop" }] };
+      const resolved = managePart(clause, context) ?? resolveManaging(clause, context);
       return "kind" in resolved ? { request: [resolved] } : resolved;
     }
   }

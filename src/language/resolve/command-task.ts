@@ -8,6 +8,7 @@ import { conditionsOf } from "./conditions.js";
 import { askFor, attempt, decline, type SentenceContext } from "./context.js";
 import type { Entry } from "./entry.js";
 import { formatLength, lengthOf } from "./lengths.js";
+import { asSequel, awaitsEarlier } from "./sequels.js";
 import { isStaged, opposites, starts, type Task } from "./steps.js";
 
 export function commandTask(
@@ -17,7 +18,8 @@ export function commandTask(
   context: SentenceContext,
 ): Task {
   const { say, index, catalogue, automations } = context;
-  // A pronoun in the condition means what was just read, the last condition's subject, or else the commanded device.
+  // A pronoun in the condition means what was just read, the last condition's subject, a device just
+  // commanded, or else the clause's own.
   const moved = attempt(() => resolveCommand(clause, context));
   const watched = earlier
     .at(-1)
@@ -30,7 +32,9 @@ export function commandTask(
     : isFigure && watched
       ? watched
       : (moved?.map(({ device }) => device) ?? context.recent);
-  const conditions = conditionsOf(clause, { ...context, recent });
+  const conditions =
+    (awaitsEarlier(clause, moved ?? [], context) && attempt(() => conditionsOf(clause, context))) ||
+    conditionsOf(clause, { ...context, recent });
   const commands =
     conditions.length === 0 && moved ? moved : resolveCommand(clause, context, conditions[0]?.entries);
   // A clause that gives only another start time takes the length of the clause before.
@@ -93,5 +97,5 @@ export function commandTask(
       );
     });
   if (isAlreadySo) decline(say("nothingMore"));
-  return task;
+  return asSequel(task, earlier.at(-1), context);
 }

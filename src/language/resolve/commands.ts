@@ -82,8 +82,7 @@ export function resolveCommand(clause: Clause, context: SentenceContext, watched
     return !setting.stretched || (isZh && !isLock) ? Fit.strict : Fit.loose;
   };
   const [subject, other] = watched.filter((entry) => target.mentions[0]?.terms.length || suits(entry));
-  const isThem = mentions(catalogue.wordsOf(said(clause, "target")), "them");
-  const recent = (isThem && context.index === 0 && context.scene.focus?.gathered) || context.recent;
+  const recent = gatheredBy(clause, context) ?? context.recent;
   const search = {
     catalogue,
     suits,
@@ -217,4 +216,13 @@ function doubtLights({ mentions: [mention] }: Target, found: Entry[], context: S
     machines.length > found.length &&
     !terms.some((term) => plays(term, "room") || plays(term, "storey"));
   if (isPlant || terms.some((term) => plays(term, "thing"))) askWhich(there, mention.said, context);
+}
+
+/** The devices of several turns, if the clause says "them" or "both" of those. */
+export function gatheredBy(
+  clause: Clause,
+  { catalogue, index, scene }: SentenceContext,
+): string[] | undefined {
+  const isThem = index === 0 && mentions(catalogue.wordsOf(said(clause, "target")), "them");
+  return isThem ? scene.focus?.gathered : undefined;
 }

@@ -5,7 +5,7 @@ import { truthOf } from "../../automation/truth.js";
 import { hourMs } from "../../core/duration.js";
 import type { Expression } from "../../devices/condition.js";
 import { emptyTiming, type Timing } from "../read/times.js";
-import { has } from "../request.js";
+import { has, said } from "../request.js";
 import type { Command } from "./commands.js";
 import { joined, negated, type SaidCondition, sourceOf } from "./conditions.js";
 import { decline, type SentenceContext } from "./context.js";
@@ -53,10 +53,13 @@ export class Draft {
   private chainsOf(tasks: Task[]): Chain[] {
     const chains: Chain[] = [];
     for (const task of tasks) {
-      const timing = timingOf(task.clause, { ...this.context, index: task.index });
+      const timing = { ...timingOf(task.clause, { ...this.context, index: task.index }), ...task.timing };
       const chain = chains.at(-1);
       const last = chain?.tasks.at(-1);
-      const { delayMs, ...rest } = timing;
+      const { delayMs, delayFrom, ...rest } = timing;
+      // What it counts from was set up in an earlier turn, and may be hours away.
+      if (delayFrom && !chain && this.context.scene.focus?.rules?.length)
+        decline(this.context.say("inexact", said(task.clause, "at")));
       const isTimed =
         last?.commands.some(({ forMs }) => forMs) ||
         (last && isStaged(last)) ||
@@ -69,6 +72,7 @@ export class Draft {
       if (isEnd && last?.keys?.after && isUntimed(timing) && devicesOf(task) === devicesOf(last)) continue;
       const follows =
         task.clause.link === "then" ||
+        delayFrom !== undefined ||
         (isEnd && isTimed && last && isUntimed(timing) && devicesOf(task) === devicesOf(last));
       if (
         !chain ||
@@ -91,6 +95,11 @@ export class Draft {
       )
         continue;
       if (!isUntimed(rest)) chain.timing = rest;
+      if (delayFrom === "start") {
+        const isPlainRun = !isStaged(last) && !last.conditions.some(({ lead }) => lead === "till");
+        if (!isPlainRun) decline(this.context.say("twoRules"));
+        chain.tasks.splice(-1, 1, { ...last, isOverlapped: true });
+      }
       if (delayMs)
         chain.tasks.push({ ...task, commands: [], conditions: [], steps: [{ wait: formatLength(delayMs) }] });
       chain.tasks.push(task);

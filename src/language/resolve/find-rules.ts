@@ -150,7 +150,10 @@ export function findRules(
 }
 
 /** Whether the words give an hour, a weekday or a part of the day at which the automation runs. */
-function isItsTime(words: Word[], { at = [], between, days }: Definition): boolean {
+export function isItsTime(
+  words: Word[],
+  { at = [], between, days }: Pick<Definition, "at" | "between" | "days">,
+): boolean {
   const hours = [...at, ...(between ?? [])].map(({ from, offsetMs }) =>
     from === "midnight" ? offsetMs / hourMs : from === "sunrise" || from === "dawn" ? 6 : 19,
   );

@@ -1,5 +1,6 @@
 /** Turns that do the last one again, put it right, or change a stored automation. */
 import { isDeepStrictEqual } from "node:util";
+import type { Automation } from "../../automation/automation.js";
 import type { Source } from "../../automation/definition.js";
 import { hourMs, minuteMs, parseDurationMs, secondMs } from "../../core/duration.js";
 import type { State } from "../../devices/device.js";
@@ -12,6 +13,7 @@ import {
   isIdle,
   type Request,
   type Role,
+  type Span,
   said,
   spansIn,
   subjectRoles,
@@ -23,9 +25,11 @@ import type { PlannedCall } from "../understanding.js";
 import { amend, unitOf } from "./amend.js";
 import { resolveCommand } from "./commands.js";
 import { askFor, attempt, decline, type SentenceContext } from "./context.js";
-import { formatLength, lengthSaid } from "./lengths.js";
+import { formatLength, lengthSaid, unitIn } from "./lengths.js";
 import { askWhichRule, isOneBatch, manageCall, rulesOf } from "./managing.js";
 import type { Outcome } from "./questions.js";
+import { editPart } from "./rule-parts.js";
+import { retold } from "./telling.js";
 
 /** Another request stands for the words. `before` puts back what it corrects, and `replaces` is what it supersedes. */
 export interface Restated {
@@ -56,10 +60,29 @@ function lastRequest({ scene, say }: SentenceContext): Request {
 
 /** Gives a bare number the unit of the last length. */
 function withUnit(clause: Clause, last: Clause, context: SentenceContext): Clause {
-  const [own, earlier] = [clause, last].map((each) => lengthSaid(said(each, "for"), context));
-  return own && "bare" in own && earlier && "ms" in earlier
-    ? withSpans(clause, [{ role: "for", text: formatLength(own.bare * earlier.unitMs) }])
+  const own = lengthSaid(said(clause, "for"), context);
+  const unitMs = unitIn([clause], [last], context);
+  return own && "bare" in own && unitMs
+    ? withSpans(clause, [{ role: "for", text: formatLength(own.bare * unitMs) }])
     : clause;
+}
+
+/** The last clauses that are about one target, with new words: in "lamp on at six and off at ten", both. */
+function retargeted(request: Request, spans: Span[], context: SentenceContext): Request {
+  const from = request.every(isCommand) ? request.findLastIndex((each) => namesTarget(each, context)) : -1;
+  const [first, ...rest] = withSpansInEach(request.slice(from), spans, context);
+  return [{ ...(first as Clause), link: undefined }, ...rest];
+}
+
+function namesTarget(clause: Clause, { catalogue }: SentenceContext): boolean {
+  return catalogue.termsOf(catalogue.wordsOf(said(clause, "target"))).some(({ role }) => role !== "pronoun");
+}
+
+/** Puts new words into every clause. One time cannot stand for several that differed. */
+function withSpansInEach(request: Request, spans: Span[], { say }: SentenceContext): Request {
+  const times = new Set(request.map((clause) => said(clause, "at")).filter(Boolean));
+  if (times.size > 1 && spans.some(({ role }) => role === "at")) decline(say("whatToChange"));
+  return request.map((clause) => withSpans(clause, spans));
 }
 
 /** Repeats the last request, with any new target, time or value in place of the old. */
@@ -67,21 +90,19 @@ export function again(clause: Clause, context: SentenceContext): Restated {
   const request = lastRequest(context);
   const last = request.at(-1) as Clause;
   const { spans } = withUnit(clause, last, context);
-  const isRetargeted =
-    has(clause, "target") &&
-    !context.catalogue
-      .termsOf(context.catalogue.wordsOf(said(clause, "target")))
-      .every(({ role }) => role === "pronoun");
+  const isRetargeted = namesTarget(clause, context);
   const given = isRetargeted ? spans : spans.filter(({ role }) => role !== "target");
-  if (!isRetargeted) return { request: request.map((each) => withSpans(each, given)) };
-  const own = withSpans({ ...last, link: undefined }, given);
+  if (!isRetargeted) return { request: withSpansInEach(request, given, context) };
   // A question that is repeated for another place keeps to the quantity that was last read.
   const [subject] = context.catalogue.entriesOf(context.recent);
   const topic = (["temperature", "humidity", "moisture"] as const).find(
     (each) => subject?.device.class === each,
   );
   return {
-    request: [{ ...own, topic: own.topic ?? (isCommand(own) ? undefined : topic) }],
+    request: retargeted(request, given, context).map((own) => ({
+      ...own,
+      topic: own.topic ?? (isCommand(own) ? undefined : topic),
+    })),
     earlier: context.scene.focus?.gathered ?? context.recent,
   };
 }
@@ -92,9 +113,11 @@ export function change(clause: Clause, context: SentenceContext): Outcome | Rest
   const found = rulesOf(clause, context);
   const isNamed = has(clause, "target") && !rulesOf(clause, { ...context, scene: {} }).isUnnamed;
   if (has(clause, "with") && !isNamed) {
-    const request = lastRequest(context)
-      .slice(-1)
-      .map((last) => withSpans(last, [{ role: "target", text: said(clause, "with") }]));
+    const request = retargeted(
+      lastRequest(context),
+      [{ role: "target", text: said(clause, "with") }],
+      context,
+    );
     return {
       request,
       before: focus?.rules || focus?.pending ? [] : focus?.undo,
@@ -107,7 +130,10 @@ export function change(clause: Clause, context: SentenceContext): Outcome | Rest
     has(clause, ...changeableRoles) &&
     (pending.input.sources as Source[]).length > 0
   ) {
-    const sources = amend(pending.input.sources as Source[], clause, context);
+    const given = pending.input.sources as Source[];
+    const sources = amend(given, clause, context).map((each, at) =>
+      retold(each, given[at] as Source, context),
+    );
     return { calls: [{ ...pending, input: { ...pending.input, sources } }], devices: context.recent };
   }
   const isAboutRule = isNamed
@@ -138,13 +164,19 @@ export function change(clause: Clause, context: SentenceContext): Outcome | Rest
     return manageCall("adjust", rules, context, {
       percent: sign ? 100 + sign * Number(percent) : Number(percent),
     });
+  // A change would end a sequence that is under way, and its later steps would never come.
+  const isSequence = ({ definition: { now, do: steps } }: Automation) =>
+    now && (steps.length > 1 || steps[0]?.kind === "zones");
+  if (rules.some(isSequence)) decline(say("whatToChange"));
   // A delay that is under way counts from now.
   const sources = rules.map((rule) => {
     const { source } = rule;
     const leftMs = source.after ? automations.engine.countdownLeftMs(rule) : undefined;
     return leftMs ? { ...source, after: formatLength(Math.ceil(leftMs / secondMs) * secondMs) } : source;
   });
-  const calls = amend(sources, clause, context, devices).flatMap((source, at) => {
+  const edited = editPart(rules, sources, clause, (given) => amend(given, clause, context, devices), context);
+  const calls = edited.flatMap((changed, at) => {
+    const source = retold(changed, rules[at]?.source ?? changed, context);
     const before = sources[at] as Source;
     const keys = [...new Set([...Object.keys(before), ...Object.keys(source)])].filter(
       (key) => !isDeepStrictEqual(before[key], source[key]),
@@ -211,7 +243,7 @@ function changeCommand(clause: Clause, context: SentenceContext): Outcome | Rest
   }
   // A correction that gives a start time undoes what was done at once.
   return {
-    request: request.map((each) => withSpans(each, spans)),
+    request: withSpansInEach(request, spans, context),
     before: has(clause, "at") ? scene.focus?.undo : [],
   };
 }
@@ -229,6 +261,7 @@ function retimed(
     askFor("for", say("whichUnit", length.bare), context);
   const lengthMs = "ms" in length ? length.ms : length.bare * unitOf(earlierMs);
   const leftMs = automations.parts.safety.timerOf(String(input.device))?.leftMs;
+  if (figure === "less" && leftMs === undefined) decline(say("whatToChange"));
   const ranMs = leftMs === undefined || !earlierMs ? 0 : earlierMs - leftMs;
   const dueMs =
     figure === "more"

@@ -1,5 +1,5 @@
 /** The lengths and times of a clause, or else a question about them. */
-import { formatDuration } from "../../core/duration.js";
+import { formatDuration, hourMs } from "../../core/duration.js";
 import { lengthIn } from "../read/durations.js";
 import { symbolsOf } from "../read/symbols.js";
 import { emptyTiming, readTiming, type Timing } from "../read/times.js";
@@ -15,12 +15,24 @@ export function formatLength(durationMs: number): string {
 export const lengthSaid = (text: string, { catalogue }: SentenceContext) =>
   lengthIn(toWords(text, catalogue.locale));
 
-/** The unit of the last length in a request: in "this for ten minutes and that for five", the five are minutes. */
-export function unitIn(request: Request, context: SentenceContext): number | undefined {
-  const lengths = request
-    .flatMap((clause) => spansIn(clause, "for", "gap", "held"))
-    .map(({ text }) => lengthSaid(text, context));
-  return lengths.flatMap((length) => (length && "ms" in length ? length.unitMs : [])).at(-1);
+/**
+ * The unit that a bare number takes: the shortest in the request, or else in the one before. There is none if a
+ * number that could well be minutes would make far more hours than were said.
+ */
+export function unitIn(request: Request, earlier: Request, context: SentenceContext): number | undefined {
+  const lengthsIn = (clauses: Request) =>
+    clauses
+      .flatMap((clause) => spansIn(clause, "for", "gap", "held"))
+      .flatMap(({ text }) => lengthSaid(text, context) ?? []);
+  const own = lengthsIn(request);
+  const known = (own.some((each) => "ms" in each) ? own : lengthsIn(earlier)).filter((each) => "ms" in each);
+  if (known.length === 0) return undefined;
+  const unitMs = Math.min(...known.map((each) => each.unitMs));
+  const longestMs = Math.max(...known.map(({ ms }) => ms));
+  const isInDoubt =
+    unitMs >= hourMs &&
+    own.some((each) => "bare" in each && each.bare >= 5 && each.bare * unitMs > 2 * longestMs);
+  return isInDoubt ? undefined : unitMs;
 }
 
 export function lengthOf({ role, text }: Span, context: SentenceContext, unitMs?: number): number {

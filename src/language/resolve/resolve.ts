@@ -112,7 +112,7 @@ function plan(
   const sources: Source[] = [];
   const outcomes: Outcome[] = [];
   let recent = given.recent;
-  const unitMs = unitIn(request, given) ?? unitIn(given.scene.focus?.request ?? [], given);
+  const unitMs = unitIn(request, given.scene.focus?.request ?? [], given);
   try {
     for (const [index, clause] of request.entries()) {
       const context = { ...given, recent, index };

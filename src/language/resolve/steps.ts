@@ -5,6 +5,7 @@ import type { State } from "../../devices/device.js";
 import { isActive, kindTraits, powerState } from "../../devices/kinds.js";
 import { phraseAt } from "../lexicon.js";
 import { countIn, durationAt } from "../read/durations.js";
+import type { Timing } from "../read/times.js";
 import { quantityAt } from "../read/values.js";
 import { type Clause, said, spansIn } from "../request.js";
 import { toWords } from "../words.js";
@@ -24,6 +25,10 @@ export interface Task {
   steps?: Source[];
   /** Keys of the definition, such as a name. */
   keys?: Source;
+  /** What is known of its time besides the clause's own words. */
+  timing?: Partial<Timing>;
+  /** The next step starts while this one runs. */
+  isOverlapped?: boolean;
 }
 
 export function stepOf({ device, set, forMs }: Command): Source {
@@ -102,7 +107,7 @@ export function stepsOf(
       .flat()
       .slice(0, restMs ? -1 : undefined);
   }
-  if (!next || !forMs) return commands.map(stepOf);
+  if (!next || !forMs || task.isOverlapped) return commands.map(stepOf);
   // A setting that the next step replaces is held, and not put back in between.
   const isHeld =
     !isRun &&
