@@ -7,10 +7,12 @@ import { type Definition, devicesOf, isLevel } from "./definition.js";
 import type { Engine } from "./engine.js";
 import type { AutomationParts } from "./parts.js";
 import type { Run } from "./runs/run-log.js";
+import type { UndoLog } from "./undo-log.js";
 
 /** Finds and names automations, and checks what a caller may do with each. */
 export abstract class AutomationAccess {
   abstract readonly engine: Engine;
+  abstract readonly undoLog: UndoLog;
 
   constructor(readonly parts: AutomationParts) {}
 

@@ -10,11 +10,13 @@ import type { AutomationParts } from "./parts.js";
 import { type Creation, type Proposal, Proposals, type Requester } from "./proposals.js";
 import { hookRefusal } from "./runs/submit.js";
 import { sceneOf } from "./scenes.js";
+import { UndoLog } from "./undo-log.js";
 import { joinQueue, type Stopped, stopDevices, watering } from "./watering.js";
 
 /** The engine as callers see it: every change is checked against the site and against the caller's rights. */
 export class Automations extends AutomationAccess {
   readonly engine: Engine;
+  readonly undoLog: UndoLog;
   readonly proposals: Proposals;
   readonly manager: Manager;
   readonly fitness: Fitness;
@@ -32,6 +34,7 @@ export class Automations extends AutomationAccess {
         if (this.engine.pauses.leftMs(automation) < forMs) this.engine.pause(automation, forMs);
       },
     );
+    this.undoLog = new UndoLog(parts, this.engine);
     this.proposals = new Proposals(this);
     this.fitness = new Fitness(this);
     this.manager = new Manager(this, this.proposals, this.fitness);
@@ -52,8 +55,8 @@ export class Automations extends AutomationAccess {
     return sceneOf(name, ids, this.parts.registry);
   }
 
-  manage(call: Manage, requester: Requester): Managed {
-    return this.manager.manage(call, requester);
+  manage(call: Manage, requester: Requester, change?: string): Managed {
+    return this.manager.manage(call, requester, change);
   }
 
   /** Throws what is wrong with it. Work that would need approval when it runs is approved now. */

@@ -151,6 +151,7 @@ export class Engine implements WatchListener {
     const restored = { ...automation, state: { paused: false } };
     this.table.add(restored);
     this.copyOverrides(automation, restored, pauseLeftMs);
+    if (pauseLeftMs > 0) this.table.update(restored, { isRainDelayed: automation.state.isRainDelayed });
     this.countdowns.add(restored, dueMs);
     this.arm(restored);
   }
@@ -197,7 +198,7 @@ export class Engine implements WatchListener {
   }
 
   /** It keeps its id, its pause and its skips, and a profile under way keeps its place. */
-  edit(automation: Automation, source: Source, definition: Definition): void {
+  edit(automation: Automation, source: Source, definition: Definition, dueMs?: number): void {
     const { id, isConfigured, state, definition: before } = automation;
     if (isLevel(before) !== isLevel(definition) || Boolean(before.keep) !== Boolean(definition.keep)) {
       this.deactivate(automation, "It was changed.");
@@ -219,6 +220,7 @@ export class Engine implements WatchListener {
         `automation:${id}`,
         `The change to "${this.parts.nameOf(automation)}" has ended its run.`,
       );
+    this.countdowns.add(automation, dueMs);
     this.arm(automation);
   }
 
@@ -230,6 +232,11 @@ export class Engine implements WatchListener {
 
   isPaused(automation: Automation): boolean {
     return this.pauses.leftMs(automation) > 0 || this.runs.liveRun(automation.id)?.paused !== undefined;
+  }
+
+  /** It holds an output, which a one-off may do after it has been removed. */
+  isActing(automation: Automation): boolean {
+    return this.parts.safety.claims.heldBy(holderOf(automation)).length > 0;
   }
 
   /** Whether a rule or a zone reads this device. A controller raises its own alert for its probe. */
@@ -261,6 +268,13 @@ export class Engine implements WatchListener {
     this.controllers.review(automation);
   }
 
+  setSkips(automation: Automation, { skipDates, skipNext }: AutomationState): void {
+    this.table.update(automation, { skipDates, skipNext });
+    this.pauses.watchMidnight();
+    this.watches.review(automation);
+    this.controllers.review(automation);
+  }
+
   /** Gives `to` what people have set on `from`: its pause, its skips, its left-out zones and its percentage. */
   copyOverrides(from: Automation, to: Automation, pauseLeftMs = this.pauses.leftMs(from)): void {
     const { skipDates, skipNext, leftOut, adjust } = from.state;
@@ -279,7 +293,8 @@ export class Engine implements WatchListener {
     const leftOut = only
       ? zonesOf(automation.definition).filter((device) => !only.includes(device))
       : this.leftOuts.of(automation).flatMap(([device, { paused }]) => (paused ? device : []));
-    return this.runs.start(automation, { occurrence: key && `${by.id}:${key}`, leftOut }, { by });
+    const backAtMs = only ? undefined : this.leftOuts.backAtMs(automation);
+    return this.runs.start(automation, { occurrence: key && `${by.id}:${key}`, leftOut, backAtMs }, { by });
   }
 
   fire(automation: Automation, firing: Firing): Started | undefined {
@@ -291,10 +306,11 @@ export class Engine implements WatchListener {
     if (skipBecause) this.claims.endPairs(automation);
     else if (isLevel(definition) && !isEnd) this.claims.begin(automation);
     if (skipBecause) this.tellOfLostMoment(automation);
+    const backAtMs = this.leftOuts.backAtMs(automation);
     const leftOut = isEnd || skipBecause ? undefined : this.leftOuts.takeForRun(automation);
     const started =
       !isEnd || definition.else
-        ? this.runs.start(automation, { ...firing, leftOut }, { skipBecause })
+        ? this.runs.start(automation, { ...firing, leftOut, backAtMs }, { skipBecause })
         : undefined;
     if (isEnd && !firing.isBlind) this.claims.endAfter(automation, started?.ended);
     if (definition.once && !skipBecause && isEnd === isLevel(definition)) this.retire(automation);

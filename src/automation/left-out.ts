@@ -1,4 +1,4 @@
-import type { Automation, LeftOut } from "./automation.js";
+import type { Automation, AutomationState, LeftOut } from "./automation.js";
 import type { AutomationTable } from "./automation-table.js";
 import { localToday } from "./calendar.js";
 import type { AutomationParts } from "./parts.js";
@@ -43,14 +43,33 @@ export class LeftOuts {
       else if (!terms.next || !toCome.includes(device)) all.set(device, { ...earlier, ...terms, dates });
     }
     this.table.update(automation, { leftOut: all.size > 0 ? Object.fromEntries(all) : undefined });
+    const backAtMs = this.backAtMs(automation);
+    if (terms?.next) for (const device of devices) delete backAtMs?.[device];
     if (!terms)
-      this.runs.leaveOut(automation, (leftOut) => leftOut.filter((device) => !devices.includes(device)));
-    else if (this.appliesNow(terms)) this.runs.leaveOut(automation, (leftOut) => [...leftOut, ...devices]);
+      this.runs.leaveOut(
+        automation,
+        (leftOut) => leftOut.filter((device) => !devices.includes(device)),
+        backAtMs,
+      );
+    else if (this.appliesNow(terms))
+      this.runs.leaveOut(automation, (leftOut) => [...leftOut, ...devices], backAtMs);
   }
 
-  clear(automation: Automation): void {
-    this.table.update(automation, { leftOut: undefined });
-    this.runs.leaveOut(automation, () => []);
+  /** Replaces them all. `inRun` is what the run under way leaves out, if that is not just what applies now. */
+  set(automation: Automation, leftOut: AutomationState["leftOut"], inRun?: string[]): void {
+    this.table.update(automation, { leftOut });
+    const now = this.of(automation).flatMap(([device, terms]) =>
+      this.appliesNow({ ...terms, next: false }) ? device : [],
+    );
+    this.runs.leaveOut(automation, () => inRun ?? now, this.backAtMs(automation));
+  }
+
+  /** When each device that only a timed pause leaves out is back, on the timeline. */
+  backAtMs(automation: Automation): Record<string, number> | undefined {
+    const ends = this.of(automation).flatMap(([device, { untilMs, next, dates }]) =>
+      untilMs && !this.appliesNow({ next, dates }) ? [[device, untilMs] as const] : [],
+    );
+    return ends.length > 0 ? Object.fromEntries(ends) : undefined;
   }
 
   /** What a run that starts now leaves out. That uses up a skip of the next. */

@@ -1,6 +1,6 @@
-import { LRUCache } from "lru-cache";
 import type { Caller } from "../core/caller.js";
 import { BridleError, messageOf } from "../core/errors.js";
+import { newId } from "../core/ids.js";
 import { guardsEntry } from "../devices/kinds.js";
 import type { AutomationAccess } from "./access.js";
 import type { Automation } from "./automation.js";
@@ -14,6 +14,7 @@ import type { Run } from "./runs/run-log.js";
 import { stopIsOn } from "./runs/runs.js";
 import { commandsOf } from "./step.js";
 import { formatDate } from "./time-of-day.js";
+import { type Earlier, takesAway } from "./undo-log.js";
 
 const approvalKind = "automation_change";
 const takingAway: Manage["op"][] = ["pause", "skip", "next", "stop", "remove"];
@@ -31,7 +32,9 @@ export type Manage = { ids: string[] } & (
   | { op: "adjust"; percent: number }
   /** Each key replaces the one that it had, and null removes it. */
   | { op: "edit"; change: Source }
-  | { op: "next" | "stop" | "retune" | "remove" | "restore" }
+  /** Puts them back as they were before that change, or else before the latest to each. */
+  | { op: "restore"; before?: string }
+  | { op: "next" | "stop" | "retune" | "remove" }
 );
 
 export interface Managed {
@@ -45,20 +48,8 @@ export interface Managed {
   run?: Run;
 }
 
-/** Times are on the timeline. */
-interface Removed {
-  automation: Automation;
-  pauseEndMs: number;
-  /** The end of its delay or interval. */
-  dueMs?: number;
-}
-
 /** The one way for a caller to change an automation that stands. */
 export class Manager {
-  private readonly removed = new LRUCache<string, Removed>({
-    max: 100,
-  });
-
   constructor(
     private readonly automations: AutomationAccess,
     private readonly proposals: Proposals,
@@ -74,13 +65,13 @@ export class Manager {
     });
   }
 
-  /** Throws `not_found`, `forbidden` or `storage`. */
-  manage(call: Manage, requester: Requester): Managed {
+  /** Throws `not_found`, `forbidden` or `storage`. `change` names it for a later `restore`. */
+  manage(call: Manage, requester: Requester, change?: string): Managed {
     const { registry, safety } = this.automations.parts;
     const { caller, run, session } = requester;
     const targets = this.targetsOf(call, caller);
     const reason = targets.map((each) => this.approvalFor(call, each, caller)).find(Boolean);
-    if (!reason) return this.apply(call, targets, requester, false);
+    if (!reason) return this.apply(call, targets, requester, false, change);
     const names = targets.map((each) => `"${this.automations.nameOf(each)}"`).join(", ");
     const moved = targets
       .flatMap((each) => [
@@ -109,6 +100,10 @@ export class Manager {
       return (
         proposals.check(edited(automation, call.change), caller).approval ?? approvalToEnd(automation, parts)
       );
+    if (call.op === "restore")
+      return this.earlierOf(call, [automation.id]).some(takesAway)
+        ? approvalToEnd(automation, parts)
+        : undefined;
     if (call.op !== "adjust")
       return takingAway.includes(call.op) ? approvalToEnd(automation, parts) : undefined;
     // A longer run may be past a device's threshold.
@@ -126,11 +121,18 @@ export class Manager {
       throw new Refused({ code: "passed" }, "date: that day has passed");
     if (op !== "restore") return ids.map((id) => this.targetOf(call, id, caller));
     roles.demand(caller, "automate");
-    const gone = ids.flatMap((id) =>
-      automations.engine.table.get(id) ? [] : (this.removed.get(id)?.automation ?? []),
-    );
-    for (const automation of gone) automations.demandOwn(automation, caller);
-    return gone;
+    return this.earlierOf(call).map(({ did, automation: earlier, settings }) => {
+      const automation = automations.engine.table.get(earlier.id) ?? earlier;
+      if (did === "changed") automations.changeable(earlier.id, caller);
+      if (did !== "changed" || settings.wording) automations.demandOwn(automation, caller);
+      if (did === "changed" && settings.wording)
+        automations.demandDevices(devicesOf(earlier.definition), caller);
+      return automation;
+    });
+  }
+
+  private earlierOf(call: Manage, ids = call.ids): Earlier[] {
+    return call.op === "restore" ? this.automations.undoLog.find(ids, call.before) : [];
   }
 
   private targetOf(call: Manage, id: string, caller: Caller): Automation {
@@ -154,18 +156,40 @@ export class Manager {
     return automation;
   }
 
-  private apply(call: Manage, targets: Automation[], requester: Requester, isApproved: boolean): Managed {
-    const { engine, parts } = this.automations;
-    if (call.op === "resume")
-      for (const each of targets.filter((target) => this.automations.isHeldBack(target))) {
-        if (call.isRainDelay && engine.pauses.isSetAside(each)) continue;
-        this.fitness.demandFit(each, requester.caller);
-        if (engine.runs.liveRun(each.id)?.paused && parts.safety.emergencyStop.state().latched)
-          throw new BridleError("bad_input", stopIsOn);
-      }
+  /** Those whose pause it lifts. */
+  private resumedBy(call: Manage, targets: Automation[]): Automation[] {
+    const { automations } = this;
+    const isLifted = ({ did, settings: { pause, halt } }: Earlier) =>
+      did === "changed" && ((pause && !pause.paused) || (halt && !halt.run));
+    return targets.filter((each) =>
+      call.op === "resume"
+        ? automations.isHeldBack(each) && !(call.isRainDelay && automations.engine.pauses.isSetAside(each))
+        : this.earlierOf(call, [each.id]).some(isLifted),
+    );
+  }
+
+  private apply(
+    call: Manage,
+    targets: Automation[],
+    requester: Requester,
+    isApproved: boolean,
+    change = newId("change"),
+  ): Managed {
+    const { engine, parts, undoLog } = this.automations;
+    for (const each of this.resumedBy(call, targets)) {
+      this.fitness.demandFit(each, requester.caller);
+      if (engine.runs.liveRun(each.id)?.paused && parts.safety.emergencyStop.state().latched)
+        throw new BridleError("bad_input", stopIsOn);
+    }
+    const standing = targets.filter(({ id }) => engine.table.get(id));
+    const returning = this.earlierOf(call).flatMap(({ did, automation }) =>
+      did === "removed" ? automation : [],
+    );
+    const record = call.op === "run" ? undefined : undoLog.begin(change, standing, returning);
     const changed = targets
       .filter((automation) => this.change(call, automation, requester, isApproved))
       .map(({ id }) => id);
+    record?.();
     if (!parts.store.flush())
       throw new BridleError(
         "storage",
@@ -240,21 +264,12 @@ export class Manager {
         engine.edit(automation, source, this.proposals.check(source, caller).definition);
         return true;
       }
-      case "restore": {
-        const { pauseEndMs = 0, dueMs = 0 } = this.removed.get(id) ?? {};
-        engine.restore(automation, pauseEndMs - nowMs, dueMs > nowMs ? dueMs : undefined);
+      case "restore":
+        for (const earlier of this.earlierOf(call, [id])) this.automations.undoLog.putBack(earlier);
         return true;
-      }
-      case "remove": {
-        const leftMs = engine.countdownLeftMs(automation);
-        this.removed.set(id, {
-          automation: { ...automation, state: { ...automation.state } },
-          pauseEndMs: nowMs + engine.pauses.leftMs(automation),
-          dueMs: leftMs === undefined ? undefined : nowMs + leftMs,
-        });
+      case "remove":
         engine.cancel(automation);
         return true;
-      }
     }
   }
 
@@ -268,7 +283,7 @@ export class Manager {
     if (isRainDelay && engine.pauses.isSetAside(automation)) return false;
     const isWhole = engine.isPaused(automation) || (!zones && engine.pauses.hasSkips(automation));
     if (!isWhole && (zones || isRainDelay || !this.automations.isHeldBack(automation))) return false;
-    if (!isWhole) engine.leftOuts.clear(automation);
+    if (!isWhole) engine.leftOuts.set(automation, undefined);
     engine.resume(automation);
     return true;
   }

@@ -46,6 +46,11 @@ export class Pauses {
     this.timers.clear(id);
   }
 
+  /** On the timeline, if it has a pause with an end. */
+  endMs({ id }: Automation): number | undefined {
+    return this.timers.get(id)?.dueMs;
+  }
+
   /** Zero if it is not paused, and infinite if its pause has no end. */
   leftMs({ id, state }: Automation): number {
     const dueMs = this.timers.get(id)?.dueMs ?? Infinity;

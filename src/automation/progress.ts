@@ -1,6 +1,6 @@
 /** Where a run stands: its step, the time left, the zones to come, and a profile's curve. */
 import type { Site } from "../devices/device.js";
-import type { Run, StepResult } from "./runs/run-log.js";
+import { isLeftOut, type Run, type StepResult } from "./runs/run-log.js";
 import { poursLeft, zonePath } from "./runs/zones.js";
 import { isPaced, type Step } from "./step.js";
 import { layOut, type Outlook, pouringTimeMs, poursOf, type Stretch } from "./timings.js";
@@ -114,7 +114,7 @@ function zonesProgress(
 ) {
   const { zone = 0, phase } = run.results[path] ?? {};
   const pours = poursLeft(poursOf(step, share, site), path, run).filter(
-    ({ zone: { device } }) => !run.leftOut?.includes(device),
+    ({ zone: { device } }) => !isLeftOut(run, device, nowMs),
   );
   const endsMs = step.zones.map(
     (_zone, index) => (run.results[zonePath(path, index)]?.untilMs ?? Number.NEGATIVE_INFINITY) - nowMs,

@@ -169,7 +169,7 @@ export class Proposals {
   }
 
   /** Those that were named, a scene of the same name, and a controller of the same sensor and output at the same hours. */
-  private replacedBy(definitions: Definition[], replaces: Proposal["replaces"]): Automation[] {
+  replacedBy(definitions: Definition[], replaces: Proposal["replaces"]): Automation[] {
     const isSame = (one: Definition, other: Definition) =>
       one.keep
         ? one.keep.sensor === other.keep?.sensor &&
@@ -258,7 +258,9 @@ export class Proposals {
       const earlier = replaced.find(({ definition }) => devicesOf(definition).join() === devices);
       if (earlier) engine.copyOverrides(earlier, automation);
     }
+    const record = this.automations.undoLog.begin(batch, replaced, added);
     for (const earlier of replaced) engine.cancel(earlier);
+    record();
     for (const automation of added) engine.arm(automation);
     store.flush();
     const ids = added.map(({ id }) => id);

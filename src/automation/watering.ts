@@ -135,11 +135,11 @@ export async function joinQueue(
   const set = verdict.set ?? {};
   const batch = key === undefined ? newId("batch") : JSON.stringify([caller.id, key]);
   const sources = [{ now: true, do: { device, set, for: `${forMs}ms` } }];
-  const { status, approvalId, summary } = await proposals.create(
+  const { status, approvalId, summary, ids } = await proposals.create(
     { batch, sources, now: [] },
     { caller, run, session },
   );
   return status === "ok"
-    ? { device, set, status: "queued", behind, forMs }
+    ? { device, set, status: "queued", behind, forMs, automation: ids?.[0] }
     : { device, set, status, approvalId, reason: summary };
 }

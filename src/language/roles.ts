@@ -111,6 +111,8 @@ export type Role =
   // Time
   | "for"
   | "roughly"
+  /** Names one end of a stretch of time. Its meanings are `start` and `end`. */
+  | "edge"
   | "timeUnit"
   | "fraction"
   /** A number of times in one word: twice. */

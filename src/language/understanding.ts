@@ -9,6 +9,8 @@ export interface Focus {
   request: Request;
   /** After "and the other one", what "them" means. */
   gathered?: string[];
+  /** The other devices that were last commanded before it, which "both" takes in. */
+  previous?: string[];
   /** The automations that it set up, changed or told of. */
   rules?: string[];
   /** Its calls, if they were read back and have had no yes. */

@@ -36,11 +36,16 @@ export function nextFocus(
       };
     });
   const undo = outcomes.toReversed().flatMap((outcome) => undoOf(outcome, before, site));
-  return { devices, request, gathered, rules: rules.length > 0 ? rules : spoken, sent, undo };
+  const moved = earlier?.sent?.map(({ input }) => String(input.device)) ?? [];
+  const previous = moved.some((id) => !devices.includes(id)) ? moved : earlier?.previous;
+  return { devices, request, gathered, previous, rules: rules.length > 0 ? rules : spoken, sent, undo };
 }
 
 function undoOf(outcome: CallOutcome, before: ReadonlyMap<string, State>, site: Site): ToolCall[] {
   if (outcome.call.tool !== "set") return (outcome.result.undo as ToolCall[] | undefined) ?? [];
+  const { status, automation } = outcome.result;
+  if (status === "queued" && automation)
+    return [{ tool: "automate", input: { op: "restore", ids: [automation] } }];
   const { device: id, set, overrides, cutShortMs } = outcome.result as SetResult;
   const [device, earlier] = [site.device(id), before.get(id)];
   if (!device || !earlier || !wentThrough(outcome.result)) return [];

@@ -98,5 +98,7 @@ export interface CommandOutcome {
 export interface Queued extends Pick<CommandOutcome, "device" | "set"> {
   status: "queued";
   behind: string[];
+  /** The one-off that will run it. */
+  automation?: string;
   forMs: number;
 }

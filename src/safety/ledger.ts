@@ -22,6 +22,19 @@ export interface Allowance {
   limit: "max_on" | "max_per_day";
 }
 
+/** While it runs, what it ran 24 hours earlier stops counting, so only the gaps between those runs use up what is spare. */
+function withFreedTime(spareMs: number, runs: Run[], nowMs: number): number {
+  let leftMs = spareMs;
+  let edgeMs = nowMs - dayMs;
+  for (const { startedMs, endedMs } of runs) {
+    const fromMs = Math.max(startedMs, edgeMs);
+    if (endedMs === null || spareMs < 0 || fromMs > nowMs - dayMs + leftMs) break;
+    leftMs += Math.max(endedMs - fromMs, 0);
+    edgeMs = Math.max(edgeMs, endedMs);
+  }
+  return leftMs;
+}
+
 /** When each limited output was on, on the timeline. A run that is not known to have ended counts as going on. */
 export class Ledger {
   /** Oldest first. */
@@ -104,7 +117,10 @@ export class Ledger {
         (sumMs, run) => sumMs + Math.max((run.endedMs ?? nowMs) - Math.max(run.startedMs, nowMs - dayMs), 0),
         0,
       );
-      allowances.push({ limit: "max_per_day", leftMs: safety.maxPerDayMs - usedMs });
+      allowances.push({
+        limit: "max_per_day",
+        leftMs: withFreedTime(safety.maxPerDayMs - usedMs, runs, nowMs),
+      });
     }
     return allowances.sort((a, b) => a.leftMs - b.leftMs)[0];
   }

@@ -125,6 +125,23 @@ test("a profile's clock does not run under the emergency stop", async () => {
   expect(farm.view("mash").progress.paused).toBeTruthy();
 });
 
+test('a bare "back to automatic" resumes a profile', spoken, async () => {
+  const farm = await startMash();
+  await farm.set("vat", { target_temperature: 50 });
+  expect((await farm.tell("back to automatic")).reply).not.toContain("Nothing");
+  expect(farm.runtime.parts.registry.state("vat").target_temperature).toBe(66);
+});
+
+test("a paused profile still skips its step after a reload", async () => {
+  const farm = await startMash();
+  await farm.manage("pause", "mash");
+  await farm.manage("next", "mash");
+  await farm.reload();
+  await farm.manage("resume", "mash");
+  await farm.clock.advance(minute);
+  expect(farm.runtime.parts.registry.state("vat").on).toBe(false);
+});
+
 test("the emergency stop ends a single ramp", async () => {
   const farm = await startFarm();
   await farm.create({ now: true, do: { device: "pop_hole", set: "open", over: "20m" } });
@@ -146,6 +163,12 @@ test("a controller that stays short of its daily allowance is one alert", async 
   await farm.clock.advance(day + hour);
   expect(farm.starts("heater")).toBeGreaterThan(1);
   expect(alertTexts(farm)).toHaveLength(1);
+});
+
+test("an allowance that frees as it is used gives one run", async () => {
+  const farm = await startFrost({ max_per_day: "20m" });
+  await farm.clock.advance(day + hour);
+  expect(farm.starts("heater")).toBe(2);
 });
 
 test("the alert that a suspended controller waits goes with the controller", async () => {

@@ -14,12 +14,14 @@ import { type Holdings, holderOf, isOfRun, profileHolderOf } from "../holding.js
 import type { AutomationParts, EngineParts } from "../parts.js";
 import { changesOf, type DeviceStep, flatten, isPaced, runningMs, type Step } from "../step.js";
 import type { Pace } from "./pace.js";
-import { failed, type Run, type StepResult } from "./run-log.js";
+import { failed, isLeftOut, type Run, type StepResult } from "./run-log.js";
 import { submitPastHooks } from "./submit.js";
 
 export const patienceMs = minuteMs;
 export const lookAgainMs = secondMs;
 const turnWaitMaxMs = 6 * hourMs;
+/** After this long behind a device that is not about to stop, the owner is told. */
+const turnPatienceMs = 15 * minuteMs;
 /** A report this soon after a command counts as caused by it. */
 const echoMs = 10 * secondMs;
 
@@ -162,9 +164,10 @@ export class Commands {
     const path = pathOf(order);
     const startedMs = clock.monotonicMs();
     let isSkipped = false;
+    let isTold = false;
     for (let tries = 0; !pace.signal.aborted; isSkipped = await pace.rest(lookAgainMs)) {
       const device = registry.device(step.device);
-      if (isSkipped || (run.leftOut?.includes(step.device) && !isStop(step, device)))
+      if (isSkipped || (isLeftOut(run, step.device, pace.nowMs()) && !isStop(step, device)))
         return { status: "skipped", summary: `${device?.name ?? step.device} was skipped.` };
       const holding = device && this.holdings.of(step, path, device, automation, run);
       this.byAutomation.set(step.device, { depth: run.depth, atMs: timeline.nowMs() });
@@ -179,6 +182,8 @@ export class Commands {
       const code = verdict.kind === "refused" ? verdict.code : isBehind ? "taking_turns" : undefined;
       const limitMs =
         code === "taking_turns" ? turnWaitMaxMs : code && passingCodes.includes(code) ? patienceMs : 0;
+      if (!isTold && code === "taking_turns" && clock.monotonicMs() - startedMs >= turnPatienceMs)
+        isTold = this.tellIfBlocked(order);
       // A level may wait, since it is aborted as soon as it no longer holds.
       const mayWait =
         isLevel(automation.definition) && run.branch === "do" && (limitMs > 0 || code === "min_off");
@@ -202,6 +207,25 @@ export class Commands {
       if (outcome.code !== "taking_turns" || code === "taking_turns") return this.resultOf(outcome);
     }
     return failed("It was cancelled before it was sent.");
+  }
+
+  /** Says whether it waits for a device that has no end within the hour. */
+  private tellIfBlocked(order: Order): boolean {
+    const { registry, safety, alerts, nameOf } = this.parts;
+    const { step, automation } = order;
+    const blocker = this.ahead(step.device, order)
+      .flatMap((id) => registry.device(id) ?? [])
+      .find(
+        (device) =>
+          isActive(device, registry.state(device.id)) &&
+          (safety.timerOf(device.id)?.leftMs ?? Infinity) > hourMs,
+      );
+    if (blocker)
+      alerts.notice(
+        `automation:${automation.id}`,
+        `"${nameOf(automation)}" is waiting for ${blocker.name}, which is still running.`,
+      );
+    return blocker !== undefined;
   }
 
   /** The keeper goes on trying, so the run goes on too, unless it has a way of its own to deal with a failure. */

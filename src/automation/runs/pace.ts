@@ -10,7 +10,6 @@ export function timeOf({ paused, idleMs = 0 }: Run, { timeline }: Pick<Automatio
 
 /** The one way in which a run's steps wait. */
 export class Pace {
-  isSkipping = false;
   private woken = new AbortController();
 
   constructor(
@@ -29,7 +28,7 @@ export class Pace {
 
   /** Ends the wait that is under way, or else the next. */
   skip(): void {
-    this.isSkipping = true;
+    this.run.isSkipping = true;
     this.wake();
   }
 
@@ -63,7 +62,7 @@ export class Pace {
       safety.gate.on("outcome", onOutcome);
     }
     try {
-      while (!this.signal.aborted && !this.isSkipping) {
+      while (!this.signal.aborted && !this.run.isSkipping) {
         this.woken = new AbortController();
         const seen = hasBeenSo || look?.();
         if (seen === true) return "done";
@@ -73,7 +72,7 @@ export class Pace {
         await sleep(clock, Math.min(leftMs, seen || leftMs), this.woken.signal);
       }
       if (this.signal.aborted) return "aborted";
-      this.isSkipping = false;
+      this.run.isSkipping = undefined;
       return "skipped";
     } finally {
       registry.off("report", onReport).off("presence", onDevice);

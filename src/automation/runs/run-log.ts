@@ -42,7 +42,7 @@ export interface StepResult {
 }
 
 /** The whole state of one run. */
-export interface Run extends Pick<Firing, "isPersonal" | "isBlind" | "restates"> {
+export interface Run extends Pick<Firing, "isPersonal" | "isBlind" | "restates" | "backAtMs"> {
   id: string;
   automation: string;
   occurrence: string;
@@ -75,9 +75,16 @@ export interface Run extends Pick<Firing, "isPersonal" | "isBlind" | "restates">
   idleMs?: number;
   /** Devices that it is not to start. */
   leftOut?: string[];
+  /** It is to skip the wait under way, or else the next. */
+  isSkipping?: boolean;
   /** A reload let go of it, for the next config to take up. */
   isHandedOver?: boolean;
   predatesClaims?: boolean;
+}
+
+/** `ownMs` is the run's own time, which leaves out its pauses. */
+export function isLeftOut({ leftOut, backAtMs, idleMs = 0 }: Run, device: string, ownMs: number): boolean {
+  return leftOut?.includes(device) === true && ownMs + idleMs < (backAtMs?.[device] ?? Infinity);
 }
 
 /** One row for each occurrence. A row is written in the commit that journals its first command, so it costs no sync. */

@@ -25,7 +25,7 @@ import { bookDebtsOf } from "./legacy-runs.js";
 import { Pace, timeOf } from "./pace.js";
 import { questionKind } from "./questions.js";
 import { interruptionOf, isInDoubt, obstacleToResuming, programPauseMaxMs } from "./resuming.js";
-import { type Run, RunLog, type RunStatus } from "./run-log.js";
+import { isLeftOut, type Run, RunLog, type RunStatus } from "./run-log.js";
 import { Workflow, type WorkflowParts } from "./workflow.js";
 
 const chainMax = 8;
@@ -189,15 +189,18 @@ export class Runs {
   next({ id }: Automation): boolean {
     const live = this.live.get(id);
     live?.pace.skip();
+    if (live) this.parts.save(live.run);
     return live !== undefined;
   }
 
   /** Leaves devices out of the run under way, or takes them back in. */
-  leaveOut({ id }: Automation, change: (leftOut: string[]) => string[]): void {
+  leaveOut({ id }: Automation, change: (leftOut: string[]) => string[], backAtMs: Run["backAtMs"]): void {
     const live = this.live.get(id);
     if (!live) return;
-    this.parts.save(Object.assign(live.run, { leftOut: change(live.run.leftOut ?? []) }));
-    live.pace.wake();
+    const { run, pace } = live;
+    const standing = (run.leftOut ?? []).filter((device) => isLeftOut(run, device, pace.nowMs()));
+    this.parts.save(Object.assign(run, { leftOut: change(standing), backAtMs }));
+    pace.wake();
   }
 
   progressOf({ id, definition, state }: Automation): Progress | undefined {
@@ -266,10 +269,18 @@ export class Runs {
   private newRun(automation: Automation, firing: Firing, by?: Caller): Run {
     const { clock, safety } = this.parts;
     const { id, definition, source } = automation;
-    const { occurrence = newId("event"), branch = "do", cause, isBlind, restates, leftOut } = firing;
+    const {
+      occurrence = newId("event"),
+      branch = "do",
+      cause,
+      isBlind,
+      restates,
+      leftOut,
+      backAtMs,
+    } = firing;
     return {
       ...{ id: newId("run"), automation: id, occurrence, branch, results: {}, variables: {} },
-      ...{ isBlind, restates, leftOut, isPersonal: by ? true : firing.isPersonal || undefined },
+      ...{ isBlind, restates, leftOut, backAtMs, isPersonal: by ? true : firing.isPersonal || undefined },
       caller: by ?? this.holdings.callerOf(automation),
       approved: !by && automation.approved,
       stopCount: safety.emergencyStop.state().count,
@@ -290,7 +301,6 @@ export class Runs {
       heeded ??= [...namesIn(definition), ...turnGroups.flat()];
       return heeded.some((name) => name.startsWith(id));
     });
-    if (this.live.get(automation.id)?.pace.isSkipping) pace.skip();
     const workflow = new Workflow(this.parts, automation, run, pace, onWait);
     this.live.set(automation.id, { automation, run, controller, pace });
     if (run.paused) return controller.abort();

@@ -12,7 +12,7 @@ import { type Commands, onlyStops, patienceMs } from "./commands.js";
 import type { Pace } from "./pace.js";
 import { askModel, askPerson } from "./questions.js";
 import { ramp } from "./ramp.js";
-import { cancelled, failed, type Run, type StepResult } from "./run-log.js";
+import { cancelled, failed, isLeftOut, type Run, type StepResult } from "./run-log.js";
 import { Variables } from "./variables.js";
 import { runZones } from "./zones.js";
 
@@ -153,7 +153,9 @@ export class Workflow {
     if (waitingKinds.includes(step.kind)) this.onWait();
     switch (step.kind) {
       case "device":
-        return run.leftOut?.includes(step.device) ? { status: "skipped" } : ramp(step, context);
+        return isLeftOut(run, step.device, context.pace.nowMs())
+          ? { status: "skipped" }
+          : ramp(step, context);
       case "tool":
         return this.callTool(step, key);
       case "zones":

@@ -7,7 +7,7 @@ import { subjectsOf } from "../definition.js";
 import { holderOf } from "../holding.js";
 import type { ZonesStep } from "../step.js";
 import { outlookOn, type Pour, poursOf } from "../timings.js";
-import { cancelled, failed, type Run, type StepResult } from "./run-log.js";
+import { cancelled, failed, isLeftOut, type Run, type StepResult } from "./run-log.js";
 import type { StepContext } from "./step-context.js";
 
 /** Less than this is not worth opening a valve again for. */
@@ -72,12 +72,12 @@ async function openZone(
   const { registry, alerts } = parts;
   const name = registry.device(zone.device)?.name ?? zone.device;
   const skipped = (why = ""): StepResult => ({ status: "skipped", summary: `${name} was skipped${why}.` });
-  const isLeftOut = () => run.leftOut?.includes(zone.device) === true;
+  const isLeft = () => isLeftOut(run, zone.device, pace.nowMs());
   if (zone.soak && own.untilMs !== undefined) {
     whole.phase = "soaking";
-    await pace.until(own.untilMs + zone.soak, isLeftOut);
+    await pace.until(own.untilMs + zone.soak, isLeft);
   }
-  if (isLeftOut()) return skipped();
+  if (isLeft()) return skipped();
   const truth = zone.if && !own.givenMs ? await context.test(zone.if) : true;
   if (truth === false) return skipped(`: "${zone.if?.source}" was not so`);
   if (truth === undefined) {
@@ -116,7 +116,7 @@ async function waitUntilShut(
   const holder = holderOf(automation);
   const untilMs = own.untilMs ?? 0;
   const isShut = () => !claims.get(device, holder) || claims.get(device, holder)?.lapse !== undefined;
-  const end = await pace.until(untilMs, () => isShut() || run.leftOut?.includes(device) === true);
+  const end = await pace.until(untilMs, () => isShut() || isLeftOut(run, device, pace.nowMs()));
   if (end === "aborted") return;
   const unusedMs = untilMs - pace.nowMs();
   if (unusedMs >= pourLeastMs) {

@@ -21,6 +21,8 @@ export interface Firing {
   restates?: boolean;
   /** Devices that the run is not to start. */
   leftOut?: string[];
+  /** When those of them that are paused for a time are back, on the timeline. */
+  backAtMs?: Record<string, number>;
 }
 
 /** What triggers tell the engine. */

@@ -5,7 +5,7 @@ import type { Automation } from "../../automation/automation.js";
 import type { Automations } from "../../automation/automations.js";
 import { Refused } from "../../automation/calls.js";
 import { isOneOff, readDefinition, type Source } from "../../automation/definition.js";
-import type { Manage } from "../../automation/manage.js";
+import type { Manage, Managed } from "../../automation/manage.js";
 import type { DeviceStep } from "../../automation/step.js";
 import { BridleError } from "../../core/errors.js";
 import { newId } from "../../core/ids.js";
@@ -14,12 +14,14 @@ import { listOf } from "../../core/schemas.js";
 import { setInput, type ToolCall } from "../../tools/calls.js";
 import { type CallContext, defineTool, type ToolOutput } from "../../tools/tool.js";
 import { locales } from "../packs.js";
+import { dayKeys } from "../read/times.js";
 import { namesOf } from "../replies/devices.js";
 import { commandInWords, definitionInWords } from "../replies/rules.js";
 import { type Say, sayIn } from "../replies/say.js";
-import { dayInWords } from "../replies/times.js";
+import { dayInWords, weekdaysInWords } from "../replies/times.js";
 import { inBrief, standingInWords } from "./standing.js";
 
+const weekdays = [...dayKeys.keys()];
 const ids = listOf(z.string().max(200));
 const source = z.record(z.string(), z.unknown());
 export const locale = z.enum(locales).default("en");
@@ -44,6 +46,9 @@ const input = z.discriminatedUnion("op", [
     forMs: z.number().positive().optional(),
     percent: z.number().optional(),
     change: source.optional(),
+    isRainDelay: z.boolean().optional(),
+    /** The change that `restore` takes back. */
+    before: z.string().max(400).optional(),
     /** No word chose among them, so it is read back. */
     isSweeping: z.boolean().optional(),
     locale,
@@ -54,6 +59,10 @@ type Call<Op> = Extract<z.output<typeof input>, { op: Op }>;
 type Managing = Exclude<z.output<typeof input>, Call<"create" | "stopDevices">>;
 /** `rules` become what "that" means, and `undo` takes the call back. */
 type Answer = ToolOutput & { rules?: string[]; undo?: ToolCall[]; approvalId?: string };
+
+const undoing = (ids: string[], before: string, { locale }: Say): ToolCall[] => [
+  { tool: "automate", input: { op: "restore", ids, before, locale } },
+];
 
 export function automateTool(automations: Automations) {
   return defineTool({
@@ -74,6 +83,7 @@ export function automateTool(automations: Automations) {
       const say = sayIn(call.locale);
       try {
         if (call.op === "create") return await create(call, context, automations, say);
+        if (call.op === "restore") return restore(call, context, automations, say);
         return await (call.op === "stopDevices"
           ? stopDevices(call, context, automations, say)
           : manage(call, context, automations, say));
@@ -130,10 +140,11 @@ async function create(
       "nowDo",
       now.map((step) => commandInWords(step, registry, say)),
     );
+  const replaced = automations.proposals.replacedBy(definitions, replaces);
   if (!context.confirmed) {
-    const instead = automations
-      .inBatch(replaces)
-      .map(({ definition }) => say("replaces", definitionInWords(definition, automations, say)));
+    const instead = replaced.map(({ definition }) =>
+      say("replaces", definitionInWords(definition, automations, say)),
+    );
     const notes = [
       waitsForClock && say("waitsForClock"),
       isSoNow && now.length === 0 && say("isSoNow"),
@@ -145,9 +156,16 @@ async function create(
     };
   }
   const { status, summary, ids: rules = [], approvalId } = await automations.create(proposal, context);
-  const undo = [{ tool: "automate", input: { op: "remove", ids: rules, locale: say.locale } }];
+  const touched = [...rules, ...replaced.map(({ id }) => id)];
+  const undo = undoing(touched, proposal.batch, say);
   if (status !== "ok" || say.locale === "en")
-    return { status, summary, approvalId, ...(rules.length > 0 && { rules, undo }) };
+    return {
+      status,
+      summary,
+      approvalId,
+      ...(rules.length > 0 && { rules }),
+      ...(touched.length > 0 && { undo }),
+    };
   return {
     summary: say.sentences([say(rules.length > 0 ? "setUp" : "alreadySetUp"), first, ...told]),
     rules,
@@ -174,13 +192,60 @@ async function stopDevices(
   };
 }
 
+function plainly(some: Automation[], automations: Automations, say: Say): string {
+  return inBrief(some, ({ definition }) => definitionInWords(definition, automations, say), say);
+}
+
+function awaitingApproval({ approvalId, reason }: Managed, about: string, say: Say): Answer {
+  const summary = (say.locale === "en" && reason) || say.sentences([about, say("thatNeedsApproval")]);
+  return { status: "needs_approval", summary, approvalId };
+}
+
+/** What it would remove is read back first, unless that is one one-off. */
+function restore(
+  { ids, before }: Managing,
+  context: CallContext,
+  automations: Automations,
+  say: Say,
+): Answer {
+  const found = automations.undoLog.find(ids, before);
+  const [added = [], removed = []] = ["added", "removed"].map((sort) =>
+    found.flatMap(({ did, automation }) => (did === sort ? automation : [])),
+  );
+  const leaving = plainly(added, automations, say);
+  if (!context.confirmed && isStanding(added)) {
+    const question =
+      removed.length > 0
+        ? [plainly(removed, automations, say), say("replaces", leaving), say("shallI")]
+        : [leaving, say("shallRemove", added.length)];
+    return { status: "needs_input", summary: say.sentences(question), rules: ids };
+  }
+  const change = newId("change");
+  const managed = automations.manage({ op: "restore", ids, before }, context, change);
+  if (managed.approvalId) return awaitingApproval(managed, leaving, say);
+  const { changed } = managed;
+  if (changed.length === 0) return { status: "refused", summary: say("nothingToUndo") };
+  const back = automations.inBatch(changed);
+  const standing = inBrief(back, (each) => standingInWords(each, automations, say), say);
+  return {
+    summary: say.sentences([
+      added.length > 0 && say("cancelled", leaving),
+      back.length > 0 && say("restored", standing),
+    ]),
+    rules: changed,
+    undo: undoing(changed, change, say),
+  };
+}
+
+const isStanding = (list: Automation[]) =>
+  list.length > 1 || list.some(({ definition }) => !isOneOff(definition));
+
 function manage(call: Managing, context: CallContext, automations: Automations, say: Say): Answer {
   const { locale, isSweeping, ...terms } = call;
   const { op, devices, days, forMs, change } = terms;
   const { engine, parts } = automations;
-  const list = op === "restore" ? [] : call.ids.map((id) => automations.get(id));
-  const plain = (some: Automation[]) =>
-    inBrief(some, ({ definition }) => definitionInWords(definition, automations, say), say);
+  const list = call.ids.map((id) => automations.get(id));
+  const plain = (some: Automation[]) => plainly(some, automations, say);
   const names = devices && namesOf(devices, parts.registry, say);
   const before = plain(list);
   // The whole batch stays in focus, even when only one of its automations is changed.
@@ -189,10 +254,9 @@ function manage(call: Managing, context: CallContext, automations: Automations, 
   // One zone is taken out of a program by pausing it, which loses nothing.
   if (op === "remove" && names) return manage({ ...call, op: "pause" }, context, automations, say);
   if (!context.confirmed) {
-    const isStanding = list.length > 1 || list.some(({ definition }) => !isOneOff(definition));
     const question =
       op === "remove"
-        ? isStanding && say("shallRemove", list.length)
+        ? isStanding(list) && say("shallRemove", list.length)
         : isSweeping && say("shallAll", list.length);
     if (question)
       return { status: "needs_input", summary: say.sentences([before, question]), rules: call.ids };
@@ -200,11 +264,16 @@ function manage(call: Managing, context: CallContext, automations: Automations, 
       const edited = list.map(({ source: own }) =>
         Object.fromEntries(Object.entries({ ...own, ...change }).filter(([, value]) => value !== null)),
       );
-      const told = edited.map((each: Source) => {
+      const told = edited.map((each: Source, at) => {
         const read = readDefinition(each);
         if (!read.ok)
           throw new Refused({ code: "invalid", problems: read.problems }, describeProblems(read.problems));
-        return definitionInWords(read.value, automations, say);
+        const { days: kept = weekdays } = read.value;
+        const lost = [...(list[at]?.definition.days ?? weekdays)].filter((day) => ![...kept].includes(day));
+        return say.sentences([
+          definitionInWords(read.value, automations, say),
+          lost.length > 0 && say("noLongerOn", weekdaysInWords(lost, say)),
+        ]);
       });
       return {
         status: "needs_input",
@@ -213,23 +282,14 @@ function manage(call: Managing, context: CallContext, automations: Automations, 
       };
     }
   }
-  const earlier =
-    change &&
-    list.map(({ id, source: own }) => ({
-      ids: [id],
-      change: Object.fromEntries(Object.keys(change).map((key) => [key, own[key] ?? null])),
-    }));
-  const { changed, approvalId, reason, run } = automations.manage(terms as Manage, context);
-  if (approvalId)
-    return {
-      status: "needs_approval",
-      summary: (locale === "en" && reason) || say.sentences([before, say("thatNeedsApproval")]),
-      approvalId,
-    };
+  const changeId = newId("change");
+  const managed = automations.manage(terms as Manage, context, changeId);
+  if (managed.approvalId) return awaitingApproval(managed, before, say);
+  const { changed, run } = managed;
   if (changed.length === 0 && op !== "run")
     return {
       status: "refused",
-      summary: say(op === "resume" ? "nothingPaused" : op === "restore" ? "nothingToUndo" : "nothingRunning"),
+      summary: say(op === "resume" ? "nothingPaused" : "nothingRunning"),
     };
   const now = automations.inBatch(changed);
   const standing = inBrief(now, (each) => standingInWords(each, automations, say), say);
@@ -245,17 +305,11 @@ function manage(call: Managing, context: CallContext, automations: Automations, 
     adjust: () => say("adjusted", call.percent ?? 100),
     edit: () => say("changed", plain(now)),
     remove: () => say("cancelled", before),
-    restore: () => say("restored", plain(now)),
-  }[op]();
-  const back = { pause: "resume", skip: "resume", resume: "pause", remove: "restore", run: "stop" }[
-    op as string
-  ];
-  const undone =
-    earlier?.map((each) => ({ op, ...each })) ??
-    (back ? [{ op: back, ids: changed, ...(devices && op !== "run" && { devices }) }] : []);
+  }[op as Exclude<typeof op, "restore">]();
+  const stop = { tool: "automate", input: { op: "stop", ids: changed, locale } };
   return {
     summary,
     rules: op === "edit" ? batches : changed,
-    undo: undone.map((each) => ({ tool: "automate", input: { ...each, locale } })),
+    undo: op === "run" ? [stop] : undoing(changed, changeId, say),
   };
 }

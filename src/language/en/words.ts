@@ -76,6 +76,10 @@ export const words: Lexicon = {
   except: `except, except for, but, but not, apart from, aside from, other than, besides, excluding, save for,
     with the exception of, but leave, bar the`,
   pronoun: "it, them, that, this, these, those, they",
+  edge: {
+    start: "start, starts, starting, begin, begins, beginning, come on, comes on",
+    end: "finish, finishes, finishing, end, ends, ending, stop, stops, go off, goes off",
+  },
   them: "them, both, they, those, these",
   meant: "i mean, i meant, what i meant was, what i mean is, i meant to say",
   other: "other, others, the rest",

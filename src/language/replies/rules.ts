@@ -1,7 +1,7 @@
 /** A definition in words. Read-backs are built from the definition itself, so they say what would be stored. */
 import type { Automations } from "../../automation/automations.js";
 import { type Definition, isLevel } from "../../automation/definition.js";
-import { changesOf, type DeviceStep, type Step, type ZonesStep } from "../../automation/step.js";
+import { changesOf, type DeviceStep, isPaced, type Step, type ZonesStep } from "../../automation/step.js";
 import { hourMs, minuteMs, parseDurationMs } from "../../core/duration.js";
 import type { Expression } from "../../devices/condition.js";
 import type { Site } from "../../devices/device.js";
@@ -90,6 +90,17 @@ function zonesInWords({ zones }: ZonesStep, site: Site, say: Say): string {
   return say(zones.length > 1 ? "runInTurn" : "run", say.list(each));
 }
 
+const takesTime = (step: Step) =>
+  ["zones", "wait", "wait_until"].includes(step.kind) || (step.kind === "device" && isPaced(step));
+
+/** Steps that start together are listed, and "then" follows one that the next waits for. */
+function inOrder(steps: Step[], told: string[], say: Say): string {
+  const cut = steps.findIndex(takesTime) + 1;
+  return cut > 0 && cut < told.length
+    ? say("andThen", say.list(told.slice(0, cut)), inOrder(steps.slice(cut), told.slice(cut), say))
+    : say.list(told);
+}
+
 export function stepsInWords(steps: Step[], site: Site, say: Say): string {
   const inner = (some: Step[]) => stepsInWords(some, site, say);
   const stepInWords = (step: Step): string => {
@@ -115,8 +126,9 @@ export function stepsInWords(steps: Step[], site: Site, say: Say): string {
   );
   // A cycle is its round, so many times.
   const round = told.findIndex((_, at) => at > 0 && told.every((text, index) => text === told[index % at]));
-  if (round > 0) return say("rounds", say.list(told.slice(0, round)), Math.ceil(told.length / round));
-  return say.list(told) || say("stepNothing");
+  if (round > 0)
+    return say("rounds", inOrder(steps, told.slice(0, round), say), Math.ceil(told.length / round));
+  return inOrder(steps, told, say) || say("stepNothing");
 }
 
 function triggersInWords(definition: Definition, today: number, site: Site, say: Say): string {

@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from "node:util";
 import { readDefinition, type Source } from "../../automation/definition.js";
 import { formatTimeOfDay, type TimeOfDay } from "../../automation/time-of-day.js";
 import { dayMs, hourMs, minuteMs, parseDurationMs, secondMs } from "../../core/duration.js";
+import { spansOf } from "../lexicon.js";
 import type { SaidTime } from "../read/clock-times.js";
 import { dayKeys, type Timing } from "../read/times.js";
 import { parseQuantity } from "../read/values.js";
@@ -129,7 +130,7 @@ function stretchOf(sources: Source[], slots: Slot[], pair: Pair | undefined): [S
   const [first, second, further] = slots.filter(({ move }) => move);
   if (!first || !second || further) return undefined;
   if (pair) return pair.on === sources[0] ? [first, second] : [second, first];
-  return sources[0]?.else && second.sort === "end" ? [first, second] : undefined;
+  return second.sort === "end" ? [first, second] : undefined;
 }
 
 /** A stretch is made longer or shorter at its end. With no sign, `lengthMs` is the whole of it. */
@@ -138,6 +139,12 @@ function resize([start, end]: [Slot, Slot], lengthMs: number, sign: number): boo
   const wholeMs = sign ? earlierMs + sign * lengthMs : lengthMs;
   const isKnown = sign !== 0 || !(start.followsSun || end.followsSun);
   return isKnown && wholeMs > 0 && wholeMs < dayMs && Boolean(end.move?.(wholeMs - earlierMs));
+}
+
+/** False if the start would pass the end. */
+function moveStart([start, end]: [Slot, Slot], byMs: number): boolean {
+  const wholeMs = ((end.value - start.value + dayMs) % dayMs) - byMs;
+  return wholeMs > 0 && wholeMs < dayMs && Boolean(start.move?.(byMs));
 }
 
 /** An hour said without its half of the day stays near the hour that it replaces. */
@@ -189,7 +196,11 @@ export function amend(
     best.slot.put(best.value);
     return true;
   };
+  const edges = new Set(spansOf(catalogue.wordsOf(context.utterance), "edge").map(({ meaning }) => meaning));
   const shift = (byMs: number) => {
+    const stretch = edges.size === 1 && stretchOf(sources, slots, pair);
+    if (stretch)
+      return edges.has("end") ? resize(stretch, Math.abs(byMs), Math.sign(byMs)) : moveStart(stretch, byMs);
     const fitting = slots.filter((slot) => isClock(slot) || slot.sort === "delay");
     for (const slot of fitting) if (!slot.move) slot.put(slot.value + byMs);
     return fitting.length > 0 && fitting.every(({ move }) => move?.(byMs) ?? true);
@@ -309,7 +320,7 @@ export function amend(
         )
           return true;
         if (!length || !("ms" in length) || role !== "for") return false;
-        const stretch = stretchOf(sources, slots, pair);
+        const stretch = pair || sources[0]?.else ? stretchOf(sources, slots, pair) : undefined;
         if (stretch) return resize(stretch, length.ms, sign);
         const steps = sources
           .flatMap((source) => [source.do ?? []].flat() as Source[])

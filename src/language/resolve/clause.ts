@@ -1,5 +1,6 @@
 /** Resolves one clause, by its kind. */
 import { devicesOf, type Source } from "../../automation/definition.js";
+import { type Claim, isSuspension, ranks } from "../../safety/claim.js";
 import { type Clause, has, isCommand, said, spansIn, withSpans } from "../request.js";
 import { asAutomation } from "./as-automation.js";
 import { commandTask } from "./command-task.js";
@@ -52,7 +53,12 @@ export function resolveClause(
       return change(clause, context);
     case "undo":
       return scene.focus?.undo?.length
-        ? { calls: scene.focus.undo, devices: context.recent }
+        ? {
+            calls: scene.focus.undo.map((call) =>
+              call.tool === "automate" ? { ...call, input: { ...call.input, locale } } : call,
+            ),
+            devices: context.recent,
+          }
         : decline(say("nothingToUndo"));
     case "read":
       return resolveRead(clause, context);
@@ -138,7 +144,20 @@ function resolveRelease(clause: Clause, context: SentenceContext): Outcome {
     ? []
     : [...new Set([...(named ?? []), ...rules.flatMap(({ definition }) => devicesOf(definition))])];
   if (has(clause, "at", "for", "when") || (!isUnnamed && devices.length === 0)) decline(say("unclear"));
-  return oneCall("release", { devices }, devices);
+  return isUnnamed ? releaseAll(context) : oneCall("release", { devices }, devices);
+}
+
+/** A profile that waits for its device has no claim on it, so that device has to be named. */
+function releaseAll({ automations: { engine, parts } }: SentenceContext): Outcome {
+  const awaited = engine.runs.all().flatMap(({ run }) => run.paused?.device ?? []);
+  const { claims } = parts.safety;
+  const isTakenOver = ({ device, kind }: Claim) =>
+    kind && claims.of(device).some(({ rank }) => rank === ranks.person);
+  const hasOthers = claims
+    .all()
+    .some((claim) => !awaited.includes(claim.device) && (isSuspension(claim) || isTakenOver(claim)));
+  const lists = awaited.length === 0 ? [[]] : hasOthers ? [awaited, []] : [awaited];
+  return { calls: lists.map((devices) => ({ tool: "release", input: { devices } })), devices: awaited };
 }
 
 /** Keeps the present state as a scene: of the devices named, or else of the lights in the speaker's room. */

@@ -223,6 +223,17 @@ export function gatheredBy(
   clause: Clause,
   { catalogue, index, scene }: SentenceContext,
 ): string[] | undefined {
-  const isThem = index === 0 && mentions(catalogue.wordsOf(said(clause, "target")), "them");
-  return isThem ? scene.focus?.gathered : undefined;
+  const words = catalogue.wordsOf(said(clause, "target"));
+  if (index !== 0 || !scene.focus || !mentions(words, "them")) return undefined;
+  const { gathered, devices, previous = [] } = scene.focus;
+  // "Both" cannot mean one device, so it reaches back to the command before.
+  const isBoth =
+    words.some(({ key }) => key === "both") &&
+    parseTarget(said(clause, "target"), catalogue).mentions[0]?.pronoun;
+  return (
+    gathered ??
+    (isBoth && devices.length === 1 && previous.length > 0
+      ? [...new Set([...previous, ...devices])]
+      : undefined)
+  );
 }

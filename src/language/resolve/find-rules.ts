@@ -38,6 +38,8 @@ export interface FoundRules {
   namesSort: boolean;
   /** The words could as well be a command to a device. */
   namesOnlyDevice: boolean;
+  /** The words name watering as a whole, and no one program. */
+  namesOnlyWatering: boolean;
   wantsAll: boolean;
 }
 
@@ -145,6 +147,10 @@ export function findRules(
       sorts.length === 0 &&
       named.length > 0 &&
       deviceTerms.flat().length === lists.flat().filter(isContent).length,
+    namesOnlyWatering: activity
+      ? activity === "water"
+      : lists.flat().length > 0 &&
+        lists.flat().every((term) => phraseAt(term.words, 0, "activity")?.meaning === "water"),
     wantsAll: mentions.some(({ all }) => all) || sorts.some(({ end }) => words[end - 1]?.plural),
   };
 }

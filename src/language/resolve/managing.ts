@@ -134,9 +134,11 @@ export function resolveManaging(clause: Clause, context: SentenceContext): Outco
       ? none()
       : manageCall(isUnderWay ? "next" : "skip", due, context, isUnderWay ? {} : { ...terms, days });
   }
-  return days
-    ? manageCall("skip", touched, context, { ...terms, days })
-    : manageCall("pause", touched, context, { ...terms, forMs: pauseMs(clause, context) });
+  if (days) return manageCall("skip", touched, context, { ...terms, days });
+  const forMs = pauseMs(clause, context);
+  // Only a pause with no end has to be told from one that sets a program aside.
+  const isRainDelay = (found.namesOnlyWatering && !forMs) || undefined;
+  return manageCall("pause", touched, context, { ...terms, forMs, isRainDelay });
 }
 
 /** "Resume watering" ends a rain delay first, and leaves what was paused by itself with no end. */
