@@ -51,6 +51,7 @@ make_disk() {
   printf '%s\n' '/dev/vda / ext4 defaults 0 0' 'share /mnt/share 9p trans=virtio,msize=512000 0 0' > system/etc/fstab
   printf '%s\n' offline=true cache=/mnt/share/npm-cache audit=false update-notifier=false > system/root/.npmrc
   echo npm_config_better_sqlite3_local_prebuilds=/mnt/share/prebuilds > system/etc/environment
+  echo 'Defaults env_file=/etc/environment' > system/etc/sudoers.d/environment
   # Raspberry Pi OS gives its pins to this group.
   echo 'SUBSYSTEM=="gpio", GROUP="gpio", MODE="0660"' > system/etc/udev/rules.d/99-gpio.rules
   grep -q ^gpio: system/etc/group || echo gpio:x:900:pi >> system/etc/group

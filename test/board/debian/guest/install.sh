@@ -7,7 +7,7 @@ if ! command -v bridle; then
   check "Node runs" '^v24' node --version
   check "npm installs Bridle" '^added' sudo npm install -g --allow-scripts=better-sqlite3 ./bridle-*.tgz
 fi
-du -sm /usr/local/lib/node_modules/bridle
+du -sm /usr/local/lib/node_modules/bridle || exit
 
 mkdir ~/site && cd ~/site || exit
 check "init" 'Wrote' bridle init
