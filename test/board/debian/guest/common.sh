@@ -28,6 +28,7 @@ ask() { api ask -H 'content-type: application/json' --data "{\"text\": \"$1\"}";
 say() { espeak-ng -v en-us -s 140 -w /tmp/said.wav "$1" && api "voice?speak=${2:-true}" --data-binary @/tmp/said.wav; }
 
 memory() {
+  local pid
   for pid in $(pgrep -f 'bridle/dist/'); do
     echo "$(sudo awk '/^Pss:/ { printf "%d", $2 * 1024 / 1e6 }' "/proc/$pid/smaps_rollup") MB $(grep -aoE '[a-z-]+\.js' "/proc/$pid/cmdline")"
   done
