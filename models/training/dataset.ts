@@ -69,7 +69,9 @@ export function tagger(vocabulary: Vocabulary, examples: readonly Example[], ran
     for (let start = 0; start < words.length; start++) {
       const length = [8, 7, 6, 5, 4, 3, 2, 1].find((count) => {
         const key = start + count <= words.length ? keyOf(words.slice(start, start + count)) : "";
-        if (own.has(key) && key) return random.chance(namedShare.target);
+        // A device is as often named in full in idle talk, so that being named must not make it a command.
+        const isNounPhrase = known.has(key) && /^(?:the|my|that|our)$/.test(words[start - 1]?.key ?? "");
+        if ((own.has(key) || isNounPhrase) && key) return random.chance(namedShare.target);
         return key !== "" && known.has(key) && random.chance(namedShare.other / (count === 1 ? 3 : 1));
       });
       if (length) named.fill(true, start, start + length);

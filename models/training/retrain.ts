@@ -1,6 +1,6 @@
 /**
  * The whole recipe: `npm run retrain [-- reader|adapter] [--minutes N] [--threads N]`. It needs Python 3.11 or later.
- * A second run carries on from the first; delete models/training/work/run to start afresh.
+ * Both start from the present file. The adapter resumes from its checkpoint, unless models/training/work/run is deleted.
  */
 import { execFileSync } from "node:child_process";
 import { copyFile, mkdir } from "node:fs/promises";
@@ -52,7 +52,7 @@ script("generate.ts", "--out", data, ...tokenizer, ...values.exclude.flatMap((fi
 
 execute("python3", "-m", "venv", here("work/venv"));
 execute(python, "-m", "pip", "install", "--quiet", "--requirement", here("requirements.txt"));
-const start = isReader ? [] : ["--start", packagePath("models/adapter.safetensors")];
+const start = ["--start", isReader ? readerPath : packagePath("models/adapter.safetensors")];
 const budget = ["--minutes", values.minutes ?? (isReader ? "27" : "40"), "--threads", values.threads];
 execute(python, here(`train_${model}.py`), "--base", base, "--data", data, "--out", run, ...start, ...budget);
 if (isReader) await copyFile(join(run, "reader.bin"), readerPath);

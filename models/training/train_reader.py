@@ -7,6 +7,7 @@ import tempfile
 import time
 from pathlib import Path
 
+import onnx
 import torch
 import torch.nn.functional as F
 from onnxruntime.quantization import QuantType, quantize_dynamic
@@ -136,11 +137,40 @@ def export(reader, lists, path):
         path.write_bytes(json.dumps(header, ensure_ascii=False, separators=(",", ":")).encode() + b"\n" + small.read_bytes())
 
 
+def carry_on(reader, lists, path):
+    """Takes up the weights that `export` wrote. False if they are for other lists of labels, and so of no use."""
+    header, network = path.read_bytes().split(b"\n", 1)
+    if json.loads(header)["lists"] != [lists["wordLists"], lists["clauseLists"]]:
+        return False
+    graph = onnx.load_from_string(network).graph
+    stored = {tensor.name: torch.tensor(onnx.numpy_helper.to_array(tensor)) for tensor in graph.initializer}
+    # The export renames the matrices, but uses them in the order in which the modules were made.
+    matrices = [node.input[1].removesuffix("_quantized") for node in graph.node if node.op_type == "MatMulInteger"]
+    linears = [name for name, module in reader.named_modules() if isinstance(module, nn.Linear)]
+    for name, matrix in zip(linears, matrices, strict=True):
+        stored[f"{name}.weight"] = (stored[f"{matrix}_quantized"] * stored[f"{matrix}_scale"]).T
+    # It also renames this parameter, since an input has its name.
+    stored["named"] = stored["named.1"]
+    with torch.no_grad():
+        for name, parameter in reader.named_parameters():
+            if parameter.requires_grad:
+                parameter.copy_(stored[name])
+    return True
+
+
+def count_exact(reader, examples):
+    with torch.no_grad():
+        right = sum(score(reader.eval(), examples[start : start + 50])[2].sum().item() for start in range(0, len(examples), 50))
+    reader.train()
+    return f"{right} of {len(examples)} exact"
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--base", type=Path, required=True, help="folder with the publisher's files")
     parser.add_argument("--data", type=Path, required=True, help="folder that generate.ts wrote")
-    parser.add_argument("--out", type=Path, required=True, help="folder for reader.bin; weights left there are trained further")
+    parser.add_argument("--start", type=Path, required=True, help="the reader.bin to train further")
+    parser.add_argument("--out", type=Path, required=True, help="folder for the new reader.bin")
     parser.add_argument("--minutes", type=float, required=True)
     parser.add_argument("--threads", type=int, default=1)
     args = parser.parse_args()
@@ -152,10 +182,10 @@ def main():
     )
     families = [family for family in families if family]
 
-    reader, checkpoint = Reader(args.base, lists), args.out / "reader.pt"
-    share = FURTHER_SHARE if checkpoint.exists() else 1
-    if checkpoint.exists():
-        reader.load_state_dict(torch.load(checkpoint))
+    reader = Reader(args.base, lists)
+    is_further = carry_on(reader, lists, args.start)
+    share = FURTHER_SHARE if is_further else 1
+    print(f"held aside, before: {count_exact(reader, valid)}", flush=True)
     groups = {"layers": [p for p in reader.layers.parameters() if p.requires_grad], "heads": [reader.named, *reader.head.parameters()]}
     optimizer = torch.optim.AdamW([{"params": params} for params in groups.values()], betas=(0.9, 0.98), fused=True)
     losses, recent = [1.0] * len(families), []
@@ -179,10 +209,7 @@ def main():
             print(f"{progress:.0%}, {step * BATCH_SIZE} examples: {sum(recent) / len(recent):.3f} exact", flush=True)
             recent = []
 
-    torch.save(reader.state_dict(), checkpoint)
-    with torch.no_grad():
-        right = sum(score(reader.eval(), valid[start : start + 50])[2].sum().item() for start in range(0, len(valid), 50))
-    print(f"held aside: {right} of {len(valid)} exact", flush=True)
+    print(f"held aside, at the end: {count_exact(reader, valid)}", flush=True)
     export(reader, lists, args.out / "reader.bin")
 
 
