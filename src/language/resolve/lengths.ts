@@ -16,8 +16,8 @@ export const lengthSaid = (text: string, { catalogue }: SentenceContext) =>
   lengthIn(toWords(text, catalogue.locale));
 
 /**
- * The unit that a bare number takes: the shortest in the request, or else in the one before. There is none if a
- * number that could well be minutes would make far more hours than were said.
+ * The unit that a bare number takes: of those in the request, or else in the one before, the one that makes it most like
+ * the other lengths. There is none if a number that could well be minutes would make far more hours than were said.
  */
 export function unitIn(request: Request, earlier: Request, context: SentenceContext): number | undefined {
   const lengthsIn = (clauses: Request) =>
@@ -27,11 +27,14 @@ export function unitIn(request: Request, earlier: Request, context: SentenceCont
   const own = lengthsIn(request);
   const known = (own.some((each) => "ms" in each) ? own : lengthsIn(earlier)).filter((each) => "ms" in each);
   if (known.length === 0) return undefined;
-  const unitMs = Math.min(...known.map((each) => each.unitMs));
+  const bare = own.flatMap((each) => ("bare" in each ? each.bare : []));
+  const unlikeness = (unit: number) =>
+    Math.min(...known.map(({ ms }) => Math.abs(Math.log(((bare[0] || 1) * unit) / ms))));
+  const unitMs = known
+    .map((each) => each.unitMs)
+    .reduce((best, unit) => (unlikeness(unit) < unlikeness(best) ? unit : best));
   const longestMs = Math.max(...known.map(({ ms }) => ms));
-  const isInDoubt =
-    unitMs >= hourMs &&
-    own.some((each) => "bare" in each && each.bare >= 5 && each.bare * unitMs > 2 * longestMs);
+  const isInDoubt = unitMs >= hourMs && bare.some((count) => count >= 5 && count * unitMs > 2 * longestMs);
   return isInDoubt ? undefined : unitMs;
 }
 
