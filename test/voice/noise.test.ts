@@ -50,3 +50,8 @@ test("a command that sounds like a question is read back", async () => {
   const list = guesses({ "This sprinkler on": -0.2 });
   expect(await heard(list, list)).toMatchObject({ unsure: true });
 });
+
+test("a command that may have lost its don't is read back", async () => {
+  const list = guesses({ "Then turn on the sprinkler": -0.2 });
+  expect(await heard(list, list)).toMatchObject({ unsure: true });
+});

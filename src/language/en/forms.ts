@@ -41,6 +41,8 @@ export const injection =
 
 /** "And lock" cannot be told from "unlock" by its sound. */
 export const soundsLikeUn = /^(?:and|an|in|on|then|when|i'm|um|one)\W+(?=(?:lock|mute)\b)/i;
+/** A faint "don't" is heard as one of these. */
+export const soundsLikeDont = /^(?:then|done|down|dawn|don|don's|though|doubt|dome|do|no)\s/i;
 export const startsRemark = /^(?:i|we|you|he|she|they|who|is|are|was|did|has|have)\b/i;
 
 /** Matches a "left" that is no side, as in "how much is left". */

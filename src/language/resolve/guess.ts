@@ -211,7 +211,7 @@ function namesAnother(wish: Clause, entry: Entry, { catalogue }: SentenceContext
 
 /** A noun that the lexicon lacks is known by being what the device is. */
 function isOwnNoun({ is }: Entry, term: Term): boolean {
-  return !isPlace(term) && is.has(term.handles[0] ?? "");
+  return !isPlace(term) && term.handles.some((handle) => is.has(handle));
 }
 
 /** The calls for that wish on that device, if it can do it. */

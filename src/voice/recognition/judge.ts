@@ -1,5 +1,5 @@
 /** Chooses among the guesses at what was said, and decides whether that is sure enough to act on. */
-import { directions, soundsLikeUn, startsRemark } from "../../language/en/forms.js";
+import { directions, soundsLikeDont, soundsLikeUn, startsRemark } from "../../language/en/forms.js";
 import { effectOf, type Understanding, yesOrNo } from "../../language/index.js";
 import { spansOf } from "../../language/lexicon.js";
 import { toWords } from "../../language/words.js";
@@ -90,6 +90,7 @@ export async function judge(
   const isCloseCall =
     soundsLikeUn.test(chosen.text) ||
     soundsLikeQuestion.test(chosen.text) ||
+    (chosen.changesSomething && soundsLikeDont.test(chosen.text)) ||
     candidates.some(
       (rival) =>
         (chosen.acoustic - rival.acoustic < leadMin &&
