@@ -92,7 +92,7 @@ export function recallLayer(memory: Memory): Layer["run"] {
       (context.supplied.talk || memory.list(user).length > 0)
     )
       adopt(turn, { kind: "nothing", text: say("noSuchNote"), isOpen: true }, turn.route);
-    if (!isUnanswered(turn)) return;
+    if (!isUnanswered(turn) && !turn.verdict?.isVague) return;
     const hits = await memory.recall(user, text, context.supplied.talk ? scores.whole : scores.faint);
     // What an old task found is no answer to the same question today.
     const best = hits.find(({ source }) => !source.startsWith("tasks/"));

@@ -8,6 +8,7 @@ import {
   isCommand,
   isIdle,
   isOneOf,
+  isQuestion,
   type Kind,
   type Reading,
   type Request,
@@ -46,6 +47,8 @@ export interface Verdict {
   isSure: boolean;
   /** The reader took it for a question, which a tool's own `match` may know better. */
   isOnlyAsking?: boolean;
+  /** A question that names nothing, and may be about no device at all. */
+  isVague?: boolean;
   /** The likeliest reading as a line, for the log. */
   line: string;
   readings: Resolved[];
@@ -178,6 +181,9 @@ export function weighReadings(readings: Reading[], context: SentenceContext): Ve
   const isActed = understanding.kind !== "calls" || !effect || (!isFlawed && odds < aloneOddsMax);
   return {
     ...verdict,
+    isVague:
+      request.every((clause) => isQuestion(clause) && clause.spans.length === 0) &&
+      others.some((other) => other.odds >= aloneOddsMax && other.request.every(isIdle)),
     isSure: !isFlawed && odds < rivalOddsMin,
     understanding: isActed ? understanding : offered(understanding, context),
   };

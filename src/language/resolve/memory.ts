@@ -20,8 +20,14 @@ export function resolveMemory(
   switch (kind) {
     case "remember":
       return oneCall("remember", { op: kind, said: noteIn(clause, context) || words || utterance, locale });
-    case "recall":
-      return oneCall("recall", { about: words, locale });
+    case "recall": {
+      // An article alone is a subject cut short, and no wish to hear every note.
+      const subject = context.catalogue.wordsOf(words);
+      const isCutShort = subject.length > 0 && skip(subject, 0, "determiner") === subject.length;
+      return isCutShort && !utterance.replace(/\W+$/, "").endsWith(words)
+        ? decline(say("unclear"))
+        : oneCall("recall", { about: words, locale });
+    }
     case "forget":
       if (has(clause, "target") && findRules(clause, context).rules.length > 0)
         return { request: [{ kind: "cancel", spans: spansIn(clause, "target") }] };

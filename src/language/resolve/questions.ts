@@ -180,13 +180,15 @@ export function resolveHistory(clause: Clause, context: SentenceContext): Outcom
     test && first && isFigure(test)
       ? testFor(first.device, test, context, { property: target.property, isAwaited: true })
       : undefined;
+  // A number that is no mark may be the time. It is asked about, and never dropped.
+  const unread = test && isFigure(test) && !mark && /\d/.test(test.text) ? [test.role] : [];
   const field =
     first && (wantsFigure || target.property) ? figureField(first.device, target.property) : undefined;
   const input = {
     devices: idsOf(entries),
     field: entries.every(({ device }) => field && device.fields[field]) ? field : undefined,
     statistic: isOneOf(["any", "all", "which", "many", "more", "less"], statistic) ? undefined : statistic,
-    period: periodIn("at", "until", "for") ?? ever,
+    period: periodIn("at", "until", "for", ...unread) ?? ever,
     against: periodIn("than"),
     ...(mark?.kind === "compare" && { [mark.operator.startsWith(">") ? "above" : "below"]: mark.value }),
     ...(test && isOneOf(["on", "open", "unlocked"], test.role) && { state: "active" }),
