@@ -44,10 +44,12 @@ export async function read(utterance: string, catalogue: Catalogue): Promise<Rea
   const key = JSON.stringify(request);
   const rows = scored.get(key) ?? (await readerProcess.call<Float32Array[]>(request));
   scored.set(key, rows);
-  // In Chinese each character is a word, so rooms and nouns need keeping whole too.
-  const nouns = isChinese(utterance)
-    ? catalogue.termsOf(respelt).filter((term) => isContent(term) && term.role !== "word")
-    : [];
+  // A room's name is kept whole too, and so is a Chinese noun, since there each character is a word.
+  const nouns = catalogue
+    .termsOf(respelt)
+    .filter((term) =>
+      isChinese(utterance) ? isContent(term) && term.role !== "word" : term.role === "place",
+    );
   const whole = [...nouns.map((term) => rangeOf(term.words[0], term.words.at(-1))), ...names].filter(
     ({ start, end }) => end > start + 1,
   );
