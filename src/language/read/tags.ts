@@ -62,7 +62,7 @@ export function readingsOf(
   names: { start: number; end: number }[],
 ): Reading[] {
   const own = rows.map((row) => split(row, wordLists));
-  for (const { start, end } of names) keepTogether(own.slice(start, end));
+  for (const { start, end } of names) keepTogether(own.slice(start, end), words.slice(start, end));
   const doubts = new Map<string, number>();
 
   const build = (flipped?: string): Clause[] => {
@@ -113,11 +113,13 @@ export function readingsOf(
 }
 
 /** The words of a whole name take one role and start no clause, unless the network is sure of the contrary. */
-function keepTogether(name: Record<keyof typeof wordLists, Scores>[]): void {
-  const mean = wordLists.role.map(
-    (_, index) => name.reduce((sum, { role }) => sum + Math.exp(role[index] ?? 0), 0) / name.length,
+function keepTogether(name: Record<keyof typeof wordLists, Scores>[], words: readonly Word[]): void {
+  // A number looks like a value wherever it stands, so it has little say.
+  const weights = words.map(({ number }) => (number === undefined ? 1 : 0.1));
+  const votes = wordLists.role.map((_, index) =>
+    name.reduce((sum, { role }, at) => sum + Math.exp(role[index] ?? 0) * (weights[at] ?? 1), 0),
   );
-  const [shared = 0] = ranked(mean);
+  const [shared = 0] = ranked(votes);
   for (const [at, { role, starts }] of name.entries()) {
     role[shared] = (role[shared] ?? 0) + partingCost;
     if (at > 0) starts[0] = (starts[0] ?? 0) + partingCost;
