@@ -25,7 +25,7 @@ export function plainCommand(site: Site, index: number): string {
     `dim the lamp in bay ${bay} to ${10 + (index % 80)}%`,
     `please open the bay ${bay} hatch`,
     `switch the bay ${bay} lamp off`,
-    `shut the hatch in bay ${bay}`,
+    `shut the bay ${bay} hatch`,
     `start the bay ${bay} auger`,
   ];
   return wordings[index % wordings.length] ?? "";
