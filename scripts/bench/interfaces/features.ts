@@ -60,7 +60,9 @@ export function spokenJobs(site: Site, say: Say, speaker: string): Jobs {
           : `if the bay ${bay(index)} temperature goes above ${40 + index}, turn off the bay ${bay(index)} lamp`;
       await turn("making", wish, /yes/i);
       await turn("making", "yes", /^(?!I did not)/);
-      await turn("making", "cancel that", /cancelled/i);
+      const reply = await say("cancel that", "making");
+      // A rule that protects something is cancelled only after a yes.
+      demand(/yes/i.test(reply) ? await say("yes", "making") : reply, /cancelled/i);
     },
   };
 }
