@@ -61,7 +61,6 @@ export function spokenJobs(site: Site, say: Say, speaker: string): Jobs {
       await turn("making", wish, /yes/i);
       await turn("making", "yes", /^(?!I did not)/);
       const reply = await say("cancel that", "making");
-      // A rule that protects something is cancelled only after a yes.
       demand(/yes/i.test(reply) ? await say("yes", "making") : reply, /cancelled/i);
     },
   };

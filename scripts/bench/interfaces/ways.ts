@@ -90,7 +90,7 @@ export function commandLine(site: Site): Way {
       ...spokenJobs(site, say, "c"),
       "device list": async () => demand(await bridle("devices"), /lamp_1/),
       "automation list": async () => demand(await bridle("automations"), /rule_1|No automation/),
-      trace: async () => demand(await bridle("trace"), /cancel that/),
+      trace: async () => demand(await bridle("trace"), /Cancelled/),
       async backup() {
         const folder = mkdtempSync(join(site.folder, "backup-"));
         await bridle("backup", join(folder, "copy.db"));
