@@ -33,7 +33,7 @@ const thermometer = (site: Site, index: number) => `temperature_${recordedBayOf(
 /** The calls behind the words, as MCP and the library offer them. */
 function toolJobs(site: Site, call: CallTool): Jobs {
   const history = (period: string) => async (index: number) => {
-    const statistic = ["lowest", "highest", "average"][index % 3];
+    const statistic = ["lowest", "highest", "mean"][index % 3];
     demand(await call("history", { devices: [thermometer(site, index)], statistic, period }), /°C/);
   };
   return {
