@@ -45,11 +45,10 @@ export async function read(utterance: string, catalogue: Catalogue): Promise<Rea
   const rows = scored.get(key) ?? (await readerProcess.call<Float32Array[]>(request));
   scored.set(key, rows);
   // A room's name is kept whole too, and so is a Chinese noun, since there each character is a word.
+  const keepsNouns = isChinese(utterance);
   const nouns = catalogue
     .termsOf(respelt)
-    .filter((term) =>
-      isChinese(utterance) ? isContent(term) && term.role !== "word" : term.role === "place",
-    );
+    .filter((term) => (keepsNouns ? isContent(term) && term.role !== "word" : term.role === "place"));
   const whole = [...nouns.map((term) => rangeOf(term.words[0], term.words.at(-1))), ...names].filter(
     ({ start, end }) => end > start + 1,
   );
